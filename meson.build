@@ -1,0 +1,40 @@
+project('lanes', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DLANES_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wformat=2', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  language: 'c')
+
+system = declare_dependency(
+  include_directories: 'src',
+  dependencies: [
+    dependency('glib-2.0', version: '>=2.72', include_type: 'system'),
+    dependency('jansson'),
+    dependency('expat'),
+    dependency('sqlite3'),
+    dependency('inih'),
+    meson.get_compiler('c').find_library('m'),
+  ])
+
+# Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
+modules = {}
+foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
+                'history', 'report', 'run']
+  subdir('src' / name)
+  needs = [system]
+  foreach used : uses
+    needs += modules[used]
+  endforeach
+  library = static_library(name, sources, dependencies: needs)
+  modules += {name: declare_dependency(link_with: library, dependencies: needs)}
+endforeach
+
+subdir('src/cli')
+executable('lanes', sources, dependencies: modules['run'], install: true)
+
+subdir('tests/unit')

@@ -1,0 +1,94 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void fd_close(int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = cause;
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
+}
+
+bool file_copy_from_fd(int from, const char *to, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(to);
+    if (!folder_make(folder, error))
+        return false;
+    autofd int fd = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    ssize_t copied = fd < 0 ? -1 : 1;
+    while (copied > 0)
+        copied = TEMP_FAILURE_RETRY(sendfile(fd, from, NULL, 1 << 30));
+    return copied == 0 || fail_errno(error, EXIT_SETUP, "cannot write %s", to);
+}
+
+bool folder_make(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 ||
+           fail_errno(error, EXIT_SETUP, "cannot make the folder %s", path);
+}
+
+void tree_remove(const char *path)
+{
+    if (unlink(path) == 0 || errno != EISDIR)
+        return;
+    /* Tests, and overlayfs, leave folders that their owner may not enter. */
+    chmod(path, 0700);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        tree_remove(child);
+    }
+    rmdir(path);
+}
+
+char *path_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (resolved != NULL)
+        return resolved;
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    g_autofree char *name = g_path_get_basename(absolute);
+    g_autofree char *parent = path_resolve(folder);
+    return g_build_filename(parent, name, NULL);
+}
+
+const char *path_inside(const char *path, const char *folder)
+{
+    if (strcmp(folder, "/") == 0)
+        return path[0] == '/' ? path + 1 : NULL;
+    if (!g_str_has_prefix(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    if (rest[0] == '/')
+        return rest + 1;
+    return rest[0] == '\0' ? rest : NULL;
+}
+
+char *path_for_display(const char *path)
+{
+    g_autofree char *here = path_resolve(".");
+    const char *rest = path_inside(path, here);
+    if (rest == NULL)
+        return g_strdup(path);
+    return g_strdup(rest[0] == '\0' ? "." : rest);
+}

@@ -1,0 +1,26 @@
+/* Descriptors, paths and folders. */
+#pragma once
+#include "base/error.h"
+
+/* Closes *fd unless it is -1, and sets it to -1. Leaves errno as it was. */
+void fd_close(int *fd);
+#define autofd __attribute__((cleanup(fd_close)))
+
+bool fd_write_all(int fd, const void *bytes, size_t length);
+
+/* Copies what is left of `from` into a new file, making its folders. */
+bool file_copy_from_fd(int from, const char *to, GError **error);
+
+bool folder_make(const char *path, GError **error);
+
+/* Removes a file or a whole folder, as far as it can. Follows no link. */
+void tree_remove(const char *path);
+
+/* The absolute path with links resolved, as far as it exists. */
+char *path_resolve(const char *path);
+
+/* What follows `folder` in `path`: "" for the folder itself, NULL for a path outside it. */
+const char *path_inside(const char *path, const char *folder);
+
+/* `path` as a person in the current folder would type it. */
+char *path_for_display(const char *path);

@@ -1,0 +1,22 @@
+/* JSON that comes from and goes to .NET, on top of jansson. */
+#pragma once
+#include "base/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Parses a document. NUL and lone surrogates become stand-ins (base/text.h). */
+json_t *json_parse(const char *bytes, size_t length, GError **error);
+
+/* Appends compact ASCII for a host, with stand-ins turned back into what they stand for. */
+void json_append_for_host(GString *out, const json_t *value);
+
+/* A string from any bytes, or JSON null for NULL. */
+json_t *json_text(const char *text);
+
+/* Members by type. A missing one, one of another type or a NULL object gives NULL, 0 or false. */
+const char *json_get_string(const json_t *object, const char *key);
+int64_t json_get_integer(const json_t *object, const char *key);
+bool json_get_bool(const json_t *object, const char *key);

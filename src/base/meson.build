@@ -1,0 +1,7 @@
+uses = []
+sources = files(
+  'error.c',
+  'files.c',
+  'json.c',
+  'text.c',
+)

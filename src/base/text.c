@@ -1,0 +1,107 @@
+#include "base/text.h"
+
+#include <string.h>
+
+int32_t text_stand_in_unit(gunichar character)
+{
+    if (character == TEXT_STAND_IN_NUL)
+        return 0;
+    if (character >= TEXT_STAND_IN_SURROGATES && character < TEXT_STAND_IN_SURROGATES + 0x800)
+        return (int32_t)(character - TEXT_STAND_IN_SURROGATES + 0xD800);
+    return -1;
+}
+
+void text_append_printable(GString *out, const char *text, TextShape shape)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const char *kept = valid;
+    const char *at = valid;
+    for (; *at != '\0'; at = g_utf8_next_char(at)) {
+        if (*at >= ' ' && *at < 0x7F)
+            continue;
+        gunichar character = g_utf8_get_char(at);
+        if (shape == TEXT_BLOCK && (character == '\n' || character == '\t'))
+            continue;
+        int32_t unit = text_stand_in_unit(character);
+        if (g_unichar_iscntrl(character) || character == 0xFFFE || character == 0xFFFF)
+            unit = (int32_t)character;
+        if (unit < 0)
+            continue;
+        g_string_append_len(out, kept, at - kept);
+        kept = g_utf8_next_char(at);
+        if (shape != TEXT_BLOCK || character != '\r' || *kept != '\n')
+            g_string_append_printf(out, "\\u%04X", (unsigned)unit);
+    }
+    g_string_append_len(out, kept, at - kept);
+}
+
+char *text_printable(const char *text, TextShape shape)
+{
+    GString *out = g_string_new(NULL);
+    text_append_printable(out, text, shape);
+    return g_string_free(out, false);
+}
+
+/* Levenshtein distance, or `bound` as soon as it cannot be less. */
+static size_t edit_distance(const char *left, const char *right, size_t bound)
+{
+    size_t width = strlen(right);
+    g_autofree size_t *row = g_new(size_t, width + 1);
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; left[i] != '\0'; i++) {
+        size_t diagonal = row[0];
+        size_t least = row[0] = i + 1;
+        for (size_t j = 0; j < width; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(left[i]) != g_ascii_tolower(right[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = MIN(replaced, MIN(row[j], diagonal) + 1);
+            least = MIN(least, row[j + 1]);
+        }
+        if (least >= bound)
+            return bound;
+    }
+    return row[width];
+}
+
+const char *text_nearest(const char *word, const char *const *candidates, size_t *out_distance)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (; *candidates != NULL; candidates++) {
+        size_t distance = edit_distance(*candidates, word, least);
+        if (distance < least) {
+            least = distance;
+            nearest = *candidates;
+        }
+    }
+    if (out_distance != NULL)
+        *out_distance = least;
+    return nearest;
+}
+
+char *text_duration(int64_t usec)
+{
+    long long seconds = (usec + G_USEC_PER_SEC / 2) / G_USEC_PER_SEC;
+    long long tenths = (usec + 50000) / 100000;
+    if (usec < 999500)
+        return g_strdup_printf("%lld ms", (long long)(usec + 500) / 1000);
+    if (tenths < 600)
+        return g_strdup_printf("%lld.%lld s", tenths / 10, tenths % 10);
+    if (seconds < 3600)
+        return g_strdup_printf("%lldm%02llds", seconds / 60, seconds % 60);
+    return g_strdup_printf("%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
+}
+
+char *text_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=:,./@%";
+    if (word[0] != '\0' && word[strspn(word, plain)] == '\0')
+        return g_strdup(word);
+    return g_shell_quote(word);
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,43 @@
+/* Text as lanes keeps it: valid UTF-8 without NUL.
+ *
+ * A .NET string may hold NUL or a lone surrogate, which such text cannot. Each is kept as a
+ * stand-in from private plane 16, turned back for a host (base/json.h) and spelled out for people.
+ */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TEXT_STAND_IN_NUL 0x10F7FDU
+#define TEXT_STAND_IN_SURROGATES 0x10F7FEU /* and the 2,047 after it */
+
+typedef enum {
+    TEXT_LINE,  /* a name: line breaks and tabs are spelled out too */
+    TEXT_BLOCK, /* output: keeps LF and tab, and CR LF becomes LF */
+} TextShape;
+
+/* Appends `text`, which may be any bytes, so that it is safe for a terminal and legal in XML:
+ * control characters, stand-ins and U+FFFE/F become \uXXXX, and invalid bytes U+FFFD. */
+void text_append_printable(GString *out, const char *text, TextShape shape);
+char *text_printable(const char *text, TextShape shape);
+
+/* The UTF-16 unit that `character` stands in for, or -1. */
+int32_t text_stand_in_unit(gunichar character);
+
+/* The candidate that takes the fewest edits to become `word`, ignoring ASCII case; NULL when there
+ * is none. `candidates` ends in NULL. `out_distance` may be NULL. */
+const char *text_nearest(const char *word, const char *const *candidates, size_t *out_distance);
+
+/* "12 ms", "3.4 s", "2m05s", "1h02m". */
+char *text_duration(int64_t usec);
+
+/* One word for a POSIX shell, quoted only where it has to be. */
+char *text_shell_word(const char *word);
+
+/* For "%zu test%s". */
+const char *text_plural(size_t count);
+
+static inline bool text_is_empty(const char *text)
+{
+    return text == NULL || text[0] == '\0';
+}

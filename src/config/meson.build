@@ -1,0 +1,3 @@
+uses = ['model', 'formats']
+sources = files(
+)

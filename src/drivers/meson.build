@@ -1,0 +1,3 @@
+uses = ['formats', 'lane', 'project']
+sources = files(
+)

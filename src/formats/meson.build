@@ -1,0 +1,4 @@
+uses = ['model']
+sources = files(
+  'xml.c',
+)

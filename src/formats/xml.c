@@ -1,0 +1,224 @@
+#include "formats/xml.h"
+
+#include <expat.h>
+#include <string.h>
+
+enum {
+    MAX_DEPTH = 100
+};
+
+XmlNode *xml_new(const char *name)
+{
+    XmlNode *node = g_new0(XmlNode, 1);
+    node->name = g_strdup(name);
+    node->attributes = g_ptr_array_new_with_free_func(g_free);
+    node->text = g_string_new(NULL);
+    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)xml_free);
+    return node;
+}
+
+void xml_free(XmlNode *node)
+{
+    if (node == NULL)
+        return;
+    g_free(node->name);
+    g_ptr_array_unref(node->attributes);
+    g_string_free(node->text, true);
+    g_ptr_array_unref(node->children);
+    g_free(node);
+}
+
+typedef struct {
+    XML_Parser parser;
+    XmlNode *open[MAX_DEPTH + 2]; /* [0] holds the root */
+    size_t depth;
+    const char *refusal;
+} Reader;
+
+static void refuse(Reader *reader, const char *why)
+{
+    reader->refusal = why;
+    XML_StopParser(reader->parser, false);
+}
+
+static void on_start(void *data, const char *name, const char **attributes)
+{
+    Reader *reader = data;
+    XmlNode *node = xml_new(name);
+    for (; *attributes != NULL; attributes++)
+        g_ptr_array_add(node->attributes, g_strdup(*attributes));
+    g_ptr_array_add(reader->open[reader->depth]->children, node);
+    reader->open[++reader->depth] = node;
+    if (reader->depth > MAX_DEPTH)
+        refuse(reader, "elements are nested too deeply");
+}
+
+static void on_end(void *data, const char *name)
+{
+    ((Reader *)data)->depth--;
+}
+
+static void on_text(void *data, const char *text, int length)
+{
+    Reader *reader = data;
+    g_string_append_len(reader->open[reader->depth]->text, text, length);
+}
+
+static void on_doctype(void *data, const char *name, const char *system_id, const char *public_id,
+                       int has_declarations)
+{
+    if (has_declarations)
+        refuse(data, "a DOCTYPE with declarations is not allowed");
+}
+
+XmlNode *xml_parse(const char *bytes, size_t length, GError **error)
+{
+    g_autoptr(XmlNode) document = xml_new("");
+    Reader reader = {.parser = XML_ParserCreate(NULL), .open = {document}};
+    XML_SetUserData(reader.parser, &reader);
+    XML_SetElementHandler(reader.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(reader.parser, on_text);
+    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+    bool parsed = XML_Parse(reader.parser, bytes, MIN(length, INT_MAX), true) == XML_STATUS_OK;
+    if (!parsed)
+        fail(error, EXIT_USAGE, "line %lu: %s", XML_GetCurrentLineNumber(reader.parser),
+             reader.refusal != NULL ? reader.refusal
+                                    : XML_ErrorString(XML_GetErrorCode(reader.parser)));
+    XML_ParserFree(reader.parser);
+    return parsed ? g_ptr_array_steal_index(document->children, 0) : NULL;
+}
+
+XmlNode *xml_copy(const XmlNode *node)
+{
+    XmlNode *copy = xml_new(node->name);
+    for (size_t i = 0; i < node->attributes->len; i++)
+        g_ptr_array_add(copy->attributes, g_strdup(node->attributes->pdata[i]));
+    g_string_append(copy->text, node->text->str);
+    for (size_t i = 0; i < node->children->len; i++)
+        g_ptr_array_add(copy->children, xml_copy(node->children->pdata[i]));
+    return copy;
+}
+
+static char **attribute_slot(const XmlNode *node, const char *name)
+{
+    for (size_t i = 0; i < node->attributes->len; i += 2)
+        if (g_ascii_strcasecmp(node->attributes->pdata[i], name) == 0)
+            return (char **)&node->attributes->pdata[i + 1];
+    return NULL;
+}
+
+const char *xml_attribute(const XmlNode *node, const char *name)
+{
+    char **slot = attribute_slot(node, name);
+    return slot == NULL ? NULL : *slot;
+}
+
+void xml_set_attribute(XmlNode *node, const char *name, const char *value)
+{
+    char **slot = attribute_slot(node, name);
+    if (slot != NULL) {
+        g_free(*slot);
+        *slot = g_strdup(value);
+        return;
+    }
+    g_ptr_array_add(node->attributes, g_strdup(name));
+    g_ptr_array_add(node->attributes, g_strdup(value));
+}
+
+static XmlNode *child_named(const XmlNode *node, const char *name)
+{
+    for (size_t i = 0; i < node->children->len; i++) {
+        XmlNode *child = node->children->pdata[i];
+        if (g_ascii_strcasecmp(child->name, name) == 0)
+            return child;
+    }
+    return NULL;
+}
+
+XmlNode *xml_find(const XmlNode *node, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name != NULL && node != NULL; name++)
+        node = child_named(node, *name);
+    return (XmlNode *)node;
+}
+
+XmlNode *xml_ensure(XmlNode *node, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name != NULL; name++) {
+        XmlNode *child = child_named(node, *name);
+        if (child == NULL)
+            g_ptr_array_add(node->children, child = xml_new(*name));
+        node = child;
+    }
+    return node;
+}
+
+void xml_remove(XmlNode *node, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    g_autofree char *parent_path = g_strndup(path, slash == NULL ? 0 : slash - path);
+    for (XmlNode *found; (found = xml_find(node, path)) != NULL;)
+        g_ptr_array_remove(xml_find(node, parent_path)->children, found);
+}
+
+void xml_set(XmlNode *node, const char *path, const char *text)
+{
+    g_string_assign(xml_ensure(node, path)->text, text);
+}
+
+char *xml_get(const XmlNode *node, const char *path)
+{
+    const XmlNode *found = xml_find(node, path);
+    g_autofree char *text = found == NULL ? NULL : g_strstrip(g_strdup(found->text->str));
+    return text_is_empty(text) ? NULL : g_steal_pointer(&text);
+}
+
+/* Escapes markup, and the white space that a parser would otherwise normalise. */
+static void append_escaped(GString *out, const char *text, const char *special)
+{
+    while (true) {
+        size_t plain = strcspn(text, special);
+        g_string_append_len(out, text, (gssize)plain);
+        char character = text[plain];
+        if (character == '\0')
+            return;
+        if (character == '&' || character == '"')
+            g_string_append(out, character == '&' ? "&amp;" : "&quot;");
+        else if (character == '<' || character == '>')
+            g_string_append(out, character == '<' ? "&lt;" : "&gt;");
+        else
+            g_string_append_printf(out, "&#%d;", character);
+        text += plain + 1;
+    }
+}
+
+static void append_node(GString *out, const XmlNode *node)
+{
+    g_string_append_printf(out, "<%s", node->name);
+    for (size_t i = 0; i < node->attributes->len; i += 2) {
+        g_string_append_printf(out, " %s=\"", (char *)node->attributes->pdata[i]);
+        append_escaped(out, node->attributes->pdata[i + 1], "&<>\"\r\n\t");
+        g_string_append_c(out, '"');
+    }
+    g_string_append_c(out, '>');
+    if (node->children->len == 0)
+        append_escaped(out, node->text->str, "&<>\r");
+    for (size_t i = 0; i < node->children->len; i++)
+        append_node(out, node->children->pdata[i]);
+    g_string_append_printf(out, "</%s>", node->name);
+}
+
+char *xml_to_string(const XmlNode *node)
+{
+    GString *out = g_string_new(NULL);
+    append_node(out, node);
+    return g_string_free(out, false);
+}
+
+void xml_append_text(GString *out, const char *text, TextShape shape)
+{
+    g_autofree char *printable = text_printable(text, shape);
+    append_escaped(out, printable, shape == TEXT_LINE ? "&<>\"" : "&<>");
+}

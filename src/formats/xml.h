@@ -1,0 +1,37 @@
+/* Small XML documents as trees, and text made safe for XML. */
+#pragma once
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    char *name;
+    GPtrArray *attributes; /* name, value, name, value... */
+    GString *text;         /* all character data directly inside it */
+    GPtrArray *children;   /* of XmlNode */
+} XmlNode;
+
+XmlNode *xml_new(const char *name);
+void xml_free(XmlNode *node);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XmlNode, xml_free)
+
+/* Parses a document in any encoding that it declares and expat knows. Entity declarations and
+ * nesting past 100 levels are refused. The error (EXIT_USAGE) gives the line. */
+XmlNode *xml_parse(const char *bytes, size_t length, GError **error);
+
+XmlNode *xml_copy(const XmlNode *node);
+const char *xml_attribute(const XmlNode *node, const char *name);
+void xml_set_attribute(XmlNode *node, const char *name, const char *value);
+
+/* A path is element names joined by '/', below `node`, matched without regard to case. */
+XmlNode *xml_find(const XmlNode *node, const char *path);
+XmlNode *xml_ensure(XmlNode *node, const char *path);
+void xml_remove(XmlNode *node, const char *path);
+void xml_set(XmlNode *node, const char *path, const char *text);
+
+/* The text at `path` without its outer blanks, or NULL when it is missing or blank. */
+char *xml_get(const XmlNode *node, const char *path);
+
+char *xml_to_string(const XmlNode *node);
+
+/* Appends text for an attribute (TEXT_LINE) or an element (TEXT_BLOCK), legal whatever it holds. */
+void xml_append_text(GString *out, const char *text, TextShape shape);

@@ -1,0 +1,3 @@
+uses = ['model']
+sources = files(
+)

@@ -1,0 +1,3 @@
+uses = ['base']
+sources = files(
+)

@@ -1,0 +1,168 @@
+/* The one stream that a run emits. The terminal, the reports and the history know nothing else,
+ * so each of them can be fed from a stored log. An event borrows its strings for one call. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef enum {
+    OUTCOME_PASSED,
+    OUTCOME_FAILED,
+    OUTCOME_SKIPPED,
+    OUTCOME_NOT_RUN, /* selected, but with no result; `message` says why. Never green. */
+} Outcome;
+
+/* How a failed test ended. */
+typedef enum {
+    FAILURE_TEST, /* as its framework or exit code reported */
+    FAILURE_CRASH,
+    FAILURE_TIMEOUT,
+    FAILURE_ERROR, /* no test's own: a teardown, an adapter, a host. Reported as a test. */
+} FailureKind;
+
+typedef enum {
+    VERDICT_PASSED,
+    VERDICT_FAILED,
+    VERDICT_CANCELLED,
+    VERDICT_VOID,
+    VERDICT_INCOMPLETE,
+    VERDICT_ERROR,
+} Verdict;
+
+typedef enum {
+    EVENT_RUN_STARTED,    /* first, before the build */
+    EVENT_SUITE_FOUND,    /* after its discovery; before any event that names it */
+    EVENT_TESTS_SELECTED, /* once, before any test starts */
+    EVENT_BATCH_STARTED,
+    EVENT_TEST_STARTED, /* a hint: a quick test may finish without one */
+    EVENT_TEST_FINISHED,
+    EVENT_BATCH_FINISHED,
+    EVENT_NOTICE,
+    EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
+} EventKind;
+
+typedef struct {
+    const char *id;
+    int64_t started_at; /* since the Unix epoch */
+    const char *machine;
+    const char *results_folder;
+} RunStarted;
+
+typedef struct {
+    const char *label; /* what other events call it */
+    const char *name;
+    const char *path;             /* NULL for a command suite */
+    const char *target_framework; /* may be NULL */
+    const char *framework;
+    const char *protocol;
+    const char *history_key; /* the same in every run of this suite */
+} SuiteFound;
+
+typedef struct {
+    int64_t discovered;
+    int64_t selected; /* rows that exist only at run time make the results more */
+    int64_t units;
+    int64_t lanes;
+    bool isolated;
+    int64_t expected_usec; /* predicted wall time of the tests; 0 with no history */
+} TestsSelected;
+
+typedef struct {
+    const char *suite;
+    const char *const *units; /* names; ends in NULL */
+    int64_t tests;
+} BatchStarted;
+
+typedef struct {
+    const char *suite;
+    const char *name;
+} TestStarted;
+
+typedef struct {
+    const char *suite;
+    const char *unit;
+    const char *name; /* in full */
+    const char *display_name;
+    const char *class_name;
+    const char *method;
+    Outcome outcome;
+    FailureKind failure;
+    int64_t duration_usec; /* it ended at the event's time */
+    /* Each of these may be NULL. */
+    const char *message;
+    const char *stack;
+    const char *output;
+    const char *error_output;
+    const char *rerun;              /* a shell command, on failures */
+    const char *const *categories;  /* ends in NULL */
+    const char *const *attachments; /* relative to the results folder; ends in NULL */
+} TestFinished;
+
+/* Wall time that a class took in a batch, its fixtures included. */
+typedef struct {
+    const char *class_name;
+    int64_t usec;
+    int64_t tests; /* how many of its discovered tests ran in that time */
+} ClassTime;
+
+typedef struct {
+    const char *suite;
+    int64_t host_start_usec;  /* what a new host added to this batch; 0 in a reused one */
+    int64_t request_usec;     /* what one more request to a reused host costs; 0 if not seen */
+    const ClassTime *classes; /* empty when the batch was disturbed */
+    size_t class_count;
+    int64_t left_usec; /* predicted wall time until the run ends; -1 when unknown */
+} BatchFinished;
+
+typedef enum {
+    NOTICE_INFO,
+    NOTICE_WARNING,
+    NOTICE_ADVICE, /* belongs with the summary, at the end */
+} NoticeLevel;
+
+typedef struct {
+    NoticeLevel level;
+    const char *code; /* stable, for programs: "isolation-refused" */
+    const char *text; /* may span lines */
+} Notice;
+
+typedef struct {
+    Verdict verdict;
+    int64_t exit_code;
+    const char *reason; /* why, when the counts do not say; may be NULL */
+} RunFinished;
+
+typedef struct {
+    EventKind kind;
+    int64_t usec; /* since the run started */
+    int64_t lane; /* from 1; 0 when it belongs to none */
+    union {
+        RunStarted run_started;
+        SuiteFound suite_found;
+        TestsSelected tests_selected;
+        BatchStarted batch_started;
+        TestStarted test_started;
+        TestFinished test_finished;
+        BatchFinished batch_finished;
+        Notice notice;
+        RunFinished run_finished;
+    };
+} Event;
+
+typedef void (*EventSink)(const Event *event, void *data);
+
+/* Results so far. */
+typedef struct {
+    int64_t passed, failed, skipped, not_run;
+    int64_t test_usec; /* summed */
+} Tally;
+
+void tally_add(Tally *tally, const TestFinished *result);
+int64_t tally_total(const Tally *tally);
+
+/* The spellings in stored formats, indexed by value and ending in NULL. */
+extern const char *const outcome_names[];
+extern const char *const failure_names[];
+extern const char *const verdict_names[];
+extern const char *const event_names[];
+extern const char *const notice_level_names[];

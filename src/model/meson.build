@@ -1,0 +1,5 @@
+uses = ['base']
+sources = files(
+  'event.c',
+  'test.c',
+)

@@ -1,0 +1,96 @@
+#include "model/test.h"
+
+#include <string.h>
+
+Suite *suite_new(const char *name, Protocol protocol)
+{
+    Suite *suite = g_new0(Suite, 1);
+    suite->name = g_strdup(name);
+    suite->label = g_strdup(name);
+    suite->protocol = protocol;
+    return suite;
+}
+
+void suite_free(Suite *suite)
+{
+    if (suite == NULL)
+        return;
+    g_free(suite->name);
+    g_free(suite->label);
+    g_free(suite->folder);
+    g_free(suite->path);
+    g_free(suite->project);
+    g_free(suite->target_framework);
+    g_free(suite->framework_version);
+    g_free(suite->settings_path);
+    g_free(suite->testhost);
+    g_strfreev(suite->adapters);
+    g_strfreev(suite->list_argv);
+    g_strfreev(suite->command_argv);
+    g_free(suite);
+}
+
+const char *protocol_name(Protocol protocol)
+{
+    static const char *const names[] = {"vstest", "mtp", "command"};
+    return names[protocol];
+}
+
+const char *framework_name(FrameworkId framework)
+{
+    static const char *const names[] = {"other", "xunit2", "xunit3", "nunit", "mstest", "tunit"};
+    return names[framework];
+}
+
+static void trait_clear(void *data)
+{
+    Trait *trait = data;
+    g_ref_string_release(trait->name);
+    g_ref_string_release(trait->value);
+}
+
+Test *test_new(const Suite *suite)
+{
+    Test *test = g_new0(Test, 1);
+    test->suite = suite;
+    test->traits = g_array_new(false, false, sizeof(Trait));
+    g_array_set_clear_func(test->traits, trait_clear);
+    return test;
+}
+
+void test_free(Test *test)
+{
+    if (test == NULL)
+        return;
+    g_free(test->id);
+    g_free(test->name);
+    g_free(test->display_name);
+    g_free(test->qualified_name);
+    g_free(test->class_name);
+    g_free(test->method);
+    g_array_unref(test->traits);
+    g_free(test->wire);
+    g_free(test);
+}
+
+void test_add_trait(Test *test, const char *name, const char *value)
+{
+    for (size_t i = 0; i < test->traits->len; i++) {
+        const Trait *known = &g_array_index(test->traits, Trait, i);
+        if (strcmp(known->name, name) == 0 && strcmp(known->value, value) == 0)
+            return;
+    }
+    /* Interned, since a large suite repeats a few traits on every test. */
+    Trait trait = {g_ref_string_new_intern(name), g_ref_string_new_intern(value)};
+    g_array_append_val(test->traits, trait);
+}
+
+const char *test_trait(const Test *test, const char *name)
+{
+    for (size_t i = 0; i < test->traits->len; i++) {
+        const Trait *trait = &g_array_index(test->traits, Trait, i);
+        if (strcmp(trait->name, name) == 0)
+            return trait->value;
+    }
+    return NULL;
+}

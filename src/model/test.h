@@ -1,0 +1,78 @@
+/* Suites and the tests discovered in them. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    PROTOCOL_VSTEST,
+    PROTOCOL_MTP,
+    PROTOCOL_COMMAND,
+} Protocol;
+
+typedef enum {
+    FRAMEWORK_OTHER, /* an adapter that lanes knows nothing about, or a command suite */
+    FRAMEWORK_XUNIT2,
+    FRAMEWORK_XUNIT3,
+    FRAMEWORK_NUNIT,
+    FRAMEWORK_MSTEST,
+    FRAMEWORK_TUNIT,
+} FrameworkId;
+
+/* One test assembly for one target framework, or one [suite] section. */
+typedef struct {
+    char *name;  /* "Shop.Tests" */
+    char *label; /* unique in a run: the name, then " (net8.0)" or more where names repeat */
+    Protocol protocol;
+    char *folder; /* the working directory: the output folder, or that of lanes.ini */
+
+    /* Assemblies. Paths are absolute, with links resolved. */
+    char *path;
+    char *project;          /* NULL when the dll was named directly */
+    char *target_framework; /* "net8.0" */
+    FrameworkId framework;
+    char *framework_version; /* of the package that runs the tests: the adapter, or the engine */
+    char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
+    char *testhost;          /* VSTest */
+    char **adapters;         /* VSTest */
+
+    /* Commands. */
+    char **list_argv;
+    char **command_argv;
+} Suite;
+
+/* A value that a filter can ask for by name. A name may repeat. */
+typedef struct {
+    char *name;
+    char *value;
+} Trait;
+
+typedef struct {
+    const Suite *suite;
+    char *id;             /* the host's spelling */
+    char *name;           /* in full, for people: class, method and arguments */
+    char *display_name;   /* the host's, which `dotnet test` puts in its TRX */
+    char *qualified_name; /* FullyQualifiedName, as `dotnet test --filter` sees it */
+    char *class_name;     /* "Ns.Outer+Inner", with no fixture or type arguments */
+    char *method;         /* with no arguments */
+    GArray *traits;       /* of Trait: categories, as "Category", and the framework's traits */
+    bool is_explicit;     /* runs only when the user names it */
+    char *wire;           /* what the driver sends to select it, if more than the id */
+} Test;
+
+Suite *suite_new(const char *name, Protocol protocol);
+void suite_free(Suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
+
+const char *protocol_name(Protocol protocol);
+const char *framework_name(FrameworkId framework);
+
+Test *test_new(const Suite *suite);
+void test_free(Test *test);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Test, test_free)
+
+/* Adds a trait unless the test has that name and value already. */
+void test_add_trait(Test *test, const char *name, const char *value);
+
+/* The first value of a trait, or NULL. */
+const char *test_trait(const Test *test, const char *name);

@@ -1,0 +1,3 @@
+uses = ['formats']
+sources = files(
+)

@@ -1,0 +1,3 @@
+uses = ['config', 'schedule', 'project', 'drivers', 'history', 'report']
+sources = files(
+)
