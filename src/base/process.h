@@ -1,0 +1,20 @@
+/* Running a child to its end. */
+#pragma once
+#include "base/error.h"
+
+typedef struct {
+    const char *const *argv;        /* argv[0] is a path: PATH is not searched */
+    const char *const *environment; /* all of it; NULL for our own */
+    const char *folder;             /* NULL for the current one */
+    int cancel_fd;                  /* -1, or becomes readable to end the child; it is never read */
+    void (*on_line)(const char *line, void *data); /* output as it comes; may be NULL */
+    void *data;
+} ProcessRequest;
+
+/* Blocks until the child exits, even if something that it started keeps its output open. The child
+ * has its own process group, default signal handling, /dev/null for input and no other descriptor
+ * of ours. Its group is killed when it exits, when it is cancelled and when this process dies.
+ *
+ * Appends stdout and stderr to `output`, unless that is NULL, and sets *out_code to the exit code,
+ * or 128 plus the signal. Fails with EXIT_SETUP when it cannot start, or with EXIT_CANCELLED. */
+bool process_run(const ProcessRequest *request, GString *output, int *out_code, GError **error);

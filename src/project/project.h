@@ -1,0 +1,24 @@
+/* From what the user names to the test assemblies to run. */
+#pragma once
+#include "model/test.h"
+#include "project/dotnet.h"
+
+/* Lists end in NULL. Any pointer may be NULL. */
+typedef struct {
+    const char *const *targets; /* empty: the current folder */
+    const char *configuration;
+    const char *framework;
+    const char *const *properties; /* "Name=Value", from -p: */
+    bool no_build;
+    bool no_restore;
+    const char *cache_folder; /* exists and is writable, or NULL */
+    bool verbose;             /* show the build's output as it comes */
+    int cancel_fd;            /* -1, or becomes readable when the user cancels; it is never read */
+    void (*on_progress)(const char *line, void *data); /* "Building Shop.sln" */
+    void *data;
+} ProjectRequest;
+
+/* Builds what has to be built, and blocks until that ends. Returns at least one Suite, in an array
+ * that owns them: sorted, each assembly once, each label unique. The error's code is EXIT_USAGE,
+ * EXIT_SETUP, EXIT_NO_TESTS or EXIT_CANCELLED. */
+GPtrArray *project_resolve(const ProjectRequest *request, const Dotnet *dotnet, GError **error);

@@ -1,0 +1,11 @@
+/* The work tree that a run belongs to, and the folder where lanes keeps its state. */
+#pragma once
+#include "base/error.h"
+
+/* The root of the git work tree around the current folder; outside git, the current folder.
+ * The caller owns it. */
+char *workspace_root(void);
+
+/* Makes ROOT/.lanes, which git ignores, and returns its path for the caller to free.
+ * Fails with EXIT_SETUP, also when the folder exists and cannot be written. */
+char *workspace_state_folder(const char *root, GError **error);
