@@ -1,3 +1,3 @@
-uses = ['model']
+uses = ['model', 'formats']
 sources = files(
 )

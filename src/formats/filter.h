@@ -1,0 +1,17 @@
+/* The --filter grammar of `dotnet test`, evaluated for every framework. */
+#pragma once
+#include "base/error.h"
+#include "model/test.h"
+
+typedef struct Filter Filter;
+
+/* The error (EXIT_USAGE) points at the fault. Blank text is an error too. */
+Filter *filter_parse(const char *text, GError **error);
+void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+bool filter_matches(const Filter *filter, const Test *test);
+
+/* A filter that selects every row of the test's method, and that a person can type. Where a name
+ * cannot be typed, it may select similar names as well. The caller frees it. */
+char *filter_for_test(const Test *test);
