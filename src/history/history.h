@@ -1,0 +1,42 @@
+/* What earlier runs took and what failed in them: history.db in the state folder. It is an aid, so
+ * a run goes on without it. Errors are EXIT_SETUP. */
+#pragma once
+#include "model/event.h"
+
+typedef struct History History;
+
+typedef struct {
+    char *suite_key;
+    char *name;
+    char *class_name;
+    char *method;
+    Outcome outcome; /* failed or not run */
+    FailureKind failure;
+} PastFailure;
+
+/* Makes the folder and the file if need be. A damaged file, or one from a newer version, is an
+ * error and is left as it is. */
+History *history_open(const char *state_folder, GError **error);
+void history_free(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+/* Smoothed times from earlier runs; false when unknown. `suite_key` is SuiteFound.history_key.
+ * A class's time includes its fixtures; a method's is the sum of its rows. */
+bool history_class_time(History *history, const char *suite_key, const char *class_name,
+                        int64_t *out_usec_per_test);
+bool history_method_time(History *history, const char *suite_key, const char *class_name,
+                         const char *method, int64_t *out_usec);
+
+/* What a new host and one more request cost; 0 when unknown. */
+void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,
+                         int64_t *out_request_usec);
+
+/* The failed and not-run tests of the last run that selected tests, as PastFailure. The caller
+ * unrefs the array, which owns them. */
+GPtrArray *history_last_failures(History *history);
+
+/* An EventSink. It only gathers; nothing is written before history_commit. */
+void history_on_event(const Event *event, void *history);
+
+/* After RUN_FINISHED: records the run in one transaction. */
+bool history_commit(History *history, GError **error);

@@ -1,0 +1,18 @@
+/* A run as people see it: live on a terminal, plain lines elsewhere. */
+#pragma once
+#include "model/event.h"
+
+typedef struct Console Console;
+
+/* Writes to `fd`, which stays the caller's. Once that is closed or fails, prints nothing more. */
+Console *console_new(int fd, bool verbose);
+
+/* Takes the live block off the screen and writes what is still waiting. */
+void console_free(Console *console);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
+
+/* An EventSink. */
+void console_on_event(const Event *event, void *console);
+
+/* Call about ten times a second, with the time since the run started. */
+void console_tick(Console *console, int64_t usec);

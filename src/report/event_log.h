@@ -1,0 +1,8 @@
+/* Reads a stored events.jsonl. */
+#pragma once
+#include "model/event.h"
+
+/* Passes each event to `sink`, holding one line at a time. A last line without its line feed is
+ * what a killed run leaves, and is ignored. Any other line that is no event, and a log that does
+ * not begin with RUN_STARTED, is an error (EXIT_USAGE) after the events before it were passed. */
+bool event_log_read(const char *path, EventSink sink, void *data, GError **error);

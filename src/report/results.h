@@ -1,0 +1,37 @@
+/* The results folder: events.jsonl, results.trx, junit.xml and summary.json. Errors are
+ * EXIT_SETUP. */
+#pragma once
+#include "model/event.h"
+
+typedef struct Results Results;
+
+/* Makes and takes `folder`, or its subfolder `run_id` when another run holds it. Marks the reports
+ * there incomplete and removes the folders that results_subfolder made for an earlier run. */
+Results *results_open(const char *folder, const char *run_id, GError **error);
+
+/* Lets go of the folder. Without results_finish, its reports stay incomplete. */
+void results_free(Results *results);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
+
+/* The folder that was taken, and whether it is a subfolder of the one asked for. */
+const char *results_folder(const Results *results);
+bool results_moved(const Results *results);
+
+/* Makes "lane-N" or "attachments" in the folder, marked for the next run to remove, and returns its
+ * path. One that somebody else made is used as it is and stays unmarked. */
+char *results_subfolder(Results *results, const char *name, GError **error);
+
+/* An EventSink. Events reach events.jsonl when a buffer fills, and on results_flush. */
+void results_on_event(const Event *event, void *results);
+void results_flush(Results *results);
+
+/* The first write error since opening, or NULL. */
+const GError *results_error(const Results *results);
+
+/* After RUN_FINISHED: puts the reports in place, the summary last. Fails, leaving no report green,
+ * if anything could not be written since opening. */
+bool results_finish(Results *results, GError **error);
+
+/* Rebuilds the reports of a killed run from its events, as incomplete. Succeeds and does nothing
+ * when the folder is in use, has no log, or its run finished or was rebuilt already. */
+bool results_rebuild(const char *folder, GError **error);
