@@ -3,7 +3,13 @@
 #include "base/error.h"
 #include "model/test.h"
 
-typedef struct Filter Filter;
+#define FILTER_QUALIFIED_NAME "FullyQualifiedName"
+#define FILTER_DISPLAY_NAME "DisplayName"
+#define FILTER_NAME "Name"
+#define FILTER_CLASS "ClassName"
+#define FILTER_ID "Id"
+
+typedef struct Query Filter; /* formats/query.h */
 
 /* The error (EXIT_USAGE) points at the fault. Blank text is an error too. */
 Filter *filter_parse(const char *text, GError **error);
@@ -15,3 +21,6 @@ bool filter_matches(const Filter *filter, const Test *test);
 /* A filter that selects every row of the test's method, and that a person can type. Where a name
  * cannot be typed, it may select similar names as well. The caller frees it. */
 char *filter_for_test(const Test *test);
+
+/* The text of one term, such as ("Name", "=", "Add(1)"), escaped. The caller frees it. */
+char *filter_term(const char *property, const char *comparison, const char *value);

@@ -12,6 +12,6 @@ bool runsettings_override(XmlNode *settings, const char *argument, GError **erro
 /* NAME=value for each of RunConfiguration/EnvironmentVariables. Never NULL; g_strfreev it. */
 char **runsettings_environment(const XmlNode *settings);
 
-/* What the settings turn on and lanes does not run, as strings that the array owns:
- * `data collector "XPlat Code Coverage"`, `logger "html"`. Never NULL. */
+/* The names of the enabled data collectors and loggers, which lanes does not run. The array owns
+ * them and is never NULL. */
 GPtrArray *runsettings_unsupported(const XmlNode *settings);

@@ -1,0 +1,150 @@
+#include "schedule/selection.h"
+
+#include "formats/filter.h"
+#include "formats/nunit_where.h"
+#include "formats/query.h"
+#include "formats/tree_filter.h"
+#include "schedule/selection_unmatched.h"
+
+#include <string.h>
+
+typedef enum {
+    SOURCE_FILTER,
+    SOURCE_SETTINGS_FILTER,
+    SOURCE_TREE_FILTER,
+    SOURCE_NUNIT_WHERE,
+    SOURCE_COUNT,
+} Source;
+
+static const struct {
+    const char *label;
+    Query *(*parse)(const char *text, GError **error);
+    TermHint hint; /* NULL where an alternative may select nothing: settings serve many runs */
+} sources[SOURCE_COUNT] = {
+    [SOURCE_FILTER] = {"--filter", filter_parse, hint_for_filter},
+    [SOURCE_SETTINGS_FILTER] = {"TestCaseFilter in the run settings", filter_parse},
+    [SOURCE_TREE_FILTER] = {"--treenode-filter", tree_filter_parse, hint_for_tree_filter},
+    [SOURCE_NUNIT_WHERE] = {"NUnit.Where in the run settings", nunit_where_parse},
+};
+
+struct Selector {
+    Query *queries[SOURCE_COUNT];         /* NULL where none is given */
+    bool *selects_ordinary[SOURCE_COUNT]; /* by node: a test that is not explicit passes through */
+};
+
+Selector *selector_new(const SelectionRequest *request, GError **error)
+{
+    const char *texts[SOURCE_COUNT] = {
+        [SOURCE_FILTER] = request->filter,
+        [SOURCE_SETTINGS_FILTER] = request->settings_filter,
+        [SOURCE_TREE_FILTER] = request->tree_filter,
+        [SOURCE_NUNIT_WHERE] = request->nunit_where,
+    };
+    g_autoptr(Selector) selector = g_new0(Selector, 1);
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        const char *text = texts[source];
+        if (text == NULL || text[strspn(text, " \t\r\n")] == '\0')
+            continue;
+        selector->queries[source] = sources[source].parse(text, error);
+        if (selector->queries[source] == NULL) {
+            g_prefix_error(error, "%s, ", sources[source].label);
+            return NULL;
+        }
+        selector->selects_ordinary[source] = g_new0(bool, selector->queries[source]->nodes->len);
+    }
+    return g_steal_pointer(&selector);
+}
+
+void selector_free(Selector *selector)
+{
+    if (selector == NULL)
+        return;
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        query_free(selector->queries[source]);
+        g_free(selector->selects_ordinary[source]);
+    }
+    g_free(selector);
+}
+
+/* NULL when that source has nothing to say about the test. */
+static QueryFacts *facts_for(const Selector *selector, Source source, const Test *test)
+{
+    if (selector->queries[source] == NULL ||
+        (source == SOURCE_NUNIT_WHERE && test->suite->framework != FRAMEWORK_NUNIT))
+        return NULL;
+    return query_facts_new(selector->queries[source], test);
+}
+
+static bool has_explicit(const GPtrArray *tests)
+{
+    for (size_t i = 0; i < tests->len; i++)
+        if (((const Test *)tests->pdata[i])->is_explicit)
+            return true;
+    return false;
+}
+
+void selector_survey(Selector *selector, const GPtrArray *all_tests)
+{
+    if (!has_explicit(all_tests))
+        return;
+    for (size_t i = 0; i < all_tests->len; i++) {
+        const Test *test = all_tests->pdata[i];
+        for (Source source = 0; source < SOURCE_COUNT && !test->is_explicit; source++) {
+            g_autoptr(QueryFacts) facts = facts_for(selector, source, test);
+            if (facts != NULL)
+                query_mark(facts->query->root, facts, selector->selects_ordinary[source]);
+        }
+    }
+}
+
+static const QueryNode *top_alternative(const QueryNode *node)
+{
+    while (node->parent != NULL &&
+           (node->parent->parent != NULL || node->parent->kind != QUERY_ANY))
+        node = node->parent;
+    return node;
+}
+
+typedef struct {
+    const bool *selects_ordinary;
+    bool is_named;
+} Naming;
+
+static void look_for_naming(const QueryNode *node, const QueryFacts *facts, void *data)
+{
+    Naming *naming = data;
+    if (node->operands != NULL)
+        return;
+    QueryFactKind kind = query_term_fact(node, facts)->kind;
+    /* `Category=None` is a negation in all but spelling. */
+    if (kind == QUERY_FACT_ABSENT)
+        return;
+    naming->is_named |= (node->kind == QUERY_EQUALS && kind == QUERY_FACT_OWN_NAME) ||
+                        !naming->selects_ordinary[top_alternative(node)->number];
+}
+
+Pick selector_pick(const Selector *selector, const Test *test)
+{
+    Naming naming = {.is_named = !test->is_explicit};
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        g_autoptr(QueryFacts) facts = facts_for(selector, source, test);
+        if (facts == NULL)
+            continue;
+        if (!query_holds(facts->query->root, facts))
+            return PICK_NO;
+        naming.selects_ordinary = selector->selects_ordinary[source];
+        if (!naming.is_named)
+            query_visit(facts->query->root, facts, look_for_naming, &naming);
+    }
+    return naming.is_named ? PICK_YES : PICK_EXPLICIT_UNNAMED;
+}
+
+char *selector_unmatched(const Selector *selector, const GPtrArray *all_tests)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    for (Source source = 0; source < SOURCE_COUNT; source++)
+        if (selector->queries[source] != NULL && sources[source].hint != NULL)
+            unmatched_append(message, sources[source].label, selector->queries[source],
+                             sources[source].hint, all_tests);
+    return message->len == 0 ? NULL : g_strndup(message->str, message->len - 1);
+}
