@@ -1,7 +1,10 @@
 uses = []
 sources = files(
+  'connection.c',
   'error.c',
+  'excerpt.c',
   'files.c',
+  'frames.c',
   'json.c',
   'text.c',
 )

@@ -1,3 +1,6 @@
 uses = ['model', 'formats']
 sources = files(
+  'config.c',
+  'ini_file.c',
+  'settings.c',
 )

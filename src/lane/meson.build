@@ -1,3 +1,13 @@
 uses = ['base']
 sources = files(
+  'agent.c',
+  'channel.c',
+  'cores.c',
+  'descendants.c',
+  'filesystem.c',
+  'keeper.c',
+  'lane.c',
+  'network.c',
+  'proc_file.c',
+  'spec.c',
 )

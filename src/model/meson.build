@@ -1,5 +1,7 @@
 uses = ['base']
 sources = files(
   'event.c',
+  'rules.c',
   'test.c',
+  'unit.c',
 )

@@ -1,7 +1,9 @@
 uses = ['model', 'formats']
 sources = files(
+  'scheduler.c',
   'selection.c',
   'selection_hints.c',
   'selection_nearest.c',
   'selection_unmatched.c',
+  'units.c',
 )

@@ -1,0 +1,68 @@
+#include "base/excerpt.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+
+struct Excerpt {
+    size_t half;
+    uint64_t total;
+    GString *head;
+    GString *tail; /* grows to twice its share, so that trimming it is rare */
+};
+
+Excerpt *excerpt_new(size_t limit)
+{
+    Excerpt *excerpt = g_new(Excerpt, 1);
+    *excerpt = (Excerpt){limit / 2, 0, g_string_new(NULL), g_string_new(NULL)};
+    return excerpt;
+}
+
+void excerpt_free(Excerpt *excerpt)
+{
+    if (excerpt == NULL)
+        return;
+    g_string_free(excerpt->head, true);
+    g_string_free(excerpt->tail, true);
+    g_free(excerpt);
+}
+
+void excerpt_append(Excerpt *excerpt, const char *bytes, size_t length)
+{
+    excerpt->total += length;
+    size_t to_head = MIN(length, excerpt->half - excerpt->head->len);
+    size_t to_tail = MIN(length - to_head, excerpt->half);
+    g_string_append_len(excerpt->head, bytes, (gssize)to_head);
+    g_string_append_len(excerpt->tail, bytes + length - to_tail, (gssize)to_tail);
+    if (excerpt->tail->len > 2 * excerpt->half)
+        g_string_erase(excerpt->tail, 0, (gssize)(excerpt->tail->len - excerpt->half));
+}
+
+void excerpt_reset(Excerpt *excerpt)
+{
+    excerpt->total = 0;
+    g_string_truncate(excerpt->head, 0);
+    g_string_truncate(excerpt->tail, 0);
+}
+
+char *excerpt_text(const Excerpt *excerpt)
+{
+    if (excerpt->total == 0)
+        return NULL;
+    size_t tail = MIN(excerpt->tail->len, excerpt->half);
+    uint64_t dropped = excerpt->total - excerpt->head->len - tail;
+    g_autoptr(GString) joined = g_string_new_len(excerpt->head->str, (gssize)excerpt->head->len);
+    if (dropped > 0)
+        g_string_append_printf(joined, "\n[lanes left out %" PRIu64 " bytes here]\n", dropped);
+    g_string_append_len(joined, excerpt->tail->str + excerpt->tail->len - tail, (gssize)tail);
+    return g_utf8_make_valid(joined->str, (gssize)joined->len);
+}
+
+char *excerpt_of(const char *text, size_t limit)
+{
+    if (text == NULL)
+        return NULL;
+    g_autoptr(Excerpt) excerpt = excerpt_new(limit);
+    excerpt_append(excerpt, text, strlen(text));
+    return excerpt_text(excerpt);
+}

@@ -1,0 +1,20 @@
+/* The head and the tail of a stream of any length. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct Excerpt Excerpt;
+
+/* Keeps `limit` bytes: half from the start, half from the end. */
+Excerpt *excerpt_new(size_t limit);
+void excerpt_free(Excerpt *excerpt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Excerpt, excerpt_free)
+
+void excerpt_append(Excerpt *excerpt, const char *bytes, size_t length);
+void excerpt_reset(Excerpt *excerpt);
+
+/* Valid UTF-8, with a line that says how much was left out; NULL when nothing came. */
+char *excerpt_text(const Excerpt *excerpt);
+
+/* The same for text that is at hand, which may be NULL. */
+char *excerpt_of(const char *text, size_t limit);

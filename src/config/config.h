@@ -1,0 +1,37 @@
+/* The meaning of lanes.ini. */
+#pragma once
+#include "config/settings.h"
+#include "formats/filter.h"
+
+/* A [suite] section: either a .NET target, or the two commands. */
+typedef struct {
+    char *name;
+    char *target; /* absolute */
+    char **list_argv;
+    char **command_argv;
+} SuiteConfig;
+
+/* A [timeout] section. */
+typedef struct {
+    Filter *filter;
+    int64_t usec;
+} TimeoutRule;
+
+typedef struct {
+    Settings settings;
+    char *folder;        /* of the file; NULL when there is none */
+    GPtrArray *suites;   /* of SuiteConfig */
+    GPtrArray *timeouts; /* of TimeoutRule; the first that matches a test holds */
+} Config;
+
+/* The defaults. */
+Config *config_new(void);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* Reads a file that lies in `folder`. Errors start with "line N: ". */
+bool config_read(Config *config, const char *bytes, size_t length, const char *folder,
+                 GError **error);
+
+/* The time limit of a test; 0 for none. */
+int64_t config_timeout_of(const Config *config, const Test *test);

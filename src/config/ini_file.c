@@ -1,0 +1,126 @@
+#include "config/ini_file.h"
+
+#include <ini.h>
+#include <string.h>
+
+enum {
+    MAX_LINE_BYTES = 64 * 1024
+};
+
+typedef struct {
+    char **lines;
+    int line; /* the one that inih is parsing, from 1 */
+    GPtrArray *sections;
+    GError *error;
+} Reader;
+
+static void entry_free(void *data)
+{
+    IniEntry *entry = data;
+    g_free(entry->key);
+    g_free(entry->value);
+    g_free(entry);
+}
+
+static void section_free(void *data)
+{
+    IniSection *section = data;
+    g_free(section->kind);
+    g_free(section->name);
+    g_ptr_array_unref(section->entries);
+    g_free(section);
+}
+
+const IniEntry *ini_section_entry(const IniSection *section, const char *key)
+{
+    for (size_t i = 0; i < section->entries->len; i++) {
+        const IniEntry *entry = section->entries->pdata[i];
+        if (strcmp(entry->key, key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+/* inih reports no section that is empty and cuts long names, so headers are read here. */
+static void open_section(Reader *reader, const char *inside)
+{
+    g_autofree char *title = g_strstrip(g_strndup(inside, strcspn(inside, "]")));
+    size_t kind_length = strcspn(title, " \t");
+    IniSection *section = g_new(IniSection, 1);
+    *section = (IniSection){g_ascii_strdown(title, (gssize)kind_length),
+                            g_strchug(g_strdup(title + kind_length)), reader->line,
+                            g_ptr_array_new_with_free_func(entry_free)};
+    for (size_t i = 0; i < reader->sections->len && reader->error == NULL; i++) {
+        const IniSection *other = reader->sections->pdata[i];
+        if (strcmp(other->kind, section->kind) == 0 && strcmp(other->name, section->name) == 0)
+            fail(&reader->error, EXIT_USAGE, "line %d: [%s] is already on line %d; join the two",
+                 reader->line, title, other->line);
+    }
+    g_ptr_array_add(reader->sections, section);
+}
+
+static char *next_line(char *buffer, int size, void *data)
+{
+    Reader *reader = data;
+    if (reader->error != NULL || reader->lines[reader->line] == NULL)
+        return NULL;
+    const char *line = g_strstrip(reader->lines[reader->line]);
+    reader->line++;
+    if (g_strlcpy(buffer, line, size) >= (size_t)size) {
+        fail(&reader->error, EXIT_USAGE, "line %d: longer than the limit of %d KiB", reader->line,
+             MAX_LINE_BYTES / 1024);
+        return NULL;
+    }
+    if (line[0] == '[')
+        open_section(reader, line + 1);
+    return buffer;
+}
+
+static int on_entry(void *data, const char *unused_section, const char *name, const char *value)
+{
+    Reader *reader = data;
+    if (reader->sections->len == 0)
+        return fail(&reader->error, EXIT_USAGE,
+                    "line %d: \"%s\" is outside any section; put [run] above it", reader->line,
+                    name);
+    IniSection *section = reader->sections->pdata[reader->sections->len - 1];
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    const IniEntry *earlier = ini_section_entry(section, key);
+    if (earlier != NULL)
+        return fail(&reader->error, EXIT_USAGE,
+                    "line %d: \"%s\" is already set on line %d; remove one of them", reader->line,
+                    key, earlier->line);
+    IniEntry entry = {g_steal_pointer(&key), g_strdup(value), reader->line};
+    g_ptr_array_add(section->entries, g_memdup2(&entry, sizeof entry));
+    return true;
+}
+
+GPtrArray *ini_file_parse(const char *bytes, size_t length, GError **error)
+{
+    const char *bad;
+    if (!g_utf8_validate_len(bytes, length, &bad)) {
+        int line = 1;
+        for (const char *at = bytes; at < bad; at++)
+            line += *at == '\n';
+        fail(error, EXIT_USAGE, "line %d: not UTF-8; save the file as UTF-8", line);
+        return NULL;
+    }
+    g_autofree char *text = g_strndup(bytes, length);
+    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0), "\n", -1);
+    g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
+    Reader reader = {.lines = lines, .sections = sections};
+
+    /* A filter or a command may hold ';' and '#'. */
+    ini_allow_inline_comments = false;
+    ini_stop_on_first_error = true;
+    ini_max_line = MAX_LINE_BYTES;
+    int bad_line = ini_parse_stream(next_line, &reader, on_entry, &reader);
+    if (reader.error == NULL && bad_line != 0)
+        fail(&reader.error, EXIT_USAGE, "line %d: expected [section], key = value or a # comment",
+             bad_line);
+    if (reader.error != NULL) {
+        g_propagate_error(error, reader.error);
+        return NULL;
+    }
+    return g_steal_pointer(&sections);
+}

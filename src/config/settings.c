@@ -1,0 +1,174 @@
+#include "config/settings.h"
+
+#include "base/text.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define AT(field) offsetof(Settings, field)
+#define DEFAULT_TIMEOUT_USEC (INT64_C(10) * 60 * G_USEC_PER_SEC)
+#define MAX_DURATION_USEC (366.0 * 24 * 3600 * G_USEC_PER_SEC)
+
+const Setting settings_table[] = {
+    {"jobs", 'j', SETTING_COUNT, AT(jobs), "N|auto", "lanes to run at once (auto: one a core)", 1,
+     MAX_JOBS},
+    {"filter", 0, SETTING_TEXT, AT(filter), "EXPRESSION", "select tests, as dotnet test does"},
+    {"treenode-filter", 0, SETTING_TEXT, AT(tree_filter), "PATH", "select tests, as TUnit does"},
+    {"allow-unmatched", 0, SETTING_SWITCH, AT(allow_unmatched), NULL,
+     "go on when part of a filter selects nothing"},
+    {"minimum-expected-tests", 0, SETTING_COUNT, AT(minimum_expected_tests), "N",
+     "exit 9 when fewer tests ran", 0, INT_MAX},
+    {"split", 0, SETTING_CHOICE, AT(split), "collection|class|test|assembly",
+     "what stays together in one lane"},
+    {"threads", 0, SETTING_COUNT, AT(threads), "N|auto", "tests to run at once inside a lane", 1,
+     MAX_JOBS},
+    {"serial", 0, SETTING_CHOICE, AT(serial), "lane|run",
+     "how far a \"not in parallel\" marker holds"},
+    {"hosts", 0, SETTING_CHOICE, AT(hosts), "auto|reuse|fresh",
+     "whether a test process serves more than one batch"},
+    {"isolation", 0, SETTING_CHOICE, AT(isolation), "auto|require|off",
+     "whether lanes get their own namespaces"},
+    {"timeout", 0, SETTING_DURATION, AT(timeout_usec), "TIME", "the limit for one test (10m)"},
+    {"run-timeout", 0, SETTING_DURATION, AT(run_timeout_usec), "TIME",
+     "end the run, with its reports, after this long"},
+    {"fail-fast", 0, SETTING_SWITCH, AT(fail_fast), NULL, "stop at the first failure"},
+    {"max-fail", 0, SETTING_COUNT, AT(max_fail), "N|none", "stop after N failures", 1, INT_MAX},
+    {"configuration", 'c', SETTING_TEXT, AT(configuration), "NAME", "the build configuration"},
+    {"framework", 'f', SETTING_TEXT, AT(framework), "TFM", "only this target framework"},
+    {"no-build", 0, SETTING_SWITCH, AT(no_build), NULL, "test what is already built"},
+    {"no-restore", 0, SETTING_SWITCH, AT(no_restore), NULL, "build without restoring packages"},
+    {"settings", 's', SETTING_PATH, AT(runsettings), "FILE", "a runsettings file"},
+    {"results-directory", 0, SETTING_PATH, AT(results_folder), "FOLDER",
+     "where the reports go (TestResults)"},
+    {"verbose", 0, SETTING_SWITCH, AT(verbose), NULL, "show the build's output and every test"},
+    {NULL},
+};
+
+void settings_init(Settings *settings)
+{
+    *settings = (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC};
+}
+
+void settings_clear(Settings *settings)
+{
+    for (const Setting *setting = settings_table; setting->name != NULL; setting++)
+        if (setting->kind == SETTING_TEXT || setting->kind == SETTING_PATH)
+            g_clear_pointer((char **)((char *)settings + setting->offset), g_free);
+}
+
+const Setting *setting_named(const char *name)
+{
+    for (const Setting *setting = settings_table; setting->name != NULL; setting++)
+        if (strcmp(setting->name, name) == 0)
+            return setting;
+    return NULL;
+}
+
+/* The place of `word` among alternatives joined by '|', or -1. */
+static int index_among(const char *word, const char *alternatives)
+{
+    g_auto(GStrv) choices = g_strsplit(alternatives, "|", -1);
+    for (int i = 0; choices[i] != NULL; i++)
+        if (g_ascii_strcasecmp(choices[i], word) == 0)
+            return i;
+    return -1;
+}
+
+static bool parse_switch(const char *value, bool *out, GError **error)
+{
+    int index = index_among(value, "false|true|no|yes|off|on|0|1");
+    if (index < 0)
+        return fail(error, EXIT_USAGE, "expected true or false, got \"%s\"", value);
+    *out = index % 2 == 1;
+    return true;
+}
+
+static bool parse_count(const Setting *setting, const char *value, int *out, GError **error)
+{
+    gint64 count = 0;
+    const char *word = strchr(setting->value, '|');
+    if (index_among(value, setting->value) != 1 &&
+        !g_ascii_string_to_signed(value, 10, setting->least, setting->most, &count, NULL))
+        return fail(error, EXIT_USAGE, "expected a whole number from %d to %d%s%s, got \"%s\"",
+                    setting->least, setting->most, word != NULL ? " or " : "",
+                    word != NULL ? word + 1 : "", value);
+    *out = (int)count;
+    return true;
+}
+
+static bool parse_choice(const Setting *setting, const char *value, int *out, GError **error)
+{
+    int index = index_among(value, setting->value);
+    if (index < 0)
+        return fail(error, EXIT_USAGE, "expected one of %s, got \"%s\"", setting->value, value);
+    *out = index;
+    return true;
+}
+
+bool duration_parse(const char *text, int64_t *out_usec, GError **error)
+{
+    static const double unit_usec[] = {1e3, 1e6, 1e6, 60e6, 60e6, 3600e6};
+    double total = 0;
+    const char *at = index_among(text, "none|0") >= 0 ? "" : text;
+    bool valid = text[0] != '\0';
+    while (valid && *at != '\0') {
+        g_autofree char *digits = g_strndup(at, strspn(at, G_CSET_DIGITS "."));
+        at += strlen(digits);
+        at += strspn(at, " ");
+        g_autofree char *word = g_strndup(at, strspn(at, G_CSET_a_2_z G_CSET_A_2_Z));
+        at += strlen(word);
+        at += strspn(at, " ");
+        char *end;
+        double amount = g_ascii_strtod(digits, &end);
+        int unit = index_among(word, "ms|s|sec|m|min|h");
+        valid = end != digits && *end == '\0' && unit >= 0;
+        total += valid ? amount * unit_usec[unit] : 0;
+    }
+    if (!valid || total > MAX_DURATION_USEC)
+        return fail(error, EXIT_USAGE,
+                    "expected a time with its unit, such as 500ms, 90s or 1h30m (a year at most), "
+                    "or none; got \"%s\"",
+                    text);
+    *out_usec = (int64_t)total;
+    return true;
+}
+
+bool setting_apply(const Setting *setting, Settings *settings, const char *value,
+                   const char *folder, GError **error)
+{
+    void *place = (char *)settings + setting->offset;
+    switch (setting->kind) {
+    case SETTING_SWITCH:
+        return parse_switch(value, place, error);
+    case SETTING_COUNT:
+        return parse_count(setting, value, place, error);
+    case SETTING_CHOICE:
+        return parse_choice(setting, value, place, error);
+    case SETTING_DURATION:
+        return duration_parse(value, place, error);
+    case SETTING_TEXT:
+    case SETTING_PATH:
+        break;
+    }
+    char **text = place;
+    g_clear_pointer(text, g_free);
+    if (value[0] != '\0')
+        *text = setting->kind == SETTING_PATH ? g_canonicalize_filename(value, folder)
+                                              : g_strdup(value);
+    return true;
+}
+
+bool settings_apply_variables(Settings *settings, char **variables, const char *folder,
+                              GError **error)
+{
+    for (const Setting *setting = settings_table; setting->name != NULL; setting++) {
+        g_autofree char *upper = g_strdelimit(g_ascii_strup(setting->name, -1), "-", '_');
+        g_autofree char *name = g_strconcat("LANES_", upper, NULL);
+        const char *value = g_environ_getenv(variables, name);
+        if (!text_is_empty(value) && !setting_apply(setting, settings, value, folder, error)) {
+            g_prefix_error(error, "%s: ", name);
+            return false;
+        }
+    }
+    return true;
+}

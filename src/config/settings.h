@@ -1,0 +1,95 @@
+/* The settings of a run. Each is a flag, a LANES_ variable and a key of [run], by one name. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum {
+    JOBS_AUTO = 0,
+    MAX_JOBS = 1024
+};
+
+typedef enum {
+    SERIAL_LANE,
+    SERIAL_RUN,
+} SerialScope;
+
+typedef enum {
+    HOSTS_AUTO,
+    HOSTS_REUSE,
+    HOSTS_FRESH,
+} HostPolicy;
+
+typedef enum {
+    ISOLATION_AUTO,
+    ISOLATION_REQUIRE,
+    ISOLATION_OFF,
+} IsolationPolicy;
+
+typedef struct {
+    int jobs;
+    int split;     /* Split */
+    int threads;   /* 0: as the design says for the suite */
+    int serial;    /* SerialScope */
+    int hosts;     /* HostPolicy */
+    int isolation; /* IsolationPolicy */
+
+    char *filter;
+    char *tree_filter;
+    bool allow_unmatched;
+    int minimum_expected_tests;
+
+    int64_t timeout_usec; /* 0: none */
+    int64_t run_timeout_usec;
+    bool fail_fast;
+    int max_fail; /* 0: no limit */
+
+    char *configuration;
+    char *framework;
+    bool no_build;
+    bool no_restore;
+    char *runsettings;
+    char *results_folder;
+    bool verbose;
+} Settings;
+
+typedef enum {
+    SETTING_SWITCH,
+    SETTING_COUNT,
+    SETTING_CHOICE,
+    SETTING_DURATION,
+    SETTING_TEXT,
+    SETTING_PATH,
+} SettingKind;
+
+typedef struct {
+    const char *name;
+    char letter; /* of its short flag, or 0 */
+    SettingKind kind;
+    size_t offset;
+    /* How the value is shown in help. A choice lists its values here in the order of their enum;
+     * a count may add one word, which stands for 0. */
+    const char *value;
+    const char *help;
+    int least, most; /* of a count */
+} Setting;
+
+/* Ends in an entry with no name. */
+extern const Setting settings_table[];
+
+void settings_init(Settings *settings);
+void settings_clear(Settings *settings);
+
+const Setting *setting_named(const char *name);
+
+/* Parses `value` into its place. A relative path is taken from `folder`. The error does not name
+ * the setting, since the caller knows how the user spelled it. */
+bool setting_apply(const Setting *setting, Settings *settings, const char *value,
+                   const char *folder, GError **error);
+
+/* Applies LANES_JOBS and its like from NAME=value entries. An empty value counts as unset. */
+bool settings_apply_variables(Settings *settings, char **variables, const char *folder,
+                              GError **error);
+
+/* "90s", "500ms", "1h30m", "1.5m"; "none" and "0" give 0. */
+bool duration_parse(const char *text, int64_t *out_usec, GError **error);

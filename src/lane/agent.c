@@ -1,0 +1,190 @@
+#include "lane/agent.h"
+
+#include "base/files.h"
+#include "lane/channel.h"
+#include "lane/descendants.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SPAWN_ID = 1,
+    SPAWN_FOLDER,
+    SPAWN_OWNS,
+    SPAWN_COUNT,
+    SPAWN_ARGV,
+    CANNOT_START = 127,
+};
+
+typedef struct {
+    Network *network;
+    GHashTable *ids; /* pid -> id, for each living process that was asked for */
+    int owner;       /* the id whose exit ends the orphans */
+} Agent;
+
+static void report_exit(Agent *agent, int id, int status)
+{
+    g_autofree char *id_text = g_strdup_printf("%d", id);
+    g_autofree char *status_text = g_strdup_printf("%d", status);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "exited", id_text, status_text, NULL);
+    if (id == agent->owner)
+        descendants_end(agent->ids, builder);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    channel_send(CHANNEL_NEWS_FD, (const char *const *)words, NULL, 0);
+}
+
+static void reap(Agent *agent)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        void *id;
+        if (g_hash_table_steal_extended(agent->ids, GINT_TO_POINTER(pid), NULL, &id))
+            report_exit(agent, GPOINTER_TO_INT(id), status);
+    }
+}
+
+static G_NORETURN void become(Message *request)
+{
+    /* A test inherits neither what lanes blocks and ignores, nor the user's terminal. */
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(request->fds[0], STDOUT_FILENO);
+    dup2(request->fds[1], STDERR_FILENO);
+
+    char **argv = request->words + SPAWN_ARGV;
+    char **variables = argv + message_number(request, SPAWN_COUNT);
+    for (char **variable = variables; *variable != NULL; variable++)
+        putenv(*variable);
+    *variables = NULL;
+    const char *folder = request->words[SPAWN_FOLDER];
+    if (chdir(folder) < 0 || setenv("PWD", folder, true) < 0) {
+        dprintf(STDERR_FILENO, "cannot enter %s: %s\n", folder, g_strerror(errno));
+        _exit(CANNOT_START);
+    }
+    execvp(argv[0], argv);
+    dprintf(STDERR_FILENO, "cannot start %s: %s\n", argv[0], g_strerror(errno));
+    _exit(CANNOT_START);
+}
+
+static void spawn(Agent *agent, Message *request)
+{
+    int id = message_number(request, SPAWN_ID);
+    if (message_number(request, SPAWN_OWNS))
+        agent->owner = id;
+    pid_t pid = fork();
+    if (pid == 0)
+        become(request);
+    if (pid > 0) {
+        g_hash_table_insert(agent->ids, GINT_TO_POINTER(pid), GINT_TO_POINTER(id));
+        return;
+    }
+    dprintf(request->fds[1], "cannot start a process: %s\n", g_strerror(errno));
+    report_exit(agent, id, W_EXITCODE(CANNOT_START, 0));
+}
+
+/* 0 once it has been reaped, so that a reused pid is never signalled. */
+static pid_t pid_of(const Agent *agent, int id)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, agent->ids);
+    for (void *pid, *known; g_hash_table_iter_next(&iterator, &pid, &known);)
+        if (GPOINTER_TO_INT(known) == id)
+            return GPOINTER_TO_INT(pid);
+    return 0;
+}
+
+static void send_signal(const Agent *agent, int id, int number)
+{
+    pid_t pid = pid_of(agent, id);
+    /* A child that has only just been forked leads no group yet. */
+    if (pid > 0 && kill(-pid, number) < 0)
+        kill(pid, number);
+}
+
+static void count_strays(Agent *agent, int id)
+{
+    void *pid = GINT_TO_POINTER(pid_of(agent, id));
+    bool lives = g_hash_table_remove(agent->ids, pid);
+    g_autoptr(GArray) found = descendants_find(agent->ids);
+    if (lives)
+        g_hash_table_insert(agent->ids, pid, GINT_TO_POINTER(id));
+    g_autofree char *count = g_strdup_printf("%d", (int)found->len - lives);
+    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", count), NULL, 0);
+}
+
+static void open_listener(Agent *agent)
+{
+    g_autoptr(GError) error = NULL;
+    int port;
+    autofd int fd = network_listen(agent->network, &port, &error);
+    if (fd < 0) {
+        channel_send(CHANNEL_CONTROL_FD, WORDS("failed", error->message), NULL, 0);
+        return;
+    }
+    g_autofree char *port_text = g_strdup_printf("%d", port);
+    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", port_text), &fd, 1);
+}
+
+static bool answer_request(Agent *agent)
+{
+    g_auto(Message) request = MESSAGE_INIT;
+    if (!channel_receive(CHANNEL_CONTROL_FD, &request))
+        return false;
+    if (message_is(&request, "spawn", SPAWN_ARGV))
+        spawn(agent, &request);
+    else if (message_is(&request, "own", 1))
+        agent->owner = message_number(&request, 1);
+    else if (message_is(&request, "signal", 2))
+        send_signal(agent, message_number(&request, 1), message_number(&request, 2));
+    else if (message_is(&request, "strays", 1))
+        count_strays(agent, message_number(&request, 1));
+    else if (message_is(&request, "listen", 0))
+        open_listener(agent);
+    else if (message_is(&request, "connected", 0))
+        network_connected(agent->network);
+    return true;
+}
+
+static bool answer_signal(Agent *agent, int signals)
+{
+    struct signalfd_siginfo received;
+    if (read(signals, &received, sizeof received) < 0)
+        return true;
+    reap(agent);
+    /* As process 1 the agent dies with its keeper, and a hang-up can only be a test's. */
+    return received.ssi_signo != SIGHUP || getpid() == 1;
+}
+
+void agent_serve(Network *network)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    Agent agent = {network, ids, 0};
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGHUP);
+    autofd int signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+    struct pollfd watched[] = {{signals, POLLIN}, {CHANNEL_CONTROL_FD, POLLIN}};
+    while (signals >= 0 && TEMP_FAILURE_RETRY(poll(watched, G_N_ELEMENTS(watched), -1)) > 0) {
+        if (watched[0].revents != 0 && !answer_signal(&agent, signals))
+            break;
+        if (watched[1].revents != 0 && !answer_request(&agent))
+            break;
+    }
+    descendants_end(NULL, NULL);
+    while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
+        continue;
+}

@@ -1,0 +1,49 @@
+/* Messages between the dispatcher and a lane: a list of words and up to two descriptors.
+ *
+ * Requests, on the control socket:
+ *   SCRATCH KEPT ISOLATE (KIND PATH NAME)...   first -> "ready" PID LOST + root | "failed" WHY
+ *   "listen"                                   -> "ok" PORT + socket | "failed" WHY
+ *   "connected"
+ *   "spawn" ID FOLDER OWNS COUNT ARG... VARIABLE...  + stdout, stderr
+ *   "own" ID
+ *   "signal" ID NUMBER
+ *   "strays" ID                                -> "ok" COUNT
+ * News, on the other socket:
+ *   "exited" ID STATUS LEFTOVER...
+ *   "warning" TEXT
+ * Closing the control socket ends the lane.
+ */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* The descriptors that a lane starts with. */
+enum {
+    CHANNEL_CONTROL_FD = 3,
+    CHANNEL_NEWS_FD,
+    CHANNEL_HELD_FD,
+    CHANNEL_FIRST_FREE_FD,
+};
+
+typedef struct {
+    char **words;
+    size_t count;
+    int fds[2]; /* -1 when absent */
+} Message;
+
+#define MESSAGE_INIT                                                                               \
+    {                                                                                              \
+        .fds = { -1, -1 }                                                                          \
+    }
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+void message_clear(Message *message);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_clear)
+
+/* Whether the message is `verb` followed by at least `arguments` words. */
+bool message_is(const Message *message, const char *verb, size_t arguments);
+int message_number(const Message *message, size_t index);
+
+/* Both set errno on failure. Receiving fails with EPIPE when the peer has gone. */
+bool channel_send(int fd, const char *const *words, const int *fds, size_t fd_count);
+bool channel_receive(int fd, Message *out);

@@ -1,0 +1,208 @@
+/* The process that makes a lane's namespaces, waits outside them, and cleans up. It is a fresh
+ * run of our binary, since a process with threads cannot make a user namespace. */
+#include "base/files.h"
+#include "lane/agent.h"
+#include "lane/channel.h"
+#include "lane/descendants.h"
+#include "lane/filesystem.h"
+#include "lane/lane.h"
+#include "lane/proc_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ALL_NAMESPACES (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWIPC)
+
+enum {
+    SPEC_SCRATCH,
+    SPEC_KEPT,
+    SPEC_ISOLATE,
+    SPEC_MOUNTS,
+};
+
+/* Best first. Root can do without a user namespace where those are switched off, and a container
+ * that masks parts of /proc lets no one mount another. */
+static const int isolated_attempts[] = {
+    ALL_NAMESPACES,
+    ALL_NAMESPACES & ~CLONE_NEWUSER,
+    ALL_NAMESPACES & ~CLONE_NEWPID,
+};
+
+static bool enter_lane(const LaneSpec *spec, int namespaces, const char *unprivileged_port,
+                       Network *network, Filesystem **filesystem, GString *shortfall,
+                       GError **error)
+{
+    g_autofree char *tmp = g_build_filename(spec->scratch, "tmp", NULL);
+    if (!folder_make(tmp, error))
+        return false;
+    g_setenv("TMPDIR", namespaces != 0 ? "/tmp" : tmp, true);
+    if (namespaces == 0)
+        return true;
+    if ((namespaces & CLONE_NEWPID) == 0)
+        g_string_append(shortfall, "lanes see each other's processes, as a pid namespace failed\n");
+    return network_set_up(network, unprivileged_port, error) &&
+           (*filesystem = filesystem_mount(spec, namespaces & CLONE_NEWPID, shortfall, error));
+}
+
+static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces,
+                                 const char *unprivileged_port, int keeper)
+{
+    prctl(PR_SET_NAME, "lanes-agent");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* Outside a pid namespace, the agent must outlive its keeper long enough to end the rest. */
+    prctl(PR_SET_PDEATHSIG, namespaces & CLONE_NEWPID ? SIGKILL : SIGHUP);
+    /* This waits for the id maps, and fails if the keeper died before the line above. */
+    Message go = MESSAGE_INIT;
+    if (!channel_receive(keeper, &go))
+        _exit(EXIT_FAILURE);
+
+    GError *error = NULL;
+    Network network = {0};
+    Filesystem *filesystem = NULL;
+    GString *shortfall = g_string_new(NULL);
+    if (!enter_lane(spec, namespaces, unprivileged_port, &network, &filesystem, shortfall,
+                    &error)) {
+        channel_send(keeper, WORDS("failed", error->message), NULL, 0);
+        _exit(EXIT_FAILURE);
+    }
+    channel_send(keeper, WORDS("ok"), NULL, 0);
+    close(keeper);
+
+    int root = open("/", O_PATH | O_CLOEXEC);
+    channel_send(CHANNEL_CONTROL_FD,
+                 WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(shortfall->str)), &root,
+                 namespaces != 0);
+    agent_serve(&network);
+    if (filesystem != NULL && !filesystem_keep_written(filesystem, &error))
+        channel_send(CHANNEL_NEWS_FD, WORDS("warning", error->message), NULL, 0);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Every id that we can see, mapped to itself. */
+static char *identity_map(const char *file)
+{
+    g_autofree char *path = g_build_filename("/proc/self", file, NULL);
+    g_autofree char *ours = proc_file_read(path);
+    GString *map = g_string_new(NULL);
+    for (char *at = ours; at != NULL && at[strspn(at, " \n")] != '\0';) {
+        unsigned long first = strtoul(at, &at, 10);
+        strtoul(at, &at, 10);
+        g_string_append_printf(map, "%lu %lu %lu\n", first, first, strtoul(at, &at, 10));
+    }
+    return g_string_free(map, false);
+}
+
+/* Root keeps its power over every user's files only if they are all mapped. Anyone else may map
+ * just their own id, and so stays that user inside. */
+static bool map_ids(pid_t agent, const char *file, unsigned own_id)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", agent, file);
+    g_autofree char *all = identity_map(file);
+    if (geteuid() == 0 && proc_file_write(path, all))
+        return true;
+    g_autofree char *setgroups = g_strdup_printf("/proc/%d/setgroups", agent);
+    g_autofree char *one = g_strdup_printf("%u %u 1\n", own_id, own_id);
+    return proc_file_write(setgroups, "deny") && proc_file_write(path, one);
+}
+
+static bool await_agent(pid_t agent, int namespaces, int channel, GError **error)
+{
+    if ((namespaces & CLONE_NEWUSER) != 0 &&
+        !(map_ids(agent, "uid_map", geteuid()) && map_ids(agent, "gid_map", getegid())))
+        return fail_errno(error, EXIT_SETUP, "cannot map ids in a user namespace");
+    g_auto(Message) reply = MESSAGE_INIT;
+    if (!channel_send(channel, WORDS("go"), NULL, 0) || !channel_receive(channel, &reply))
+        return fail_errno(error, EXIT_SETUP, "the lane died as it started");
+    return message_is(&reply, "ok", 0) || fail(error, EXIT_SETUP, "%s", reply.words[1]);
+}
+
+/* Returns the agent once it is ready, or 0. */
+static pid_t start_agent(const LaneSpec *spec, int namespaces, GError **error)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return fail_errno(error, EXIT_SETUP, "cannot make a lane");
+    autofd int ours = pair[0], theirs = pair[1];
+    g_autofree char *unprivileged_port = network_unprivileged_port();
+    pid_t agent = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (agent < 0 && errno == ENOSPC)
+        return fail(error, EXIT_SETUP, "a limit in /proc/sys/user allows no more namespaces");
+    if (agent < 0)
+        return fail_errno(error, EXIT_SETUP, "the kernel refused to make the lane");
+    if (agent == 0) {
+        fd_close(&ours);
+        run_agent(spec, namespaces, unprivileged_port, theirs);
+    }
+    fd_close(&theirs);
+    if (await_agent(agent, namespaces, ours, error))
+        return agent;
+    kill(agent, SIGKILL);
+    waitpid(agent, NULL, 0);
+    return 0;
+}
+
+/* On failure the error is the first attempt's, which says most about the machine. */
+static pid_t start_best_agent(const LaneSpec *spec, GError **error)
+{
+    if (!spec->isolate)
+        return start_agent(spec, 0, error);
+    pid_t agent = 0;
+    for (size_t i = 0; agent == 0 && i < G_N_ELEMENTS(isolated_attempts); i++)
+        agent = start_agent(spec, isolated_attempts[i], i == 0 ? error : NULL);
+    return agent;
+}
+
+static void keep(const LaneSpec *spec)
+{
+    g_autoptr(GError) error = NULL;
+    pid_t agent = start_best_agent(spec, &error);
+    if (agent == 0) {
+        channel_send(CHANNEL_CONTROL_FD, WORDS("failed", error->message), NULL, 0);
+        return;
+    }
+    close(CHANNEL_CONTROL_FD);
+    TEMP_FAILURE_RETRY(waitpid(agent, NULL, 0));
+    /* An agent that was killed outside a pid namespace leaves its processes to us. */
+    descendants_end(NULL, NULL);
+    while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
+        continue;
+}
+
+int lane_keeper_main(void)
+{
+    prctl(PR_SET_NAME, "lanes-keeper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (int fd = CHANNEL_CONTROL_FD; fd < CHANNEL_FIRST_FREE_FD; fd++)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    /* Only the end of the control socket ends a lane, so that it always cleans up. */
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (const int *number = (const int[]){SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0}; *number; number++)
+        sigaddset(&blocked, *number);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+
+    g_auto(Message) request = MESSAGE_INIT;
+    if (!channel_receive(CHANNEL_CONTROL_FD, &request) || request.count < SPEC_MOUNTS)
+        return EXIT_FAULT;
+    g_autoptr(GArray) mounts = mounts_new();
+    for (size_t i = SPEC_MOUNTS; i + 2 < request.count; i += 3) {
+        Mount mount = {message_number(&request, i), g_strdup(request.words[i + 1]),
+                       g_strdup(request.words[i + 2])};
+        g_array_append_val(mounts, mount);
+    }
+    LaneSpec spec = {.isolate = message_number(&request, SPEC_ISOLATE),
+                     .scratch = request.words[SPEC_SCRATCH],
+                     .kept_folder = request.words[SPEC_KEPT],
+                     .mounts = mounts};
+    keep(&spec);
+    tree_remove(spec.scratch);
+    return EXIT_PASSED;
+}

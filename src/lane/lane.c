@@ -1,0 +1,303 @@
+#include "lane/lane.h"
+
+#include "base/files.h"
+#include "lane/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <linux/openat2.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum {
+    REPLY_SECONDS = 60
+};
+
+typedef struct {
+    LaneExit on_exit;
+    void *data;
+} Watcher;
+
+struct Lane {
+    pid_t keeper;
+    int control, news;
+    int root; /* the lane's "/" */
+    int parent_pid;
+    char *scratch, *exchange, *shortfall;
+    unsigned news_source; /* 0 once the agent has gone */
+    int last_id;
+    GHashTable *watchers; /* id -> Watcher */
+    GString *warnings;
+};
+
+typedef struct {
+    char text[12];
+} Number;
+
+static Number number(int value)
+{
+    Number result;
+    g_snprintf(result.text, sizeof result.text, "%d", value);
+    return result;
+}
+
+static void report_exit(Lane *lane, int id, int status, const char *const *leftovers)
+{
+    g_autofree Watcher *watcher = NULL;
+    if (g_hash_table_steal_extended(lane->watchers, GINT_TO_POINTER(id), NULL, (void **)&watcher))
+        watcher->on_exit(status, leftovers, watcher->data);
+}
+
+static bool read_news(Lane *lane)
+{
+    g_auto(Message) news = MESSAGE_INIT;
+    if (!channel_receive(lane->news, &news))
+        return false;
+    if (message_is(&news, "exited", 2))
+        report_exit(lane, message_number(&news, 1), message_number(&news, 2),
+                    (const char *const *)news.words + 3);
+    else if (message_is(&news, "warning", 1))
+        g_string_append_printf(lane->warnings, "%s\n", news.words[1]);
+    return true;
+}
+
+/* The keeper holds the news socket too, so its end means that the lane is empty. */
+static gboolean on_news(int fd, GIOCondition condition, void *data)
+{
+    Lane *lane = data;
+    if (read_news(lane))
+        return G_SOURCE_CONTINUE;
+    lane->news_source = 0;
+    g_autoptr(GList) ids = g_hash_table_get_keys(lane->watchers);
+    for (GList *id = ids; id != NULL; id = id->next)
+        report_exit(lane, GPOINTER_TO_INT(id->data), -1, (const char *const[]){NULL});
+    return G_SOURCE_REMOVE;
+}
+
+/* The copy is above the numbers that it is to take in the keeper, so no move overwrites another. */
+static int pass_down(posix_spawn_file_actions_t *actions, int fd, int target)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, CHANNEL_FIRST_FREE_FD);
+    posix_spawn_file_actions_adddup2(actions, copy, target);
+    return copy;
+}
+
+static bool socket_pair(int *ours, int *theirs)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return false;
+    *ours = pair[0];
+    *theirs = pair[1];
+    struct timeval patience = {.tv_sec = REPLY_SECONDS};
+    return setsockopt(*ours, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0;
+}
+
+static bool start_keeper(Lane *lane, int held_fd, GError **error)
+{
+    autofd int control = -1, news = -1, null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0 || !socket_pair(&lane->control, &control) || !socket_pair(&lane->news, &news))
+        return fail_errno(error, EXIT_SETUP, "cannot make a lane");
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, null, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, null, STDOUT_FILENO);
+    int copies[] = {pass_down(&actions, control, CHANNEL_CONTROL_FD),
+                    pass_down(&actions, news, CHANNEL_NEWS_FD),
+                    pass_down(&actions, held_fd >= 0 ? held_fd : null, CHANNEL_HELD_FD)};
+    posix_spawn_file_actions_addclosefrom_np(&actions, CHANNEL_FIRST_FREE_FD);
+    /* In a session of its own, a signal to our group cannot stop it from cleaning up. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    int problem = posix_spawn(&lane->keeper, "/proc/self/exe", &actions, &attributes,
+                              (char *const *)WORDS("lanes", LANE_KEEPER_ARGUMENT), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    for (size_t i = 0; i < G_N_ELEMENTS(copies); i++)
+        fd_close(&copies[i]);
+    errno = problem;
+    return problem == 0 || fail_errno(error, EXIT_SETUP, "cannot start a lane");
+}
+
+static bool ask(Lane *lane, const char *const *words, Message *reply, GError **error)
+{
+    if (!channel_send(lane->control, words, NULL, 0) || !channel_receive(lane->control, reply)) {
+        /* A late answer would be taken for the next request's. */
+        fail_errno(error, EXIT_SETUP, "the lane does not answer");
+        lane_close(lane);
+        return false;
+    }
+    return !message_is(reply, "failed", 1) || fail(error, EXIT_SETUP, "%s", reply->words[1]);
+}
+
+static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, number(spec->isolate).text,
+                            NULL);
+    for (const char *const *shared = WORDS(lane->exchange, spec->kept_folder); *shared; shared++)
+        g_strv_builder_add_many(builder, number(MOUNT_SHARED).text, *shared, "", NULL);
+    for (size_t i = 0; i < spec->mounts->len; i++) {
+        const Mount *mount = &g_array_index(spec->mounts, Mount, i);
+        g_strv_builder_add_many(builder, number(mount->kind).text, mount->path, mount->name, NULL);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_auto(Message) reply = MESSAGE_INIT;
+    if (!ask(lane, (const char *const *)words, &reply, error))
+        return false;
+    lane->parent_pid = message_number(&reply, 1);
+    if (reply.words[2][0] != '\0')
+        lane->shortfall = g_strdup(reply.words[2]);
+    lane->root = g_steal_fd(&reply.fds[0]);
+    lane->news_source = g_unix_fd_add(lane->news, G_IO_IN, on_news, lane);
+    return true;
+}
+
+static bool make_scratch(Lane *lane, GError **error)
+{
+    g_autofree char *made = g_dir_make_tmp("lanes-XXXXXX", NULL);
+    if (made == NULL)
+        return fail_errno(error, EXIT_SETUP,
+                          "cannot make a lane's folder in %s (TMPDIR chooses another place)",
+                          g_get_tmp_dir());
+    lane->scratch = path_resolve(made);
+    lane->exchange = g_build_filename(lane->scratch, "exchange", NULL);
+    return folder_make(lane->exchange, error);
+}
+
+Lane *lane_open(const LaneSpec *spec, GError **error)
+{
+    Lane *lane = g_new(Lane, 1);
+    *lane = (Lane){.control = -1,
+                   .news = -1,
+                   .root = -1,
+                   .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                   .warnings = g_string_new(NULL)};
+    if (make_scratch(lane, error) && start_keeper(lane, spec->held_fd, error) &&
+        set_up(lane, spec, error))
+        return lane;
+    g_free(lane_free(lane));
+    return NULL;
+}
+
+void lane_close(Lane *lane)
+{
+    fd_close(&lane->control);
+    fd_close(&lane->root);
+}
+
+char *lane_free(Lane *lane)
+{
+    lane_close(lane);
+    g_clear_handle_id(&lane->news_source, g_source_remove);
+    g_hash_table_remove_all(lane->watchers);
+    if (lane->keeper > 0) {
+        while (read_news(lane) || errno == EAGAIN)
+            continue;
+        TEMP_FAILURE_RETRY(waitpid(lane->keeper, NULL, 0));
+    }
+    /* Left only when the keeper was killed, or never started. */
+    if (lane->scratch != NULL)
+        tree_remove(lane->scratch);
+    char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
+    fd_close(&lane->news);
+    g_hash_table_unref(lane->watchers);
+    g_free(lane->scratch);
+    g_free(lane->exchange);
+    g_free(lane->shortfall);
+    g_free(lane);
+    return warnings == NULL ? NULL : g_strchomp(warnings);
+}
+
+bool lane_is_alive(const Lane *lane)
+{
+    return lane->news_source != 0;
+}
+
+const char *lane_shortfall(const Lane *lane)
+{
+    return lane->shortfall;
+}
+
+int lane_parent_pid(const Lane *lane)
+{
+    return lane->parent_pid;
+}
+
+const char *lane_exchange_folder(const Lane *lane)
+{
+    return lane->exchange;
+}
+
+int lane_open_path(const Lane *lane, const char *path, int flags)
+{
+    if (lane->root < 0)
+        return open(path, flags | O_CLOEXEC);
+    struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd;
+    do /* The kernel gives up on ".." when anything is renamed or mounted meanwhile. */
+        fd = (int)syscall(SYS_openat2, lane->root, path, &how, sizeof how);
+    while (fd < 0 && errno == EAGAIN && strstr(path, "..") != NULL);
+    return fd;
+}
+
+int lane_listen(Lane *lane, int *out_port, GError **error)
+{
+    g_auto(Message) reply = MESSAGE_INIT;
+    if (!ask(lane, WORDS("listen"), &reply, error))
+        return -1;
+    *out_port = message_number(&reply, 1);
+    return g_steal_fd(&reply.fds[0]);
+}
+
+void lane_connected(Lane *lane)
+{
+    channel_send(lane->control, WORDS("connected"), NULL, 0);
+}
+
+int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GError **error)
+{
+    int id = ++lane->last_id;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "spawn", number(id).text, spawn->folder,
+                            number(spawn->owns_lane).text,
+                            number((int)g_strv_length((char **)spawn->argv)).text, NULL);
+    g_strv_builder_addv(builder, (const char **)spawn->argv);
+    g_strv_builder_addv(builder, (const char **)spawn->variables);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (!channel_send(lane->control, (const char *const *)words, spawn->output_fds, 2)) {
+        fail_errno(error, EXIT_SETUP, "cannot start %s in its lane", spawn->argv[0]);
+        return 0;
+    }
+    Watcher watcher = {on_exit, data};
+    g_hash_table_insert(lane->watchers, GINT_TO_POINTER(id), g_memdup2(&watcher, sizeof watcher));
+    return id;
+}
+
+void lane_give_to(Lane *lane, int id)
+{
+    channel_send(lane->control, WORDS("own", number(id).text), NULL, 0);
+}
+
+void lane_signal(Lane *lane, int id, int signal_number)
+{
+    channel_send(lane->control, WORDS("signal", number(id).text, number(signal_number).text), NULL,
+                 0);
+}
+
+void lane_forget(Lane *lane, int id)
+{
+    g_hash_table_remove(lane->watchers, GINT_TO_POINTER(id));
+}
+
+bool lane_has_strays(Lane *lane, int id)
+{
+    g_auto(Message) reply = MESSAGE_INIT;
+    return ask(lane, WORDS("strays", number(id).text), &reply, NULL) &&
+           message_number(&reply, 1) > 0;
+}

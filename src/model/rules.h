@@ -1,0 +1,25 @@
+/* What a framework's attributes and settings say about running a suite in pieces. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    char *collection; /* classes with the same one stay together; or NULL */
+    GPtrArray *needs; /* of char *: the classes that it depends on */
+    bool alone;       /* marked as not in parallel with anything */
+    GPtrArray *keys;  /* of char *: marked as not in parallel with others that share one */
+} ClassRules;
+
+typedef struct {
+    GHashTable *classes;    /* name -> ClassRules */
+    bool serial;            /* the assembly is marked as not in parallel */
+    bool needs_fresh_hosts; /* a second request would set up again what was torn down */
+    int own_threads;        /* how many tests of one class it asks to overlap; else 1 */
+} SuiteRules;
+
+SuiteRules *suite_rules_new(void);
+void suite_rules_free(SuiteRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SuiteRules, suite_rules_free)
+
+/* Adds the class when it has no rules yet. */
+ClassRules *suite_rules_class(SuiteRules *rules, const char *class_name);

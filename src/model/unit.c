@@ -1,0 +1,20 @@
+#include "model/unit.h"
+
+Unit *unit_new(const Suite *suite, const char *name)
+{
+    Unit *unit = g_new(Unit, 1);
+    *unit = (Unit){.suite = suite,
+                   .name = g_strdup(name),
+                   .tests = g_ptr_array_new(),
+                   .expected_usec = UNKNOWN_USEC,
+                   .keys = g_ptr_array_new_with_free_func(g_free)};
+    return unit;
+}
+
+void unit_free(Unit *unit)
+{
+    g_free(unit->name);
+    g_ptr_array_unref(unit->tests);
+    g_ptr_array_unref(unit->keys);
+    g_free(unit);
+}

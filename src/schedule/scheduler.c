@@ -1,0 +1,382 @@
+#include "schedule/scheduler.h"
+
+enum {
+    /* A batch is this fraction of a lane's share: smaller when its size is a guess. */
+    KNOWN_PARTS = 2,
+    GUESSED_PARTS = 4,
+    /* A batch should last this many times the cost of its request. */
+    REQUESTS_PER_BATCH = 5,
+    GUESSED_TEST_USEC = 100000,
+    GUESSED_HOST_USEC = 400000,
+};
+
+/* One suite's waiting units. Each array ends in the unit to take first. */
+typedef struct {
+    const Suite *suite;
+    SuiteCosts costs;
+    bool request_measured;
+    GPtrArray *alone, *keyed, *known, *guessed;
+    int64_t known_usec;            /* of the waiting units that have a history */
+    int64_t guessed_tests;         /* in the waiting units that have none */
+    int64_t seen_usec, seen_tests; /* the sample from which their time is guessed */
+} Queue;
+
+typedef struct {
+    Queue *queue; /* NULL while the lane is idle */
+    GPtrArray *units;
+    bool alone;
+    int64_t tests, work_usec, ends_at;
+} Lease;
+
+struct Scheduler {
+    GPtrArray *queues;
+    Lease *leases;
+    int lanes;
+    bool frugal;
+};
+
+static void queue_free(void *data)
+{
+    Queue *queue = data;
+    g_ptr_array_unref(queue->alone);
+    g_ptr_array_unref(queue->keyed);
+    g_ptr_array_unref(queue->known);
+    g_ptr_array_unref(queue->guessed);
+    g_free(queue);
+}
+
+Scheduler *scheduler_new(int lanes, bool frugal)
+{
+    Scheduler *scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){g_ptr_array_new_with_free_func(queue_free), g_new0(Lease, lanes),
+                             lanes, frugal};
+    return scheduler;
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+    if (scheduler == NULL)
+        return;
+    for (int lane = 0; lane < scheduler->lanes; lane++)
+        g_clear_pointer(&scheduler->leases[lane].units, g_ptr_array_unref);
+    g_ptr_array_unref(scheduler->queues);
+    g_free(scheduler->leases);
+    g_free(scheduler);
+}
+
+static int64_t guessed_test_usec(const Queue *queue)
+{
+    return queue->seen_tests == 0 ? GUESSED_TEST_USEC
+                                  : MAX(queue->seen_usec / queue->seen_tests, 1);
+}
+
+static int64_t unit_usec(const Queue *queue, const Unit *unit)
+{
+    return unit->expected_usec != UNKNOWN_USEC ? unit->expected_usec
+                                               : unit->tests->len * guessed_test_usec(queue);
+}
+
+static int64_t waiting_usec(const Queue *queue)
+{
+    return queue->known_usec + queue->guessed_tests * guessed_test_usec(queue);
+}
+
+static size_t waiting_units(const Queue *queue)
+{
+    return queue->alone->len + queue->keyed->len + queue->known->len + queue->guessed->len;
+}
+
+static bool is_blind(const Queue *queue)
+{
+    return queue->seen_tests == 0 && queue->guessed_tests > 0;
+}
+
+static int64_t host_usec(const Queue *queue)
+{
+    if (queue->suite->protocol == PROTOCOL_COMMAND)
+        return 0;
+    return queue->costs.host_start_usec > 0 ? queue->costs.host_start_usec : GUESSED_HOST_USEC;
+}
+
+static void count_waiting(Queue *queue, const Unit *unit, int64_t sign)
+{
+    if (unit->expected_usec != UNKNOWN_USEC)
+        queue->known_usec += sign * unit->expected_usec;
+    else
+        queue->guessed_tests += sign * unit->tests->len;
+}
+
+static int shortest_first(const void *left, const void *right, void *queue)
+{
+    int64_t difference = unit_usec(queue, *(Unit **)left) - unit_usec(queue, *(Unit **)right);
+    return (difference > 0) - (difference < 0);
+}
+
+void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs)
+{
+    if (units->len == 0)
+        return;
+    Queue *queue = g_new(Queue, 1);
+    *queue = (Queue){.suite = ((Unit *)units->pdata[0])->suite,
+                     .costs = costs,
+                     .alone = g_ptr_array_new(),
+                     .keyed = g_ptr_array_new(),
+                     .known = g_ptr_array_new(),
+                     .guessed = g_ptr_array_new()};
+    /* Backwards, and the sort is stable: equal units go in the order of their discovery. */
+    for (size_t i = units->len; i-- > 0;) {
+        Unit *unit = units->pdata[i];
+        bool known = unit->expected_usec != UNKNOWN_USEC;
+        if (unit->alone || unit->keys->len > 0)
+            g_ptr_array_add(unit->alone ? queue->alone : queue->keyed, unit);
+        else
+            g_ptr_array_add(known ? queue->known : queue->guessed, unit);
+        count_waiting(queue, unit, 1);
+        queue->seen_usec += known ? unit->expected_usec : 0;
+        queue->seen_tests += known ? unit->tests->len : 0;
+    }
+    g_ptr_array_sort_with_data(queue->keyed, shortest_first, queue);
+    g_ptr_array_sort_with_data(queue->known, shortest_first, queue);
+    g_ptr_array_sort_with_data(queue->guessed, shortest_first, queue);
+    g_ptr_array_add(scheduler->queues, queue);
+}
+
+/* A lease that is late is taken to need as long again as it is late. */
+static int64_t lease_left(const Lease *lease, int64_t now)
+{
+    if (lease->queue == NULL)
+        return 0;
+    return now > lease->ends_at ? now - lease->ends_at
+                                : MIN(lease->ends_at - now, lease->work_usec);
+}
+
+static int64_t total_left(const Scheduler *scheduler, int64_t now)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < scheduler->queues->len; i++)
+        total += waiting_usec(scheduler->queues->pdata[i]);
+    for (int lane = 0; lane < scheduler->lanes; lane++)
+        total += lease_left(&scheduler->leases[lane], now);
+    return total;
+}
+
+/* The array that ends in the longest unmarked unit, or NULL. */
+static GPtrArray *longest_of(const Queue *queue)
+{
+    GPtrArray *known = queue->known, *guessed = queue->guessed;
+    if (known->len == 0 || guessed->len == 0)
+        return known->len > 0 ? known : guessed->len > 0 ? guessed : NULL;
+    bool known_wins = unit_usec(queue, known->pdata[known->len - 1]) >
+                      unit_usec(queue, guessed->pdata[guessed->len - 1]);
+    return known_wins ? known : guessed;
+}
+
+static int64_t longest_usec(const Queue *queue)
+{
+    GPtrArray *units = longest_of(queue);
+    return units == NULL ? 0 : unit_usec(queue, units->pdata[units->len - 1]);
+}
+
+static void lease_unit(Lease *lease, Queue *queue, GPtrArray *from, size_t index)
+{
+    Unit *unit = g_ptr_array_remove_index(from, index);
+    if (lease->queue == NULL)
+        *lease = (Lease){.queue = queue, .units = g_ptr_array_new(), .alone = unit->alone};
+    g_ptr_array_add(lease->units, unit);
+    lease->tests += unit->tests->len;
+    lease->work_usec += unit_usec(queue, unit);
+    count_waiting(queue, unit, -1);
+}
+
+static GHashTable *held_keys(const Scheduler *scheduler)
+{
+    GHashTable *held = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        const GPtrArray *units = scheduler->leases[lane].units;
+        for (size_t i = 0; units != NULL && i < units->len; i++) {
+            const GPtrArray *keys = ((Unit *)units->pdata[i])->keys;
+            for (size_t k = 0; k < keys->len; k++)
+                g_hash_table_add(held, keys->pdata[k]);
+        }
+    }
+    return held;
+}
+
+static bool needs_any(const Unit *unit, GHashTable *keys)
+{
+    for (size_t i = 0; i < unit->keys->len; i++)
+        if (g_hash_table_contains(keys, unit->keys->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Units that share a key run one after another wherever they go, so they go early and together. */
+static bool lease_keyed(const Scheduler *scheduler, Lease *lease, Queue *queue)
+{
+    if (queue->keyed->len == 0)
+        return false;
+    g_autoptr(GHashTable) held = held_keys(scheduler);
+    g_autoptr(GHashTable) chain = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = queue->keyed->len; i-- > 0;) {
+        Unit *unit = queue->keyed->pdata[i];
+        if (needs_any(unit, held) || (lease->queue != NULL && !needs_any(unit, chain)))
+            continue;
+        if (lease->queue == NULL)
+            g_hash_table_add(chain, unit->keys->pdata[0]);
+        lease_unit(lease, queue, queue->keyed, i);
+    }
+    return lease->queue != NULL;
+}
+
+/* Whether the lanes that work on the suite will take longer than another needs to join them. */
+static bool worth_a_host(const Scheduler *scheduler, const Queue *queue, int64_t now)
+{
+    int64_t left = waiting_usec(queue), working = 0;
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        const Lease *lease = &scheduler->leases[lane];
+        left += lease->queue == queue ? lease_left(lease, now) : 0;
+        working += lease->queue == queue;
+    }
+    return !scheduler->frugal || is_blind(queue) || left >= working * host_usec(queue);
+}
+
+/* A lane stays with the suite that it has a host for, unless another holds a unit so long that
+ * starting it later would lengthen the run. */
+static Queue *choose_queue(const Scheduler *scheduler, const Suite *warm, int64_t now)
+{
+    Queue *own = NULL, *other = NULL;
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        if (longest_of(queue) == NULL)
+            continue;
+        if (queue->suite == warm)
+            own = queue;
+        else if (worth_a_host(scheduler, queue, now) &&
+                 (other == NULL || longest_usec(queue) > longest_usec(other)))
+            other = queue;
+    }
+    if (own == NULL || other == NULL)
+        return own != NULL ? own : other;
+    int64_t urgent = MAX(total_left(scheduler, now) / scheduler->lanes / KNOWN_PARTS,
+                         longest_usec(own) + host_usec(other));
+    return longest_usec(other) > urgent ? other : own;
+}
+
+static int64_t batch_usec(const Scheduler *scheduler, const Queue *queue, int64_t now)
+{
+    int64_t left = total_left(scheduler, now), width = scheduler->lanes;
+    if (scheduler->frugal && !is_blind(queue) && host_usec(queue) > 0)
+        width = CLAMP(left / host_usec(queue), 1, width);
+    if (width == 1 && (scheduler->lanes == 1 || queue->guessed_tests == 0))
+        return left;
+    /* With nothing to go by, one unit is the sample. */
+    if (is_blind(queue))
+        return 0;
+    int64_t share = left / width;
+    int64_t part = share / (queue->guessed_tests > 0 ? GUESSED_PARTS : KNOWN_PARTS);
+    return CLAMP(queue->costs.request_usec * REQUESTS_PER_BATCH, part, share);
+}
+
+static void lease_longest(const Scheduler *scheduler, Lease *lease, Queue *queue, int64_t now)
+{
+    int64_t wanted = batch_usec(scheduler, queue, now);
+    for (GPtrArray *from; (from = longest_of(queue)) != NULL;) {
+        /* The unit joins if that brings the batch nearer to the size wanted. */
+        if (lease->queue != NULL && lease->work_usec + longest_usec(queue) / 2 > wanted)
+            break;
+        lease_unit(lease, queue, from, from->len - 1);
+    }
+}
+
+static void fill_lease(Scheduler *scheduler, Lease *lease, const Suite *warm, int64_t now)
+{
+    bool others_run = false;
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        if (scheduler->leases[lane].alone)
+            return;
+        others_run |= scheduler->leases[lane].queue != NULL;
+    }
+    /* Units that must run alone go first, while no lane has to be waited for. */
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        if (queue->alone->len == 0)
+            continue;
+        while (!others_run && queue->alone->len > 0)
+            lease_unit(lease, queue, queue->alone, queue->alone->len - 1);
+        return;
+    }
+    for (size_t i = 0; i < scheduler->queues->len; i++)
+        if (lease_keyed(scheduler, lease, scheduler->queues->pdata[i]))
+            return;
+    Queue *queue = choose_queue(scheduler, warm, now);
+    if (queue != NULL)
+        lease_longest(scheduler, lease, queue, now);
+}
+
+GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int64_t now)
+{
+    Lease *lease = &scheduler->leases[lane];
+    fill_lease(scheduler, lease, warm, now);
+    if (lease->queue == NULL)
+        return NULL;
+    lease->ends_at = now + lease->work_usec + lease->queue->costs.request_usec +
+                     (lease->queue->suite == warm ? 0 : host_usec(lease->queue));
+    return g_ptr_array_ref(lease->units);
+}
+
+void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t request_usec)
+{
+    Lease *lease = &scheduler->leases[lane];
+    Queue *queue = lease->queue;
+    if (test_usec != UNKNOWN_USEC) {
+        queue->seen_usec += test_usec;
+        queue->seen_tests += lease->tests;
+    }
+    /* The least seen, since any one measurement includes a class's own set-up. */
+    if (request_usec != UNKNOWN_USEC &&
+        (!queue->request_measured || request_usec < queue->costs.request_usec)) {
+        queue->costs.request_usec = request_usec;
+        queue->request_measured = true;
+    }
+    g_ptr_array_unref(lease->units);
+    *lease = (Lease){0};
+}
+
+size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        const Queue *queue = scheduler->queues->pdata[i];
+        if (suite == NULL || queue->suite == suite)
+            count += waiting_units(queue);
+    }
+    return count;
+}
+
+GPtrArray *scheduler_drain(Scheduler *scheduler)
+{
+    GPtrArray *units = g_ptr_array_new();
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        GPtrArray *parts[] = {queue->alone, queue->keyed, queue->known, queue->guessed};
+        for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
+            while (parts[part]->len > 0)
+                g_ptr_array_add(units, g_ptr_array_steal_index(parts[part], parts[part]->len - 1));
+        queue->known_usec = queue->guessed_tests = 0;
+    }
+    return units;
+}
+
+int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
+{
+    int64_t left = total_left(scheduler, now) / scheduler->lanes;
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        const Queue *queue = scheduler->queues->pdata[i];
+        if (is_blind(queue))
+            return UNKNOWN_USEC;
+        left = MAX(left, longest_usec(queue));
+    }
+    for (int lane = 0; lane < scheduler->lanes; lane++)
+        left = MAX(left, lease_left(&scheduler->leases[lane], now));
+    return left;
+}

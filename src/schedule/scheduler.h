@@ -1,0 +1,39 @@
+/* Decides which units an idle lane takes next. It is handed the time and reads nothing.
+ *
+ * The longest units go first. A batch is a fraction of each lane's share of what is left, so
+ * batches shrink toward the end, but not below the size that pays for a request.
+ */
+#pragma once
+#include "model/unit.h"
+
+typedef struct Scheduler Scheduler;
+
+typedef struct {
+    int64_t host_start_usec; /* 0 when unknown */
+    int64_t request_usec;    /* what a batch costs on top of its tests; 0 when unknown */
+} SuiteCosts;
+
+/* With `frugal`, lanes stay idle when there is too little work to pay for their hosts. */
+Scheduler *scheduler_new(int lanes, bool frugal);
+void scheduler_free(Scheduler *scheduler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
+
+/* Adds the units of one suite, which must outlive the scheduler. */
+void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs);
+
+/* The next batch for an idle lane (from 0), as borrowed Units of one suite; NULL when the lane
+ * should wait and ask again. `warm` is the suite for which it has a host, or NULL. */
+GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int64_t now);
+
+/* The lane's batch is over. `test_usec` went to its tests and `request_usec` to the request;
+ * either may be UNKNOWN_USEC. */
+void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t request_usec);
+
+/* How many units no lane has taken: of one suite, or of all for NULL. */
+size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite);
+
+/* Removes and returns all the units that no lane has taken. */
+GPtrArray *scheduler_drain(Scheduler *scheduler);
+
+/* The predicted time until all is done, or UNKNOWN_USEC while that would be a guess. */
+int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now);

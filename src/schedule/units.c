@@ -1,0 +1,101 @@
+#include "schedule/units.h"
+
+#include <string.h>
+
+/* Ties are a forest of names, in which a set's root is the name that maps to nothing. */
+static const char *root_of(GHashTable *ties, const char *name)
+{
+    const char *root = name;
+    for (const char *parent; (parent = g_hash_table_lookup(ties, root)) != NULL;)
+        root = parent;
+    for (const char *next; (next = g_hash_table_lookup(ties, name)) != NULL; name = next)
+        g_hash_table_insert(ties, (char *)name, (char *)root);
+    return root;
+}
+
+/* The root names the unit, so it must not depend on the order of the ties: a collection before a
+ * class, then the first in byte order. */
+static void tie(GHashTable *ties, const char *left, const char *right)
+{
+    left = root_of(ties, left);
+    right = root_of(ties, right);
+    int order = (right[0] == '[') - (left[0] == '[');
+    if (order == 0)
+        order = strcmp(left, right);
+    if (order != 0)
+        g_hash_table_insert(ties, (char *)(order < 0 ? right : left),
+                            (char *)(order < 0 ? left : right));
+}
+
+static void tie_classes(GHashTable *ties, GStringChunk *names, const SuiteRules *rules)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, rules->classes);
+    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
+        const ClassRules *class = value;
+        if (class->collection != NULL) {
+            g_autofree char *bracketed = g_strdup_printf("[%s]", class->collection);
+            tie(ties, name, g_string_chunk_insert_const(names, bracketed));
+        }
+        for (size_t i = 0; i < class->needs->len; i++)
+            tie(ties, name, class->needs->pdata[i]);
+    }
+}
+
+static char *unit_name(const Test *test, Split split, GHashTable *ties)
+{
+    if (split == SPLIT_ASSEMBLY)
+        return g_strdup(test->suite->label);
+    if (test->suite->protocol == PROTOCOL_COMMAND)
+        return g_strdup(test->name);
+    /* The rows of a method stay together: only so can rows with changing names be selected. */
+    if (split == SPLIT_TEST)
+        return g_strdup_printf("%s.%s", test->class_name, test->method);
+    return g_strdup(root_of(ties, test->class_name));
+}
+
+static void add_key(Unit *unit, char *key)
+{
+    if (g_ptr_array_find_with_equal_func(unit->keys, key, g_str_equal, NULL))
+        g_free(key);
+    else
+        g_ptr_array_add(unit->keys, key);
+}
+
+static void add_markers(Unit *unit, const SuiteRules *rules, const char *class_name)
+{
+    if (rules->serial)
+        add_key(unit, g_strconcat("suite ", unit->suite->label, NULL));
+    const ClassRules *class = g_hash_table_lookup(rules->classes, class_name);
+    if (class == NULL)
+        return;
+    unit->alone |= class->alone;
+    for (size_t i = 0; i < class->keys->len; i++)
+        add_key(unit, g_strconcat("key ", class->keys->pdata[i], NULL));
+}
+
+GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split split,
+                       bool markers_hold)
+{
+    g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
+    g_autoptr(GHashTable) ties = g_hash_table_new(g_str_hash, g_str_equal);
+    if (split == SPLIT_COLLECTION)
+        tie_classes(ties, names, rules);
+
+    GPtrArray *units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        g_autofree char *name = unit_name(test, split, ties);
+        Unit *unit = g_hash_table_lookup(by_name, name);
+        if (unit == NULL) {
+            unit = unit_new(test->suite, name);
+            g_ptr_array_add(units, unit);
+            g_hash_table_insert(by_name, unit->name, unit);
+        }
+        g_ptr_array_add(unit->tests, test);
+        if (markers_hold)
+            add_markers(unit, rules, test->class_name);
+    }
+    return units;
+}
