@@ -1,5 +1,13 @@
 uses = ['model']
 sources = files(
+  'metadata.c',
+  'metadata_attribute.c',
+  'metadata_names.c',
+  'metadata_pe.c',
+  'metadata_pool.c',
+  'metadata_signature.c',
+  'metadata_tables.c',
+  'metadata_value.c',
   'tree_filter.c',
   'runsettings.c',
   'query_parser.c',
@@ -8,4 +16,5 @@ sources = files(
   'names.c',
   'filter.c',
   'xml.c',
+  'event_json.c',
 )

@@ -1,0 +1,17 @@
+/* Private to metadata*.c: rows of the attribute table as MetaAttribute. */
+#pragma once
+#include "formats/metadata.h"
+#include "formats/metadata_names.h"
+
+typedef struct {
+    Names *names;
+    GHashTable *constructors; /* by their cell in the attribute table */
+    uint32_t *method_owners;  /* the TypeDef row of each method; NULL until needed */
+} Attributes;
+
+/* Borrows `names`. */
+void attributes_init(Attributes *attributes, Names *names);
+void attributes_clear(Attributes *attributes);
+
+/* Kept in the pool, and shared by rows that say the same. NULL for a row that is left out. */
+MetaAttribute *attributes_get(Attributes *attributes, uint32_t row);

@@ -1,0 +1,11 @@
+/* Private to metadata*.c: where the metadata streams lie in a PE file (II.24, II.25). */
+#pragma once
+#include "base/error.h"
+#include "formats/metadata_span.h"
+
+typedef struct {
+    Span tables, strings, blobs;
+} Streams;
+
+/* The streams point into `file`. A heap that the file lacks is empty. */
+bool pe_find_streams(Span file, Streams *out_streams, GError **error);
