@@ -31,12 +31,13 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
 void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,
                          int64_t *out_request_usec);
 
-/* The failed and not-run tests of the last run that selected tests, as PastFailure. The caller
- * unrefs the array, which owns them. */
+/* The failed and not-run tests of the last run that selected tests and was not void, as
+ * PastFailure. The caller unrefs the array, which owns them. */
 GPtrArray *history_last_failures(History *history);
 
 /* An EventSink. It only gathers; nothing is written before history_commit. */
 void history_on_event(const Event *event, void *history);
 
-/* After RUN_FINISHED: records the run in one transaction. */
+/* After RUN_FINISHED: records the run in one transaction. Also fails when an earlier look-up met
+ * damage, which that look-up reported as "unknown". */
 bool history_commit(History *history, GError **error);

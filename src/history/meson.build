@@ -1,3 +1,6 @@
 uses = ['model']
 sources = files(
+  'history.c',
+  'lessons.c',
+  'store.c',
 )

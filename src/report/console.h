@@ -7,7 +7,8 @@ typedef struct Console Console;
 /* Writes to `fd`, which stays the caller's. Once that is closed or fails, prints nothing more. */
 Console *console_new(int fd, bool verbose);
 
-/* Takes the live block off the screen and writes what is still waiting. */
+/* Takes the live block off the screen and writes what is still waiting. Nothing else waits for a
+ * slow reader, so finish the reports first. */
 void console_free(Console *console);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
 

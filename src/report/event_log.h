@@ -6,3 +6,6 @@
  * what a killed run leaves, and is ignored. Any other line that is no event, and a log that does
  * not begin with RUN_STARTED, is an error (EXIT_USAGE) after the events before it were passed. */
 bool event_log_read(const char *path, EventSink sink, void *data, GError **error);
+
+/* Whether the last line is RUN_FINISHED. Reads no other line. */
+bool event_log_is_finished(const char *path);

@@ -1,5 +1,5 @@
 /* The results folder: events.jsonl, results.trx, junit.xml and summary.json. Errors are
- * EXIT_SETUP. */
+ * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read. */
 #pragma once
 #include "model/event.h"
 
@@ -13,7 +13,7 @@ Results *results_open(const char *folder, const char *run_id, GError **error);
 void results_free(Results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 
-/* The folder that was taken, and whether it is a subfolder of the one asked for. */
+/* The absolute path of the folder taken, and whether it is a subfolder of the one asked for. */
 const char *results_folder(const Results *results);
 bool results_moved(const Results *results);
 
@@ -21,7 +21,8 @@ bool results_moved(const Results *results);
  * path. One that somebody else made is used as it is and stays unmarked. */
 char *results_subfolder(Results *results, const char *name, GError **error);
 
-/* An EventSink. Events reach events.jsonl when a buffer fills, and on results_flush. */
+/* An EventSink. Events reach events.jsonl when a buffer fills, and on results_flush.
+ * RUN_FINISHED waits for results_finish, so a log that has it belongs to finished reports. */
 void results_on_event(const Event *event, void *results);
 void results_flush(Results *results);
 

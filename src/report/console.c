@@ -1,0 +1,161 @@
+#include "report/console.h"
+
+#include "base/text.h"
+#include "report/live.h"
+#include "report/outlet.h"
+#include "report/story.h"
+
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define PROGRESS_INTERVAL_USEC (10 * G_TIME_SPAN_SECOND)
+#define MAX_BLOCK_HEIGHT 20
+
+#define ERASE_LINE "\033[2K"
+#define ERASE_BELOW "\033[J"
+
+struct Console {
+    int fd;
+    bool terminal;
+    bool colour;
+    Outlet *outlet;
+    Digest *digest;
+    Story *story;
+    Live *live;
+    GString *block; /* as it is on the screen, above the cursor; empty when there is none */
+    bool after_blank_line;
+    int64_t progress_at; /* when the last plain progress line was due */
+    int64_t left_out;    /* messages that a stalled reader had no room for */
+};
+
+Console *console_new(int fd, bool verbose)
+{
+    Console *console = g_new0(Console, 1);
+    console->fd = fd;
+    console->terminal =
+        isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 && text_is_empty(g_getenv("CI"));
+    console->colour = console->terminal && text_is_empty(g_getenv("NO_COLOR"));
+    console->outlet = outlet_new(fd);
+    console->digest = digest_new("");
+    console->story = story_new(console->digest, verbose);
+    console->live = live_new(console->digest);
+    console->block = g_string_new(NULL);
+    console->after_blank_line = true;
+    return console;
+}
+
+static void append_move_to_block(GString *out, const Console *console)
+{
+    int lines = 0;
+    for (const char *at = console->block->str; *at != '\0'; at++)
+        lines += *at == '\n';
+    /* The return comes first, since the terminal may have echoed a key. */
+    if (lines > 0)
+        g_string_append_printf(out, "\r\033[%dA", lines);
+}
+
+/* Prints where the block was. The next tick draws that again. */
+static void print(Console *console, const char *text)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_move_to_block(out, console);
+    if (out->len > 0)
+        g_string_append(out, ERASE_BELOW);
+    g_string_truncate(console->block, 0);
+    if (console->left_out > 0)
+        g_string_append_printf(out,
+                               "warning: %" PRId64 " message%s left out here, since the output was "
+                               "not being read; the reports have every result\n",
+                               console->left_out, text_plural(console->left_out));
+    console->left_out = 0;
+    g_string_append(out, text + (console->after_blank_line && text[0] == '\n'));
+    console->after_blank_line = g_str_has_suffix(text, "\n\n");
+    outlet_write(console->outlet, out);
+}
+
+void console_free(Console *console)
+{
+    if (console == NULL)
+        return;
+    print(console, "");
+    outlet_drain(console->outlet, console->digest->verdict == VERDICT_CANCELLED);
+    outlet_free(console->outlet);
+    story_free(console->story);
+    live_free(console->live);
+    digest_free(console->digest);
+    g_string_free(console->block, true);
+    g_free(console);
+}
+
+void console_on_event(const Event *event, void *data)
+{
+    Console *console = data;
+    digest_add(console->digest, event);
+    live_add(console->live, event);
+    if (event->kind == EVENT_TESTS_SELECTED)
+        console->progress_at = event->usec;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    story_tell(console->story, &(Page){text, console->colour}, event);
+    if (text->len == 0)
+        return;
+    if (event->kind != EVENT_RUN_FINISHED && outlet_is_swamped(console->outlet))
+        console->left_out++;
+    else
+        print(console, text->str);
+}
+
+static struct winsize terminal_size(int fd)
+{
+    struct winsize size = {0};
+    if (ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
+        return (struct winsize){.ws_row = 24, .ws_col = 80};
+    return size;
+}
+
+/* A line that wraps, or a block that scrolls, could not be erased. So the last column stays free,
+ * and so does a row for the cursor. */
+static void draw_block(Console *console, int64_t usec)
+{
+    struct winsize size = terminal_size(console->fd);
+    g_autoptr(GString) block = g_string_new(NULL);
+    Page page = {block, console->colour, size.ws_col - 1};
+    int height = MIN(size.ws_row - 1, MAX_BLOCK_HEIGHT);
+    if (height > 2 && !console->after_blank_line) {
+        page_end_line(&page);
+        height--;
+    }
+    if (height > 0 && page.width > 0)
+        live_print_block(console->live, &page, usec, height);
+    if (g_string_equal(block, console->block))
+        return;
+
+    /* Line by line over the old block, since erasing it first flickers. */
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_move_to_block(out, console);
+    for (size_t i = 0; i < block->len; i++) {
+        if (i == 0 || block->str[i - 1] == '\n')
+            g_string_append(out, ERASE_LINE);
+        g_string_append_c(out, block->str[i]);
+    }
+    g_string_append(out, ERASE_BELOW);
+    g_string_assign(console->block, block->str);
+    outlet_write(console->outlet, out);
+}
+
+void console_tick(Console *console, int64_t usec)
+{
+    /* A reader that is behind gets no progress: it would be stale by the time that it is read. */
+    if (!outlet_pump(console->outlet) || !console->digest->has_selection ||
+        console->digest->finished)
+        return;
+    if (console->terminal) {
+        draw_block(console, usec);
+    } else if (usec - console->progress_at >= PROGRESS_INTERVAL_USEC) {
+        console->progress_at = usec;
+        g_autoptr(GString) line = g_string_new(NULL);
+        live_print_progress(console->live, &(Page){line}, usec);
+        print(console, line->str);
+    }
+}

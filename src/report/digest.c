@@ -1,0 +1,188 @@
+#include "report/digest.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static void suite_digest_free(void *data)
+{
+    SuiteDigest *suite = data;
+    g_free(suite->label);
+    g_free(suite->path);
+    g_free(suite->target_framework);
+    g_free(suite->framework);
+    g_free(suite->protocol);
+    g_free(suite);
+}
+
+static void failure_digest_free(void *data)
+{
+    FailureDigest *failure = data;
+    g_free(failure->name);
+    g_free(failure);
+}
+
+static void notice_digest_free(void *data)
+{
+    NoticeDigest *notice = data;
+    g_free(notice->code);
+    g_free(notice->text);
+    g_free(notice);
+}
+
+Digest *digest_new(const char *id)
+{
+    Digest *digest = g_new0(Digest, 1);
+    digest->id = g_strdup(id);
+    digest->machine = g_strdup("");
+    digest->results_folder = g_strdup("");
+    digest->started_at = g_get_real_time();
+    digest->suites = g_ptr_array_new_with_free_func(suite_digest_free);
+    digest->failures = g_ptr_array_new_with_free_func(failure_digest_free);
+    digest->notices = g_ptr_array_new_with_free_func(notice_digest_free);
+    digest->verdict = VERDICT_INCOMPLETE;
+    digest->exit_code = EXIT_INCOMPLETE;
+    return digest;
+}
+
+void digest_free(Digest *digest)
+{
+    if (digest == NULL)
+        return;
+    g_free(digest->id);
+    g_free(digest->machine);
+    g_free(digest->results_folder);
+    g_ptr_array_unref(digest->suites);
+    g_ptr_array_unref(digest->failures);
+    g_ptr_array_unref(digest->notices);
+    g_free(digest->reason);
+    g_free(digest);
+}
+
+static void replace(char **text, const char *value)
+{
+    g_free(*text);
+    *text = g_strdup(value);
+}
+
+SuiteDigest *digest_suite(const Digest *digest, const char *label)
+{
+    for (size_t i = 0; i < digest->suites->len; i++) {
+        SuiteDigest *suite = digest->suites->pdata[i];
+        if (g_str_equal(suite->label, label))
+            return suite;
+    }
+    return NULL;
+}
+
+static SuiteDigest *ensure_suite(Digest *digest, const char *label)
+{
+    SuiteDigest *suite = digest_suite(digest, label);
+    if (suite == NULL) {
+        suite = g_new0(SuiteDigest, 1);
+        suite->label = g_strdup(label);
+        g_ptr_array_add(digest->suites, suite);
+    }
+    return suite;
+}
+
+static void add_suite(Digest *digest, const SuiteFound *found)
+{
+    SuiteDigest *suite = ensure_suite(digest, found->label);
+    replace(&suite->path, found->path);
+    replace(&suite->target_framework, found->target_framework);
+    replace(&suite->framework, found->framework);
+    replace(&suite->protocol, found->protocol);
+}
+
+static void add_result(Digest *digest, const TestFinished *result)
+{
+    SuiteDigest *suite = ensure_suite(digest, result->suite);
+    tally_add(&suite->tally, result);
+    tally_add(&digest->tally, result);
+    if (result->outcome != OUTCOME_FAILED)
+        return;
+    digest->errors += result->failure == FAILURE_ERROR;
+    if (digest->failures->len < DIGEST_MAX_FAILURES) {
+        FailureDigest failure = {suite, g_strdup(result->name), result->failure};
+        g_ptr_array_add(digest->failures, g_memdup2(&failure, sizeof failure));
+    }
+}
+
+static void add_notice(Digest *digest, const Notice *notice)
+{
+    if (digest->notice_count++ < DIGEST_MAX_NOTICES) {
+        NoticeDigest copy = {notice->level, g_strdup(notice->code), g_strdup(notice->text)};
+        g_ptr_array_add(digest->notices, g_memdup2(&copy, sizeof copy));
+    }
+}
+
+void digest_add(Digest *digest, const Event *event)
+{
+    digest->usec = MAX(digest->usec, event->usec);
+    switch (event->kind) {
+    case EVENT_RUN_STARTED:
+        replace(&digest->id, event->run_started.id);
+        replace(&digest->machine, event->run_started.machine);
+        replace(&digest->results_folder, event->run_started.results_folder);
+        digest->started_at = event->run_started.started_at;
+        break;
+    case EVENT_SUITE_FOUND:
+        add_suite(digest, &event->suite_found);
+        break;
+    case EVENT_TESTS_SELECTED:
+        digest->has_selection = true;
+        digest->selection = event->tests_selected;
+        break;
+    case EVENT_TEST_FINISHED:
+        add_result(digest, &event->test_finished);
+        break;
+    case EVENT_NOTICE:
+        add_notice(digest, &event->notice);
+        break;
+    case EVENT_RUN_FINISHED:
+        digest->finished = true;
+        digest->verdict = event->run_finished.verdict;
+        digest->exit_code = event->run_finished.exit_code;
+        replace(&digest->reason, event->run_finished.reason);
+        break;
+    default:
+        break;
+    }
+}
+
+void digest_abandon(Digest *digest)
+{
+    int64_t results = tally_total(&digest->tally) - digest->errors;
+    digest->rebuilt = true;
+    digest->unaccounted = MAX(digest->selection.selected, results) - results;
+    digest->tally.not_run += digest->unaccounted;
+
+    GString *reason = g_string_new("the run ended before it could write its reports");
+    if (digest->unaccounted > 0)
+        g_string_append_printf(reason, "; no result for %" PRId64 " of %" PRId64 " selected test%s",
+                               digest->unaccounted, digest->selection.selected,
+                               text_plural(digest->selection.selected));
+    g_free(digest->reason);
+    digest->reason = g_string_free(reason, false);
+}
+
+char *digest_verdict(const Digest *digest)
+{
+    static const char *const words[] = {
+        [VERDICT_PASSED] = "Passed",         [VERDICT_FAILED] = "Failed",
+        [VERDICT_CANCELLED] = "Cancelled",   [VERDICT_VOID] = "Void (neither passed nor failed)",
+        [VERDICT_INCOMPLETE] = "Incomplete", [VERDICT_ERROR] = "Error",
+    };
+    if (text_is_empty(digest->reason))
+        return g_strdup(words[digest->verdict]);
+    return g_strconcat(words[digest->verdict], ": ", digest->reason, NULL);
+}
+
+char *result_problem(const TestFinished *result)
+{
+    bool told = !text_is_empty(result->message);
+    if (result->outcome == OUTCOME_NOT_RUN)
+        return g_strconcat("Not run: ", told ? result->message : "no reason was given", NULL);
+    return g_strdup(told ? result->message : "Failed with no message");
+}

@@ -1,0 +1,76 @@
+/* What the events so far say about a run as a whole. Its size does not grow with the tests. */
+#pragma once
+#include "model/event.h"
+
+#define DIGEST_MAX_FAILURES 100
+#define DIGEST_MAX_NOTICES 1000
+
+typedef struct {
+    char *label;
+    char *path;             /* may be NULL */
+    char *target_framework; /* may be NULL */
+    char *framework;        /* may be NULL */
+    char *protocol;         /* may be NULL */
+    Tally tally;
+} SuiteDigest;
+
+typedef struct {
+    const SuiteDigest *suite;
+    char *name;
+    FailureKind kind;
+} FailureDigest;
+
+typedef struct {
+    NoticeLevel level;
+    char *code;
+    char *text;
+} NoticeDigest;
+
+typedef struct {
+    char *id;
+    char *machine;
+    char *results_folder;
+    int64_t started_at;
+    int64_t usec; /* of the latest event */
+
+    bool has_selection;
+    TestsSelected selection;
+    GPtrArray *suites; /* of SuiteDigest, in the order found */
+    Tally tally;
+    int64_t errors;      /* failures that are no test's own */
+    GPtrArray *failures; /* of FailureDigest: the first ones */
+    GPtrArray *notices;  /* of NoticeDigest: the first ones */
+    int64_t notice_count;
+
+    bool finished; /* until then the verdict is incomplete */
+    Verdict verdict;
+    int64_t exit_code;
+    char *reason; /* may be NULL */
+
+    bool rebuilt;
+    int64_t unaccounted; /* counted as not run, though no event names them */
+} Digest;
+
+/* `id` holds until RUN_STARTED gives one. */
+Digest *digest_new(const char *id);
+void digest_free(Digest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+
+void digest_add(Digest *digest, const Event *event);
+
+/* Ends the digest of a killed run: the selected tests without a result count as not run. */
+void digest_abandon(Digest *digest);
+
+/* The suite with that label, or NULL. */
+SuiteDigest *digest_suite(const Digest *digest, const char *label);
+
+/* The verdict in words, then its reason: "Void: the binaries changed". */
+char *digest_verdict(const Digest *digest);
+
+/* A failed result's message, never empty, with "Not run: " before that of one that did not run. */
+char *result_problem(const TestFinished *result);
+
+static inline bool result_is_red(const TestFinished *result)
+{
+    return result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
+}

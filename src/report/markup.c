@@ -1,0 +1,35 @@
+#include "report/markup.h"
+
+#include "formats/xml.h"
+
+#include <time.h>
+
+#define END_OF_YEAR_9999 INT64_C(253402300799999999)
+
+void markup_attribute(GString *out, const char *name, const char *value)
+{
+    g_string_append_c(out, ' ');
+    g_string_append(out, name);
+    g_string_append(out, "=\"");
+    xml_append_text(out, value, TEXT_LINE);
+    g_string_append_c(out, '"');
+}
+
+void markup_time(GString *out, const char *name, int64_t usec)
+{
+    usec = CLAMP(usec, 0, END_OF_YEAR_9999);
+    time_t seconds = usec / G_USEC_PER_SEC;
+    struct tm parts;
+    char date[sizeof "2026-01-02T03:04:05"];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
+    g_string_append_printf(out, " %s=\"%s.%06d0+00:00\"", name, date, (int)(usec % G_USEC_PER_SEC));
+}
+
+void markup_element(GString *out, int indent, const char *name, const char *text)
+{
+    if (text_is_empty(text))
+        return;
+    g_string_append_printf(out, "%*s<%s>", indent, "", name);
+    xml_append_text(out, text, TEXT_BLOCK);
+    g_string_append_printf(out, "</%s>\n", name);
+}

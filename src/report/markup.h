@@ -1,0 +1,15 @@
+/* The pieces that the XML reports are appended from. Any text is safe in them. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+#define MARKUP_DECLARATION "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
+
+/* Appends ` name="value"`. */
+void markup_attribute(GString *out, const char *name, const char *value);
+
+/* The same for a time since the epoch. Always as wide: 2026-01-02T03:04:05.0000000+00:00. */
+void markup_time(GString *out, const char *name, int64_t usec);
+
+/* Appends an indented element that holds `text`, or nothing when that is empty. */
+void markup_element(GString *out, int indent, const char *name, const char *text);

@@ -1,0 +1,99 @@
+#include "report/reports.h"
+
+#include "report/junit.h"
+#include "report/summary.h"
+#include "report/trx.h"
+
+#include <unistd.h>
+
+struct Reports {
+    Digest *digest;
+    Spool *trx_file;
+    Spool *junit_file;
+    Spool *summary_file;
+    Trx *trx;
+    Junit *junit;
+};
+
+Reports *reports_new(const char *folder, Digest *digest, GError **error)
+{
+    Reports *reports = g_new0(Reports, 1);
+    reports->digest = digest;
+    reports->trx_file = spool_new(folder, REPORT_TRX, SPOOL_REPORT, error);
+    reports->junit_file = spool_new(folder, REPORT_JUNIT, SPOOL_REPORT, error);
+    reports->summary_file = spool_new(folder, REPORT_SUMMARY, SPOOL_REPORT, error);
+    reports->trx = trx_new(reports->trx_file, digest, folder, error);
+    reports->junit = junit_new(reports->junit_file, digest, folder, error);
+    return reports;
+}
+
+void reports_free(Reports *reports)
+{
+    if (reports == NULL)
+        return;
+    trx_free(reports->trx);
+    junit_free(reports->junit);
+    spool_free(reports->trx_file);
+    spool_free(reports->junit_file);
+    spool_free(reports->summary_file);
+    g_free(reports);
+}
+
+static void add_result(Reports *reports, const Event *event)
+{
+    trx_add(reports->trx, event);
+    junit_add(reports->junit, event);
+}
+
+void reports_on_event(const Event *event, void *data)
+{
+    Reports *reports = data;
+    digest_add(reports->digest, event);
+    if (event->kind == EVENT_TEST_FINISHED)
+        add_result(reports, event);
+}
+
+/* Most readers of XML look at the tests alone, so the run itself fails as one. */
+static void add_verdict(Reports *reports)
+{
+    g_autofree char *verdict = digest_verdict(reports->digest);
+    Event event = {.kind = EVENT_TEST_FINISHED, .usec = reports->digest->usec};
+    event.test_finished = (TestFinished){
+        .suite = "lanes",
+        .name = "lanes run",
+        .class_name = "lanes",
+        .outcome = OUTCOME_FAILED,
+        .failure = FAILURE_ERROR,
+        .message = verdict,
+    };
+    add_result(reports, &event);
+}
+
+void reports_complete(Reports *reports)
+{
+    const Digest *digest = reports->digest;
+    if (digest->verdict != VERDICT_PASSED && (digest->tally.failed == 0 || digest->rebuilt))
+        add_verdict(reports);
+    trx_finish(reports->trx);
+    junit_finish(reports->junit);
+    summary_append(spool_text(reports->summary_file), digest);
+    spool_flush(reports->trx_file);
+    spool_flush(reports->junit_file);
+    spool_flush(reports->summary_file);
+}
+
+void reports_publish(Reports *reports)
+{
+    spool_publish(reports->trx_file);
+    spool_publish(reports->junit_file);
+    spool_publish(reports->summary_file);
+}
+
+void reports_remove(const char *folder)
+{
+    static const char *const names[] = {REPORT_SUMMARY, REPORT_TRX, REPORT_JUNIT};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        unlink(path);
+    }
+}

@@ -1,0 +1,27 @@
+/* The three reports of one run, written beside the old ones until they are published. */
+#pragma once
+#include "report/digest.h"
+
+#define REPORT_TRX "results.trx"
+#define REPORT_JUNIT "junit.xml"
+#define REPORT_SUMMARY "summary.json"
+
+typedef struct Reports Reports;
+
+/* One at a time in a folder. Borrows `digest`, and adds each event to it. Failures go to `error`
+ * as report/spool.h says. */
+Reports *reports_new(const char *folder, Digest *digest, GError **error);
+void reports_free(Reports *reports);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reports, reports_free)
+
+/* An EventSink. */
+void reports_on_event(const Event *event, void *reports);
+
+/* Writes all three to their ends, with the digest's verdict. */
+void reports_complete(Reports *reports);
+
+/* Puts completed reports in place, the summary last. */
+void reports_publish(Reports *reports);
+
+/* Removes the reports that are in place, the summary first. */
+void reports_remove(const char *folder);

@@ -1,0 +1,236 @@
+#include "report/results.h"
+
+#include "base/files.h"
+#include "formats/event_json.h"
+#include "report/event_log.h"
+#include "report/reports.h"
+#include "report/spool.h"
+#include "report/summary.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EVENT_LOG "events.jsonl"
+#define MARKER ".lanes-run"
+
+struct Results {
+    char *folder;
+    bool moved;
+    int lock;
+    GError *error; /* shared by every spool */
+    Spool *log;
+    GString *last_line; /* RUN_FINISHED, until the reports are written */
+    Digest *digest;
+    Reports *reports;
+};
+
+/* A descriptor that holds the folder, or -1 with errno set: EWOULDBLOCK when it is in use. */
+static int lock_folder(const char *folder)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0)
+        fd_close(&fd);
+    return fd;
+}
+
+static bool take(Results *results, const char *folder)
+{
+    g_free(results->folder);
+    results->folder = path_resolve(folder);
+    if (g_mkdir_with_parents(results->folder, 0777) == 0)
+        results->lock = lock_folder(results->folder);
+    return results->lock >= 0;
+}
+
+static bool take_folder(Results *results, const char *folder, const char *run_id, GError **error)
+{
+    g_autofree char *subfolder = g_build_filename(folder, run_id, NULL);
+    if (take(results, folder))
+        return true;
+    results->moved = errno == EWOULDBLOCK;
+    if (results->moved && take(results, subfolder))
+        return true;
+    return fail(error, EXIT_SETUP,
+                "cannot use %s for the results: %s; choose another --results-directory",
+                results->folder, g_strerror(errno));
+}
+
+/* When the new reports cannot be written the old ones go: none is better than a green one. */
+static void mark_incomplete(const char *folder, const char *run_id, const char *reason,
+                            GError **error)
+{
+    g_autoptr(Digest) digest = digest_new(run_id);
+    digest->reason = g_strdup(reason);
+    g_autoptr(Reports) reports = reports_new(folder, digest, error);
+    reports_complete(reports);
+    reports_publish(reports);
+    if (*error != NULL)
+        reports_remove(folder);
+}
+
+static bool is_subfolder_name(const char *name)
+{
+    if (!g_str_has_prefix(name, "lane-"))
+        return strcmp(name, "attachments") == 0;
+    return g_ascii_string_to_unsigned(name + strlen("lane-"), 10, 0, G_MAXUINT, NULL, NULL);
+}
+
+static void remove_old_subfolders(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *marker = g_build_filename(path, MARKER, NULL);
+        if (is_subfolder_name(name) && access(marker, F_OK) == 0)
+            tree_remove(path);
+    }
+}
+
+static bool succeeded(const Results *results, GError **error)
+{
+    if (results->error != NULL)
+        g_propagate_error(error, g_error_copy(results->error));
+    return results->error == NULL;
+}
+
+Results *results_open(const char *folder, const char *run_id, GError **error)
+{
+    g_autoptr(Results) results = g_new0(Results, 1);
+    results->lock = -1;
+    results->last_line = g_string_new(NULL);
+    results->digest = digest_new(run_id);
+    if (!take_folder(results, folder, run_id, error))
+        return NULL;
+
+    results->log = spool_new(results->folder, EVENT_LOG, SPOOL_LOG, &results->error);
+    mark_incomplete(results->folder, run_id,
+                    "the run has not finished: it is still going, or it was killed",
+                    &results->error);
+    remove_old_subfolders(results->folder);
+    results->reports = reports_new(results->folder, results->digest, &results->error);
+    return succeeded(results, error) ? g_steal_pointer(&results) : NULL;
+}
+
+void results_free(Results *results)
+{
+    if (results == NULL)
+        return;
+    if (results->log != NULL)
+        spool_flush(results->log);
+    spool_free(results->log);
+    reports_free(results->reports);
+    digest_free(results->digest);
+    g_string_free(results->last_line, true);
+    g_clear_error(&results->error);
+    fd_close(&results->lock);
+    g_free(results->folder);
+    g_free(results);
+}
+
+const char *results_folder(const Results *results)
+{
+    return results->folder;
+}
+
+bool results_moved(const Results *results)
+{
+    return results->moved;
+}
+
+char *results_subfolder(Results *results, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(results->folder, name, NULL);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer(&path);
+    if (!folder_make(path, error))
+        return NULL;
+    g_autofree char *marker = g_build_filename(path, MARKER, NULL);
+    g_autofree char *line = g_strconcat(results->digest->id, "\n", NULL);
+    autofd int fd = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 || !fd_write_all(fd, line, strlen(line))) {
+        fail_errno(error, EXIT_SETUP, "cannot write %s", marker);
+        return NULL;
+    }
+    return g_steal_pointer(&path);
+}
+
+void results_on_event(const Event *event, void *data)
+{
+    Results *results = data;
+    bool is_last = event->kind == EVENT_RUN_FINISHED;
+    event_json_append(is_last ? results->last_line : spool_text(results->log), event);
+    reports_on_event(event, results->reports);
+    /* The build comes next, and may keep the loop from going idle. */
+    if (event->kind == EVENT_RUN_STARTED)
+        spool_flush(results->log);
+}
+
+void results_flush(Results *results)
+{
+    spool_flush(results->log);
+}
+
+const GError *results_error(const Results *results)
+{
+    return results->error;
+}
+
+bool results_finish(Results *results, GError **error)
+{
+    spool_flush(results->log);
+    int64_t unfinished_size = spool_size(results->log);
+    reports_complete(results->reports);
+    g_string_append(spool_text(results->log), results->last_line->str);
+    spool_flush(results->log);
+    reports_publish(results->reports);
+    if (results->error != NULL) {
+        /* Dropping the spools makes room for reports that say what happened. */
+        g_clear_pointer(&results->reports, reports_free);
+        spool_truncate(results->log, unfinished_size);
+        g_autoptr(GError) ignored = NULL;
+        mark_incomplete(results->folder, results->digest->id, results->error->message, &ignored);
+    }
+    return succeeded(results, error);
+}
+
+static bool needs_rebuild(const char *folder, const char *log)
+{
+    g_autofree char *summary = g_build_filename(folder, REPORT_SUMMARY, NULL);
+    return access(log, F_OK) == 0 && !event_log_is_finished(log) && !summary_is_rebuilt(summary);
+}
+
+static bool rebuild(const char *folder, const char *log, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Digest) digest = digest_new("");
+    g_autoptr(Reports) reports = reports_new(folder, digest, &problem);
+    if (!event_log_read(log, reports_on_event, reports, error))
+        return false;
+    /* A run that was killed before its first event has said all that there is to say. */
+    if (digest->id[0] == '\0' || digest->finished)
+        return true;
+    digest_abandon(digest);
+    reports_complete(reports);
+    reports_publish(reports);
+    if (problem == NULL)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
+bool results_rebuild(const char *folder, GError **error)
+{
+    /* Asked before locking, since a run that meets the lock moves to a subfolder. */
+    g_autofree char *resolved = path_resolve(folder);
+    g_autofree char *log = g_build_filename(resolved, EVENT_LOG, NULL);
+    if (!needs_rebuild(resolved, log))
+        return true;
+    autofd int lock = lock_folder(resolved);
+    if (lock < 0)
+        return errno == EWOULDBLOCK || fail_errno(error, EXIT_SETUP, "cannot lock %s", resolved);
+    return rebuild(resolved, log, error);
+}

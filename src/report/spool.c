@@ -1,0 +1,124 @@
+#include "report/spool.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define BUFFER_SIZE ((int64_t)64 * 1024)
+
+struct Spool {
+    int fd;
+    char *path;
+    char *part_path; /* of a report, until it is published */
+    GString *buffer;
+    int64_t written;
+    GError **error;
+};
+
+static void check(Spool *spool, bool ok)
+{
+    if (ok || *spool->error != NULL)
+        return;
+    const char *fix = errno == ENOSPC || errno == EDQUOT ? "free some space, or choose" : "choose";
+    fail(spool->error, EXIT_SETUP, "cannot write %s: %s; %s another --results-directory",
+         spool->path, g_strerror(errno), fix);
+}
+
+Spool *spool_new(const char *folder, const char *name, SpoolKind kind, GError **error)
+{
+    Spool *spool = g_new0(Spool, 1);
+    spool->path = g_build_filename(folder, name, NULL);
+    spool->buffer = g_string_new(NULL);
+    spool->error = error;
+
+    /* Fixed names, so that the next run replaces what a killed one leaves. */
+    if (kind == SPOOL_REPORT)
+        spool->part_path = g_strdup_printf("%s/.%s.part", folder, name);
+    g_autofree char *scratch = g_build_filename(folder, ".lanes-scratch", NULL);
+    const char *paths[] = {spool->path, spool->part_path, scratch};
+
+    /* Always a new file, so that nothing is written through a link. */
+    unlink(paths[kind]);
+    spool->fd = open(paths[kind], O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    check(spool, spool->fd >= 0);
+    if (kind == SPOOL_SCRATCH)
+        unlink(scratch);
+    return spool;
+}
+
+void spool_free(Spool *spool)
+{
+    if (spool == NULL)
+        return;
+    fd_close(&spool->fd);
+    if (spool->part_path != NULL)
+        unlink(spool->part_path);
+    g_free(spool->path);
+    g_free(spool->part_path);
+    g_string_free(spool->buffer, true);
+    g_free(spool);
+}
+
+void spool_flush(Spool *spool)
+{
+    if (*spool->error == NULL)
+        check(spool, fd_write_all(spool->fd, spool->buffer->str, spool->buffer->len));
+    spool->written = spool_size(spool);
+    g_string_truncate(spool->buffer, 0);
+}
+
+GString *spool_text(Spool *spool)
+{
+    if (spool->buffer->len >= BUFFER_SIZE)
+        spool_flush(spool);
+    return spool->buffer;
+}
+
+int64_t spool_size(const Spool *spool)
+{
+    return spool->written + (int64_t)spool->buffer->len;
+}
+
+void spool_copy(Spool *to, Spool *from, int64_t offset, int64_t length)
+{
+    spool_flush(from);
+    for (int64_t end = offset + length; offset < end && *to->error == NULL;) {
+        GString *buffer = spool_text(to);
+        size_t used = buffer->len;
+        ssize_t piece = MIN(end - offset, BUFFER_SIZE);
+        g_string_set_size(buffer, used + piece);
+        errno = EIO; /* a short read sets none */
+        check(from, pread(from->fd, buffer->str + used, piece, offset) == piece);
+        offset += piece;
+    }
+}
+
+void spool_overwrite_start(Spool *spool, const GString *text)
+{
+    spool_flush(spool);
+    errno = EIO;
+    check(spool, pwrite(spool->fd, text->str, text->len, 0) == (ssize_t)text->len);
+}
+
+void spool_truncate(Spool *spool, int64_t size)
+{
+    spool_flush(spool);
+    if (lseek(spool->fd, 0, SEEK_END) > size)
+        check(spool, ftruncate(spool->fd, size) == 0 && lseek(spool->fd, size, SEEK_SET) == size);
+    spool->written = size;
+}
+
+void spool_publish(Spool *spool)
+{
+    spool_flush(spool);
+    /* A network file system may report a full disk only here. */
+    check(spool, close(spool->fd) == 0);
+    spool->fd = -1;
+    if (*spool->error == NULL)
+        check(spool, rename(spool->part_path, spool->path) == 0);
+    if (*spool->error == NULL)
+        g_clear_pointer(&spool->part_path, g_free);
+}

@@ -1,0 +1,104 @@
+#include "report/summary.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+static void set_text(json_t *object, const char *key, const char *text, TextShape shape)
+{
+    g_autofree char *printable = text == NULL ? NULL : text_printable(text, shape);
+    json_object_set_new(object, key, json_text(printable));
+}
+
+static void set_integer(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+static void set_seconds(json_t *object, const char *key, int64_t usec)
+{
+    json_object_set_new(object, key, json_real((double)usec / G_USEC_PER_SEC));
+}
+
+static void set_tally(json_t *object, const Tally *tally)
+{
+    set_integer(object, "total", tally_total(tally));
+    set_integer(object, "passed", tally->passed);
+    set_integer(object, "failed", tally->failed);
+    set_integer(object, "skipped", tally->skipped);
+    set_integer(object, "not_run", tally->not_run);
+    set_seconds(object, "test_seconds", tally->test_usec);
+}
+
+static void describe_suite(json_t *object, const void *item)
+{
+    const SuiteDigest *suite = item;
+    set_text(object, "label", suite->label, TEXT_LINE);
+    set_text(object, "path", suite->path, TEXT_LINE);
+    set_text(object, "target_framework", suite->target_framework, TEXT_LINE);
+    set_text(object, "framework", suite->framework, TEXT_LINE);
+    set_text(object, "protocol", suite->protocol, TEXT_LINE);
+    set_tally(object, &suite->tally);
+}
+
+static void describe_notice(json_t *object, const void *item)
+{
+    const NoticeDigest *notice = item;
+    set_text(object, "level", notice_level_names[notice->level], TEXT_LINE);
+    set_text(object, "code", notice->code, TEXT_LINE);
+    set_text(object, "text", notice->text, TEXT_BLOCK);
+}
+
+static void describe_failure(json_t *object, const void *item)
+{
+    const FailureDigest *failure = item;
+    set_text(object, "name", failure->name, TEXT_LINE);
+    set_text(object, "suite", failure->suite->label, TEXT_LINE);
+    set_text(object, "failure", failure_names[failure->kind], TEXT_LINE);
+}
+
+static void set_list(json_t *object, const char *key, const GPtrArray *items,
+                     void (*describe)(json_t *, const void *))
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < items->len; i++) {
+        json_t *element = json_object();
+        describe(element, items->pdata[i]);
+        json_array_append_new(list, element);
+    }
+    json_object_set_new(object, key, list);
+}
+
+void summary_append(GString *out, const Digest *digest)
+{
+    g_autoptr(json_t) root = json_object();
+    set_integer(root, "version", SUMMARY_VERSION);
+    set_text(root, "run_id", digest->id, TEXT_LINE);
+    set_text(root, "verdict", verdict_names[digest->verdict], TEXT_LINE);
+    set_integer(root, "exit_code", digest->exit_code);
+    set_text(root, "reason", digest->reason, TEXT_BLOCK);
+    json_object_set_new(root, "rebuilt", json_boolean(digest->rebuilt));
+    set_tally(root, &digest->tally);
+    set_seconds(root, "seconds", digest->usec);
+    set_integer(root, "discovered", digest->selection.discovered);
+    set_integer(root, "selected", digest->selection.selected);
+    set_integer(root, "lanes", digest->selection.lanes);
+    json_object_set_new(root, "isolated", json_boolean(digest->selection.isolated));
+    set_list(root, "suites", digest->suites, describe_suite);
+    set_list(root, "notices", digest->notices, describe_notice);
+    set_integer(root, "notices_cap", DIGEST_MAX_NOTICES);
+    set_list(root, "failures", digest->failures, describe_failure);
+    set_integer(root, "failures_cap", DIGEST_MAX_FAILURES);
+
+    g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    g_string_append_printf(out, "%s\n", text);
+}
+
+bool summary_is_rebuilt(const char *path)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    if (!g_file_get_contents(path, &text, &length, NULL))
+        return false;
+    g_autoptr(json_t) root = json_parse(text, length, NULL);
+    return json_get_bool(root, "rebuilt");
+}

@@ -1,0 +1,340 @@
+#include "report/trx.h"
+
+#include "base/text.h"
+#include "report/markup.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Visual Studio knows these by value. */
+#define UNIT_TEST_TYPE "13cdc9d9-ddb5-4fa4-a97d-d965ccfc6d4b"
+#define LIST_OF_UNLISTED "8c84fa94-04c1-424b-9868-57a2d4851a1d"
+#define LIST_OF_ALL "19431567-8539-422a-85d7-44ee4e166bda"
+
+#define DEPLOYMENT_ROOT "attachments"
+#define ATTACHMENT_PREFIX DEPLOYMENT_ROOT "/In/"
+
+typedef struct {
+    uint32_t words[4];
+} Hash;
+
+typedef struct {
+    char text[sizeof UNIT_TEST_TYPE];
+} Guid;
+
+struct Trx {
+    const Digest *digest;
+    Spool *file; /* the head and the results, which are the bulk and so are never copied */
+    Spool *definitions;
+    Spool *entries;
+    Hash run;
+    GHashTable *uses; /* the start of a test's hash -> how many results had it */
+    Tally tally;
+};
+
+static Hash hash_of(const char *scope, const char *name)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(checksum, (const guchar *)scope, strlen(scope) + 1);
+    g_checksum_update(checksum, (const guchar *)name, -1);
+    Hash hash;
+    gsize size = sizeof hash.words;
+    g_checksum_get_digest(checksum, (guint8 *)hash.words, &size);
+    return hash;
+}
+
+static Guid guid_of(Hash hash, uint32_t serial)
+{
+    Guid guid;
+    const uint32_t *words = hash.words;
+    snprintf(guid.text, sizeof guid.text, "%08x-%04x-%04x-%04x-%04x%08x", words[0], words[1] >> 16,
+             words[1] & 0xFFFF, words[2] >> 16, words[2] & 0xFFFF, serial);
+    return guid;
+}
+
+/* The same from run to run, yet unique in this one: repeats and collisions are counted. */
+static Guid next_test_id(Trx *trx, const TestFinished *result)
+{
+    Hash hash = hash_of(result->suite, result->name);
+    void *key = GUINT_TO_POINTER(hash.words[0]);
+    uint32_t uses = GPOINTER_TO_UINT(g_hash_table_lookup(trx->uses, key));
+    g_hash_table_insert(trx->uses, key, GUINT_TO_POINTER(uses + 1));
+    return guid_of(hash, uses);
+}
+
+/* Its length depends on nothing but the run's id, so the last can be written over the first. */
+static void append_head(GString *out, const Trx *trx)
+{
+    const Digest *digest = trx->digest;
+    g_autofree char *name = g_strconcat("lanes run ", digest->id, NULL);
+    g_string_append(out, MARKUP_DECLARATION "<TestRun");
+    markup_attribute(out, "id", guid_of(trx->run, 0).text);
+    markup_attribute(out, "name", name);
+    g_string_append(out, " xmlns=\"http://microsoft.com/schemas/VisualStudio/TeamTest/2010\">\n"
+                         "  <Times");
+    markup_time(out, "creation", digest->started_at);
+    markup_time(out, "queuing", digest->started_at);
+    markup_time(out, "start", digest->started_at);
+    markup_time(out, "finish", digest->started_at + digest->usec);
+    g_string_append(out, " />\n  <TestSettings name=\"default\"");
+    markup_attribute(out, "id", guid_of(trx->run, UINT32_MAX).text);
+    g_string_append(out, ">\n    <Deployment runDeploymentRoot=\"" DEPLOYMENT_ROOT "\" />\n"
+                         "  </TestSettings>\n");
+}
+
+Trx *trx_new(Spool *file, const Digest *digest, const char *folder, GError **error)
+{
+    Trx *trx = g_new0(Trx, 1);
+    trx->digest = digest;
+    trx->file = file;
+    trx->definitions = spool_new(folder, "results.trx", SPOOL_SCRATCH, error);
+    trx->entries = spool_new(folder, "results.trx", SPOOL_SCRATCH, error);
+    trx->uses = g_hash_table_new(NULL, NULL);
+    return trx;
+}
+
+void trx_free(Trx *trx)
+{
+    spool_free(trx->definitions);
+    spool_free(trx->entries);
+    g_hash_table_unref(trx->uses);
+    g_free(trx);
+}
+
+/* Some readers refuse days, and .NET reads no hour past 23. The two times keep the true length. */
+static void append_duration(GString *out, int64_t usec)
+{
+    usec = CLAMP(usec, 0, G_TIME_SPAN_DAY - 1);
+    int seconds = usec / G_USEC_PER_SEC;
+    g_string_append_printf(out, " duration=\"%02d:%02d:%02d.%06d0\"", seconds / 3600,
+                           seconds / 60 % 60, seconds % 60, (int)(usec % G_USEC_PER_SEC));
+}
+
+static void append_output(GString *out, const TestFinished *result)
+{
+    bool red = result_is_red(result);
+    bool has_error = red || !text_is_empty(result->message);
+    if (!has_error && text_is_empty(result->output) && text_is_empty(result->error_output))
+        return;
+    g_string_append(out, "      <Output>\n");
+    markup_element(out, 8, "StdOut", result->output);
+    markup_element(out, 8, "StdErr", result->error_output);
+    if (has_error) {
+        /* Some readers show an error only when it has both parts. */
+        g_autofree char *message = red ? result_problem(result) : g_strdup(result->message);
+        bool lacks_stack = red && text_is_empty(result->stack);
+        g_string_append(out, "        <ErrorInfo>\n");
+        markup_element(out, 10, "Message", message);
+        markup_element(out, 10, "StackTrace", lacks_stack ? "(no stack trace)" : result->stack);
+        g_string_append(out, "        </ErrorInfo>\n");
+    }
+    g_string_append(out, "      </Output>\n");
+}
+
+/* The <dir> of "attachments/In/<dir>/<file>", or NULL when the result has no such file. */
+static char *attachment_folder(const TestFinished *result)
+{
+    const char *first = result->attachments == NULL ? NULL : result->attachments[0];
+    if (first == NULL || !g_str_has_prefix(first, ATTACHMENT_PREFIX))
+        return NULL;
+    first += strlen(ATTACHMENT_PREFIX);
+    return g_strndup(first, strcspn(first, "/"));
+}
+
+static void append_files(GString *out, const TestFinished *result, const char *folder)
+{
+    g_autofree char *prefix = g_strconcat(ATTACHMENT_PREFIX, folder, "/", NULL);
+    g_string_append(out, "      <ResultFiles>\n");
+    for (const char *const *path = result->attachments; *path != NULL; path++) {
+        if (!g_str_has_prefix(*path, prefix))
+            continue;
+        g_string_append(out, "        <ResultFile");
+        markup_attribute(out, "path", *path + strlen(prefix));
+        g_string_append(out, " />\n");
+    }
+    g_string_append(out, "      </ResultFiles>\n");
+}
+
+typedef struct {
+    Guid test;
+    Guid execution;
+    const char *name;
+    const char *folder; /* of its attachments, or NULL */
+} Identity;
+
+static void append_result(GString *out, const Trx *trx, const Event *event, const Identity *id)
+{
+    /* Readers show NotExecuted as green, and some take Timeout and Error for NotExecuted. */
+    static const char *const outcomes[] = {[OUTCOME_PASSED] = "Passed",
+                                           [OUTCOME_FAILED] = "Failed",
+                                           [OUTCOME_SKIPPED] = "NotExecuted",
+                                           [OUTCOME_NOT_RUN] = "Failed"};
+    const TestFinished *result = &event->test_finished;
+    int64_t ended_at = trx->digest->started_at + event->usec;
+    g_string_append(out, "    <UnitTestResult");
+    markup_attribute(out, "executionId", id->execution.text);
+    markup_attribute(out, "testId", id->test.text);
+    markup_attribute(out, "testName", id->name);
+    markup_attribute(out, "computerName", trx->digest->machine);
+    append_duration(out, result->duration_usec);
+    markup_time(out, "startTime", ended_at - result->duration_usec);
+    markup_time(out, "endTime", ended_at);
+    g_string_append(out, " testType=\"" UNIT_TEST_TYPE "\"");
+    markup_attribute(out, "outcome", outcomes[result->outcome]);
+    g_string_append(out, " testListId=\"" LIST_OF_UNLISTED "\"");
+    markup_attribute(out, "relativeResultsDirectory",
+                     id->folder != NULL ? id->folder : id->execution.text);
+    g_string_append(out, ">\n");
+    append_output(out, result);
+    if (id->folder != NULL)
+        append_files(out, result, id->folder);
+    g_string_append(out, "    </UnitTestResult>\n");
+}
+
+static void append_categories(GString *out, const char *const *categories)
+{
+    if (categories == NULL || categories[0] == NULL)
+        return;
+    g_string_append(out, "      <TestCategory>\n");
+    for (; *categories != NULL; categories++) {
+        g_string_append(out, "        <TestCategoryItem");
+        markup_attribute(out, "TestCategory", *categories);
+        g_string_append(out, " />\n");
+    }
+    g_string_append(out, "      </TestCategory>\n");
+}
+
+static const char *either(const char *text, const char *fallback)
+{
+    return text_is_empty(text) ? fallback : text;
+}
+
+static void append_definition(GString *out, const Trx *trx, const TestFinished *result,
+                              const Identity *id)
+{
+    const SuiteDigest *suite = digest_suite(trx->digest, result->suite);
+    const char *storage = either(suite == NULL ? NULL : suite->path, result->suite);
+    g_string_append(out, "    <UnitTest");
+    markup_attribute(out, "name", id->name);
+    markup_attribute(out, "storage", storage);
+    markup_attribute(out, "id", id->test.text);
+    g_string_append(out, ">\n");
+    append_categories(out, result->categories);
+    g_string_append(out, "      <Execution");
+    markup_attribute(out, "id", id->execution.text);
+    g_string_append(out, " />\n      <TestMethod");
+    markup_attribute(out, "codeBase", storage);
+    g_string_append(out, " adapterTypeName=\"executor://lanes/\"");
+    markup_attribute(out, "className", either(result->class_name, result->suite));
+    markup_attribute(out, "name", either(result->method, id->name));
+    g_string_append(out, " />\n    </UnitTest>\n");
+}
+
+static void append_entry(GString *out, const Identity *id)
+{
+    g_string_append(out, "    <TestEntry");
+    markup_attribute(out, "testId", id->test.text);
+    markup_attribute(out, "executionId", id->execution.text);
+    g_string_append(out, " testListId=\"" LIST_OF_UNLISTED "\" />\n");
+}
+
+static void start_file(Trx *trx)
+{
+    trx->run = hash_of("run", trx->digest->id);
+    append_head(spool_text(trx->file), trx);
+}
+
+void trx_add(Trx *trx, const Event *event)
+{
+    const TestFinished *result = &event->test_finished;
+    if (tally_total(&trx->tally) == 0) {
+        start_file(trx);
+        g_string_append(spool_text(trx->file), "  <Results>\n");
+    }
+    tally_add(&trx->tally, result);
+
+    g_autofree char *folder = attachment_folder(result);
+    Identity id = {
+        .test = next_test_id(trx, result),
+        .execution = guid_of(trx->run, tally_total(&trx->tally)),
+        .name = either(result->display_name, either(result->name, "(no name)")),
+        .folder = folder,
+    };
+    /* Azure DevOps looks for attachments in the folder that is named after the execution. */
+    if (folder != NULL && g_uuid_string_is_valid(folder))
+        g_strlcpy(id.execution.text, folder, sizeof id.execution.text);
+
+    append_result(spool_text(trx->file), trx, event, &id);
+    append_definition(spool_text(trx->definitions), trx, result, &id);
+    append_entry(spool_text(trx->entries), &id);
+}
+
+static void append_run_info(GString *out, const Digest *digest, const char *outcome,
+                            const char *text)
+{
+    g_string_append(out, "      <RunInfo");
+    markup_attribute(out, "computerName", digest->machine);
+    markup_attribute(out, "outcome", outcome);
+    markup_time(out, "timestamp", digest->started_at + digest->usec);
+    g_string_append(out, ">\n");
+    markup_element(out, 8, "Text", text);
+    g_string_append(out, "      </RunInfo>\n");
+}
+
+static void append_run_infos(GString *out, const Digest *digest)
+{
+    g_autoptr(GString) infos = g_string_new(NULL);
+    bool counts_say_it = digest->verdict == VERDICT_FAILED && digest->tally.failed > 0 &&
+                         text_is_empty(digest->reason);
+    if (digest->verdict != VERDICT_PASSED && !counts_say_it) {
+        g_autofree char *verdict = digest_verdict(digest);
+        append_run_info(infos, digest, "Error", verdict);
+    }
+    for (size_t i = 0; i < digest->notices->len; i++) {
+        const NoticeDigest *notice = digest->notices->pdata[i];
+        if (notice->level == NOTICE_WARNING)
+            append_run_info(infos, digest, "Warning", notice->text);
+    }
+    if (infos->len > 0)
+        g_string_append_printf(out, "    <RunInfos>\n%s    </RunInfos>\n", infos->str);
+}
+
+static void append_tail(GString *out, const Trx *trx)
+{
+    const Tally *tally = &trx->tally;
+    g_string_append_printf(
+        out,
+        "  <TestLists>\n"
+        "    <TestList name=\"Results Not in a List\" id=\"" LIST_OF_UNLISTED "\" />\n"
+        "    <TestList name=\"All Loaded Results\" id=\"" LIST_OF_ALL "\" />\n"
+        "  </TestLists>\n"
+        "  <ResultSummary outcome=\"%s\">\n"
+        "    <Counters total=\"%" PRId64 "\" executed=\"%" PRId64 "\" passed=\"%" PRId64
+        "\" failed=\"%" PRId64 "\" error=\"0\" timeout=\"0\" aborted=\"0\" inconclusive=\"0\""
+        " passedButRunAborted=\"0\" notRunnable=\"0\" notExecuted=\"%" PRId64 "\""
+        " disconnected=\"0\" warning=\"0\" completed=\"0\" inProgress=\"0\" pending=\"0\" />\n",
+        trx->digest->verdict == VERDICT_PASSED ? "Completed" : "Failed", tally_total(tally),
+        tally_total(tally) - tally->skipped, tally->passed, tally->failed + tally->not_run,
+        tally->skipped);
+    append_run_infos(out, trx->digest);
+    g_string_append(out, "  </ResultSummary>\n</TestRun>\n");
+}
+
+void trx_finish(Trx *trx)
+{
+    Spool *file = trx->file;
+    if (tally_total(&trx->tally) == 0) {
+        start_file(trx);
+    } else {
+        g_autoptr(GString) head = g_string_new(NULL);
+        append_head(head, trx);
+        spool_overwrite_start(file, head);
+        g_string_append(spool_text(file), "  </Results>\n  <TestDefinitions>\n");
+        spool_copy(file, trx->definitions, 0, spool_size(trx->definitions));
+        g_string_append(spool_text(file), "  </TestDefinitions>\n  <TestEntries>\n");
+        spool_copy(file, trx->entries, 0, spool_size(trx->entries));
+        g_string_append(spool_text(file), "  </TestEntries>\n");
+    }
+    append_tail(spool_text(file), trx);
+}
