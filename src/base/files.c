@@ -62,14 +62,20 @@ void tree_remove(const char *path)
 
 char *path_resolve(const char *path)
 {
-    char *resolved = realpath(path, NULL);
-    if (resolved != NULL)
-        return resolved;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(absolute);
-    g_autofree char *name = g_path_get_basename(absolute);
-    g_autofree char *parent = path_resolve(folder);
-    return g_build_filename(parent, name, NULL);
+    /* Name by name, since ".." after a link leads to the parent of the link's target. */
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    g_autofree char *start = g_canonicalize_filename(path[0] == '/' ? "/" : ".", NULL);
+    char *resolved = realpath(start, NULL);
+    if (resolved == NULL)
+        resolved = g_steal_pointer(&start);
+    for (char **name = names; *name != NULL; name++) {
+        g_autofree char *parent = resolved;
+        g_autofree char *child = g_canonicalize_filename(*name, parent);
+        resolved = realpath(child, NULL);
+        if (resolved == NULL)
+            resolved = g_steal_pointer(&child);
+    }
+    return resolved;
 }
 
 const char *path_inside(const char *path, const char *folder)

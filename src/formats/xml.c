@@ -71,6 +71,15 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
         refuse(data, "a DOCTYPE with declarations is not allowed");
 }
 
+static const char *explain(const Reader *reader)
+{
+    enum XML_Error code = XML_GetErrorCode(reader->parser);
+    if (code == XML_ERROR_INCORRECT_ENCODING || code == XML_ERROR_UNKNOWN_ENCODING)
+        return "the declared encoding is unknown, or not the one that the file was saved in; "
+               "save it as UTF-8 and declare encoding=\"utf-8\"";
+    return reader->refusal != NULL ? reader->refusal : XML_ErrorString(code);
+}
+
 XmlNode *xml_parse(const char *bytes, size_t length, GError **error)
 {
     g_autoptr(XmlNode) document = xml_new("");
@@ -82,8 +91,7 @@ XmlNode *xml_parse(const char *bytes, size_t length, GError **error)
     bool parsed = XML_Parse(reader.parser, bytes, MIN(length, INT_MAX), true) == XML_STATUS_OK;
     if (!parsed)
         fail(error, EXIT_USAGE, "line %lu: %s", XML_GetCurrentLineNumber(reader.parser),
-             reader.refusal != NULL ? reader.refusal
-                                    : XML_ErrorString(XML_GetErrorCode(reader.parser)));
+             explain(&reader));
     XML_ParserFree(reader.parser);
     return parsed ? g_ptr_array_steal_index(document->children, 0) : NULL;
 }
@@ -117,7 +125,7 @@ void xml_set_attribute(XmlNode *node, const char *name, const char *value)
 {
     char **slot = attribute_slot(node, name);
     if (slot != NULL) {
-        g_free(*slot);
+        g_autofree char *old = *slot; /* `value` may point into it */
         *slot = g_strdup(value);
         return;
     }
@@ -159,7 +167,7 @@ void xml_remove(XmlNode *node, const char *path)
 {
     const char *slash = strrchr(path, '/');
     g_autofree char *parent_path = g_strndup(path, slash == NULL ? 0 : slash - path);
-    for (XmlNode *found; (found = xml_find(node, path)) != NULL;)
+    for (XmlNode *found; (found = xml_find(node, path)) != NULL && found != node;)
         g_ptr_array_remove(xml_find(node, parent_path)->children, found);
 }
 

@@ -1,1 +1,5 @@
-tests = []
+tests = [
+  'files',
+  'json',
+  'text',
+]

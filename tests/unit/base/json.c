@@ -1,0 +1,62 @@
+#include "base/json.h"
+
+#include <string.h>
+
+static void test_host_gets_its_own_spelling_back(void)
+{
+    static const char *const pieces[] = {"a",       "u0000",   "\\\\",    "\\\"",
+                                         "\\n",     "\\u0000", "\\u001F", "\\u00E9",
+                                         "\\uD83D", "\\uDE00", "\\uD800", "\\uDFFF"};
+    for (int round = 0; round < 3000; round++) {
+        g_autoptr(GString) word = g_string_new(NULL);
+        for (int left = g_test_rand_int_range(0, 7); left > 0; left--)
+            g_string_append(word, pieces[g_test_rand_int_range(0, G_N_ELEMENTS(pieces))]);
+        g_autofree char *document = g_strdup_printf("{\"%s\":[\"%s\"]}", word->str, word->str);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) value = json_parse(document, strlen(document), &error);
+        g_assert_no_error(error);
+        g_autoptr(GString) out = g_string_new(NULL);
+        json_append_for_host(out, value);
+        g_assert_cmpstr(out->str, ==, document);
+    }
+}
+
+static void test_stand_ins(void)
+{
+    static const char document[] = "{\"s\":\"\\u0000\\ud800x\\ud83d\\ude00\"}";
+    g_autoptr(json_t) value = json_parse(document, strlen(document), NULL);
+    g_assert_cmpstr(json_get_string(value, "s"), ==, "\U0010F7FD\U0010F7FEx😀");
+}
+
+static void test_cut_documents_are_errors(void)
+{
+    static const char document[] = "[\"\\u0000\\\\\\uD83D\\uDE00\\uD800\"]";
+    for (size_t length = 0; length < strlen(document); length++) {
+        g_autofree char *cut = g_memdup2(document, MAX(length, 1));
+        g_autoptr(GError) error = NULL;
+        g_assert_null(json_parse(cut, length, &error));
+        g_assert_error(error, LANES_ERROR, EXIT_SETUP);
+    }
+}
+
+static void test_members(void)
+{
+    g_autoptr(json_t) object =
+        json_pack("{sosisbso}", "s", json_text("a\xFF"), "i", 7, "b", true, "n", json_text(NULL));
+    g_assert_cmpstr(json_get_string(object, "s"), ==, "a\uFFFD");
+    g_assert_cmpint(json_get_integer(object, "i"), ==, 7);
+    g_assert_true(json_get_bool(object, "b"));
+    g_assert_null(json_get_string(object, "n"));
+    g_assert_cmpint(json_get_integer(object, "s"), ==, 0);
+    g_assert_false(json_get_bool(NULL, "b"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/json/host-gets-its-own-spelling-back", test_host_gets_its_own_spelling_back);
+    g_test_add_func("/json/stand-ins", test_stand_ins);
+    g_test_add_func("/json/cut-documents-are-errors", test_cut_documents_are_errors);
+    g_test_add_func("/json/members", test_members);
+    return g_test_run();
+}
