@@ -1,3 +1,9 @@
 tests = [
+  'event_json',
+  'filter',
   'metadata',
+  'nunit_where',
+  'runsettings',
+  'tree_filter',
+  'xml',
 ]

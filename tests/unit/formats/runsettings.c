@@ -1,0 +1,148 @@
+#include "formats/runsettings.h"
+
+#include <string.h>
+
+static XmlNode *parse(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    XmlNode *settings = runsettings_parse(text, strlen(text), &error);
+    g_assert_no_error(error);
+    return settings;
+}
+
+static void assert_document(const XmlNode *settings, const char *expected)
+{
+    g_autofree char *text = xml_to_string(settings);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static void test_encodings(void)
+{
+    g_autoptr(XmlNode) narrow = parse("\uFEFF<RunSettings>\r\n<A>é\r\n</A></RunSettings>");
+    assert_document(narrow, "<RunSettings><A>é\n</A></RunSettings>");
+    static const gunichar2 bytes[] =
+        u"\uFEFF<?xml version='1.0' encoding='utf-16'?><RunSettings><A>😀</A></RunSettings>";
+    g_autoptr(XmlNode) wide = runsettings_parse((const char *)bytes, sizeof bytes - 2, NULL);
+    assert_document(wide, "<RunSettings><A>😀</A></RunSettings>");
+}
+
+static void test_bad_files(void)
+{
+    static const char *const cases[][2] = {
+        {"<Project/>", "needs <RunSettings>"},
+        {"", "line 1"},
+        {"<?xml version='1.0' encoding='utf-16'?><RunSettings/>", "save it as UTF-8"},
+        {"\uFEFF<?xml version='1.0' encoding='utf-16'?><RunSettings/>", "save it as UTF-8"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(runsettings_parse(cases[i][0], strlen(cases[i][0]), &error));
+        g_assert_error(error, LANES_ERROR, EXIT_USAGE);
+        g_assert_nonnull(strstr(error->message, cases[i][1]));
+    }
+}
+
+static void test_override_elements(void)
+{
+    g_autoptr(XmlNode) settings = parse("<RunSettings><NUnit><Where><X/></Where></NUnit>"
+                                        "</RunSettings>");
+    g_assert_true(runsettings_override(settings, "nunit.where=cat == <A.B>", NULL));
+    g_assert_true(runsettings_override(settings, "A.B=", NULL));
+    assert_document(settings, "<RunSettings><NUnit><Where>cat == &lt;A.B&gt;</Where></NUnit>"
+                              "<A><B></B></A></RunSettings>");
+}
+
+static void test_override_parameters(void)
+{
+    static const char *const cases[][2] = {
+        {"(name=\"n\",value=\"v\")", "v"},
+        {"(name=\"n\", value=\"a, (b) \"c\"\")", "a, (b) \"c\""},
+        {"(name=n,value=http://host/?a=b)", "http://host/?a=b"},
+        {"(name='n', value='v')", "v"},
+        {"(name=\\\"n\\\", value=\\\"v\\\")", "v"},
+        {"\\(name=\\\"n\\\",\\ value=\\\"v\\\"\\)", "v"},
+        {"\\(name=n,value=v\\)", "v"},
+        {"(name=\"n\",value=\"C:\\dir\\\")", "C:\\dir\\"},
+        {"(name=\"n\",value=\"\")", ""},
+    };
+    g_autoptr(XmlNode) settings = parse("<RunSettings/>");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *argument = g_strconcat("TestRunParameters.Parameter", cases[i][0], NULL);
+        g_assert_true(runsettings_override(settings, argument, NULL));
+        const XmlNode *parameter = xml_find(settings, "TestRunParameters/Parameter");
+        g_assert_cmpstr(xml_attribute(parameter, "name"), ==, "n");
+        g_assert_cmpstr(xml_attribute(parameter, "value"), ==, cases[i][1]);
+    }
+    g_assert_cmpuint(xml_find(settings, "TestRunParameters")->children->len, ==, 1);
+}
+
+static void test_bad_overrides_change_nothing(void)
+{
+    static const char *const arguments[] = {
+        "",
+        "A.B",
+        "=1",
+        "A..B=1",
+        "A.1B=1",
+        "A.B C=1",
+        "A/B=1",
+        "A.B:C=1",
+        "A.B=\x01",
+        "A.B=\xFF",
+        "A.<B=1",
+        "A.B .C=1",
+        "TestRunParameters.n=v",
+        "TestRunParameters.Parameter(name=\"n\",",
+    };
+    g_autoptr(XmlNode) settings = parse("<RunSettings/>");
+    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(runsettings_override(settings, arguments[i], &error));
+        g_assert_error(error, LANES_ERROR, EXIT_USAGE);
+        assert_document(settings, "<RunSettings></RunSettings>");
+    }
+}
+
+static void test_environment(void)
+{
+    g_autoptr(XmlNode) settings =
+        parse("<RunSettings><RunConfiguration><EnvironmentVariables><PROXY>a=b</PROXY><EMPTY/>"
+              "</EnvironmentVariables></RunConfiguration></RunSettings>");
+    g_assert_true(
+        runsettings_override(settings, "RunConfiguration.EnvironmentVariables.proxy=c", NULL));
+    g_auto(GStrv) environment = runsettings_environment(settings);
+    g_autofree char *joined = g_strjoinv(" ", environment);
+    g_assert_cmpstr(joined, ==, "PROXY=a=b EMPTY= proxy=c");
+
+    g_autoptr(XmlNode) empty = parse("<RunSettings/>");
+    g_auto(GStrv) none = runsettings_environment(empty);
+    g_assert_null(none[0]);
+}
+
+static void test_unsupported(void)
+{
+    g_autoptr(XmlNode) settings =
+        parse("<RunSettings><DataCollectionRunSettings><DataCollectors>"
+              "<DataCollector friendlyName='Code Coverage'/>"
+              "<DataCollector friendlyName='blame' enabled='False'/>"
+              "</DataCollectors></DataCollectionRunSettings><LoggerRunSettings><Loggers>"
+              "<Logger uri='logger://html' enabled='True'/></Loggers></LoggerRunSettings>"
+              "</RunSettings>");
+    g_autoptr(GPtrArray) names = runsettings_unsupported(settings);
+    g_assert_cmpuint(names->len, ==, 2);
+    g_assert_cmpstr(names->pdata[0], ==, "Code Coverage");
+    g_assert_cmpstr(names->pdata[1], ==, "logger://html");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/runsettings/encodings", test_encodings);
+    g_test_add_func("/runsettings/bad-files", test_bad_files);
+    g_test_add_func("/runsettings/override-elements", test_override_elements);
+    g_test_add_func("/runsettings/override-parameters", test_override_parameters);
+    g_test_add_func("/runsettings/bad-overrides-change-nothing", test_bad_overrides_change_nothing);
+    g_test_add_func("/runsettings/environment", test_environment);
+    g_test_add_func("/runsettings/unsupported", test_unsupported);
+    return g_test_run();
+}
