@@ -17,15 +17,15 @@ typedef enum {
 } FieldType;
 
 typedef struct {
-    EventKind kind;
     const char *key;
     size_t offset; /* in an Event */
+    EventKind kind;
     FieldType type;
     const char *const *names; /* of an enum's values */
 } Field;
 
 /* A field's key is the name of its member. */
-#define MEMBER(kind, part, type, name) kind, #name, offsetof(Event, part) + offsetof(type, name)
+#define MEMBER(kind, part, type, name) #name, offsetof(Event, part) + offsetof(type, name), kind
 #define RUN_STARTED(name) MEMBER(EVENT_RUN_STARTED, run_started, RunStarted, name)
 #define SUITE_FOUND(name) MEMBER(EVENT_SUITE_FOUND, suite_found, SuiteFound, name)
 #define TESTS_SELECTED(name) MEMBER(EVENT_TESTS_SELECTED, tests_selected, TestsSelected, name)
@@ -107,16 +107,23 @@ static void append_escape(GString *out, gunichar character)
         g_string_append_printf(out, "\\u%04X", character);
 }
 
+static const char *skip_plain_ascii(const char *at)
+{
+    while ((signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
 /* Every byte that tests print passes through here, so it builds no tree and copies once. */
 static void append_text(GString *out, const char *text)
 {
     g_string_append_c(out, '"');
     const char *kept = text;
     const char *at = text;
-    while (*at != '\0') {
-        gunichar character = (guchar)*at < 0x80 ? (guchar)*at : g_utf8_get_char_validated(at, -1);
+    while (*(at = skip_plain_ascii(at)) != '\0') {
+        gunichar character = g_utf8_get_char_validated(at, -1);
         bool valid = character <= 0x10FFFF;
-        const char *next = character < 0x80 || !valid ? at + 1 : g_utf8_next_char(at);
+        const char *next = valid ? g_utf8_next_char(at) : at + 1;
         if (!valid || needs_escape(character)) {
             g_string_append_len(out, kept, at - kept);
             append_escape(out, valid ? character : 0xFFFD);

@@ -12,8 +12,8 @@ Console *console_new(int fd, bool verbose);
 void console_free(Console *console);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
 
-/* An EventSink. */
-void console_on_event(const Event *event, void *console);
+/* An EventSink; `data` is the Console. */
+void console_on_event(const Event *event, void *data);
 
 /* Call about ten times a second, with the time since the run started. */
 void console_tick(Console *console, int64_t usec);

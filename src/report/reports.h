@@ -14,8 +14,8 @@ Reports *reports_new(const char *folder, Digest *digest, GError **error);
 void reports_free(Reports *reports);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reports, reports_free)
 
-/* An EventSink. */
-void reports_on_event(const Event *event, void *reports);
+/* An EventSink; `data` is the Reports. */
+void reports_on_event(const Event *event, void *data);
 
 /* Writes all three to their ends, with the digest's verdict. */
 void reports_complete(Reports *reports);

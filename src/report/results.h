@@ -21,9 +21,10 @@ bool results_moved(const Results *results);
  * path. One that somebody else made is used as it is and stays unmarked. */
 char *results_subfolder(Results *results, const char *name, GError **error);
 
-/* An EventSink. Events reach events.jsonl when a buffer fills, and on results_flush.
- * RUN_FINISHED waits for results_finish, so a log that has it belongs to finished reports. */
-void results_on_event(const Event *event, void *results);
+/* An EventSink; `data` is the Results. Events reach events.jsonl when a buffer fills, and on
+ * results_flush. RUN_FINISHED waits for results_finish, so a log that has it belongs to finished
+ * reports. */
+void results_on_event(const Event *event, void *data);
 void results_flush(Results *results);
 
 /* The first write error since opening, or NULL. */

@@ -1,1 +1,4 @@
-tests = []
+tests = [
+  'console',
+  'results',
+]

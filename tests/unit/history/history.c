@@ -1,0 +1,277 @@
+#include "history/history.h"
+
+#include "base/files.h"
+
+#include <sqlite3.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FILE_NAME "state/history.db"
+
+static History *open_history(void)
+{
+    g_autoptr(GError) error = NULL;
+    History *history = history_open("state", &error);
+    g_assert_no_error(error);
+    return history;
+}
+
+static History *start_run(int64_t day, int64_t selected)
+{
+    History *history = open_history();
+    history_on_event(&(Event){EVENT_RUN_STARTED, .run_started = {"run", day * G_TIME_SPAN_DAY}},
+                     history);
+    history_on_event(&(Event){EVENT_SUITE_FOUND, .suite_found = {"Shop", .history_key = "key"}},
+                     history);
+    history_on_event(&(Event){EVENT_TESTS_SELECTED, .tests_selected.selected = selected}, history);
+    return history;
+}
+
+static void finish_run(History *history, Verdict verdict)
+{
+    history_on_event(&(Event){EVENT_RUN_FINISHED, .run_finished.verdict = verdict}, history);
+    g_autoptr(GError) error = NULL;
+    history_commit(history, &error);
+    g_assert_no_error(error);
+    history_free(history);
+}
+
+static void add_result(History *history, const char *method, Outcome outcome, FailureKind failure,
+                       int64_t usec)
+{
+    TestFinished result = {"Shop", "Cart", "name", "name", "Cart", method, outcome, failure, usec};
+    history_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished = result}, history);
+}
+
+static void add_batch(History *history, ClassTime time, int64_t host_start, int64_t request)
+{
+    BatchFinished batch = {"Shop", host_start, request, &time, 1};
+    history_on_event(&(Event){EVENT_BATCH_FINISHED, .batch_finished = batch}, history);
+}
+
+static void run_class(int64_t day, const char *name, int64_t usec, Verdict verdict)
+{
+    History *history = start_run(day, 1);
+    add_batch(history, (ClassTime){name, usec, 1}, 0, 0);
+    finish_run(history, verdict);
+}
+
+/* -1 when unknown. */
+static int64_t time_of(const char *class_name, const char *method)
+{
+    g_autoptr(History) history = open_history();
+    int64_t usec = -1;
+    bool known = method == NULL ? history_class_time(history, "key", class_name, &usec)
+                                : history_method_time(history, "key", class_name, method, &usec);
+    g_assert_cmpint(known, ==, usec >= 0);
+    return usec;
+}
+
+static int64_t run_sql(const char *sql)
+{
+    sqlite3 *db;
+    sqlite3_stmt *statement;
+    g_assert_cmpint(sqlite3_open(FILE_NAME, &db), ==, SQLITE_OK);
+    g_assert_cmpint(sqlite3_prepare_v2(db, sql, -1, &statement, NULL), ==, SQLITE_OK);
+    int64_t value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    g_assert_cmpint(sqlite3_finalize(statement), ==, SQLITE_OK);
+    sqlite3_close(db);
+    return value;
+}
+
+static void test_times(void)
+{
+    g_assert_cmpint(time_of("Cart", NULL), ==, -1);
+    History *first = start_run(1, 4);
+    add_result(first, "Adds", OUTCOME_PASSED, FAILURE_TEST, 100);
+    add_result(first, "Adds", OUTCOME_PASSED, FAILURE_TEST, 200);
+    add_result(first, "Pays", OUTCOME_FAILED, FAILURE_TEST, 50);
+    add_batch(first, (ClassTime){"Cart", 1000, 1}, 700, 0);
+    add_batch(first, (ClassTime){"Cart", 3000, 3}, 0, 30);
+    finish_run(first, VERDICT_FAILED);
+    g_assert_cmpint(time_of("Cart", NULL), ==, 1000);
+    g_assert_cmpint(time_of("Cart", "Adds"), ==, 300);
+    g_assert_cmpint(time_of("Cart", "Pays"), ==, -1);
+
+    run_class(1, "Cart", 2000, VERDICT_PASSED);
+    g_assert_cmpint(time_of("Cart", NULL), ==, 1500);
+    g_autoptr(History) history = open_history();
+    int64_t host_start, request;
+    history_suite_costs(history, "key", &host_start, &request);
+    g_assert_cmpint(host_start, ==, 700);
+    g_assert_cmpint(request, ==, 30);
+    history_suite_costs(history, "other", &host_start, &request);
+    g_assert_cmpint(host_start + request, ==, 0);
+    g_assert_false(history_class_time(history, "other", "Cart", &request));
+}
+
+static void test_what_teaches_nothing(void)
+{
+    run_class(1, "Cart", 1000, VERDICT_PASSED);
+    run_class(1, "Cart", 9000, VERDICT_VOID);
+    for (FailureKind kind = FAILURE_CRASH; kind <= FAILURE_TIMEOUT; kind++) {
+        History *history = start_run(1, 2);
+        add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, 100);
+        add_result(history, "Adds", OUTCOME_FAILED, kind, 9000);
+        add_batch(history, (ClassTime){"Cart", 9100, 2}, 0, 0);
+        finish_run(history, VERDICT_FAILED);
+    }
+    g_assert_cmpint(time_of("Cart", NULL), ==, 1000);
+    g_assert_cmpint(time_of("Cart", "Adds"), ==, -1);
+}
+
+static GPtrArray *last_failures(void)
+{
+    g_autoptr(History) history = open_history();
+    return history_last_failures(history);
+}
+
+static void test_last_failures(void)
+{
+    History *history = start_run(1, 3);
+    add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, 1);
+    add_result(history, "Pays'", OUTCOME_FAILED, FAILURE_TIMEOUT, 1);
+    add_result(history, "Ships", OUTCOME_NOT_RUN, FAILURE_TEST, 0);
+    finish_run(history, VERDICT_FAILED);
+    finish_run(start_run(1, 0), VERDICT_ERROR);
+    finish_run(start_run(1, 3), VERDICT_VOID);
+
+    g_autoptr(GPtrArray) failures = last_failures();
+    g_assert_cmpint(failures->len, ==, 2);
+    const PastFailure *failure = failures->pdata[0];
+    g_assert_cmpstr(failure->suite_key, ==, "key");
+    g_assert_cmpstr(failure->name, ==, "name");
+    g_assert_cmpstr(failure->class_name, ==, "Cart");
+    g_assert_cmpstr(failure->method, ==, "Pays'");
+    g_assert_cmpint(failure->outcome, ==, OUTCOME_FAILED);
+    g_assert_cmpint(failure->failure, ==, FAILURE_TIMEOUT);
+    g_assert_cmpint(((PastFailure *)failures->pdata[1])->outcome, ==, OUTCOME_NOT_RUN);
+
+    finish_run(start_run(1, 3), VERDICT_PASSED);
+    g_autoptr(GPtrArray) none = last_failures();
+    g_assert_cmpint(none->len, ==, 0);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM failures"), ==, 1);
+}
+
+static void test_pruning(void)
+{
+    History *history = start_run(1, 2);
+    add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, 1);
+    add_result(history, "Pays", OUTCOME_FAILED, FAILURE_TEST, 1);
+    finish_run(history, VERDICT_FAILED);
+    run_class(50, "Recent", 1, VERDICT_PASSED);
+    g_assert_cmpint(time_of("Cart", "Adds"), ==, 1);
+
+    run_sql("UPDATE runs SET number = 1000 WHERE number = 2");
+    run_class(100, "New", 1, VERDICT_PASSED);
+    g_assert_cmpint(time_of("Recent", NULL), ==, 1);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM classes"), ==, 2);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM methods"), ==, 0);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM runs"), ==, 2);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM failures"), ==, 0);
+}
+
+static void assert_refused_and_kept(const char *cause)
+{
+    g_autofree char *before = NULL;
+    g_autofree char *after = NULL;
+    gsize before_size, after_size;
+    g_assert_true(g_file_get_contents(FILE_NAME, &before, &before_size, NULL));
+    g_autoptr(GError) error = NULL;
+    g_assert_null(history_open("state", &error));
+    g_assert_nonnull(strstr(error->message, cause));
+    g_assert_nonnull(strstr(error->message, "delete"));
+    g_assert_true(g_file_get_contents(FILE_NAME, &after, &after_size, NULL));
+    g_assert_cmpmem(before, before_size, after, after_size);
+}
+
+static void test_foreign_files(void)
+{
+    run_class(1, "Cart", 1, VERDICT_PASSED);
+    run_sql("PRAGMA user_version = 2");
+    assert_refused_and_kept("newer version");
+    run_sql("PRAGMA user_version = 0");
+    assert_refused_and_kept("damaged");
+    g_assert_true(g_file_set_contents(FILE_NAME, "not a database, but some text", -1, NULL));
+    assert_refused_and_kept("damaged");
+}
+
+static void test_damaged_pages(void)
+{
+    run_class(1, "Cart", 1, VERDICT_PASSED);
+    g_autofree char *bytes = NULL;
+    gsize size;
+    g_assert_true(g_file_get_contents(FILE_NAME, &bytes, &size, NULL));
+    g_assert_cmpint(truncate(FILE_NAME, size / 2), ==, 0);
+    assert_refused_and_kept("damaged");
+    memset(bytes + size - 4096, 'x', 4096);
+    g_assert_true(g_file_set_contents(FILE_NAME, bytes, size, NULL));
+    assert_refused_and_kept("damaged");
+}
+
+static void test_failed_commit_leaves_nothing(void)
+{
+    g_autoptr(History) history = start_run(1, 1);
+    add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, 1);
+    run_sql("DROP TABLE methods");
+    g_autoptr(GError) error = NULL;
+    g_assert_false(history_commit(history, &error));
+    g_assert_error(error, LANES_ERROR, EXIT_SETUP);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM runs"), ==, 0);
+}
+
+static void test_reading_holds_no_lock(void)
+{
+    run_class(1, "Cart", 1000, VERDICT_PASSED);
+    History *reader = start_run(1, 1);
+    int64_t usec;
+    history_suite_costs(reader, "key", &usec, &usec);
+    g_assert_true(history_class_time(reader, "key", "Cart", &usec));
+    run_class(1, "Cart", 3000, VERDICT_PASSED);
+    add_batch(reader, (ClassTime){"Cart", 4000, 1}, 0, 0);
+    finish_run(reader, VERDICT_PASSED);
+    g_assert_cmpint(time_of("Cart", NULL), ==, 3000);
+}
+
+static void test_runs_at_once(void)
+{
+    pid_t children[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(children); i++) {
+        if ((children[i] = fork()) != 0)
+            continue;
+        for (int run = 0; run < 5; run++)
+            run_class(1, "Cart", 1000, VERDICT_PASSED);
+        _exit(0);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(children); i++) {
+        int status = -1;
+        waitpid(children[i], &status, 0);
+        g_assert_cmpint(status, ==, 0);
+    }
+    g_assert_cmpint(run_sql("SELECT count(*) FROM runs"), ==, 20);
+}
+
+static void in_empty_folder(const void *test)
+{
+    g_autofree char *folder = g_dir_make_tmp("lanes-history-XXXXXX", NULL);
+    g_assert_cmpint(chdir(folder), ==, 0);
+    ((GTestFunc)test)();
+    g_assert_cmpint(chdir("/"), ==, 0);
+    tree_remove(folder);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/history/times", test_times, in_empty_folder);
+    g_test_add_data_func("/history/teaches-nothing", test_what_teaches_nothing, in_empty_folder);
+    g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
+    g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);
+    g_test_add_data_func("/history/foreign-files", test_foreign_files, in_empty_folder);
+    g_test_add_data_func("/history/damaged-pages", test_damaged_pages, in_empty_folder);
+    g_test_add_data_func("/history/rollback", test_failed_commit_leaves_nothing, in_empty_folder);
+    g_test_add_data_func("/history/no-lock", test_reading_holds_no_lock, in_empty_folder);
+    g_test_add_data_func("/history/at-once", test_runs_at_once, in_empty_folder);
+    return g_test_run();
+}
