@@ -6,5 +6,6 @@ sources = files(
   'files.c',
   'frames.c',
   'json.c',
+  'process.c',
   'text.c',
 )

@@ -1,3 +1,17 @@
 uses = ['model', 'formats']
 sources = files(
+  'assembly.c',
+  'build_log.c',
+  'cache.c',
+  'deps.c',
+  'dotnet.c',
+  'hook.c',
+  'msbuild.c',
+  'paths.c',
+  'progress.c',
+  'project.c',
+  'records.c',
+  'sdk.c',
+  'targets.c',
+  'workspace.c',
 )

@@ -1,1 +1,8 @@
-tests = []
+tests = [
+  'assembly',
+  'build_log',
+  'cache',
+  'process',
+  'records',
+  'targets',
+]

@@ -1,0 +1,90 @@
+#include "project/deps.h"
+
+#include "project/paths.h"
+
+#include <string.h>
+
+/* "Name/1.2.3" */
+static const char *library_key(const json_t *deps, const char *name)
+{
+    size_t length = strcspn(name, "*");
+    const char *key;
+    json_t *library;
+    json_object_foreach(json_object_get(deps, "libraries"), key, library)
+    {
+        /* The version of a bare reference is its assembly's, which says little. */
+        if (g_ascii_strncasecmp(key, name, length) == 0 && strchr(key, '/') != NULL &&
+            (name[length] == '*' || key[length] == '/') &&
+            g_strcmp0(json_get_string(library, "type"), "reference") != 0)
+            return key;
+    }
+    return NULL;
+}
+
+static const char *runtime_target(const json_t *deps)
+{
+    return json_get_string(json_object_get(deps, "runtimeTarget"), "name");
+}
+
+/* The library's runtime asset with that file name: "lib/net8.0/testhost.dll". */
+static const char *runtime_asset(const json_t *deps, const char *key, const char *file)
+{
+    const json_t *target = json_object_get(json_object_get(deps, "targets"), runtime_target(deps));
+    const char *asset;
+    json_t *unused;
+    json_object_foreach(json_object_get(json_object_get(target, key), "runtime"), asset, unused)
+    {
+        const char *slash = strrchr(asset, '/');
+        if (g_ascii_strcasecmp(slash != NULL ? slash + 1 : asset, file) == 0)
+            return asset;
+    }
+    return NULL;
+}
+
+const char *deps_version(const json_t *deps, const char *name)
+{
+    const char *key = library_key(deps, name);
+    return key != NULL ? strchr(key, '/') + 1 : NULL;
+}
+
+bool deps_has_project_output(const json_t *deps, const char *assembly)
+{
+    const char *key;
+    json_t *library;
+    json_object_foreach(json_object_get(deps, "libraries"), key, library)
+    {
+        if (g_strcmp0(json_get_string(library, "type"), "project") == 0 &&
+            runtime_asset(deps, key, assembly) != NULL)
+            return true;
+    }
+    return false;
+}
+
+char *deps_target_framework(const json_t *deps)
+{
+    /* ".NETCoreApp,Version=v8.0", perhaps with "/linux-x64" after it. */
+    const char *target = runtime_target(deps);
+    const char *marker = target != NULL ? strstr(target, ",Version=v") : NULL;
+    if (marker == NULL)
+        return NULL;
+    const char *start = marker + strlen(",Version=v");
+    g_autofree char *version = g_strndup(start, strspn(start, "0123456789."));
+    if (g_str_has_prefix(target, ".NETStandard"))
+        return g_strconcat("netstandard", version, NULL);
+    if (g_str_has_prefix(target, ".NETFramework")) {
+        GString *name = g_string_append(g_string_new("net"), version);
+        g_string_replace(name, ".", "", 0);
+        return g_string_free(name, false);
+    }
+    return g_strconcat(g_ascii_strtoll(version, NULL, 10) < 5 ? "netcoreapp" : "net", version,
+                       NULL);
+}
+
+char *deps_package_file(const json_t *deps, const char *package, const char *file)
+{
+    const char *key = library_key(deps, package);
+    const json_t *library = json_object_get(json_object_get(deps, "libraries"), key);
+    const char *folder = json_get_string(library, "path");
+    const char *asset = runtime_asset(deps, key, file);
+    return folder != NULL && asset != NULL ? g_build_filename(folder, asset, NULL) : NULL;
+}

@@ -1,0 +1,263 @@
+#include "project/msbuild.h"
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "project/build_log.h"
+#include "project/cache.h"
+#include "project/hook.h"
+#include "project/paths.h"
+#include "project/progress.h"
+#include "project/sdk.h"
+
+#include <string.h>
+
+typedef struct {
+    const ProjectRequest *request;
+    const Dotnet *dotnet;
+    const GPtrArray *files;
+    char *folder; /* its global.json selects the SDK */
+    char *title;  /* "Shop.sln", "3 projects" */
+    char *scratch;
+    BuildLog *log;
+} Job;
+
+static void job_clear(Job *job)
+{
+    if (job->scratch != NULL)
+        tree_remove(job->scratch);
+    g_free(job->folder);
+    g_free(job->title);
+    g_free(job->scratch);
+    build_log_free(job->log);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+/* Quotes keep a value with commas or semicolons whole, and leave it a list, which %3B would not. */
+static void add_property(GStrvBuilder *arguments, const char *name, const char *value)
+{
+    size_t length = strlen(value);
+    bool quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
+    g_autoptr(GString) text = g_string_new_len(value + quoted, length - 2 * quoted);
+    g_string_replace(text, "\"", "%22", 0);
+    if (g_str_has_suffix(text->str, "\\"))
+        g_string_append(g_string_truncate(text, text->len - 1), "%5C");
+    g_autofree char *argument = g_strdup_printf("-p:%s=\"%s\"", name, text->str);
+    g_strv_builder_add(arguments, argument);
+}
+
+static char *with_hook(const char *theirs, const char *hook)
+{
+    return text_is_empty(theirs) ? g_strdup(hook) : g_strconcat(theirs, ";", hook, NULL);
+}
+
+static bool add_user_properties(GStrvBuilder *arguments, const ProjectRequest *request,
+                                const char *hook, GError **error)
+{
+    for (const char *const *each = request->properties; each != NULL && *each != NULL; each++) {
+        const char *equals = strchr(*each, '=');
+        if (equals == NULL || equals == *each)
+            return fail(error, EXIT_USAGE, "-p:%s is not a property. Write -p:Name=Value", *each);
+        g_autofree char *name = g_strndup(*each, equals - *each);
+        g_autofree char *value = g_ascii_strcasecmp(name, HOOK_PROPERTY) == 0
+                                     ? with_hook(equals + 1, hook)
+                                     : g_strdup(equals + 1);
+        add_property(arguments, name, value);
+    }
+    if (!text_is_empty(request->configuration))
+        add_property(arguments, "Configuration", request->configuration);
+    return true;
+}
+
+static bool add_entry_point(GStrvBuilder *arguments, const Job *job, GError **error)
+{
+    if (job->files->len == 1) {
+        g_strv_builder_add(arguments, job->files->pdata[0]);
+        return true;
+    }
+    g_autofree char *traversal = hook_write_traversal(job->scratch, job->files, error);
+    if (traversal == NULL)
+        return false;
+    g_strv_builder_add(arguments, traversal);
+    /* MSBuild looks for this above the project that it is given, which is not in the tree. */
+    g_autofree char *switches = path_find_above(job->folder, "Directory.Build.rsp");
+    if (switches != NULL) {
+        g_autofree char *argument = g_strconcat("@", switches, NULL);
+        g_strv_builder_add(arguments, argument);
+    }
+    return true;
+}
+
+static char **make_arguments(const Job *job, const char *hook, GError **error)
+{
+    const ProjectRequest *request = job->request;
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_add_many(arguments, job->dotnet->program, "msbuild", NULL);
+    if (!add_entry_point(arguments, job, error) ||
+        !add_user_properties(arguments, request, hook, error))
+        return NULL;
+    g_strv_builder_add_many(arguments, "-t:" HOOK_TARGET, "-nologo", "-tl:off",
+                            "-clp:NoSummary;ForceNoAlign;DisableConsoleColor", "-nodeReuse:false",
+                            "-p:UseSharedCompilation=false", "-p:UseRazorBuildServer=false", NULL);
+    if (request->no_build)
+        g_strv_builder_add_many(arguments, "-v:detailed", "-m:1", NULL);
+    else
+        g_strv_builder_add(arguments, request->verbose ? "-v:minimal" : "-v:quiet");
+    if (!request->no_build && !request->no_restore)
+        g_strv_builder_add(arguments, "-restore");
+    return g_strv_builder_end(arguments);
+}
+
+static char **make_environment(const Job *job, const char *hook)
+{
+    g_autofree char *imports = with_hook(g_getenv(HOOK_PROPERTY), hook);
+    char **environment = g_environ_setenv(g_get_environ(), HOOK_PROPERTY, imports, true);
+    environment = g_environ_setenv(environment, "MSBUILDDISABLENODEREUSE", "1", true);
+    environment = g_environ_setenv(environment, "MSBUILDUSESERVER", "0", true);
+    environment = g_environ_setenv(environment, "DOTNET_CLI_USE_MSBUILD_SERVER", "0", true);
+    environment = g_environ_setenv(environment, "DOTNET_NOLOGO", "1", true);
+    if (job->request->no_build) {
+        environment = g_environ_setenv(environment, "MSBUILDLOGIMPORTS", "1", true);
+        environment = g_environ_setenv(environment, "DOTNET_CLI_UI_LANGUAGE", "en", true);
+    }
+    return environment;
+}
+
+static void on_line(const char *line, void *data)
+{
+    Job *job = data;
+    build_log_add(job->log, line);
+    if (job->request->verbose && !job->request->no_build)
+        progress_say(job->request, "%s", line);
+}
+
+static bool fail_build(const Job *job, int code, GError **error)
+{
+    g_autofree char *lines = build_log_failure(job->log);
+    g_autofree char *global = path_find_above(job->folder, "global.json");
+    if (global != NULL && strstr(lines, "Requested SDK version") != NULL) {
+        g_autofree char *versions = sdk_versions(job->dotnet);
+        return fail(error, EXIT_SETUP,
+                    "%s asks for a .NET SDK that is not installed (there is %s). Install it, or "
+                    "change that file",
+                    global, versions);
+    }
+    const char *what = job->request->no_build ? "reading" : "the build of";
+    if (job->log->errors->len > 0)
+        return fail(error, EXIT_SETUP, "%s %s failed:%s", what, job->title, lines);
+    return fail(error, EXIT_SETUP, "%s %s failed with exit code %d%s", what, job->title, code,
+                lines);
+}
+
+static json_t *run(Job *job, GError **error)
+{
+    const ProjectRequest *request = job->request;
+    g_autofree char *temporary = g_dir_make_tmp("lanes-build-XXXXXX", error);
+    if (temporary == NULL)
+        return NULL;
+    job->scratch = path_resolve(temporary);
+    HookOptions options = {request->framework, !request->no_build, sdk_runner_is_mtp(job->folder)};
+    g_autofree char *hook_path = hook_write(job->scratch, &options, error);
+    if (hook_path == NULL)
+        return NULL;
+    g_autofree char *hook = hook_escape(hook_path);
+    g_auto(GStrv) arguments = make_arguments(job, hook, error);
+    if (arguments == NULL)
+        return NULL;
+    g_auto(GStrv) environment = make_environment(job, hook);
+
+    progress_say(request, "%s %s", request->no_build ? "Reading" : "Building", job->title);
+    ProcessRequest process = {
+        .argv = (const char *const *)arguments,
+        .environment = (const char *const *)environment,
+        .folder = job->folder,
+        .cancel_fd = request->cancel_fd,
+        .on_line = on_line,
+        .data = job,
+    };
+    int code;
+    if (!process_run(&process, NULL, &code, error) || (code != 0 && !fail_build(job, code, error)))
+        return NULL;
+    g_hash_table_remove(job->log->imports, hook_path);
+    return hook_read_records(job->scratch, error);
+}
+
+static void append_field(GString *key, const char *name, const char *value)
+{
+    if (value != NULL)
+        g_string_append_printf(key, "%s %zu %s\n", name, strlen(value), value);
+}
+
+/* The framework is not part of it: a project's records cover all of its frameworks. */
+static char *cache_key(const Job *job)
+{
+    GString *key = g_string_new(LANES_VERSION "\n");
+    g_autofree char *versions = sdk_versions(job->dotnet);
+    append_field(key, "dotnet", job->dotnet->program);
+    append_field(key, "sdks", versions);
+    append_field(key, "configuration", job->request->configuration);
+    for (size_t i = 0; i < job->files->len; i++)
+        append_field(key, "file", job->files->pdata[i]);
+    for (const char *const *each = job->request->properties; each != NULL && *each != NULL; each++)
+        append_field(key, "property", *each);
+    return g_string_free(key, false);
+}
+
+static void add_entry_file(BuildLog *log, const char *path)
+{
+    g_hash_table_add(log->imports, g_strdup(path));
+    g_autoptr(json_t) filter = path_has_suffix(path, ".slnf") ? json_read_file(path, NULL) : NULL;
+    const char *solution = json_get_string(json_object_get(filter, "solution"), "path");
+    if (solution != NULL)
+        g_hash_table_add(log->imports, path_beside(path, solution));
+}
+
+static gboolean is_scratch(void *path, void *unused, void *scratch)
+{
+    return path_inside(path, scratch) != NULL;
+}
+
+static void remember(const Job *job, const char *key, json_t *records, int64_t asked_at)
+{
+    BuildLog *log = job->log;
+    /* Every project imports the SDK, so none means that the log was not understood. */
+    if (g_hash_table_size(log->imports) == 0)
+        return;
+    g_hash_table_foreach_remove(log->probes, is_scratch, job->scratch);
+    for (size_t i = 0; i < job->files->len; i++)
+        add_entry_file(log, job->files->pdata[i]);
+    size_t i;
+    json_t *record;
+    json_array_foreach(records, i, record)
+    {
+        const char *project = json_get_string(record, "project");
+        const char *assets = json_get_string(record, "assets");
+        if (project == NULL || assets == NULL)
+            return;
+        g_hash_table_add(log->imports, g_strdup(project));
+        g_hash_table_add(log->probes, path_beside(project, assets));
+    }
+    g_autofree char *sdks = g_build_filename(job->dotnet->root, "sdk", NULL);
+    CacheInputs inputs = {log->imports, log->probes, sdks, asked_at};
+    cache_store(job->request->cache_folder, key, &inputs, records);
+}
+
+json_t *msbuild_resolve(const ProjectRequest *request, const Dotnet *dotnet, const GPtrArray *files,
+                        GError **error)
+{
+    g_auto(Job) job = {request, dotnet, files, .log = build_log_new()};
+    job.folder = g_path_get_dirname(files->pdata[0]);
+    job.title = files->len == 1 ? path_for_display(files->pdata[0])
+                                : g_strdup_printf("%u projects", files->len);
+    if (!sdk_check(dotnet, job.folder, error))
+        return NULL;
+    if (!request->no_build || request->cache_folder == NULL)
+        return run(&job, error);
+
+    g_autofree char *key = cache_key(&job);
+    json_t *records = cache_load(request->cache_folder, key);
+    int64_t asked_at = cache_now();
+    if (records == NULL && (records = run(&job, error)) != NULL)
+        remember(&job, key, records, asked_at);
+    return records;
+}

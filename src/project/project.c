@@ -1,0 +1,162 @@
+#include "project/project.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "project/assembly.h"
+#include "project/msbuild.h"
+#include "project/paths.h"
+#include "project/records.h"
+#include "project/targets.h"
+
+#include <string.h>
+
+static bool add_assemblies(GPtrArray *suites, const GPtrArray *paths, const char *framework,
+                           GError **error)
+{
+    for (size_t i = 0; i < paths->len; i++) {
+        g_autofree char *path = path_resolve(paths->pdata[i]);
+        g_autoptr(Suite) suite = assembly_inspect(path, error);
+        if (suite == NULL)
+            return false;
+        if (text_is_empty(framework) || suite->target_framework == NULL ||
+            g_ascii_strcasecmp(suite->target_framework, framework) == 0)
+            g_ptr_array_add(suites, g_steal_pointer(&suite));
+    }
+    return true;
+}
+
+/* The files that dotnet reads once for a whole process. */
+static char *process_settings(const char *project)
+{
+    g_autofree char *folder = g_path_get_dirname(project);
+    g_autofree char *sdk = path_find_above(folder, "global.json");
+    g_autofree char *switches = path_find_above(folder, "Directory.Build.rsp");
+    return g_strconcat(sdk != NULL ? sdk : "", "\n", switches, NULL);
+}
+
+/* Arrays of borrowed paths, one for each MSBuild process. Two solutions may hold one project with
+ * different properties, so they never build at once. */
+static GPtrArray *group_builds(const Targets *targets)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < targets->solutions->len; i++) {
+        g_ptr_array_add(groups, g_ptr_array_new());
+        g_ptr_array_add(groups->pdata[i], targets->solutions->pdata[i]);
+    }
+    g_autoptr(GHashTable) by_settings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < targets->projects->len; i++) {
+        g_autofree char *settings = process_settings(targets->projects->pdata[i]);
+        GPtrArray *group = g_hash_table_lookup(by_settings, settings);
+        if (group == NULL) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_settings, g_steal_pointer(&settings), group);
+        }
+        g_ptr_array_add(group, targets->projects->pdata[i]);
+    }
+    return groups;
+}
+
+static bool add_projects(GPtrArray *suites, const ProjectRequest *request, const Dotnet *dotnet,
+                         const Targets *targets, GError **error)
+{
+    g_autoptr(GPtrArray) groups = group_builds(targets);
+    g_autoptr(json_t) records = json_array();
+    for (size_t i = 0; i < groups->len; i++) {
+        g_autoptr(json_t) more = msbuild_resolve(request, dotnet, groups->pdata[i], error);
+        if (more == NULL)
+            return false;
+        json_array_extend(records, more);
+    }
+    return groups->len == 0 || records_add_suites(request, records, suites, error);
+}
+
+static const char *framework_of(const Suite *suite)
+{
+    return suite->target_framework != NULL ? suite->target_framework : "";
+}
+
+/* Of two for one assembly, the one that knows its project comes first. */
+static int compare_suites(const void *left, const void *right)
+{
+    const Suite *a = *(Suite *const *)left;
+    const Suite *b = *(Suite *const *)right;
+    int order = strcmp(a->name, b->name);
+    if (order == 0)
+        order = strverscmp(framework_of(a), framework_of(b));
+    if (order == 0)
+        order = strcmp(a->path, b->path);
+    return order != 0 ? order : (a->project == NULL) - (b->project == NULL);
+}
+
+static void remove_duplicates(GPtrArray *sorted)
+{
+    for (size_t i = sorted->len; i > 1; i--) {
+        const Suite *suite = sorted->pdata[i - 1];
+        const Suite *before = sorted->pdata[i - 2];
+        if (strcmp(suite->path, before->path) == 0)
+            g_ptr_array_remove_index(sorted, i - 1);
+    }
+}
+
+/* How much of `path` is whole folders that `other` has too. */
+static size_t shared_length(const char *path, const char *other)
+{
+    size_t shared = 0;
+    for (size_t i = 0; path[i] != '\0' && path[i] == other[i]; i++) {
+        if (path[i] == '/')
+            shared = i + 1;
+    }
+    return shared;
+}
+
+/* Paths are cut where they part, so that a label is the same wherever the tree is. */
+static char *unique_label(const GPtrArray *suites, const Suite *suite)
+{
+    bool name_repeats = false;
+    size_t shared = SIZE_MAX;
+    for (size_t i = 0; i < suites->len; i++) {
+        const Suite *other = suites->pdata[i];
+        if (other == suite || strcmp(other->name, suite->name) != 0)
+            continue;
+        name_repeats = true;
+        if (strcmp(framework_of(other), framework_of(suite)) == 0)
+            shared = MIN(shared, shared_length(suite->path, other->path));
+    }
+    if (!name_repeats)
+        return g_strdup(suite->name);
+    if (shared == SIZE_MAX)
+        return g_strdup_printf("%s (%s)", suite->name, framework_of(suite));
+    g_autofree char *folder = g_path_get_dirname(suite->path + shared);
+    return g_strdup_printf("%s (%s, %s)", suite->name, framework_of(suite), folder);
+}
+
+static bool add_suites(GPtrArray *suites, const ProjectRequest *request, const Dotnet *dotnet,
+                       const Targets *targets, GError **error)
+{
+    if (!add_assemblies(suites, targets->named_assemblies, NULL, error) ||
+        !add_assemblies(suites, targets->found_assemblies, request->framework, error) ||
+        !add_projects(suites, request, dotnet, targets, error))
+        return false;
+    return suites->len > 0 ||
+           fail(error, EXIT_NO_TESTS,
+                "none of the test assemblies is built for %s. Leave -f out to run them all",
+                request->framework);
+}
+
+GPtrArray *project_resolve(const ProjectRequest *request, const Dotnet *dotnet, GError **error)
+{
+    g_autoptr(Targets) targets = targets_find(request, error);
+    g_autoptr(GPtrArray) suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free);
+    if (targets == NULL || !add_suites(suites, request, dotnet, targets, error))
+        return NULL;
+    g_ptr_array_sort(suites, compare_suites);
+    remove_duplicates(suites);
+    for (size_t i = 0; i < suites->len; i++) {
+        Suite *suite = suites->pdata[i];
+        g_free(suite->label);
+        suite->label = unique_label(suites, suite);
+    }
+    return g_steal_pointer(&suites);
+}

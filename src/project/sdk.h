@@ -1,0 +1,12 @@
+/* The installed SDKs, and what global.json asks of them. Starts no process. */
+#pragma once
+#include "project/dotnet.h"
+
+/* "8.0.404, 10.0.100", or "" when there is none. The caller owns it. */
+char *sdk_versions(const Dotnet *dotnet);
+
+/* Fails with EXIT_SETUP when a build in `folder` would get no SDK, or one that is too old. */
+bool sdk_check(const Dotnet *dotnet, const char *folder, GError **error);
+
+/* Whether the global.json for `folder` makes Microsoft.Testing.Platform the test runner. */
+bool sdk_runner_is_mtp(const char *folder);

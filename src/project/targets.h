@@ -1,0 +1,16 @@
+/* From the user's words to solutions, projects and assemblies. Starts no process. */
+#pragma once
+#include "project/project.h"
+
+/* Each holds absolute paths, once each, and owns them. */
+typedef struct {
+    GPtrArray *solutions;
+    GPtrArray *projects;
+    GPtrArray *named_assemblies;
+    GPtrArray *found_assemblies; /* in a folder that was named */
+} Targets;
+
+/* Fails with EXIT_USAGE. */
+Targets *targets_find(const ProjectRequest *request, GError **error);
+void targets_free(Targets *targets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Targets, targets_free)
