@@ -1,7 +1,6 @@
 #include "base/excerpt.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 #include <string.h>
 
 struct Excerpt {
@@ -38,11 +37,19 @@ void excerpt_append(Excerpt *excerpt, const char *bytes, size_t length)
         g_string_erase(excerpt->tail, 0, (gssize)(excerpt->tail->len - excerpt->half));
 }
 
-void excerpt_reset(Excerpt *excerpt)
+bool excerpt_is_whole(const Excerpt *excerpt)
 {
-    excerpt->total = 0;
-    g_string_truncate(excerpt->head, 0);
-    g_string_truncate(excerpt->tail, 0);
+    return excerpt->total <= 2 * excerpt->half;
+}
+
+char *excerpt_tail(const Excerpt *excerpt, size_t length)
+{
+    g_autoptr(GString) kept = g_string_new(NULL);
+    if (excerpt_is_whole(excerpt))
+        g_string_append_len(kept, excerpt->head->str, (gssize)excerpt->head->len);
+    g_string_append_len(kept, excerpt->tail->str, (gssize)excerpt->tail->len);
+    length = MIN(length, excerpt_is_whole(excerpt) ? kept->len : excerpt->half);
+    return g_utf8_make_valid(kept->str + kept->len - length, (gssize)length);
 }
 
 char *excerpt_text(const Excerpt *excerpt)

@@ -1,6 +1,7 @@
 /* The head and the tail of a stream of any length. */
 #pragma once
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Excerpt Excerpt;
@@ -11,10 +12,15 @@ void excerpt_free(Excerpt *excerpt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Excerpt, excerpt_free)
 
 void excerpt_append(Excerpt *excerpt, const char *bytes, size_t length);
-void excerpt_reset(Excerpt *excerpt);
+
+/* Whether nothing has been left out. */
+bool excerpt_is_whole(const Excerpt *excerpt);
 
 /* Valid UTF-8, with a line that says how much was left out; NULL when nothing came. */
 char *excerpt_text(const Excerpt *excerpt);
 
-/* The same for text that is at hand, which may be NULL. */
+/* The last `length` bytes, or as many as are kept, as valid UTF-8. */
+char *excerpt_tail(const Excerpt *excerpt, size_t length);
+
+/* As excerpt_text, for text that is at hand, which may be NULL. */
 char *excerpt_of(const char *text, size_t limit);

@@ -2,6 +2,7 @@ uses = ['base']
 sources = files(
   'agent.c',
   'channel.c',
+  'child.c',
   'cores.c',
   'descendants.c',
   'filesystem.c',

@@ -94,3 +94,16 @@ const char *test_trait(const Test *test, const char *name)
     }
     return NULL;
 }
+
+char *test_full_name(const char *class_name, const char *display_name)
+{
+    size_t length = strlen(class_name);
+    if (length == 0 || (g_str_has_prefix(display_name, class_name) && display_name[length] == '.'))
+        return g_strdup(display_name);
+    return g_strconcat(class_name, ".", display_name, NULL);
+}
+
+char *test_method_key(const Test *test)
+{
+    return g_strconcat(test->class_name, ".", test->method, NULL);
+}

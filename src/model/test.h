@@ -76,3 +76,9 @@ void test_add_trait(Test *test, const char *name, const char *value);
 
 /* The first value of a trait, or NULL. */
 const char *test_trait(const Test *test, const char *name);
+
+/* A display name with the class before it, unless it starts with the class already. */
+char *test_full_name(const char *class_name, const char *display_name);
+
+/* "Ns.Class.Method": what the rows of a method have in common. */
+char *test_method_key(const Test *test);

@@ -50,7 +50,7 @@ static char *unit_name(const Test *test, Split split, GHashTable *ties)
         return g_strdup(test->name);
     /* The rows of a method stay together: only so can rows with changing names be selected. */
     if (split == SPLIT_TEST)
-        return g_strdup_printf("%s.%s", test->class_name, test->method);
+        return test_method_key(test);
     return g_strdup(root_of(ties, test->class_name));
 }
 

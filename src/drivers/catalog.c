@@ -1,0 +1,80 @@
+#include "drivers/catalog.h"
+
+#include "drivers/frameworks/framework.h"
+
+static GHashTable *lists_by_name(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void list_add(GHashTable *lists, const char *name, void *item, GDestroyNotify free_item)
+{
+    GPtrArray *list = g_hash_table_lookup(lists, name);
+    if (list == NULL)
+        g_hash_table_insert(lists, g_strdup(name),
+                            list = g_ptr_array_new_with_free_func(free_item));
+    g_ptr_array_add(list, item);
+}
+
+Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **error)
+{
+    Catalog *catalog = g_new(Catalog, 1);
+    *catalog = (Catalog){.suite = suite,
+                         .framework = framework_of(suite),
+                         .settings = settings,
+                         .rules = suite_rules_new(),
+                         .seed = g_random_int_range(1, INT32_MAX),
+                         .cores = cores,
+                         .tests = g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
+                         .by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                         .by_class = lists_by_name(),
+                         .method_ids = lists_by_name()};
+    if (catalog->framework->read_rules == NULL) {
+        /* Nothing says that an unknown adapter's set-up can run twice. */
+        catalog->rules->needs_fresh_hosts = suite->protocol != PROTOCOL_COMMAND;
+        return catalog;
+    }
+    catalog->reflection = reflection_open(suite->path, error);
+    if (catalog->reflection == NULL) {
+        catalog_free(catalog);
+        return NULL;
+    }
+    catalog->framework->read_rules(catalog);
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    if (catalog == NULL)
+        return;
+    xml_free(catalog->settings);
+    suite_rules_free(catalog->rules);
+    g_hash_table_unref(catalog->by_id);
+    g_hash_table_unref(catalog->by_class);
+    g_hash_table_unref(catalog->method_ids);
+    g_ptr_array_unref(catalog->tests);
+    reflection_free(catalog->reflection);
+    g_free(catalog);
+}
+
+void catalog_add(Catalog *catalog, HostMode mode, Test *test)
+{
+    if (mode == HOST_MODE_METHODS) {
+        g_autofree char *key = test_method_key(test);
+        list_add(catalog->method_ids, key, g_steal_pointer(&test->id), g_free);
+        test_free(test);
+        return;
+    }
+    g_ptr_array_add(catalog->tests, test);
+    list_add(catalog->by_class, test->class_name, test, NULL);
+    if (!g_hash_table_contains(catalog->by_id, test->id))
+        g_hash_table_insert(catalog->by_id, test->id, test);
+}
+
+void catalog_complete(Catalog *catalog)
+{
+    if (catalog->framework->complete != NULL)
+        catalog->framework->complete(catalog);
+    g_clear_pointer(&catalog->reflection, reflection_free);
+}

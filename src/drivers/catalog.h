@@ -1,0 +1,45 @@
+/* All that is known about one suite: how to start it, what it holds, and its rules. */
+#pragma once
+#include "drivers/reflection.h"
+#include "formats/xml.h"
+#include "model/rules.h"
+#include "model/test.h"
+
+typedef struct Framework Framework;
+
+typedef enum {
+    HOST_MODE_ROWS,     /* a data row has its own id */
+    HOST_MODE_METHODS,  /* a method has one id for all its rows, for rows whose ids do not last */
+    HOST_MODE_EXPLICIT, /* it runs explicit tests */
+} HostMode;
+
+enum {
+    THREADS_UNTOUCHED = 0
+};
+
+typedef struct {
+    const Suite *suite;
+    const Framework *framework;
+    XmlNode *settings; /* the user's runsettings; never NULL */
+    SuiteRules *rules;
+    int threads; /* for its hosts, or THREADS_UNTOUCHED */
+    int seed;    /* for a framework that draws random test data: the same in every host */
+    int cores;
+
+    GPtrArray *tests;       /* owned, in the order of discovery */
+    GHashTable *by_id;      /* the first Test with that id */
+    GHashTable *by_class;   /* class name -> GPtrArray of Test */
+    bool needs_method_ids;  /* a second discovery, in HOST_MODE_METHODS */
+    GHashTable *method_ids; /* test_method_key -> GPtrArray of ids */
+    Reflection *reflection; /* until discovery is over; NULL for a command suite */
+} Catalog;
+
+/* Takes `settings`, and reads the suite's rules. */
+Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **error);
+void catalog_free(Catalog *catalog);
+
+/* Takes a test that a host in that mode has discovered. */
+void catalog_add(Catalog *catalog, HostMode mode, Test *test);
+
+/* After the first discovery: adds what only the assembly's attributes tell about the tests. */
+void catalog_complete(Catalog *catalog);

@@ -1,0 +1,62 @@
+/* What a protocol has to supply, and what the shared part of a host offers it. */
+#pragma once
+#include "base/connection.h"
+#include "base/json.h"
+#include "drivers/frameworks/framework.h"
+#include "drivers/host.h"
+
+typedef struct {
+    const Framing *framing; /* NULL for a driver that has no connection */
+    int64_t news_delay_usec;
+    unsigned stop_patience_ms;
+    bool exit_code_counts; /* a crash after being asked to exit is the tests' fault */
+    /* Adds to the arguments, which start with `dotnet`. The host is to connect to `port`. */
+    void (*command_line)(Host *host, int port, GStrvBuilder *argv);
+    void (*connected)(Host *host);
+    void (*received)(Host *host, const json_t *message);
+    void (*discover)(Host *host);
+    void (*run)(Host *host, const Request *request);
+    void (*stop)(Host *host);
+} Driver;
+
+extern const Driver vstest_driver, mtp_driver, command_driver;
+
+struct Host {
+    const Driver *driver;
+    const HostSite *site;
+    Catalog *catalog;
+    HostMode mode;
+    HostState state;
+    HostSetup setup;
+    char *mark;
+    char **variables;
+
+    Child *child;
+    int listening_fd;
+    unsigned accept_source, stop_timer;
+    bool awaited;           /* lane_connected is still owed */
+    GPtrArray *connections; /* the last is the one that takes requests */
+
+    const HostListener *listener;
+    void *data;
+    LogLevel last_level;
+    bool discovering, answered, spoiled;
+    bool asked_to_stop, terminated;
+    char *fault; /* why lanes had to end it */
+
+    int request_id;         /* MTP */
+    const Request *request; /* commands: what is being run, and how far it has got */
+    size_t position;
+    int64_t started_at;
+};
+
+void host_send(Host *host, const GString *body);
+void host_set_state(Host *host, HostState state);
+
+/* The request has been answered to its end. */
+void host_answered(Host *host);
+
+void host_report_started(Host *host, const Test *test, const char *display_name);
+void host_report_result(Host *host, const HostResult *result);
+void host_report_log(Host *host, LogLevel level, const char *text);
+void host_report_leftovers(Host *host, const char *who);

@@ -1,0 +1,73 @@
+#include "drivers/frameworks/framework.h"
+
+#include "drivers/test_names.h"
+
+#include <string.h>
+
+const Framework *framework_of(const Suite *suite)
+{
+    static const Framework unknown = {0};
+    static const Framework *const frameworks[] = {
+        [FRAMEWORK_OTHER] = &unknown,           [FRAMEWORK_XUNIT2] = &xunit2_framework,
+        [FRAMEWORK_XUNIT3] = &xunit3_framework, [FRAMEWORK_NUNIT] = &nunit_framework,
+        [FRAMEWORK_MSTEST] = &mstest_framework, [FRAMEWORK_TUNIT] = &tunit_framework,
+    };
+    return frameworks[suite->framework];
+}
+
+ClassRules *framework_class_rules(Catalog *catalog, const Attribute *attribute)
+{
+    g_autofree char *name = name_of_class(attribute->type->name);
+    return suite_rules_class(catalog->rules, name);
+}
+
+void framework_add_dependency(Catalog *catalog, const Attribute *attribute)
+{
+    const char *target = attribute_named_type(attribute);
+    if (target != NULL && attribute->type != NULL)
+        g_ptr_array_add(framework_class_rules(catalog, attribute)->needs, name_of_class(target));
+}
+
+void framework_mark_serial(Catalog *catalog, const Attribute *attribute)
+{
+    if (attribute->type == NULL)
+        catalog->rules->serial = true;
+    else
+        framework_class_rules(catalog, attribute)->alone = true;
+}
+
+void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
+{
+    g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
+    const GPtrArray *tests =
+        name != NULL ? g_hash_table_lookup(catalog->by_class, name) : catalog->tests;
+    for (size_t i = 0; tests != NULL && i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        if (attribute->member == NULL || strcmp(attribute->member->name, test->method) == 0)
+            test->is_explicit = true;
+    }
+}
+
+json_t *framework_read_json(const Suite *suite, const char *prefix, const char *suffix)
+{
+    g_autofree char *path = g_strconcat(suite->folder, "/", prefix, suffix, NULL);
+    g_autofree char *text = NULL;
+    size_t length;
+    if (!g_file_get_contents(path, &text, &length, NULL))
+        return NULL;
+    size_t mark = g_str_has_prefix(text, "\uFEFF") ? 3 : 0;
+    return json_parse(text + mark, length - mark, NULL);
+}
+
+int framework_setting(const Catalog *catalog, const char *path, int fallback)
+{
+    g_autofree char *text = xml_get(catalog->settings, path);
+    gint64 value;
+    bool valid = text != NULL && g_ascii_string_to_signed(text, 10, 0, INT_MAX, &value, NULL);
+    return valid ? (int)value : fallback;
+}
+
+bool framework_older_than(const Suite *suite, const char *version)
+{
+    return suite->framework_version == NULL || strverscmp(suite->framework_version, version) < 0;
+}

@@ -1,0 +1,57 @@
+/* What differs from one test framework to the next. Any function may be NULL. */
+#pragma once
+#include "base/json.h"
+#include "drivers/request.h"
+#include "drivers/setup.h"
+
+typedef enum {
+    LOG_INFO,
+    LOG_WARNING,
+    LOG_ERROR,    /* fails the run */
+    LOG_REPEATED, /* an error that a result reports too */
+} LogLevel;
+
+struct Framework {
+    /* Fills in catalog->rules, before any host starts. */
+    void (*read_rules)(Catalog *catalog);
+    /* Adds to the discovered tests what their host did not tell. */
+    void (*complete)(Catalog *catalog);
+    void (*configure)(HostSetup *setup);
+    /* May add names that select the test. Returns true when its id need not be sent too. */
+    bool (*select)(const Catalog *catalog, const Request *request, const Test *test,
+                   GHashTable *names);
+    /* What a logged message really means, given what the one before it meant. */
+    LogLevel (*read_log)(LogLevel level, const char *text, LogLevel previous);
+
+    bool explicit_runs_apart; /* only in a request of their own, in HOST_MODE_EXPLICIT */
+    bool reports_explicit;    /* `dotnet test` shows those that it passes over as skipped */
+    bool abandons_explicit;   /* one that it passes over may be started and never finished */
+};
+
+extern const Framework xunit2_framework, xunit3_framework, nunit_framework, mstest_framework,
+    tunit_framework;
+
+const Framework *framework_of(const Suite *suite);
+
+/* Shared by the frameworks. */
+
+/* The rules of the class that has or inherits the attribute. */
+ClassRules *framework_class_rules(Catalog *catalog, const Attribute *attribute);
+
+/* Ties the attribute's class to the class that it names, if any. */
+void framework_add_dependency(Catalog *catalog, const Attribute *attribute);
+
+/* Marks each discovered test that the attribute stands on: through its method, its class or the
+ * assembly. */
+void framework_mark_explicit(Catalog *catalog, const Attribute *attribute);
+
+/* Marks the attribute's class, or the assembly, as not in parallel. */
+void framework_mark_serial(Catalog *catalog, const Attribute *attribute);
+
+/* The JSON file PREFIXSUFFIX in the output folder, or NULL. */
+json_t *framework_read_json(const Suite *suite, const char *prefix, const char *suffix);
+
+/* The whole number at a path of the user's runsettings, or `fallback`. */
+int framework_setting(const Catalog *catalog, const char *path, int fallback);
+
+bool framework_older_than(const Suite *suite, const char *version);

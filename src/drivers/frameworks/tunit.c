@@ -1,0 +1,138 @@
+/* TUnit. */
+#include "drivers/frameworks/framework.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TUNIT(name) "TUnit.Core." name "Attribute"
+
+enum {
+    HOOK_ASSEMBLY = 2,       /* then the session and discovery */
+    SHARED_PER_ASSEMBLY = 2, /* then the session and keys */
+    THREADS_PER_CORE = 4,
+};
+
+static bool is_widely_shared(const MetaValue *shared)
+{
+    if (shared == NULL)
+        return false;
+    for (size_t i = 0; i < shared->items->len; i++)
+        if (is_widely_shared(shared->items->pdata[i]))
+            return true;
+    return shared->kind == META_INTEGER && shared->integer >= SHARED_PER_ASSEMBLY;
+}
+
+static bool is_assembly_fixture(const Attribute *attribute)
+{
+    if (attribute_is(attribute, TUNIT("Hook")))
+        return attribute_integer(attribute, NULL, 0, 0) >= HOOK_ASSEMBLY;
+    return is_widely_shared(meta_named_argument(attribute->meta, "Shared"));
+}
+
+/* A library may hold hooks too, and they run for every assembly that uses it. */
+static bool neighbours_have_fixtures(Reflection *reflection)
+{
+    static const char *const signs[] = {"TUnit.Core.HookType", "TUnit.Core.SharedType"};
+    for (size_t sign = 0; sign < G_N_ELEMENTS(signs); sign++) {
+        g_autoptr(GArray) attributes = reflection_neighbour_attributes(reflection, signs[sign]);
+        for (size_t i = 0; i < attributes->len; i++)
+            if (is_assembly_fixture(&g_array_index(attributes, Attribute, i)))
+                return true;
+    }
+    return false;
+}
+
+static void add_keys(ClassRules *class, const MetaValue *keys)
+{
+    if (keys->text != NULL)
+        g_ptr_array_add(class->keys, g_strdup(keys->text));
+    for (size_t i = 0; i < keys->items->len; i++)
+        add_keys(class, keys->items->pdata[i]);
+}
+
+static void read_marker(Catalog *catalog, const Attribute *attribute)
+{
+    if (attribute->type == NULL) {
+        catalog->rules->serial = true;
+        return;
+    }
+    ClassRules *class = framework_class_rules(catalog, attribute);
+    const MetaValue *keys = meta_argument(attribute->meta, 0);
+    if (keys != NULL)
+        add_keys(class, keys);
+    else
+        class->alone = true;
+    /* An order holds among all the tests that share the marker, whatever their class. */
+    if (meta_named_argument(attribute->meta, "Order") != NULL)
+        g_ptr_array_add(class->needs,
+                        g_strdup_printf("[ordered tests%s%s]", keys != NULL ? " of " : "",
+                                        keys != NULL && keys->text != NULL ? keys->text : ""));
+}
+
+static void read_rules(Catalog *catalog)
+{
+    SuiteRules *rules = catalog->rules;
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len; i++) {
+        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        if (attribute_is(attribute, TUNIT("NotInParallel")))
+            read_marker(catalog, attribute);
+        else if (attribute_is(attribute, TUNIT("DependsOn")))
+            framework_add_dependency(catalog, attribute);
+        else if (attribute_is(attribute, TUNIT("ParallelLimiter")) && attribute->type != NULL &&
+                 attribute_named_type(attribute) != NULL)
+            g_ptr_array_add(framework_class_rules(catalog, attribute)->keys,
+                            g_strdup(attribute_named_type(attribute)));
+        else
+            rules->needs_fresh_hosts |= is_assembly_fixture(attribute);
+    }
+    /* Older versions lose tests or shared objects in a second request. */
+    rules->needs_fresh_hosts = rules->needs_fresh_hosts ||
+                               framework_older_than(catalog->suite, "1.49") ||
+                               neighbours_have_fixtures(catalog->reflection);
+    const char *limit = g_getenv("TUNIT_MAX_PARALLEL_TESTS");
+    int threads = limit != NULL ? (int)strtol(limit, NULL, 10) : 0;
+    rules->own_threads = rules->serial ? 1
+                         : threads > 0 ? threads
+                                       : THREADS_PER_CORE * catalog->cores;
+}
+
+static void complete(Catalog *catalog)
+{
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len; i++)
+        if (attribute_is(&g_array_index(attributes, Attribute, i), TUNIT("Explicit")))
+            framework_mark_explicit(catalog, &g_array_index(attributes, Attribute, i));
+}
+
+/* TUnit reads no runsettings, but takes their parameters as options. */
+static void pass_parameters(HostSetup *setup)
+{
+    const XmlNode *parameters = xml_find(setup->settings, "TestRunParameters");
+    for (size_t i = 0; parameters != NULL && i < parameters->children->len; i++) {
+        const char *name = xml_attribute(parameters->children->pdata[i], "name");
+        const char *value = xml_attribute(parameters->children->pdata[i], "value");
+        if (name == NULL || value == NULL)
+            continue;
+        g_autofree char *pair = g_strconcat(name, "=", value, NULL);
+        host_setup_add_option(setup, "--test-parameter", pair);
+    }
+}
+
+static void configure(HostSetup *setup)
+{
+    if (setup->catalog->threads != THREADS_UNTOUCHED)
+        host_setup_add_number(setup, "--maximum-parallel-tests", setup->catalog->threads);
+    pass_parameters(setup);
+    /* Each would report on one batch as if it were the run. */
+    g_strv_builder_add_many(setup->variables, "TUNIT_DISABLE_HTML_REPORTER=true",
+                            "TUNIT_DISABLE_GITHUB_REPORTER=true",
+                            "TUNIT_DISABLE_JUNIT_REPORTER=true", NULL);
+}
+
+const Framework tunit_framework = {
+    .read_rules = read_rules,
+    .complete = complete,
+    .configure = configure,
+    .explicit_runs_apart = true,
+};

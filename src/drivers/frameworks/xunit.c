@@ -1,0 +1,184 @@
+/* xUnit 2 and xUnit v3. */
+#include "drivers/frameworks/framework.h"
+
+#include <string.h>
+
+enum {
+    COLLECTION_PER_ASSEMBLY = 0,
+    PARALLEL_MODE_NONE = 0,
+};
+
+static const char *collection_named_by(const Attribute *attribute)
+{
+    const MetaValue *first = meta_argument(attribute->meta, 0);
+    return first != NULL && first->kind == META_STRING ? first->text
+                                                       : attribute_named_type(attribute);
+}
+
+/* Returns whether every class is in one collection, or in an order that only xUnit knows. */
+static bool read_assembly_attribute(SuiteRules *rules, const Attribute *attribute)
+{
+    /* A custom framework is how an xUnit 2 suite gets an assembly fixture. */
+    if (attribute_is(attribute, "Xunit.TestFrameworkAttribute") ||
+        attribute_is(attribute, "Xunit.AssemblyFixtureAttribute") ||
+        attribute_is(attribute, "Xunit.v3.IAssemblyFixtureAttribute") ||
+        attribute_is(attribute, "Xunit.v3.TestPipelineStartupAttribute"))
+        rules->needs_fresh_hosts = true;
+    if (attribute_is(attribute, "Xunit.v3.ParallelizationAttribute"))
+        rules->serial |= attribute_integer(attribute, "Mode", -1, -1) == PARALLEL_MODE_NONE;
+    if (!attribute_is(attribute, "Xunit.CollectionBehaviorAttribute"))
+        return attribute_is(attribute, "Xunit.TestCollectionOrdererAttribute");
+    rules->serial |= attribute_integer(attribute, "DisableTestParallelization", -1, false) ||
+                     attribute_integer(attribute, "MaxParallelThreads", -1, 0) == 1;
+    bool has_own_factory = collection_named_by(attribute) != NULL;
+    return has_own_factory || attribute_integer(attribute, NULL, 0, -1) == COLLECTION_PER_ASSEMBLY;
+}
+
+static bool settings_say_serial(const Catalog *catalog)
+{
+    const Suite *suite = catalog->suite;
+    g_autoptr(json_t) config = framework_read_json(suite, suite->name, ".xunit.runner.json");
+    if (config == NULL)
+        config = framework_read_json(suite, "", "xunit.runner.json");
+    const json_t *parallel = json_object_get(config, "parallelizeTestCollections");
+    g_autofree char *setting = xml_get(catalog->settings, "xUnit/ParallelizeTestCollections");
+    return json_is_false(parallel) || json_get_integer(config, "maxParallelThreads") == 1 ||
+           (setting != NULL && g_ascii_strcasecmp(setting, "false") == 0);
+}
+
+static void read_class_attribute(Catalog *catalog, const Attribute *attribute, GHashTable *alone)
+{
+    if (attribute_is(attribute, "Xunit.CollectionDefinitionAttribute")) {
+        if (!attribute_integer(attribute, "DisableParallelization", -1, false))
+            return;
+        const char *name = collection_named_by(attribute);
+        g_hash_table_add(alone, attribute->type->name);
+        if (name != NULL)
+            g_hash_table_add(alone, (char *)name);
+    } else if (attribute_is(attribute, "Xunit.CollectionAttribute") ||
+               attribute_is(attribute, "Xunit.v3.ICollectionAttribute")) {
+        ClassRules *class = framework_class_rules(catalog, attribute);
+        /* A subclass of the attribute may give the name in code; its own then stands for it. */
+        const char *name = collection_named_by(attribute);
+        if (class->collection == NULL)
+            class->collection = g_strdup(name != NULL ? name : attribute->meta->type);
+    }
+}
+
+static void read_rules(Catalog *catalog)
+{
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    g_autoptr(GHashTable) alone = g_hash_table_new(g_str_hash, g_str_equal);
+    bool all_tied = false;
+    for (size_t i = 0; i < attributes->len; i++) {
+        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        if (attribute->type == NULL)
+            all_tied |= read_assembly_attribute(catalog->rules, attribute);
+        else if (attribute->member == NULL)
+            read_class_attribute(catalog, attribute, alone);
+        else if (attribute_integer(attribute, "DisableParallelization", -1, false))
+            framework_mark_serial(catalog, attribute);
+        if (all_tied && attribute->type != NULL)
+            g_ptr_array_add(framework_class_rules(catalog, attribute)->needs,
+                            g_strdup_printf("[%s]", catalog->suite->name));
+    }
+    GHashTableIter classes;
+    g_hash_table_iter_init(&classes, catalog->rules->classes);
+    for (ClassRules *class; g_hash_table_iter_next(&classes, NULL, (void **)&class);)
+        class->alone |=
+            class->collection != NULL && g_hash_table_contains(alone, class->collection);
+    catalog->rules->serial |= settings_say_serial(catalog);
+}
+
+/* On MTP a row's id is a hash of its arguments, which only inline data is sure to keep. */
+static void complete_v3(Catalog *catalog)
+{
+    if (catalog->suite->protocol != PROTOCOL_MTP)
+        return;
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len; i++) {
+        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        if (attribute->member == NULL)
+            continue;
+        if (attribute_is(attribute, "Xunit.v3.IDataAttribute"))
+            catalog->needs_method_ids |= !attribute_is(attribute, "Xunit.InlineDataAttribute");
+        else if (attribute_integer(attribute, "Explicit", -1, false))
+            framework_mark_explicit(catalog, attribute);
+    }
+}
+
+static void configure_vstest(HostSetup *setup)
+{
+    int threads = setup->catalog->threads;
+    if (threads != THREADS_UNTOUCHED) {
+        xml_set(setup->settings, "RunConfiguration/DisableParallelization",
+                threads == 1 ? "True" : "False");
+        xml_set(setup->settings, "xUnit/ParallelizeTestCollections",
+                threads == 1 ? "false" : "true");
+    }
+    /* One thread would also change the synchronization context, and deadlock tests that block. */
+    if (threads > 1)
+        host_setup_set_number(setup, "xUnit/MaxParallelThreads", threads);
+    if (setup->mode == HOST_MODE_EXPLICIT)
+        xml_set(setup->settings, "xUnit/Explicit", "on");
+    xml_set(setup->settings, "xUnit/NoAutoReporters", "true");
+}
+
+static void configure(HostSetup *setup)
+{
+    if (setup->catalog->suite->protocol == PROTOCOL_VSTEST) {
+        configure_vstest(setup);
+        return;
+    }
+    int threads = setup->catalog->threads;
+    if (threads != THREADS_UNTOUCHED)
+        host_setup_add_option(setup, "--parallel", threads == 1 ? "none" : "collections");
+    if (threads > 1)
+        host_setup_add_number(setup, "--max-threads", threads);
+    if (setup->mode == HOST_MODE_EXPLICIT)
+        host_setup_add_option(setup, "--explicit", "on");
+    host_setup_add_option(setup, "--pre-enumerate-theories",
+                          setup->mode == HOST_MODE_METHODS ? "off" : "on");
+    host_setup_add_option(setup, "--auto-reporters", "off");
+}
+
+static bool select_v3(const Catalog *catalog, const Request *request, const Test *test,
+                      GHashTable *names)
+{
+    if (request->mode != HOST_MODE_METHODS)
+        return false;
+    g_autofree char *key = test_method_key(test);
+    const GPtrArray *ids = g_hash_table_lookup(catalog->method_ids, key);
+    for (size_t i = 0; ids != NULL && i < ids->len; i++)
+        g_hash_table_add(names, g_strdup(ids->pdata[i]));
+    return ids != NULL;
+}
+
+/* The VSTest adapter logs each failed test as an error, and an error's details as indented info. */
+static LogLevel read_log(LogLevel level, const char *text, LogLevel previous)
+{
+    if (!g_str_has_prefix(text, "[xUnit.net "))
+        return level;
+    if (level == LOG_ERROR && g_str_has_suffix(text, "[FAIL]"))
+        return LOG_REPEATED;
+    const char *stamp_end = strchr(text, ']');
+    bool is_detail = stamp_end != NULL && g_str_has_prefix(stamp_end, "]      ");
+    return level == LOG_INFO && is_detail ? previous : level;
+}
+
+const Framework xunit2_framework = {
+    .read_rules = read_rules,
+    .configure = configure,
+    .read_log = read_log,
+};
+
+const Framework xunit3_framework = {
+    .read_rules = read_rules,
+    .complete = complete_v3,
+    .configure = configure,
+    .select = select_v3,
+    .read_log = read_log,
+    .explicit_runs_apart = true,
+    .reports_explicit = true,
+    .abandons_explicit = true,
+};

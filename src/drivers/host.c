@@ -1,0 +1,333 @@
+#include "drivers/driver.h"
+
+#include "base/files.h"
+#include "formats/runsettings.h"
+
+#include <glib-unix.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum {
+    TERM_PATIENCE_MS = 700,
+    HOST_OUTPUT_LIMIT = 32 << 10,
+};
+
+void host_set_state(Host *host, HostState state)
+{
+    host->state = state;
+    host->site->changed(host->site->data);
+}
+
+static void stop_awaiting(Host *host)
+{
+    if (host->awaited)
+        lane_connected(host->site->lane);
+    host->awaited = false;
+}
+
+static void give_up_on(Host *host, const char *fault)
+{
+    if (host->fault == NULL && !host->terminated)
+        host->fault = g_strdup(fault);
+    host_terminate(host);
+}
+
+static void on_frame(Connection *connection, const char *body, size_t length, void *data)
+{
+    Host *host = data;
+    g_autoptr(json_t) message = json_parse(body, length, NULL);
+    if (message == NULL)
+        give_up_on(host, "sent a message that is not JSON");
+    else if (!host->terminated)
+        host->driver->received(host, message);
+}
+
+static gboolean on_stop_overdue(void *data)
+{
+    Host *host = data;
+    host->stop_timer = 0;
+    if (host->asked_to_stop)
+        host_terminate(host);
+    else
+        give_up_on(host, "closed its connection");
+    return G_SOURCE_REMOVE;
+}
+
+static void await_exit(Host *host)
+{
+    if (host->state == HOST_STOPPING || host->state == HOST_EXITED)
+        return;
+    host->stop_timer = g_timeout_add(host->driver->stop_patience_ms, on_stop_overdue, host);
+    host_set_state(host, HOST_STOPPING);
+}
+
+/* A dying host closes its connection first; its exit status, which follows, says more. */
+static void on_closed(Connection *connection, bool invalid, void *data)
+{
+    if (invalid)
+        give_up_on(data, "sent something that is not a message, or is over 1 GiB");
+    else
+        await_exit(data);
+}
+
+/* Some extensions put a controller before the real host; each of the two connects. */
+static gboolean on_connection(int fd, GIOCondition condition, void *data)
+{
+    static const ConnectionListener listener = {on_frame, on_closed};
+    Host *host = data;
+    int accepted = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (accepted < 0)
+        return G_SOURCE_CONTINUE;
+    if (host->state != HOST_STARTING) {
+        close(accepted);
+        return G_SOURCE_CONTINUE;
+    }
+    stop_awaiting(host);
+    g_ptr_array_add(host->connections,
+                    connection_new(accepted, host->driver->framing, &listener, host));
+    host->driver->connected(host);
+    return G_SOURCE_CONTINUE;
+}
+
+static void drain(Host *host)
+{
+    for (size_t i = 0; i < host->connections->len; i++)
+        connection_drain(host->connections->pdata[i]);
+}
+
+static void on_host_exit(void *data)
+{
+    Host *host = data;
+    drain(host);
+    g_clear_handle_id(&host->stop_timer, g_source_remove);
+    host_report_leftovers(host, host->catalog->suite->label);
+    host_set_state(host, HOST_EXITED);
+}
+
+/* Later entries win. */
+static char **make_variables(Host *host)
+{
+    g_autoptr(GStrvBuilder) builder = host->setup.variables;
+    host->setup.variables = NULL;
+    if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL) {
+        g_autofree char *root = g_strconcat("DOTNET_ROOT=", host->site->dotnet->root, NULL);
+        g_strv_builder_add(builder, root);
+    }
+    g_auto(GStrv) from_settings = runsettings_environment(host->catalog->settings);
+    g_strv_builder_addv(builder, (const char **)from_settings);
+    g_strv_builder_addv(builder, (const char **)host->site->variables);
+    g_strv_builder_add(builder, host->mark);
+    return g_strv_builder_end(builder);
+}
+
+static bool launch(Host *host, GError **error)
+{
+    int port;
+    host->listening_fd = lane_listen(host->site->lane, &port, error);
+    if (host->listening_fd < 0)
+        return false;
+    host->awaited = true;
+    host->accept_source = g_unix_fd_add(host->listening_fd, G_IO_IN, on_connection, host);
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, host->site->dotnet->program);
+    host->driver->command_line(host, port, builder);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *log = g_build_filename(host->site->results_folder, "console.log", NULL);
+    ChildSpec spec = {.argv = (const char *const *)argv,
+                      .variables = (const char *const *)host->variables,
+                      .folder = host->catalog->suite->folder,
+                      .output_limit = HOST_OUTPUT_LIMIT,
+                      .log_path = log,
+                      .on_exit = on_host_exit,
+                      .data = host};
+    host->child = child_start(host->site->lane, &spec, error);
+    return host->child != NULL;
+}
+
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, GError **error)
+{
+    static const Driver *const drivers[] = {&vstest_driver, &mtp_driver, &command_driver};
+    static unsigned started;
+    Host *host = g_new(Host, 1);
+    *host = (Host){.driver = drivers[catalog->suite->protocol],
+                   .site = site,
+                   .catalog = catalog,
+                   .mode = mode,
+                   .mark = g_strdup_printf("LANES_HOST=%d-%u", getpid(), ++started),
+                   .listening_fd = -1,
+                   .connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free)};
+    g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
+    bool ready = host_setup_make(&host->setup, catalog, mode, site->results_folder, files, error);
+    host->variables = make_variables(host);
+    if (ready && host->driver->framing == NULL)
+        host->state = HOST_IDLE;
+    else if (!ready || !launch(host, error))
+        g_clear_pointer(&host, host_free);
+    return host;
+}
+
+void host_free(Host *host)
+{
+    if (host == NULL)
+        return;
+    stop_awaiting(host);
+    child_free(host->child);
+    g_clear_handle_id(&host->accept_source, g_source_remove);
+    g_clear_handle_id(&host->stop_timer, g_source_remove);
+    fd_close(&host->listening_fd);
+    g_ptr_array_unref(host->connections);
+    host_setup_clear(&host->setup);
+    g_strfreev(host->variables);
+    g_free(host->mark);
+    g_free(host->fault);
+    g_free(host);
+}
+
+HostState host_state(const Host *host)
+{
+    return host->state;
+}
+
+bool host_serves(const Host *host, const Catalog *catalog, HostMode mode)
+{
+    return host->catalog == catalog && host->mode == mode;
+}
+
+static void begin_request(Host *host, const HostListener *listener, void *data, bool discovering)
+{
+    host->listener = listener;
+    host->data = data;
+    host->discovering = discovering;
+    host->answered = false;
+    host->state = HOST_BUSY;
+    if (host->child != NULL)
+        lane_give_to(host->site->lane, child_id(host->child));
+}
+
+void host_discover(Host *host, const HostListener *listener, void *data)
+{
+    begin_request(host, listener, data, true);
+    host->driver->discover(host);
+}
+
+void host_run(Host *host, const Request *request, const HostListener *listener, void *data)
+{
+    begin_request(host, listener, data, false);
+    host->driver->run(host, request);
+}
+
+void host_send(Host *host, const GString *body)
+{
+    connection_send(host->connections->pdata[host->connections->len - 1], body);
+}
+
+void host_answered(Host *host)
+{
+    host->answered = true;
+    if (host->state == HOST_BUSY)
+        host_set_state(host, HOST_IDLE);
+}
+
+bool host_has_answered(const Host *host)
+{
+    return host->answered;
+}
+
+void host_detach(Host *host)
+{
+    drain(host);
+    host->listener = NULL;
+    host->request = NULL;
+}
+
+bool host_is_reusable(Host *host)
+{
+    return host->state == HOST_IDLE && !host->spoiled &&
+           (host->child == NULL || !lane_has_strays(host->site->lane, child_id(host->child)));
+}
+
+void host_stop(Host *host)
+{
+    if (host->state == HOST_IDLE && host->child != NULL) {
+        host->asked_to_stop = true;
+        await_exit(host);
+        host->driver->stop(host);
+    } else if (host->state != HOST_STOPPING) {
+        host_terminate(host);
+    }
+}
+
+void host_terminate(Host *host)
+{
+    if (host->state == HOST_EXITED)
+        return;
+    host->terminated = true;
+    g_clear_handle_id(&host->stop_timer, g_source_remove);
+    if (host->child != NULL)
+        child_terminate(host->child, TERM_PATIENCE_MS);
+    host_set_state(host, host->child != NULL ? HOST_STOPPING : HOST_EXITED);
+}
+
+char *host_describe_death(const Host *host)
+{
+    if (host->state != HOST_EXITED || host->fault != NULL)
+        return host->state == HOST_EXITED ? g_strdup(host->fault) : NULL;
+    if (host->terminated || host->child == NULL)
+        return NULL;
+    int status = child_status(host->child);
+    bool crashed = host->driver->exit_code_counts && status >= 0 && WIFSIGNALED(status);
+    return !host->asked_to_stop || crashed ? child_describe_exit(host->child) : NULL;
+}
+
+char *host_output(const Host *host)
+{
+    if (host->child == NULL)
+        return NULL;
+    g_autofree char *output = excerpt_text(child_output(host->child));
+    g_autofree char *errors = excerpt_text(child_error_output(host->child));
+    return output == NULL ? g_steal_pointer(&errors) : g_strconcat(output, errors, NULL);
+}
+
+int64_t host_news_delay_usec(const Host *host)
+{
+    return host->driver->news_delay_usec;
+}
+
+const char *host_mark(const Host *host)
+{
+    return host->mark;
+}
+
+void host_report_started(Host *host, const Test *test, const char *display_name)
+{
+    if (host->listener != NULL && host->listener->started != NULL)
+        host->listener->started(test, display_name, host->data);
+}
+
+void host_report_result(Host *host, const HostResult *result)
+{
+    if (host->listener != NULL && host->listener->finished != NULL)
+        host->listener->finished(result, host->data);
+}
+
+void host_report_log(Host *host, LogLevel level, const char *text)
+{
+    const Framework *framework = host->catalog->framework;
+    if (framework->read_log != NULL)
+        level = framework->read_log(level, text, host->last_level);
+    host->last_level = level;
+    if (level == LOG_REPEATED)
+        return;
+    if (host->driver->framing != NULL)
+        child_log_line(host->child, text);
+    if (host->listener != NULL && level != LOG_INFO)
+        host->listener->logged(text, level == LOG_ERROR, host->data);
+}
+
+void host_report_leftovers(Host *host, const char *who)
+{
+    const char *const *leftovers = child_leftovers(host->child);
+    if (leftovers != NULL && leftovers[0] != NULL && !host->terminated)
+        host->site->left_behind(who, leftovers, host->site->data);
+}

@@ -1,0 +1,86 @@
+/* A test process in a lane, whichever protocol it speaks. */
+#pragma once
+#include "drivers/request.h"
+#include "lane/child.h"
+#include "model/event.h"
+#include "project/dotnet.h"
+
+typedef struct Host Host;
+
+typedef enum {
+    HOST_STARTING,
+    HOST_IDLE,
+    HOST_BUSY,
+    HOST_STOPPING, /* asked to end, or of no more use and being ended */
+    HOST_EXITED,
+} HostState;
+
+typedef struct {
+    const Test *test; /* the catalog's, or one that lasts for this call when its id is new */
+    const char *display_name;
+    Outcome outcome;
+    FailureKind failure;
+    int64_t duration_usec;
+    const char *message, *stack, *output, *error_output; /* each may be NULL */
+    const char *const *attachments;                      /* paths inside the lane; may be NULL */
+} HostResult;
+
+/* What a request reports. No call may free the host. The first two may be NULL. */
+typedef struct {
+    void (*started)(const Test *test, const char *display_name, void *data);
+    void (*finished)(const HostResult *result, void *data);
+    /* A warning, or an error of an adapter or a hook that no result tells. */
+    void (*logged)(const char *text, bool is_error, void *data);
+} HostListener;
+
+/* Where hosts run. It outlives them. */
+typedef struct {
+    Lane *lane;
+    const Dotnet *dotnet;
+    const char *const *variables; /* NAME=value; they win over the runsettings' */
+    const char *results_folder;   /* the lane's own */
+    /* A host has changed state. It may not be freed in this call. */
+    void (*changed)(void *data);
+    void (*left_behind)(const char *who, const char *const *processes, void *data);
+    void *data;
+} HostSite;
+
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, GError **error);
+
+/* Kills it if it still runs. */
+void host_free(Host *host);
+
+HostState host_state(const Host *host);
+bool host_serves(const Host *host, const Catalog *catalog, HostMode mode);
+
+/* Both need an idle host, which is idle again when it has answered. Discovery fills the catalog. */
+void host_discover(Host *host, const HostListener *listener, void *data);
+void host_run(Host *host, const Request *request, const HostListener *listener, void *data);
+
+/* Whether the last request was answered to its end. */
+bool host_has_answered(const Host *host);
+
+/* Stops the calls to the request's listener, after making those for all that has arrived. */
+void host_detach(Host *host);
+
+/* Whether it may take another request: it has refused none, and has no processes of its own. Those
+ * could belong to a static, so they are only ended with it. */
+bool host_is_reusable(Host *host);
+
+/* Asks an idle host to exit, and ends it if it does not. */
+void host_stop(Host *host);
+
+/* TERM, then KILL. */
+void host_terminate(Host *host);
+
+/* For a host that has exited unasked: "exited with code 3". Otherwise NULL. */
+char *host_describe_death(const Host *host);
+
+/* The start and the end of what it has printed, or NULL. */
+char *host_output(const Host *host);
+
+/* How long after an event its news is sure to have arrived. */
+int64_t host_news_delay_usec(const Host *host);
+
+/* The variable by which its processes can be told from a spare host's: "NAME=value". */
+const char *host_mark(const Host *host);

@@ -1,0 +1,184 @@
+#include "drivers/reflection.h"
+
+#include "drivers/test_names.h"
+
+#include <string.h>
+
+enum {
+    /* Ends the walk in files whose types inherit from each other. */
+    MAX_INHERITANCE = 64
+};
+
+struct Reflection {
+    char *folder;
+    Metadata *main;
+    GHashTable *assemblies; /* file name -> Metadata, or NULL for one that cannot be read */
+    GHashTable *lineages;   /* attribute type -> GStrv */
+    GArray *attributes;
+};
+
+static Metadata *load(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    if (file == NULL)
+        return NULL;
+    g_autoptr(GBytes) image = g_mapped_file_get_bytes(file);
+    return metadata_read(image, error);
+}
+
+static void assembly_free(void *metadata)
+{
+    if (metadata != NULL)
+        metadata_free(metadata);
+}
+
+Reflection *reflection_open(const char *path, GError **error)
+{
+    Metadata *main = load(path, error);
+    if (main == NULL) {
+        g_prefix_error(error, "cannot read the attributes in %s: ", path);
+        return NULL;
+    }
+    Reflection *reflection = g_new(Reflection, 1);
+    *reflection = (Reflection){
+        g_path_get_dirname(path), main,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, assembly_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev)};
+    g_hash_table_insert(reflection->assemblies, g_path_get_basename(path), main);
+    return reflection;
+}
+
+void reflection_free(Reflection *reflection)
+{
+    if (reflection == NULL)
+        return;
+    g_clear_pointer(&reflection->attributes, g_array_unref);
+    g_hash_table_unref(reflection->lineages);
+    g_hash_table_unref(reflection->assemblies);
+    g_free(reflection->folder);
+    g_free(reflection);
+}
+
+static Metadata *assembly_in(Reflection *reflection, const char *file_name)
+{
+    void *metadata;
+    if (!g_hash_table_lookup_extended(reflection->assemblies, file_name, NULL, &metadata)) {
+        g_autofree char *path = g_build_filename(reflection->folder, file_name, NULL);
+        metadata = load(path, NULL);
+        g_hash_table_insert(reflection->assemblies, g_strdup(file_name), metadata);
+    }
+    return metadata;
+}
+
+/* Follows a reference made in *owner, which becomes the assembly that defines the type. */
+static const MetaType *resolve(Reflection *reflection, Metadata **owner, const char *assembly,
+                               const char *name)
+{
+    if (name != NULL && assembly != NULL) {
+        g_autofree char *file_name = g_strconcat(assembly, ".dll", NULL);
+        *owner = assembly_in(reflection, file_name);
+    }
+    return name == NULL || *owner == NULL ? NULL : metadata_find_type(*owner, name);
+}
+
+static void add_type_name(GStrvBuilder *names, const char *type)
+{
+    g_autofree char *plain = name_of_class(type);
+    g_strv_builder_add(names, plain);
+}
+
+static const char *const *lineage_of(Reflection *reflection, Metadata *owner,
+                                     const MetaAttribute *attribute)
+{
+    char **lineage = g_hash_table_lookup(reflection->lineages, attribute->type);
+    if (lineage != NULL)
+        return (const char *const *)lineage;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    add_type_name(names, attribute->type);
+    const MetaType *type = resolve(reflection, &owner, attribute->assembly, attribute->type);
+    for (int depth = 0; type != NULL && type->base != NULL && depth < MAX_INHERITANCE; depth++) {
+        add_type_name(names, type->base);
+        for (size_t i = 0; i < type->interfaces->len; i++)
+            add_type_name(names, type->interfaces->pdata[i]);
+        type = resolve(reflection, &owner, type->base_assembly, type->base);
+    }
+    lineage = g_strv_builder_end(names);
+    g_hash_table_insert(reflection->lineages, attribute->type, lineage);
+    return (const char *const *)lineage;
+}
+
+static void add_all(Reflection *reflection, GArray *out, Metadata *owner, const GPtrArray *metas,
+                    const MetaType *type, const MetaMember *member)
+{
+    for (size_t i = 0; i < metas->len; i++) {
+        Attribute attribute = {metas->pdata[i], lineage_of(reflection, owner, metas->pdata[i]),
+                               type, member};
+        g_array_append_val(out, attribute);
+    }
+}
+
+static void add_assembly(Reflection *reflection, GArray *out, Metadata *assembly)
+{
+    add_all(reflection, out, assembly, metadata_attributes(assembly), NULL, NULL);
+    const GPtrArray *types = metadata_types(assembly);
+    for (size_t i = 0; i < types->len; i++) {
+        const MetaType *heir = types->pdata[i], *type = heir;
+        Metadata *owner = assembly;
+        for (int depth = 0; type != NULL && depth < MAX_INHERITANCE; depth++) {
+            add_all(reflection, out, owner, type->attributes, heir, NULL);
+            for (size_t m = 0; m < type->members->len; m++) {
+                const MetaMember *member = type->members->pdata[m];
+                add_all(reflection, out, owner, member->attributes, heir, member);
+            }
+            type = resolve(reflection, &owner, type->base_assembly, type->base);
+        }
+    }
+}
+
+const GArray *reflection_attributes(Reflection *reflection)
+{
+    if (reflection->attributes == NULL) {
+        reflection->attributes = g_array_new(false, false, sizeof(Attribute));
+        add_assembly(reflection, reflection->attributes, reflection->main);
+    }
+    return reflection->attributes;
+}
+
+GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type)
+{
+    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
+    g_autoptr(GDir) folder = g_dir_open(reflection->folder, 0, NULL);
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        Metadata *other = g_str_has_suffix(name, ".dll") ? assembly_in(reflection, name) : NULL;
+        if (other != NULL && other != reflection->main && metadata_references_type(other, type))
+            add_assembly(reflection, attributes, other);
+    }
+    return attributes;
+}
+
+bool attribute_is(const Attribute *attribute, const char *type)
+{
+    return g_strv_contains(attribute->lineage, type);
+}
+
+int64_t attribute_integer(const Attribute *attribute, const char *name, int position,
+                          int64_t fallback)
+{
+    const MetaValue *value = name != NULL ? meta_named_argument(attribute->meta, name) : NULL;
+    if (value == NULL && position >= 0)
+        value = meta_argument(attribute->meta, position);
+    return value != NULL && value->kind == META_INTEGER ? value->integer : fallback;
+}
+
+const char *attribute_named_type(const Attribute *attribute)
+{
+    const MetaAttribute *meta = attribute->meta;
+    if (meta->type_arguments->len > 0)
+        return meta->type_arguments->pdata[0];
+    for (size_t i = 0; i < meta->arguments->len; i++) {
+        const MetaValue *value = meta->arguments->pdata[i];
+        if (value->kind == META_TYPE)
+            return value->text;
+    }
+    return NULL;
+}

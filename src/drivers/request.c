@@ -1,0 +1,111 @@
+#include "drivers/request.h"
+
+#include "drivers/frameworks/framework.h"
+
+static GHashTable *string_set(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void survey_class(Request *request, const GPtrArray *members, GHashTable *held)
+{
+    g_autoptr(GHashTable) partial = string_set();
+    g_autoptr(GPtrArray) seen = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < members->len; i++) {
+        const Test *test = members->pdata[i];
+        if (test->is_explicit)
+            continue;
+        if (g_hash_table_contains(held, test))
+            g_ptr_array_add(seen, test_method_key(test));
+        else
+            g_hash_table_add(partial, test_method_key(test));
+    }
+    for (size_t i = 0; i < seen->len; i++)
+        if (!g_hash_table_contains(partial, seen->pdata[i]))
+            g_hash_table_add(request->whole_methods, g_strdup(seen->pdata[i]));
+    if (seen->len > 0 && g_hash_table_size(partial) == 0)
+        g_hash_table_add(request->whole_classes, g_strdup(((Test *)members->pdata[0])->class_name));
+}
+
+static Request *request_new(const Catalog *catalog, HostMode mode, GPtrArray *tests)
+{
+    Request *request = g_new(Request, 1);
+    *request = (Request){mode, g_ptr_array_ref(tests), string_set(), string_set()};
+    g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) classes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < tests->len; i++)
+        g_hash_table_add(held, tests->pdata[i]);
+    for (size_t i = 0; i < tests->len; i++) {
+        const Test *test = tests->pdata[i];
+        if (g_hash_table_add(classes, test->class_name))
+            survey_class(request, g_hash_table_lookup(catalog->by_class, test->class_name), held);
+    }
+    return request;
+}
+
+void request_free(Request *request)
+{
+    if (request == NULL)
+        return;
+    g_ptr_array_unref(request->tests);
+    g_hash_table_unref(request->whole_classes);
+    g_hash_table_unref(request->whole_methods);
+    g_free(request);
+}
+
+bool request_has_class(const Request *request, const Test *test)
+{
+    return g_hash_table_contains(request->whole_classes, test->class_name);
+}
+
+bool request_has_method(const Request *request, const Test *test)
+{
+    g_autofree char *key = test_method_key(test);
+    return g_hash_table_contains(request->whole_methods, key);
+}
+
+GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
+{
+    GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
+    Request *all = request_new(catalog, HOST_MODE_ROWS, (GPtrArray *)tests);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GPtrArray) methods = g_ptr_array_new();
+    g_autoptr(GPtrArray) explicit = g_ptr_array_new();
+    for (size_t i = 0; i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        if (test->is_explicit && catalog->framework->explicit_runs_apart)
+            g_ptr_array_add(explicit, test);
+        else if (catalog->needs_method_ids && request_has_method(all, test))
+            g_ptr_array_add(methods, test);
+        else
+            g_ptr_array_add(rows, test);
+    }
+    if (rows->len == tests->len) {
+        g_ptr_array_add(requests, all);
+        return requests;
+    }
+    request_free(all);
+    GPtrArray *parts[] = {
+        [HOST_MODE_ROWS] = rows, [HOST_MODE_METHODS] = methods, [HOST_MODE_EXPLICIT] = explicit};
+    for (HostMode mode = 0; mode < G_N_ELEMENTS(parts); mode++)
+        if (parts[mode]->len > 0)
+            g_ptr_array_add(requests, request_new(catalog, mode, parts[mode]));
+    return requests;
+}
+
+void selection_make(Selection *selection, const Catalog *catalog, const Request *request)
+{
+    *selection = (Selection){g_ptr_array_new(), string_set()};
+    for (size_t i = 0; i < request->tests->len; i++) {
+        Test *test = request->tests->pdata[i];
+        if (catalog->framework->select == NULL ||
+            !catalog->framework->select(catalog, request, test, selection->names))
+            g_ptr_array_add(selection->tests, test);
+    }
+}
+
+void selection_clear(Selection *selection)
+{
+    g_clear_pointer(&selection->tests, g_ptr_array_unref);
+    g_clear_pointer(&selection->names, g_hash_table_unref);
+}

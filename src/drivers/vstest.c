@@ -1,0 +1,215 @@
+/* The protocol of VSTest's testhost. */
+#include "drivers/driver.h"
+#include "drivers/vstest_objects.h"
+
+#include <string.h>
+
+enum {
+    /* Every host from 16.0 on answers this version with the compact form of its objects. */
+    PROTOCOL_VERSION = 2,
+};
+
+static void add_beside(GStrvBuilder *argv, const char *option, const char *dll, const char *suffix)
+{
+    g_autofree char *path = g_strdup_printf("%.*s%s", (int)strlen(dll) - 4, dll, suffix);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        g_strv_builder_add_many(argv, option, path, NULL);
+}
+
+static void command_line(Host *host, int port, GStrvBuilder *argv)
+{
+    const Suite *suite = host->catalog->suite;
+    g_autofree char *port_text = g_strdup_printf("%d", port);
+    g_autofree char *endpoint = g_strdup_printf("127.0.0.1:%d", port);
+    g_autofree char *parent = g_strdup_printf("%d", lane_parent_pid(host->site->lane));
+    g_strv_builder_add(argv, "exec");
+    add_beside(argv, "--runtimeconfig", suite->path, ".runtimeconfig.json");
+    add_beside(argv, "--depsfile", suite->path, ".deps.json");
+    g_strv_builder_add_many(argv, suite->testhost, "--port", port_text, "--endpoint", endpoint,
+                            "--role", "client", "--parentprocessid", parent, "--telemetryoptedin",
+                            "false", NULL);
+}
+
+/* The host has a fast path for exactly this order of keys. */
+static GString *begin_message(const char *type)
+{
+    GString *body = g_string_new(NULL);
+    g_string_printf(body, "{\"Version\":%d,\"MessageType\":\"%s\",\"Payload\":", PROTOCOL_VERSION,
+                    type);
+    return body;
+}
+
+/* Takes the payload. */
+static void send_message(Host *host, const char *type, json_t *payload)
+{
+    g_autoptr(GString) body = begin_message(type);
+    json_append_for_host(body, payload);
+    json_decref(payload);
+    host_send(host, g_string_append_c(body, '}'));
+}
+
+static void connected(Host *host)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_string_printf(body, "{\"MessageType\":\"ProtocolVersion\",\"Payload\":%d}", PROTOCOL_VERSION);
+    host_send(host, body);
+}
+
+static json_t *settings_of(const Host *host)
+{
+    g_autofree char *xml = xml_to_string(host->setup.settings);
+    return json_text(xml);
+}
+
+static void discover(Host *host)
+{
+    send_message(host, "TestDiscovery.Start",
+                 json_pack("{s:{s:[o]}, s:i, s:s, s:o, s:n, s:n}", "AdapterSourceMap", "_none_",
+                           json_text(host->catalog->suite->path), "FrequencyOfDiscoveredTestsEvent",
+                           1000, "DiscoveredTestEventTimeout", "00:00:01.5", "RunSettings",
+                           settings_of(host), "TestCaseFilter", "Package"));
+}
+
+/* A made-up case that selects by name: a copy of a real one, so that it reaches the same adapter.
+ */
+static void append_named_case(GString *body, const Test *model, const char *name)
+{
+    g_autoptr(json_t) object = json_parse(model->wire, strlen(model->wire), NULL);
+    g_autofree char *id = g_uuid_string_random();
+    json_object_update_new(object,
+                           json_pack("{s:s, s:s, s:s, s:[]}", "Id", id, "FullyQualifiedName", name,
+                                     "DisplayName", name, "Properties"));
+    json_append_for_host(body, object);
+}
+
+static void run(Host *host, const Request *request)
+{
+    g_auto(Selection) selection;
+    selection_make(&selection, host->catalog, request);
+    g_autoptr(GString) body = begin_message("TestExecution.StartWithTests");
+    g_string_append(body, "{\"Tests\":[");
+    for (size_t i = 0; i < selection.tests->len; i++)
+        g_string_append_c(g_string_append(body, ((Test *)selection.tests->pdata[i])->wire), ',');
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, selection.names);
+    for (void *name; g_hash_table_iter_next(&names, &name, NULL); g_string_append_c(body, ','))
+        append_named_case(body, request->tests->pdata[0], name);
+    g_string_truncate(body, body->len - 1);
+
+    g_string_append(body, "],\"RunSettings\":");
+    g_autoptr(json_t) settings = settings_of(host);
+    json_append_for_host(body, settings);
+    /* With a frequency of 1 each start and result is sent at once, and a crash loses none. */
+    g_string_append(body, ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":1,"
+                          "\"RunStatsChangeEventTimeout\":\"00:00:01.5\",\"InIsolation\":false,"
+                          "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
+                          "\"IsDebug\":false,\"TestCaseFilter\":null,\"FilterOptions\":null},"
+                          "\"Package\":null}}");
+    host_send(host, body);
+}
+
+static void stop(Host *host)
+{
+    send_message(host, "TestSession.Terminate", json_null());
+}
+
+static void on_handshake(Host *host)
+{
+    json_t *adapters = json_array();
+    for (char **adapter = host->catalog->suite->adapters; *adapter != NULL; adapter++)
+        json_array_append_new(adapters, json_text(*adapter));
+    send_message(host, "TestExecution.Initialize", adapters);
+    host_set_state(host, HOST_IDLE);
+}
+
+static void on_found(Host *host, const json_t *cases)
+{
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        Test *test = vstest_read_case(host->catalog->suite, json_array_get(cases, i));
+        GString *wire = g_string_new(NULL);
+        json_append_for_host(wire, json_array_get(cases, i));
+        test->wire = g_strdup(wire->str);
+        g_string_free(wire, true);
+        catalog_add(host->catalog, host->mode, test);
+    }
+}
+
+/* The catalog's test; or a new one, which *out_new then owns. */
+static const Test *identify(Host *host, const json_t *test_case, Test **out_new)
+{
+    const char *id = json_get_string(test_case, "Id");
+    const Test *known = id == NULL ? NULL : g_hash_table_lookup(host->catalog->by_id, id);
+    return known != NULL ? known : (*out_new = vstest_read_case(host->catalog->suite, test_case));
+}
+
+static void on_progress(Host *host, const json_t *progress)
+{
+    const json_t *results = json_object_get(progress, "NewTestResults");
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *object = json_array_get(results, i);
+        g_autoptr(Test) new_test = NULL;
+        g_auto(VstestResult) read;
+        vstest_read_result(&read, identify(host, json_object_get(object, "TestCase"), &new_test),
+                           object);
+        host_report_result(host, &read.result);
+    }
+    const json_t *started = json_object_get(progress, "ActiveTests");
+    for (size_t i = 0; i < json_array_size(started); i++) {
+        g_autoptr(Test) new_test = NULL;
+        const Test *test = identify(host, json_array_get(started, i), &new_test);
+        host_report_started(host, test, test->display_name);
+    }
+}
+
+static void on_completed(Host *host, const json_t *outcome)
+{
+    const char *error = json_get_string(json_object_get(outcome, "Error"), "Message");
+    if (error != NULL || json_get_bool(outcome, "IsAborted") ||
+        json_get_bool(outcome, "IsCanceled")) {
+        host->spoiled = true;
+        host_report_log(host, LOG_ERROR,
+                        error != NULL ? error : "The test host aborted the request.");
+    }
+    host_answered(host);
+}
+
+static void on_log(Host *host, const json_t *entry)
+{
+    const char *text = json_get_string(entry, "Message");
+    int64_t level = json_get_integer(entry, "MessageLevel");
+    if (text != NULL)
+        host_report_log(host, (LogLevel)CLAMP(level, LOG_INFO, LOG_ERROR), text);
+}
+
+static void received(Host *host, const json_t *message)
+{
+    const char *type = json_get_string(message, "MessageType");
+    const json_t *payload = json_object_get(message, "Payload");
+    if (g_strcmp0(type, "TestExecution.StatsChange") == 0) {
+        on_progress(host, payload);
+    } else if (g_strcmp0(type, "TestExecution.Completed") == 0) {
+        on_progress(host, json_object_get(payload, "LastRunTests"));
+        on_completed(host, json_object_get(payload, "TestRunCompleteArgs"));
+    } else if (g_strcmp0(type, "TestDiscovery.TestFound") == 0) {
+        on_found(host, payload);
+    } else if (g_strcmp0(type, "TestDiscovery.Completed") == 0) {
+        on_found(host, json_object_get(payload, "LastDiscoveredTests"));
+        on_completed(host, payload);
+    } else if (g_strcmp0(type, "TestSession.Message") == 0) {
+        on_log(host, payload);
+    } else if (g_strcmp0(type, "ProtocolVersion") == 0 && host->state == HOST_STARTING) {
+        on_handshake(host);
+    }
+}
+
+const Driver vstest_driver = {
+    .framing = &framing_leb128,
+    .news_delay_usec = 300000,
+    .stop_patience_ms = 2000,
+    .command_line = command_line,
+    .connected = connected,
+    .received = received,
+    .discover = discover,
+    .run = run,
+    .stop = stop,
+};

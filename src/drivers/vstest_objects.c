@@ -1,0 +1,148 @@
+#include "drivers/vstest_objects.h"
+
+#include "drivers/test_names.h"
+
+#include <string.h>
+
+enum {
+    WIRE_NONE,
+    WIRE_PASSED,
+    WIRE_FAILED,
+    WIRE_SKIPPED,
+    WIRE_NOT_FOUND,
+};
+
+static const json_t *property(const json_t *test_case, const char *id)
+{
+    const json_t *properties = json_object_get(test_case, "Properties");
+    for (size_t i = 0; i < json_array_size(properties); i++) {
+        const json_t *entry = json_array_get(properties, i);
+        if (g_strcmp0(json_get_string(json_object_get(entry, "Key"), "Id"), id) == 0)
+            return json_object_get(entry, "Value");
+    }
+    return NULL;
+}
+
+static void read_traits(Test *test, const json_t *object)
+{
+    const json_t *traits = property(object, "TestObject.Traits");
+    for (size_t i = 0; i < json_array_size(traits); i++) {
+        const char *name = json_get_string(json_array_get(traits, i), "Key");
+        const char *value = json_get_string(json_array_get(traits, i), "Value");
+        if (name != NULL)
+            test_add_trait(test, name, value != NULL ? value : "");
+    }
+    const json_t *categories = property(object, "NUnit.TestCategory");
+    if (categories == NULL)
+        categories = property(object, "MSTestDiscoverer.TestCategory");
+    for (size_t i = 0; i < json_array_size(categories); i++) {
+        const char *category = json_string_value(json_array_get(categories, i));
+        if (category != NULL)
+            test_add_trait(test, "Category", category);
+    }
+    const json_t *priority = property(object, "MSTestDiscoverer.Priority");
+    if (json_is_integer(priority)) {
+        g_autofree char *text = g_strdup_printf("%lld", json_integer_value(priority));
+        test_add_trait(test, "Priority", text);
+    }
+}
+
+Test *vstest_read_case(const Suite *suite, const json_t *object)
+{
+    Test *test = test_new(suite);
+    const char *id = json_get_string(object, "Id");
+    test->id = g_strdup(id != NULL ? id : "");
+    /* NUnit's class is taken from the full name, which alone has the fixture's arguments. */
+    const char *fixture = json_string_value(property(object, "MSTestDiscoverer.TestClassName"));
+    if (fixture == NULL && suite->framework != FRAMEWORK_NUNIT)
+        fixture = json_string_value(property(object, "TestCase.ManagedType"));
+    names_assign(test, fixture, json_string_value(property(object, "NUnit.MethodName")),
+                 json_get_string(object, "FullyQualifiedName"),
+                 json_get_string(object, "DisplayName"));
+    read_traits(test, object);
+    const json_t *xunit = property(object, "XunitTestCaseExplicit");
+    const json_t *nunit = property(object, "NUnit.Explicit");
+    test->is_explicit = json_is_true(xunit) || json_is_true(nunit);
+    return test;
+}
+
+int64_t vstest_timespan_usec(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text != NULL ? text : "", ":", -1);
+    if (g_strv_length(parts) != 3)
+        return 0;
+    char *rest;
+    double hours = (double)g_ascii_strtoull(parts[0], &rest, 10);
+    if (*rest == '.')
+        hours = hours * 24 + g_ascii_strtod(rest + 1, NULL);
+    double seconds =
+        (hours * 60 + g_ascii_strtod(parts[1], NULL)) * 60 + g_ascii_strtod(parts[2], NULL);
+    return seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * 1e6 + 0.5) : 0;
+}
+
+static void read_messages(VstestResult *out, const json_t *messages)
+{
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        const json_t *message = json_array_get(messages, i);
+        const char *text = json_get_string(message, "Text");
+        bool is_error = g_strcmp0(json_get_string(message, "Category"), "StdErrMsgs") == 0;
+        GString *stream = is_error ? out->error_output : out->output;
+        if (text_is_empty(text))
+            continue;
+        if (stream->len > 0 && stream->str[stream->len - 1] != '\n')
+            g_string_append_c(stream, '\n');
+        g_string_append(stream, text);
+    }
+}
+
+static char **read_attachments(const json_t *sets)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (size_t s = 0; s < json_array_size(sets); s++) {
+        const json_t *files = json_object_get(json_array_get(sets, s), "Attachments");
+        for (size_t i = 0; i < json_array_size(files); i++) {
+            const char *uri = json_get_string(json_array_get(files, i), "Uri");
+            if (uri != NULL)
+                g_strv_builder_add(paths, uri);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
+void vstest_read_result(VstestResult *out, const Test *test, const json_t *object)
+{
+    *out = (VstestResult){.output = g_string_new(NULL),
+                          .error_output = g_string_new(NULL),
+                          .attachments = read_attachments(json_object_get(object, "Attachments"))};
+    read_messages(out, json_object_get(object, "Messages"));
+    const char *name = json_get_string(object, "DisplayName");
+    out->result =
+        (HostResult){.test = test,
+                     .display_name = text_is_empty(name) ? test->display_name : name,
+                     .outcome = OUTCOME_FAILED,
+                     .duration_usec = vstest_timespan_usec(json_get_string(object, "Duration")),
+                     .message = json_get_string(object, "ErrorMessage"),
+                     .stack = json_get_string(object, "ErrorStackTrace"),
+                     .output = out->output->len > 0 ? out->output->str : NULL,
+                     .error_output = out->error_output->len > 0 ? out->error_output->str : NULL,
+                     .attachments = (const char *const *)out->attachments};
+
+    /* "None" is how an inconclusive or explicit test is reported. */
+    int64_t outcome = json_get_integer(object, "Outcome");
+    if (outcome == WIRE_PASSED) {
+        out->result.outcome = OUTCOME_PASSED;
+    } else if (outcome == WIRE_SKIPPED || outcome == WIRE_NONE) {
+        out->result.outcome = OUTCOME_SKIPPED;
+    } else if (outcome == WIRE_NOT_FOUND) {
+        out->result.outcome = OUTCOME_NOT_RUN;
+        if (out->result.message == NULL)
+            out->result.message = "its adapter could not find it";
+    }
+}
+
+void vstest_result_clear(VstestResult *result)
+{
+    g_string_free(result->output, true);
+    g_string_free(result->error_output, true);
+    g_strfreev(result->attachments);
+}

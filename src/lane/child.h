@@ -1,0 +1,44 @@
+/* A process in a lane, with what it prints. */
+#pragma once
+#include "base/excerpt.h"
+#include "lane/lane.h"
+
+/* How much of a test's output is kept, for each of its two streams. */
+#define OUTPUT_LIMIT ((size_t)1 << 20)
+
+typedef struct {
+    const char *const *argv;
+    const char *const *variables;
+    const char *folder;
+    bool owns_lane;
+    size_t output_limit;
+    const char *log_path;        /* with one, stderr joins stdout, and both go there as they come */
+    void (*on_exit)(void *data); /* may not free the child's lane */
+    void *data;
+} ChildSpec;
+
+typedef struct Child Child;
+
+Child *child_start(Lane *lane, const ChildSpec *spec, GError **error);
+
+/* Kills it if it still runs. */
+void child_free(Child *child);
+
+/* Its id in the lane. */
+int child_id(const Child *child);
+
+/* Adds a line to its log, as if it had printed it there. */
+void child_log_line(Child *child, const char *text);
+
+/* Sends TERM, and KILL after `patience_ms`. */
+void child_terminate(Child *child, unsigned patience_ms);
+
+bool child_has_exited(const Child *child);
+
+/* These hold once it has exited. The status is waitpid's, or -1 when the lane died under it. */
+int child_status(const Child *child);
+char *child_describe_exit(const Child *child); /* "exited with code 3" */
+const char *const *child_leftovers(const Child *child);
+
+const Excerpt *child_output(const Child *child);
+const Excerpt *child_error_output(const Child *child);
