@@ -9,6 +9,13 @@ add_project_arguments(
   '-Wshadow', '-Wformat=2', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   language: 'c')
+if get_option('b_sanitize') != 'none'
+  # Otherwise undefined behaviour is printed and the test still passes.
+  add_project_arguments('-fno-sanitize-recover=all', language: 'c')
+endif
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 system = declare_dependency(
   include_directories: 'src',
@@ -38,3 +45,4 @@ subdir('src/cli')
 executable('lanes', sources, dependencies: modules['run'], install: true)
 
 subdir('tests/unit')
+subdir('tests/fuzz')
