@@ -1,0 +1,161 @@
+#!/usr/bin/env python3
+"""Times `lanes run X.dll` beside `dotnet test X.dll`, and prints a Markdown table.
+
+Exits with 1 when a case gave no figure. A missed target is only reported.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import suites
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    suite: Callable[[], suites.Suite]
+    target: float  # how many times faster than `dotnet test`
+    flags: tuple[str, ...] = ()
+    runs: int = 5
+    # A row each. They run in turn in one new folder, so all but the first have history.
+    passes: tuple[str, ...] = ("first run",)
+
+
+CASES = [
+    Case("waiting", suites.waiting, 6, ("-j", "8"), runs=3, passes=("first run", "with history")),
+    Case("cpu", suites.cpu, 1.8),
+    Case("empty", suites.empty, 1.5),
+]
+
+COLUMNS = ["Case", "Runs", "`dotnet test` (s)", "`lanes run` (s)", "Ratio", "Target", "Result"]
+
+
+class BrokenRun(Exception):
+    """A run that did not pass every test, so its time means nothing."""
+
+
+def timed(command: list[str], folder: Path) -> tuple[float, str]:
+    """The seconds that `command` took, and its output. Raises CalledProcessError."""
+    # LANES_JOBS and its like would change what is measured.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
+    environment["DOTNET_CLI_UI_LANGUAGE"] = "en"
+    start = time.perf_counter()
+    done = subprocess.run(
+        command, cwd=folder, env=environment, check=True, text=True, errors="replace",
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    )
+    return time.perf_counter() - start, done.stdout
+
+
+def time_dotnet(built: suites.Built, folder: Path) -> float:
+    seconds, output = timed(["dotnet", "test", str(built.assembly)], folder)
+    passed = sum(int(count) for count in re.findall(r"Passed: +(\d+)", output))
+    if passed != built.tests:
+        raise BrokenRun(f"dotnet test passed {passed} of {built.tests} tests\n{output}")
+    return seconds
+
+
+def time_lanes(lanes: str, case: Case, built: suites.Built, folder: Path) -> float:
+    summary = folder / "TestResults" / "summary.json"
+    summary.unlink(missing_ok=True)
+    seconds, output = timed([lanes, "run", str(built.assembly), *case.flags], folder)
+    try:
+        passed = json.loads(summary.read_text(encoding="utf-8"))["passed"]
+    except (OSError, ValueError, KeyError) as error:
+        raise BrokenRun(f"lanes left no usable summary: {error}\n{output}") from error
+    if passed != built.tests:
+        raise BrokenRun(f"lanes passed {passed} of {built.tests} tests\n{output}")
+    return seconds
+
+
+def spread(times: list[float]) -> str:
+    return f"{statistics.median(times):.2f} ({min(times):.2f}–{max(times):.2f})"
+
+
+def row(label: str, target: float, theirs: list[float], ours: list[float]) -> list[str]:
+    ratio = statistics.median(theirs) / statistics.median(ours)
+    return [label, str(len(ours)), spread(theirs), spread(ours), f"{ratio:.2f}x", f"{target:g}x",
+            "met" if ratio >= target else "missed"]
+
+
+def measure(lanes: str, case: Case, runs: int, scratch: Path) -> list[list[str]]:
+    print(f"{case.name}: building", file=sys.stderr)
+    built = suites.build(case.suite(), scratch / "project")
+    theirs: list[float] = []
+    ours: dict[str, list[float]] = {name: [] for name in case.passes}
+    for number in range(1, runs + 1):
+        folder = scratch / f"run-{number}"
+        # Marks the root of a work tree, so that the history stays here even if TMPDIR is in one.
+        (folder / ".git").mkdir(parents=True)
+        for times in ours.values():
+            times.append(time_lanes(lanes, case, built, folder))
+        theirs.append(time_dotnet(built, folder))
+        latest = ", ".join(f"{times[-1]:.2f} s ({name})" for name, times in ours.items())
+        print(f"{case.name} {number}/{runs}: lanes {latest}, dotnet test {theirs[-1]:.2f} s",
+              file=sys.stderr)
+    title = " ".join([case.name, *case.flags])
+    return [row(f"`{title}`, {name}", case.target, theirs, times) for name, times in ours.items()]
+
+
+def machine() -> str:
+    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    _, sdk = timed(["dotnet", "--version"], Path(tempfile.gettempdir()))
+    return (f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+            f"{memory:.0f} GiB, Linux {platform.release()}, .NET SDK {sdk.strip()}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = [case.name for case in CASES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(names)} (all)")
+    parser.add_argument("--lanes", default="build/lanes", metavar="PATH", help="(%(default)s)")
+    parser.add_argument("--runs", type=int, metavar="N", help="of each side (the case's own)")
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.cases:
+        if name not in names:
+            parser.error(f"there is no case {name}. Choose from {', '.join(names)}")
+    if arguments.runs is not None and arguments.runs < 1:
+        parser.error("--runs must be 1 or more")
+    for program in (arguments.lanes, "dotnet"):
+        if shutil.which(program) is None:
+            parser.error(f"cannot run {program}")
+    arguments.lanes = os.path.abspath(shutil.which(arguments.lanes) or "")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    where = f"{machine()}; load {os.getloadavg()[0]:.1f} at the start"
+    rows = [COLUMNS, ["---"] * len(COLUMNS)]
+    broken = False
+    for case in CASES:
+        if arguments.cases and case.name not in arguments.cases:
+            continue
+        try:
+            with tempfile.TemporaryDirectory(prefix="lanes-bench-") as scratch:
+                rows += measure(arguments.lanes, case, arguments.runs or case.runs, Path(scratch))
+        except (BrokenRun, subprocess.CalledProcessError) as error:
+            print(f"{case.name}: {error}\n{getattr(error, 'output', '')}", file=sys.stderr)
+            rows.append([f"`{case.name}`", "", "", "", "", f"{case.target:g}x", "broken"])
+            broken = True
+    for cells in rows:
+        print(f"| {' | '.join(cells)} |")
+    print(f"\nWall time: the median, and the range in brackets.\nMachine: {where}.")
+    return 1 if broken else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
