@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 /* Like `dotnet test`, this builds test projects and multi-target ones, with what they reference.
+ * In neither of its modes does that build the rest of a solution, which may not build here at all.
  * The options are no global properties, which would pass into the user's projects. */
 static const char hook_targets[] =
     "<Target Name='" HOOK_TARGET "' DependsOnTargets='_LanesOuter;_LanesInner'/>\n"
@@ -33,7 +34,8 @@ static const char hook_targets[] =
     "</Target>\n"
 
     "<Target Name='_LanesBuildTests' DependsOnTargets='Build'\n"
-    "  Condition=\"$(_LanesBuild) and '$(_LanesTest)' == 'true'\n"
+    "  Condition=\"$(_LanesBuild) and ('$(_LanesTest)' == 'true'\n"
+    "      or ($(_LanesRunnerIsMtp) and '$(IsTestingPlatformApplication)' == 'true'))\n"
     "    and '$(TargetFrameworkIdentifier)' != '.NETFramework'\n"
     "    and ('$(_LanesFramework)' == '' or '$(_LanesFramework)' == '$(TargetFramework)')\"/>\n"
 
