@@ -10,6 +10,7 @@ sources = files(
   'paths.c',
   'progress.c',
   'project.c',
+  'properties.c',
   'records.c',
   'sdk.c',
   'targets.c',

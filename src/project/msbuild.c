@@ -8,6 +8,7 @@
 #include "project/hook.h"
 #include "project/paths.h"
 #include "project/progress.h"
+#include "project/properties.h"
 #include "project/sdk.h"
 
 #include <string.h>
@@ -36,9 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 /* Quotes keep a value with commas or semicolons whole, and leave it a list, which %3B would not. */
 static void add_property(GStrvBuilder *arguments, const char *name, const char *value)
 {
-    size_t length = strlen(value);
-    bool quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
-    g_autoptr(GString) text = g_string_new_len(value + quoted, length - 2 * quoted);
+    g_autoptr(GString) text = g_string_new(value);
     g_string_replace(text, "\"", "%22", 0);
     if (g_str_has_suffix(text->str, "\\"))
         g_string_append(g_string_truncate(text, text->len - 1), "%5C");
@@ -54,10 +53,11 @@ static char *with_hook(const char *theirs, const char *hook)
 static bool add_user_properties(GStrvBuilder *arguments, const ProjectRequest *request,
                                 const char *hook, GError **error)
 {
-    for (const char *const *each = request->properties; each != NULL && *each != NULL; each++) {
+    g_auto(GStrv) properties = properties_split(request->properties, error);
+    if (properties == NULL)
+        return false;
+    for (char **each = properties; *each != NULL; each++) {
         const char *equals = strchr(*each, '=');
-        if (equals == NULL || equals == *each)
-            return fail(error, EXIT_USAGE, "-p:%s is not a property. Write -p:Name=Value", *each);
         g_autofree char *name = g_strndup(*each, equals - *each);
         g_autofree char *value = g_ascii_strcasecmp(name, HOOK_PROPERTY) == 0
                                      ? with_hook(equals + 1, hook)

@@ -8,7 +8,7 @@ typedef struct {
     const char *const *targets; /* empty: the current folder */
     const char *configuration;
     const char *framework;
-    const char *const *properties; /* "Name=Value", from -p: */
+    const char *const *properties; /* what follows each -p:, such as "A=1;B=2" */
     bool no_build;
     bool no_restore;
     const char *cache_folder; /* exists and is writable, or NULL */

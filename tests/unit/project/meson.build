@@ -3,6 +3,7 @@ tests = [
   'build_log',
   'cache',
   'process',
+  'properties',
   'records',
   'targets',
 ]
