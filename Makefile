@@ -10,7 +10,7 @@ export PYTHON
 all:
 	@scripts/setup.sh build
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD)
-	@ninja -C $(BUILD)
+	@ninja -C $(BUILD) lanes
 
 example: all
 	@scripts/setup.sh dotnet
