@@ -1,5 +1,8 @@
 tests = [
+  'connection',
+  'excerpt',
   'files',
+  'frames',
   'json',
   'text',
 ]
