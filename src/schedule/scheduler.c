@@ -1,9 +1,11 @@
 #include "schedule/scheduler.h"
 
 enum {
-    /* A batch is this fraction of a lane's share: smaller when its size is a guess. */
-    KNOWN_PARTS = 2,
-    GUESSED_PARTS = 4,
+    /* A batch is this much of a lane's share: less when its size is a guess. */
+    KNOWN_PERCENT = 67,
+    GUESSED_PERCENT = 33,
+    /* A batch holds at most this many times the tests that its guess rests on. */
+    SAMPLE_GROWTH = 2,
     /* A batch should last this many times the cost of its request. */
     REQUESTS_PER_BATCH = 5,
     GUESSED_TEST_USEC = 100000,
@@ -25,7 +27,7 @@ typedef struct {
     Queue *queue; /* NULL while the lane is idle */
     GPtrArray *units;
     bool alone;
-    int64_t tests, work_usec, ends_at;
+    int64_t tests, guessed_tests, work_usec, ends_at;
 } Lease;
 
 struct Scheduler {
@@ -33,6 +35,7 @@ struct Scheduler {
     Lease *leases;
     int lanes;
     bool frugal;
+    int64_t guessed_tests; /* of all suites, taken or not */
 };
 
 static void queue_free(void *data)
@@ -49,7 +52,7 @@ Scheduler *scheduler_new(int lanes, bool frugal)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){g_ptr_array_new_with_free_func(queue_free), g_new0(Lease, lanes),
-                             lanes, frugal};
+                             lanes, frugal, 0};
     return scheduler;
 }
 
@@ -139,6 +142,7 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
     g_ptr_array_sort_with_data(queue->known, shortest_first, queue);
     g_ptr_array_sort_with_data(queue->guessed, shortest_first, queue);
     g_ptr_array_add(scheduler->queues, queue);
+    scheduler->guessed_tests += queue->guessed_tests;
 }
 
 /* A lease that is late is taken to need as long again as it is late. */
@@ -184,6 +188,7 @@ static void lease_unit(Lease *lease, Queue *queue, GPtrArray *from, size_t index
         *lease = (Lease){.queue = queue, .units = g_ptr_array_new(), .alone = unit->alone};
     g_ptr_array_add(lease->units, unit);
     lease->tests += unit->tests->len;
+    lease->guessed_tests += unit->expected_usec == UNKNOWN_USEC ? unit->tests->len : 0;
     lease->work_usec += unit_usec(queue, unit);
     count_waiting(queue, unit, -1);
 }
@@ -237,7 +242,8 @@ static bool worth_a_host(const Scheduler *scheduler, const Queue *queue, int64_t
         left += lease->queue == queue ? lease_left(lease, now) : 0;
         working += lease->queue == queue;
     }
-    return !scheduler->frugal || is_blind(queue) || left >= working * host_usec(queue);
+    bool unsure = queue->guessed_tests > queue->seen_tests;
+    return !scheduler->frugal || unsure || left >= working * host_usec(queue);
 }
 
 /* A lane stays with the suite that it has a host for, unless another holds a unit so long that
@@ -257,7 +263,7 @@ static Queue *choose_queue(const Scheduler *scheduler, const Suite *warm, int64_
     }
     if (own == NULL || other == NULL)
         return own != NULL ? own : other;
-    int64_t urgent = MAX(total_left(scheduler, now) / scheduler->lanes / KNOWN_PARTS,
+    int64_t urgent = MAX(total_left(scheduler, now) / scheduler->lanes / 2,
                          longest_usec(own) + host_usec(other));
     return longest_usec(other) > urgent ? other : own;
 }
@@ -273,16 +279,42 @@ static int64_t batch_usec(const Scheduler *scheduler, const Queue *queue, int64_
     if (is_blind(queue))
         return 0;
     int64_t share = left / width;
-    int64_t part = share / (queue->guessed_tests > 0 ? GUESSED_PARTS : KNOWN_PARTS);
+    int64_t part = share * (queue->guessed_tests > 0 ? GUESSED_PERCENT : KNOWN_PERCENT) / 100;
     return CLAMP(queue->costs.request_usec * REQUESTS_PER_BATCH, part, share);
+}
+
+/* How many tests without a history a batch may hold. Quick classes finish first, so early guesses
+ * are far too low, and a batch that was sized by time alone could take the whole suite. */
+static int64_t guessed_limit(const Scheduler *scheduler, const Queue *queue, int64_t now)
+{
+    if (scheduler->lanes == 1)
+        return INT64_MAX;
+    /* The time by which batches are late counts against the guess before they finish. */
+    int64_t spent = queue->seen_usec, waiting = 0;
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        const Lease *lease = &scheduler->leases[lane];
+        spent += lease->queue == queue ? MAX(now - lease->ends_at, 0) : 0;
+    }
+    for (size_t i = 0; i < scheduler->queues->len; i++)
+        waiting += ((const Queue *)scheduler->queues->pdata[i])->guessed_tests;
+    int64_t part = waiting / scheduler->lanes * GUESSED_PERCENT / 100;
+    /* To pay for its request a batch may exceed that, up to the size of the run's first ones. */
+    int64_t paying =
+        queue->costs.request_usec * REQUESTS_PER_BATCH * queue->seen_tests / MAX(spent, 1);
+    int64_t most = scheduler->guessed_tests / scheduler->lanes * GUESSED_PERCENT / 100;
+    return MIN(MAX(part, MIN(paying, most)), queue->seen_tests * SAMPLE_GROWTH);
 }
 
 static void lease_longest(const Scheduler *scheduler, Lease *lease, Queue *queue, int64_t now)
 {
     int64_t wanted = batch_usec(scheduler, queue, now);
+    int64_t limit = guessed_limit(scheduler, queue, now);
     for (GPtrArray *from; (from = longest_of(queue)) != NULL;) {
+        const Unit *unit = from->pdata[from->len - 1];
         /* The unit joins if that brings the batch nearer to the size wanted. */
-        if (lease->queue != NULL && lease->work_usec + longest_usec(queue) / 2 > wanted)
+        bool too_long = lease->work_usec + unit_usec(queue, unit) / 2 > wanted;
+        bool too_unsure = from == queue->guessed && lease->guessed_tests + unit->tests->len > limit;
+        if (lease->queue != NULL && (too_long || too_unsure))
             break;
         lease_unit(lease, queue, from, from->len - 1);
     }

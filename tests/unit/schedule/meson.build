@@ -1,3 +1,5 @@
 tests = [
+  'scheduler',
   'selection',
+  'units',
 ]

@@ -1,0 +1,242 @@
+#include "simulation.h"
+
+#include <math.h>
+
+static double log_normal(GRand *random, double sigma)
+{
+    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+    return exp(sigma * radius * cos(2 * G_PI * g_rand_double(random)));
+}
+
+typedef struct {
+    int classes;
+    int64_t total_usec;
+    double pace_sigma; /* how much the time of a test differs from class to class */
+    double instant;    /* the fraction of classes whose tests take next to no time */
+    bool history;
+} Shape;
+
+static void add_shape(Simulation *run, const Shape *shape, int seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autofree int *tests = g_new(int, shape->classes);
+    g_autofree double *weights = g_new(double, shape->classes);
+    double sum = 0;
+    for (int i = 0; i < shape->classes; i++) {
+        tests[i] = 1 + (int)(8 * log_normal(random, 0.7));
+        weights[i] = tests[i] * log_normal(random, shape->pace_sigma);
+        weights[i] *= g_rand_double(random) < shape->instant ? 0.002 : 1;
+        sum += weights[i];
+    }
+    for (int i = 0; i < shape->classes; i++)
+        simulation_add(run, 0, tests[i], (int64_t)(weights[i] / sum * (double)shape->total_usec),
+                       shape->history);
+}
+
+/* The seeds are fixed, since the limits are on figures and not on rules. */
+static void check_ratio(Shape shape, double mean_limit, double worst_limit)
+{
+    const int rounds = 200;
+    double mean = 0, worst = 0;
+    for (int seed = 0; seed < rounds; seed++) {
+        g_auto(Simulation) run = {
+            .lanes = 8, .costs = {0, 150 * MSEC}, .costs_known = shape.history};
+        add_shape(&run, &shape, seed);
+        double ratio = simulate_ratio(&run);
+        mean += ratio / rounds;
+        worst = MAX(worst, ratio);
+    }
+    g_test_message("%d classes, sigma %.1f, %.0f%% instant: mean %.3f, worst %.3f", shape.classes,
+                   shape.pace_sigma, shape.instant * 100, mean, worst);
+    g_assert_cmpfloat(mean, <, mean_limit);
+    g_assert_cmpfloat(worst, <, worst_limit);
+}
+
+static void test_makespan_with_history(void)
+{
+    check_ratio((Shape){40, 120 * SEC, 0.5, 0, true}, 1.05, 1.1);
+    check_ratio((Shape){40, 120 * SEC, 1, 0, true}, 1.05, 1.1);
+    check_ratio((Shape){40, 120 * SEC, 0.5, 0.5, true}, 1.05, 1.2);
+    check_ratio((Shape){400, 120 * SEC, 1, 0, true}, 1.08, 1.1);
+}
+
+static void test_makespan_without_history(void)
+{
+    check_ratio((Shape){40, 120 * SEC, 0.5, 0, false}, 1.12, 1.6);
+    check_ratio((Shape){40, 120 * SEC, 1, 0, false}, 1.2, 1.8);
+    check_ratio((Shape){400, 120 * SEC, 1, 0, false}, 1.2, 1.6);
+}
+
+static void test_quick_sample_does_not_mislead(void)
+{
+    check_ratio((Shape){40, 120 * SEC, 0.5, 0.5, false}, 1.12, 1.8);
+    check_ratio((Shape){400, 120 * SEC, 1, 0.9, false}, 1.35, 2.5);
+
+    /* The history knows one quick class, from a filtered run. */
+    g_auto(Simulation) run = {.lanes = 8, .frugal = true, .costs = {400 * MSEC, 150 * MSEC}};
+    simulation_add(&run, 0, 5, MSEC, true);
+    for (int i = 0; i < 16; i++)
+        simulation_add(&run, 0, 5, 10 * SEC, false);
+    g_assert_cmpfloat(simulate_ratio(&run), <, 1.1);
+}
+
+static void test_quick_classes_share_requests(void)
+{
+    for (int history = 0; history < 2; history++) {
+        g_auto(Simulation) run = {.lanes = 8, .costs = {0, 150 * MSEC}, .costs_known = history};
+        add_shape(&run, &(Shape){1000, 2 * SEC, 1, 0, history}, 1);
+        simulate(&run);
+        g_assert_cmpint(run.requests, <=, history ? 16 : 48);
+    }
+}
+
+static void test_one_lane_takes_all(void)
+{
+    for (int history = 0; history < 2; history++) {
+        g_auto(Simulation) run = {.lanes = 1};
+        add_shape(&run, &(Shape){40, 120 * SEC, 1, 0, history}, 1);
+        simulate(&run);
+        g_assert_cmpint(run.requests, ==, 1);
+    }
+}
+
+static int hosts_for(int64_t total_usec, bool frugal)
+{
+    g_auto(Simulation) run = {
+        .lanes = 8, .frugal = frugal, .costs = {400 * MSEC, 5 * MSEC}, .costs_known = true};
+    add_shape(&run, &(Shape){40, total_usec, 0.5, 0, true}, 1);
+    simulate(&run);
+    return run.hosts;
+}
+
+static void test_frugal(void)
+{
+    g_assert_cmpint(hosts_for(200 * MSEC, true), ==, 1);
+    g_assert_cmpint(hosts_for(200 * MSEC, false), ==, 8);
+    g_assert_cmpint(hosts_for(120 * SEC, true), ==, 8);
+}
+
+static void test_lanes_keep_their_suites(void)
+{
+    g_auto(Simulation) run = {.lanes = 6, .costs = {400 * MSEC, 20 * MSEC}, .costs_known = true};
+    for (int i = 0; i < 300; i++)
+        simulation_add(&run, i % MAX_SUITES, 5, (100 + i) * MSEC, true);
+    g_assert_cmpfloat(simulate_ratio(&run), <, 1.15);
+    g_assert_cmpint(run.hosts, <=, 12);
+}
+
+static void test_longest_first_in_shrinking_batches(void)
+{
+    g_auto(Simulation) run = {0};
+    for (int i = 0; i < 500; i++)
+        simulation_add(&run, 0, 1, g_test_rand_int_range(10, 100) * MSEC, true);
+    g_autoptr(Scheduler) scheduler = scheduler_new(4, false);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){0});
+    int64_t last_unit = INT64_MAX, last_batch = run.total_usec / 4;
+    int batches = 0;
+    for (; scheduler_waiting(scheduler, NULL) > 0; batches++) {
+        g_autoptr(GPtrArray) batch = scheduler_take(scheduler, 0, NULL, 0);
+        int64_t work = 0;
+        for (size_t i = 0; i < batch->len; i++) {
+            const Unit *unit = batch->pdata[i];
+            g_assert_cmpint(unit->expected_usec, <=, last_unit);
+            last_unit = unit->expected_usec;
+            work += last_unit;
+        }
+        /* Sizes are rounded to whole units. */
+        g_assert_cmpint(work - last_unit, <, last_batch);
+        last_batch = work;
+        scheduler_finish(scheduler, 0, work, 0);
+    }
+    g_assert_cmpint(last_batch, ==, last_unit);
+    g_assert_cmpint(batches, <, 50);
+}
+
+static void test_keys_go_early(void)
+{
+    g_auto(Simulation) run = {.lanes = 4};
+    for (int i = 0; i < 30; i++)
+        simulation_add(&run, 0, 1, SEC, true);
+    for (int i = 0; i < 20; i++)
+        g_ptr_array_add(simulation_add(&run, 0, 1, SEC / 2, true)->keys, g_strdup("db"));
+    g_assert_cmpint(simulate(&run), ==, 10 * SEC);
+}
+
+static void test_time_left_and_drain(void)
+{
+    g_auto(Simulation) run = {0};
+    const Unit *longest = simulation_add(&run, 0, 1, 9 * SEC, true);
+    simulation_add(&run, 0, 1, SEC, true);
+    simulation_add(&run, 1, 1, SEC, false);
+    simulation_add(&run, 1, 1, SEC, false)->alone = true;
+    g_ptr_array_add(simulation_add(&run, 1, 1, SEC, false)->keys, g_strdup("db"));
+    g_autoptr(Scheduler) scheduler = scheduler_new(2, false);
+    g_assert_null(scheduler_take(scheduler, 0, NULL, 0));
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){0});
+    g_assert_cmpint(scheduler_time_left(scheduler, 0), ==, 9 * SEC);
+    g_autoptr(GPtrArray) batch = scheduler_take(scheduler, 0, longest->suite, 0);
+    g_assert_true(batch->len == 1 && batch->pdata[0] == longest);
+    g_assert_cmpint(scheduler_time_left(scheduler, 4 * SEC), ==, 5 * SEC);
+
+    scheduler_add(scheduler, run.suites[1].units, (SuiteCosts){0});
+    g_assert_cmpint(scheduler_time_left(scheduler, 4 * SEC), ==, UNKNOWN_USEC);
+    g_assert_cmpuint(scheduler_waiting(scheduler, longest->suite), ==, 1);
+    g_assert_cmpuint(scheduler_waiting(scheduler, NULL), ==, 4);
+    g_autoptr(GPtrArray) rest = scheduler_drain(scheduler);
+    g_assert_cmpuint(rest->len, ==, 4);
+    g_assert_false(g_ptr_array_find(rest, longest, NULL));
+    g_assert_null(scheduler_take(scheduler, 1, NULL, 4 * SEC));
+    g_assert_cmpint(scheduler_time_left(scheduler, 4 * SEC), ==, 5 * SEC);
+}
+
+static void add_any_suite(Simulation *run, int suite)
+{
+    int known_percent = g_test_rand_int_range(0, 3) * 50, marked_percent = g_test_rand_bit() * 20;
+    for (int left = g_test_rand_int_range(suite == 0, 40); left > 0; left--) {
+        int64_t usec = g_test_rand_int_range(0, 1 << g_test_rand_int_range(0, 26));
+        bool known = g_test_rand_int_range(0, 100) < known_percent;
+        Unit *unit = simulation_add(run, suite, g_test_rand_int_range(1, 30), usec, known);
+        if (known && g_test_rand_bit())
+            unit->expected_usec = g_test_rand_int_range(0, SEC);
+        unit->alone = g_test_rand_int_range(0, 400) < marked_percent;
+        for (int key = 0; key < 3; key++)
+            if (g_test_rand_int_range(0, 100) < marked_percent)
+                g_ptr_array_add(unit->keys, g_strdup_printf("key %d", key));
+    }
+    if (run->suites[suite].suite != NULL && g_test_rand_int_range(0, 3) == 0)
+        run->suites[suite].suite->protocol = PROTOCOL_COMMAND;
+    run->suites[suite].arrives_at = g_test_rand_bit() * g_test_rand_int_range(0, 5 * SEC);
+}
+
+/* The simulation asserts that each unit runs once, that markers hold and that nothing is stuck. */
+static void test_any_run(void)
+{
+    for (int round = 0; round < 1500; round++) {
+        g_auto(Simulation) run = {
+            .lanes = g_test_rand_int_range(1, MAX_LANES + 1),
+            .frugal = g_test_rand_bit(),
+            .costs = {g_test_rand_int_range(0, 3) * SEC, g_test_rand_int_range(0, 3) * 150 * MSEC},
+            .costs_known = g_test_rand_bit(),
+            .unmeasured = g_test_rand_int_range(0, 8) == 0};
+        for (int suite = g_test_rand_int_range(0, MAX_SUITES); suite >= 0; suite--)
+            add_any_suite(&run, suite);
+        simulate(&run);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/scheduler/makespan-with-history", test_makespan_with_history);
+    g_test_add_func("/scheduler/makespan-without-history", test_makespan_without_history);
+    g_test_add_func("/scheduler/quick-sample-does-not-mislead", test_quick_sample_does_not_mislead);
+    g_test_add_func("/scheduler/quick-classes-share-requests", test_quick_classes_share_requests);
+    g_test_add_func("/scheduler/one-lane-takes-all", test_one_lane_takes_all);
+    g_test_add_func("/scheduler/frugal", test_frugal);
+    g_test_add_func("/scheduler/lanes-keep-their-suites", test_lanes_keep_their_suites);
+    g_test_add_func("/scheduler/longest-first", test_longest_first_in_shrinking_batches);
+    g_test_add_func("/scheduler/keys-go-early", test_keys_go_early);
+    g_test_add_func("/scheduler/time-left-and-drain", test_time_left_and_drain);
+    g_test_add_func("/scheduler/any-run", test_any_run);
+    return g_test_run();
+}
