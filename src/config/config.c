@@ -88,24 +88,38 @@ static bool read_run(Config *config, const IniSection *section, GError **error)
     return true;
 }
 
+/* The first character that a shell would take for an operator, or NULL. */
+static const char *shell_operator(const char *command)
+{
+    char quote = '\0';
+    for (const char *at = command; *at != '\0'; at++) {
+        if (*at == '\\' && quote != '\'' && at[1] != '\0')
+            at++;
+        else if (quote != '\0')
+            quote = *at == quote ? '\0' : quote;
+        else if (*at == '"' || *at == '\'')
+            quote = *at;
+        else if (*at == '#' && at > command && at[-1] == ' ')
+            break;
+        else if (strchr("|&;<>", *at) != NULL)
+            return at;
+    }
+    return NULL;
+}
+
 static bool read_command(const IniEntry *entry, char ***out_argv, GError **error)
 {
-    static const char *const operators[] = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1", NULL};
     if (!g_shell_parse_argv(entry->value, NULL, out_argv, NULL)) {
         fail(error, EXIT_USAGE, "expected a command, with each quote closed");
         return blame(entry, error);
     }
-    for (char **word = *out_argv; *word != NULL; word++) {
-        g_autofree char *bare = g_strconcat(" ", *word, NULL);
-        if (g_strv_contains(operators, *word) && strstr(entry->value, bare) != NULL) {
-            fail(error, EXIT_USAGE,
-                 "no shell runs this command, so %s would be an argument; quote it, or use "
-                 "sh -c '...'",
-                 *word);
-            return blame(entry, error);
-        }
-    }
-    return true;
+    const char *sign = shell_operator(entry->value);
+    if (sign == NULL)
+        return true;
+    fail(error, EXIT_USAGE,
+         "no shell runs this command, so %.*s would be an argument; quote it, or use sh -c '...'",
+         (int)strspn(sign, "|&;<>"), sign);
+    return blame(entry, error);
 }
 
 static bool read_suite(Config *config, const IniSection *section, GError **error)
@@ -120,6 +134,10 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     g_ptr_array_add(config->suites, suite);
     if (target != NULL && list == NULL && command == NULL) {
         g_autofree char *path = unquoted(target);
+        if (path[0] == '\0') {
+            fail(error, EXIT_USAGE, "expected a solution, project, folder or dll");
+            return blame(target, error);
+        }
         suite->target = g_canonicalize_filename(path, config->folder);
         return true;
     }
@@ -131,8 +149,9 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     if (!read_command(list, &suite->list_argv, error) ||
         !read_command(command, &suite->command_argv, error))
         return false;
-    if (strstr(command->value, "{}") != NULL)
-        return true;
+    for (char **word = suite->command_argv; *word != NULL; word++)
+        if (strstr(*word, "{}") != NULL)
+            return true;
     fail(error, EXIT_USAGE, "put {} where the test's name goes");
     return blame(command, error);
 }
@@ -186,6 +205,7 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
     g_autoptr(GPtrArray) sections = ini_file_parse(bytes, length, error);
     if (sections == NULL)
         return false;
+    g_free(config->folder);
     config->folder = g_strdup(folder);
     for (size_t i = 0; i < sections->len; i++)
         if (!read_section(config, sections->pdata[i], error))

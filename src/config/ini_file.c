@@ -44,7 +44,14 @@ const IniEntry *ini_section_entry(const IniSection *section, const char *key)
 /* inih reports no section that is empty and cuts long names, so headers are read here. */
 static void open_section(Reader *reader, const char *inside)
 {
-    g_autofree char *title = g_strstrip(g_strndup(inside, strcspn(inside, "]")));
+    const char *close = strchr(inside, ']');
+    if (close == NULL)
+        return;
+    g_autofree char *title = g_strstrip(g_strndup(inside, close - inside));
+    const char *rest = close + 1 + strspn(close + 1, " \t");
+    if (*rest != '\0' && *rest != '#' && *rest != ';')
+        fail(&reader->error, EXIT_USAGE, "line %d: \"%s\" follows [%s]; give it a line of its own",
+             reader->line, rest, title);
     size_t kind_length = strcspn(title, " \t");
     IniSection *section = g_new(IniSection, 1);
     *section = (IniSection){g_ascii_strdown(title, (gssize)kind_length),
@@ -95,18 +102,24 @@ static int on_entry(void *data, const char *unused_section, const char *name, co
     return true;
 }
 
+/* A line ends in LF, CR LF or CR. */
+static char **split_lines(const char *bytes, size_t length)
+{
+    g_autoptr(GString) text = g_string_new_len(bytes, (gssize)length);
+    g_string_replace(text, "\r\n", "\n", 0);
+    return g_strsplit_set(text->str + (g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0), "\r\n", -1);
+}
+
 GPtrArray *ini_file_parse(const char *bytes, size_t length, GError **error)
 {
     const char *bad;
     if (!g_utf8_validate_len(bytes, length, &bad)) {
-        int line = 1;
-        for (const char *at = bytes; at < bad; at++)
-            line += *at == '\n';
-        fail(error, EXIT_USAGE, "line %d: not UTF-8; save the file as UTF-8", line);
+        g_auto(GStrv) before = split_lines(bytes, bad - bytes);
+        fail(error, EXIT_USAGE, "line %u: not UTF-8; save the file as UTF-8",
+             MAX(g_strv_length(before), 1));
         return NULL;
     }
-    g_autofree char *text = g_strndup(bytes, length);
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0), "\n", -1);
+    g_auto(GStrv) lines = split_lines(bytes, length);
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);
     Reader reader = {.lines = lines, .sections = sections};
 

@@ -1,1 +1,5 @@
-tests = []
+tests = [
+  'config',
+  'ini_file',
+  'settings',
+]
