@@ -1,1 +1,4 @@
-tests = []
+tests = [
+  'test_names',
+  'vstest_objects',
+]
