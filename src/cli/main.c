@@ -1,4 +1,92 @@
-int main(void)
+/* Picks the command, and prints its error. */
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "lane/lane.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *usage, *help;
+    int (*run)(char **arguments, GError **error);
+} commands[] = {
+    {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run},
+    {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list},
+};
+
+bool print_data(const GString *text, GError **error)
 {
-    return 0;
+    return fd_write_all(STDOUT_FILENO, text->str, text->len) || errno == EPIPE ||
+           fail_errno(error, EXIT_SETUP, "cannot write the output");
+}
+
+static int print_help(GError **error)
+{
+    g_autoptr(GString) text = g_string_new(
+        "lanes runs a .NET test suite in parallel, each worker in a private lane.\n\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *usage = g_strconcat(commands[i].name, " ", commands[i].usage, NULL);
+        g_string_append_printf(text, "  lanes %-39s%s\n", usage, commands[i].help);
+    }
+    g_string_append(text,
+                    "\nA TARGET is a solution, project, folder, dll or suite of lanes.ini. "
+                    "The default is\nlanes.ini's suites, or else what is in this folder.\n\n");
+    flags_describe(text);
+    return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
+}
+
+static bool asks_for_help(char **arguments)
+{
+    for (; *arguments != NULL && strcmp(*arguments, "--") != 0; arguments++)
+        if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0)
+            return true;
+    return false;
+}
+
+static int run_command(char **arguments, GError **error)
+{
+    const char *name = arguments[0];
+    if (name == NULL)
+        return fail(error, EXIT_USAGE, "expected a command, such as `lanes run`; see lanes --help");
+    if (strcmp(name, "help") == 0 || asks_for_help(arguments))
+        return print_help(error);
+    if (strcmp(name, "--version") == 0)
+        return puts("lanes " LANES_VERSION) < 0;
+    const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        names[i] = commands[i].name;
+        if (strcmp(name, names[i]) == 0)
+            return commands[i].run(arguments + 1, error);
+    }
+    size_t distance;
+    const char *nearest = text_nearest(name, names, &distance);
+    return fail(error, EXIT_USAGE, "unknown command \"%s\"; did you mean `lanes %s`?", name,
+                distance <= 2 ? nearest : "run");
+}
+
+/* Else the first file opened would take the place of a closed stdout, and get its text. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], LANE_KEEPER_ARGUMENT) == 0)
+        return lane_keeper_main();
+    fill_standard_descriptors();
+    g_autoptr(GError) error = NULL;
+    int code = run_command(argv + (argc > 0), &error);
+    if (error == NULL)
+        return code;
+    g_autofree char *text = text_printable(error->message, TEXT_BLOCK);
+    fprintf(stderr, "lanes: %s\n", text);
+    return error_exit_code(error);
 }

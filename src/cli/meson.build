@@ -1,1 +1,8 @@
-sources = files('main.c')
+sources = files(
+  'config_file.c',
+  'flags.c',
+  'list.c',
+  'main.c',
+  'options.c',
+  'run.c',
+)

@@ -107,3 +107,31 @@ char *test_method_key(const Test *test)
 {
     return g_strconcat(test->class_name, ".", test->method, NULL);
 }
+
+char *test_row_name(const Test *test, const char *display_name)
+{
+    if (strcmp(display_name, test->display_name) == 0)
+        return g_strdup(test->name);
+    /* What stands before the display name is the class, with its fixture's arguments. */
+    size_t whole = strlen(test->name), own = strlen(test->display_name);
+    g_autofree char *fixture =
+        whole > own ? g_strndup(test->name, whole - own - 1) : g_strdup(test->class_name);
+    return test_full_name(fixture, display_name);
+}
+
+Test *test_copy_as_row(const Test *test, const char *display_name)
+{
+    Test *copy = test_new(test->suite);
+    copy->id = g_strdup(test->id);
+    copy->name = test_row_name(test, display_name);
+    copy->display_name = g_strdup(display_name);
+    copy->qualified_name = g_strdup(test->qualified_name);
+    copy->class_name = g_strdup(test->class_name);
+    copy->method = g_strdup(test->method);
+    copy->is_explicit = test->is_explicit;
+    for (size_t i = 0; i < test->traits->len; i++) {
+        const Trait *trait = &g_array_index(test->traits, Trait, i);
+        test_add_trait(copy, trait->name, trait->value);
+    }
+    return copy;
+}

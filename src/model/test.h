@@ -80,5 +80,11 @@ const char *test_trait(const Test *test, const char *name);
 /* A display name with the class before it, unless it starts with the class already. */
 char *test_full_name(const char *class_name, const char *display_name);
 
+/* The full name of a row of the test, which may be named only when it runs. */
+char *test_row_name(const Test *test, const char *display_name);
+
+/* A copy that stands for that row. */
+Test *test_copy_as_row(const Test *test, const char *display_name);
+
 /* "Ns.Class.Method": what the rows of a method have in common. */
 char *test_method_key(const Test *test);

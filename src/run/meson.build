@@ -1,3 +1,20 @@
 uses = ['config', 'schedule', 'project', 'drivers', 'history', 'report']
 sources = files(
+  'advice.c',
+  'attempt.c',
+  'context.c',
+  'discovery.c',
+  'dispatcher.c',
+  'ending.c',
+  'jobs.c',
+  'lease.c',
+  'ledger.c',
+  'mounts.c',
+  'plan.c',
+  'publish.c',
+  'recovery.c',
+  'run.c',
+  'station.c',
+  'stopwatch.c',
+  'subject.c',
 )

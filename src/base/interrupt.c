@@ -1,0 +1,54 @@
+#include "base/interrupt.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* One request can arrive twice: through the group, and from a wrapper that passes it on. */
+#define ECHO_USEC 200000
+
+static int wake_fd = -1;
+static volatile sig_atomic_t received;
+
+static void on_signal(int number)
+{
+    static int64_t first_at;
+    int saved = errno;
+    int64_t now = g_get_monotonic_time();
+    if (received == 0) {
+        received = number;
+        first_at = now;
+        eventfd_write(wake_fd, 1);
+    } else if (now - first_at > ECHO_USEC) {
+        _exit(EXIT_CANCELLED);
+    }
+    errno = saved;
+}
+
+int interrupt_watch(void)
+{
+    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hang_up;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    /* nohup means that the run is to go on. */
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child can be waited for */
+    return wake_fd;
+}
+
+const char *interrupt_name(void)
+{
+    return received == 0        ? NULL
+           : received == SIGINT ? "SIGINT"
+           : received == SIGHUP ? "SIGHUP"
+                                : "SIGTERM";
+}

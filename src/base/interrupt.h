@@ -1,0 +1,9 @@
+/* INT, TERM and HUP, as a request to stop. */
+#pragma once
+
+/* Returns a descriptor that becomes readable, and stays so, at the first of those signals. A second
+ * one exits at once. Also ignores the signals that a failed write raises. */
+int interrupt_watch(void);
+
+/* "SIGINT", or NULL while none has come. */
+const char *interrupt_name(void);

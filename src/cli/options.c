@@ -1,0 +1,138 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "cli/config_file.h"
+#include "cli/flags.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* The shell splits TestRunParameters.Parameter(name="a", value="b") at its blank. */
+static char **join_overrides(char **arguments)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; *arguments != NULL; arguments++) {
+        bool is_cut = g_str_has_prefix(*arguments, "TestRunParameters.") &&
+                      g_str_has_suffix(*arguments, ",") && arguments[1] != NULL;
+        g_autofree char *whole = g_strconcat(arguments[0], is_cut ? arguments[1] : NULL, NULL);
+        g_strv_builder_add(builder, whole);
+        arguments += is_cut;
+    }
+    return g_strv_builder_end(builder);
+}
+
+static char **values_of(const GArray *flags, const char *name)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < flags->len; i++) {
+        const Flag *flag = &g_array_index(flags, Flag, i);
+        if (g_strcmp0(flag->setting != NULL ? flag->setting->name : NULL, name) == 0)
+            g_strv_builder_add(builder, flag->value);
+    }
+    return g_strv_builder_end(builder);
+}
+
+static bool check_pairs(char **pairs, const char *flag, GError **error)
+{
+    for (; *pairs != NULL; pairs++)
+        if (strchr(*pairs, '=') == NULL || **pairs == '=')
+            return fail(error, EXIT_USAGE, "%s: expected NAME=value, got \"%s\"", flag, *pairs);
+    return true;
+}
+
+static bool apply_flags(const GArray *flags, Settings *settings, const char *folder, GError **error)
+{
+    bool has_filter = false;
+    for (size_t i = 0; i < flags->len; i++) {
+        const Flag *flag = &g_array_index(flags, Flag, i);
+        if (flag->setting == NULL || setting_named(flag->setting->name) == NULL)
+            continue;
+        bool is_filter = strcmp(flag->setting->name, "filter") == 0;
+        if (is_filter && has_filter)
+            return fail(error, EXIT_USAGE, "--filter is given twice; join the two with & or |");
+        has_filter |= is_filter;
+        if (!setting_apply(flag->setting, settings, flag->value, folder, error)) {
+            g_prefix_error(error, "--%s: ", flag->setting->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void append_word(GString *out, const char *word)
+{
+    g_autofree char *quoted = text_shell_word(word);
+    g_string_append_printf(out, " %s", quoted);
+}
+
+/* The command is stored in the reports, so a variable that looks like a secret is only named. */
+static char *rerun_options(const GArray *flags, char **overrides)
+{
+    static const char *const kept[] = {"configuration", "property", "environment", "settings",
+                                       "config",        "no-build", "no-restore",  "isolation",
+                                       "timeout",       NULL};
+    GString *out = g_string_new(NULL);
+    for (size_t i = 0; i < flags->len; i++) {
+        const Flag *flag = &g_array_index(flags, Flag, i);
+        if (flag->setting == NULL || !g_strv_contains(kept, flag->setting->name))
+            continue;
+        g_string_append_printf(out, " --%s", flag->setting->name);
+        int name_length = (int)strcspn(flag->value, "=");
+        if (flag->setting->kind == SETTING_SWITCH)
+            g_string_append(out, strcmp(flag->value, "true") == 0 ? "" : "=false");
+        else if (g_regex_match_simple("^\\w*(PASS|PWD|SECRET|TOKEN|KEY|CONNECTION)\\w*=",
+                                      flag->value, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            g_string_append_printf(out, " %.*s=\"${%.*s:?}\"", name_length, flag->value,
+                                   name_length, flag->value);
+        else
+            append_word(out, flag->value);
+    }
+    g_string_append(out, overrides[0] != NULL ? " --" : "");
+    for (; *overrides != NULL; overrides++)
+        append_word(out, *overrides);
+    return g_string_free(out, false);
+}
+
+bool options_parse(Options *options, char **arguments, GError **error)
+{
+    *options = (Options){0};
+    g_autoptr(GArray) flags = flags_parse(&arguments, error);
+    if (flags == NULL)
+        return false;
+    g_auto(GStrv) files = values_of(flags, "config");
+    g_auto(GStrv) json = values_of(flags, "json");
+    *options = (Options){.targets = values_of(flags, NULL),
+                         .properties = values_of(flags, "property"),
+                         .variables = values_of(flags, "environment"),
+                         .overrides = join_overrides(arguments),
+                         .json = json[0] != NULL};
+    options->rerun_options = rerun_options(flags, options->overrides);
+    if (!check_pairs(options->properties, "-p", error) ||
+        !check_pairs(options->variables, "-e", error))
+        return false;
+    g_autofree char *folder = g_get_current_dir();
+    options->config = config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
+    return options->config != NULL &&
+           settings_apply_variables(&options->config->settings, environ, folder, error) &&
+           apply_flags(flags, &options->config->settings, folder, error);
+}
+
+void options_clear(Options *options)
+{
+    config_free(options->config);
+    g_strfreev(options->targets);
+    g_strfreev(options->properties);
+    g_strfreev(options->variables);
+    g_strfreev(options->overrides);
+    g_free(options->rerun_options);
+}
+
+RunRequest options_request(const Options *options)
+{
+    return (RunRequest){.config = options->config,
+                        .targets = (const char *const *)options->targets,
+                        .properties = (const char *const *)options->properties,
+                        .variables = (const char *const *)options->variables,
+                        .overrides = (const char *const *)options->overrides,
+                        .rerun_options = options->rerun_options};
+}

@@ -1,0 +1,15 @@
+/* lanes run */
+#include "cli/commands.h"
+#include "cli/options.h"
+
+int command_run(char **arguments, GError **error)
+{
+    g_auto(Options) options;
+    if (!options_parse(&options, arguments, error))
+        return EXIT_USAGE;
+    if (options.json)
+        return fail(error, EXIT_USAGE,
+                    "--json is not for `lanes run`, which writes summary.json and events.jsonl");
+    RunRequest request = options_request(&options);
+    return run_tests(&request, error);
+}

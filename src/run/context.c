@@ -1,0 +1,75 @@
+#include "run/context.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+
+int64_t run_now(const Run *run)
+{
+    return g_get_monotonic_time() - run->started;
+}
+
+static void count_result(Run *run, const TestFinished *result)
+{
+    tally_add(&run->tally, result);
+    int limit = run->settings->fail_fast ? 1 : run->settings->max_fail;
+    if (limit > 0 && run->tally.failed >= limit)
+        run_stop(run, STOP_FAILURES, "stopped after %d failure%s (%s)", limit, text_plural(limit),
+                 run->settings->fail_fast ? "--fail-fast" : "--max-fail");
+}
+
+void run_emit(Run *run, Event *event)
+{
+    event->usec = run_now(run);
+    if (run->results != NULL)
+        results_on_event(event, run->results);
+    if (run->history != NULL)
+        history_on_event(event, run->history);
+    if (run->advice != NULL)
+        advice_on_event(event, run->advice);
+    console_on_event(event, run->console);
+    if (event->kind == EVENT_TEST_FINISHED)
+        count_result(run, &event->test_finished);
+}
+
+void run_notice(Run *run, NoticeLevel level, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    run_emit(run, &(Event){EVENT_NOTICE, .notice = {level, code, text}});
+}
+
+void run_stop(Run *run, Stop stop, const char *format, ...)
+{
+    if (stop <= run->stop)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_free(run->stop_reason);
+    run->stop_reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    run->stop = stop;
+    run->changed = true;
+}
+
+void run_fail(Run *run, const GError *error)
+{
+    if (run->stop < STOP_ERROR)
+        run->error_code = error_exit_code(error);
+    run_stop(run, STOP_ERROR, "%s", error->message);
+}
+
+bool run_must_stop(Run *run)
+{
+    int64_t deadline = run->settings->run_timeout_usec;
+    if (interrupt_name() != NULL) {
+        run_stop(run, STOP_CANCELLED, "stopped by %s", interrupt_name());
+    } else if (run->results != NULL && results_error(run->results) != NULL) {
+        run_fail(run, results_error(run->results));
+    } else if (run->stop == STOP_NONE && deadline > 0 && run_now(run) >= deadline) {
+        g_autofree char *limit = text_duration(deadline);
+        run_stop(run, STOP_DEADLINE, "the run reached its limit of %s (--run-timeout)", limit);
+    }
+    return run->stop != STOP_NONE;
+}

@@ -1,0 +1,9 @@
+/* Asks a host in one lane which tests a suite has. */
+#pragma once
+#include "run/station.h"
+
+Discovery *discovery_new(Station *station, Subject *subject);
+void discovery_free(Discovery *discovery);
+
+/* Does what can be done now, and returns whether it is over. A failure stops the run. */
+bool discovery_advance(Discovery *discovery);

@@ -1,0 +1,149 @@
+#include "run/dispatcher.h"
+
+#include "run/discovery.h"
+#include "run/lease.h"
+#include "run/publish.h"
+
+#include <glib-unix.h>
+
+#define TICK_MS 100
+
+static gboolean on_tick(void *data)
+{
+    Run *run = data;
+    console_tick(run->console, run_now(run));
+    run->changed = true;
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_cancel(int fd, GIOCondition condition, void *data)
+{
+    ((Run *)data)->changed = true;
+    return G_SOURCE_REMOVE;
+}
+
+/* Calls `step` after each change, until it returns true. */
+static void drive(Run *run, bool (*step)(Run *run, void *data), void *data)
+{
+    unsigned tick = g_timeout_add(TICK_MS, on_tick, run);
+    g_autoptr(GSource) cancel = g_unix_fd_source_new(run->cancel_fd, G_IO_IN);
+    g_source_set_callback(cancel, G_SOURCE_FUNC(on_cancel), run, NULL);
+    g_source_attach(cancel, NULL);
+    run->changed = true;
+    for (bool over = false; !over;) {
+        if (run->results != NULL)
+            results_flush(run->results);
+        g_main_context_iteration(NULL, !run->changed);
+        if (run->changed) {
+            run->changed = false;
+            over = step(run, data);
+        }
+    }
+    g_source_destroy(cancel);
+    g_source_remove(tick);
+}
+
+/* Where the run will need a host that is not the one that discovers, a free core starts it now. */
+static void start_ahead(Run *run, Station *station, Subject *subject)
+{
+    if (run->results != NULL && subject->fresh_hosts && (int)run->subjects->len < run->cores)
+        station_prepare(station, subject, HOST_MODE_ROWS);
+}
+
+static bool step_discovery(Run *run, void *data)
+{
+    size_t *next = data;
+    bool stopped = run_must_stop(run), over = true;
+    /* Discovery is all computation, so more of it than there are cores gains nothing. */
+    for (size_t i = 0; i < MIN(run->stations->len, (size_t)run->cores); i++) {
+        Station *station = run->stations->pdata[i];
+        if (station->discovery != NULL && (stopped || discovery_advance(station->discovery)))
+            g_clear_pointer(&station->discovery, discovery_free);
+        if (station->discovery == NULL && run->stop == STOP_NONE && *next < run->subjects->len) {
+            Subject *subject = run->subjects->pdata[(*next)++];
+            station->discovery = discovery_new(station, subject);
+            if (discovery_advance(station->discovery))
+                g_clear_pointer(&station->discovery, discovery_free);
+            else
+                start_ahead(run, station, subject);
+        }
+        over &= station->discovery == NULL;
+    }
+    return over;
+}
+
+void dispatch_discovery(Run *run)
+{
+    size_t next = 0;
+    drive(run, step_discovery, &next);
+}
+
+static void abandon_all(Run *run)
+{
+    for (size_t i = 0; i < run->stations->len; i++) {
+        Station *station = run->stations->pdata[i];
+        if (station->lease != NULL) {
+            lease_abandon(station->lease, run->stop_reason);
+            g_clear_pointer(&station->lease, lease_finish);
+        }
+        station_retire(station, true);
+    }
+    g_autoptr(GPtrArray) units = scheduler_drain(run->scheduler);
+    for (size_t u = 0; u < units->len; u++) {
+        const Unit *unit = units->pdata[u];
+        Subject *subject = subject_of(run, unit->suite);
+        for (size_t i = 0; i < unit->tests->len; i++)
+            publish_verdict(run, subject, 0, unit->tests->pdata[i], OUTCOME_NOT_RUN,
+                            run->stop_reason);
+    }
+}
+
+/* Offers work to the idle stations that have a host, or to those that have none. */
+static void offer_work(Run *run, bool warm)
+{
+    for (size_t i = 0; i < run->stations->len && scheduler_waiting(run->scheduler, NULL) > 0; i++) {
+        Station *station = run->stations->pdata[i];
+        const Suite *suite = station_warm_suite(station);
+        if (station->lease != NULL || (suite != NULL) != warm)
+            continue;
+        GPtrArray *units = scheduler_take(run->scheduler, (int)i, suite, run_now(run));
+        if (units != NULL) {
+            station->lease = lease_new(station, units);
+            run->changed = true;
+        }
+    }
+}
+
+static bool step_tests(Run *run, void *data)
+{
+    if (run_must_stop(run))
+        abandon_all(run);
+    for (size_t i = 0; i < run->stations->len; i++) {
+        Station *station = run->stations->pdata[i];
+        if (station->lease != NULL && lease_advance(station->lease))
+            g_clear_pointer(&station->lease, lease_finish);
+        if (station->lease == NULL)
+            station_tidy(station);
+    }
+    if (run->stop == STOP_NONE) {
+        offer_work(run, true);
+        offer_work(run, false);
+    }
+    if (scheduler_waiting(run->scheduler, NULL) > 0)
+        return false;
+    bool over = true;
+    for (size_t i = 0; i < run->stations->len; i++) {
+        Station *station = run->stations->pdata[i];
+        if (station->lease == NULL)
+            station_retire(station, false);
+        over &= station->lease == NULL && station->current.host == NULL;
+    }
+    return over;
+}
+
+void dispatch_tests(Run *run)
+{
+    drive(run, step_tests, NULL);
+    for (size_t i = 0; i < run->subjects->len; i++)
+        publish_guest_failures(run, run->subjects->pdata[i]);
+}

@@ -1,0 +1,64 @@
+#include "run/ending.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static RunFinished decide(const Run *run, char **out_reason)
+{
+    const Tally *tally = &run->tally;
+    if (run->stop == STOP_CANCELLED)
+        return (RunFinished){VERDICT_CANCELLED, EXIT_CANCELLED, run->stop_reason};
+    if (run->stop == STOP_ERROR)
+        return (RunFinished){VERDICT_ERROR, run->error_code, run->stop_reason};
+    /* A limit that was reached with nothing left to run has cut nothing short. */
+    const char *cut_short = tally->not_run > 0 || run->scheduler == NULL ? run->stop_reason : NULL;
+    if (tally->failed > 0)
+        return (RunFinished){VERDICT_FAILED, EXIT_FAILED, cut_short};
+    if (tally->not_run > 0 || run->stop != STOP_NONE)
+        return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, run->stop_reason};
+    int expected = run->settings->minimum_expected_tests;
+    if (tally->passed >= expected)
+        return (RunFinished){VERDICT_PASSED, EXIT_PASSED};
+    *out_reason = g_strdup_printf("%" PRId64 " test%s ran, but --minimum-expected-tests is %d",
+                                  tally->passed, text_plural(tally->passed), expected);
+    return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, *out_reason};
+}
+
+static void advise(Run *run)
+{
+    bool can_split = run->isolated || run->settings->jobs != JOBS_AUTO;
+    g_autofree char *text = advice_text(run->advice, run->width, run->split, can_split);
+    if (text != NULL && run->stop == STOP_NONE)
+        run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
+}
+
+static void teach_history(Run *run, const Event *finished)
+{
+    g_autoptr(History) history = g_steal_pointer(&run->history);
+    g_autoptr(GError) error = NULL;
+    if (history == NULL)
+        return;
+    history_on_event(finished, history);
+    if (!history_commit(history, &error))
+        run_notice(run, NOTICE_WARNING, "history", "%s", error->message);
+}
+
+ExitCode run_end(Run *run, GError **error)
+{
+    advise(run);
+    g_autofree char *reason = NULL;
+    Event event = {EVENT_RUN_FINISHED, run_now(run), .run_finished = decide(run, &reason)};
+    RunFinished *finished = &event.run_finished;
+    teach_history(run, &event);
+
+    event.usec = run_now(run);
+    results_on_event(&event, run->results);
+    g_autoptr(GError) problem = NULL;
+    if (!results_finish(run->results, &problem) && finished->verdict != VERDICT_CANCELLED)
+        *finished = (RunFinished){VERDICT_ERROR, EXIT_SETUP, problem->message};
+    console_on_event(&event, run->console);
+    if (run->scheduler == NULL)
+        fail(error, (ExitCode)finished->exit_code, "%s", finished->reason);
+    return (ExitCode)finished->exit_code;
+}

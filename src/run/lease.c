@@ -1,0 +1,177 @@
+#include "run/lease.h"
+
+#include "run/publish.h"
+#include "run/recovery.h"
+
+#define MAX_FAILED_STARTS 3
+
+struct Lease {
+    Jobs jobs;
+    Job *job;           /* taken from the queue */
+    Attempt *attempt;   /* of that job, once it has a host */
+    int64_t overdue_at; /* when that attempt was found to hang; else 0 */
+    int failed_starts;
+    Stopwatch *stopwatch;
+    bool disturbed; /* its times say nothing about its classes */
+};
+
+Lease *lease_new(Station *station, GPtrArray *units)
+{
+    Subject *subject = subject_of(station->run, ((Unit *)units->pdata[0])->suite);
+    Lease *lease = g_new(Lease, 1);
+    *lease = (Lease){.jobs = {station, subject, G_QUEUE_INIT},
+                     .stopwatch = stopwatch_new(&subject->overheads)};
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < units->len; i++) {
+        const Unit *unit = units->pdata[i];
+        g_ptr_array_extend(tests, unit->tests, NULL, NULL);
+        g_ptr_array_add(names, unit->name);
+    }
+    g_ptr_array_add(names, NULL);
+    g_ptr_array_unref(units);
+    jobs_push(&lease->jobs, tests, NULL);
+    BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len};
+    run_emit(station->run,
+             &(Event){EVENT_BATCH_STARTED, .lane = station->number, .batch_started = started});
+    return lease;
+}
+
+static void end_job(Lease *lease)
+{
+    g_clear_pointer(&lease->attempt, attempt_free);
+    lease->overdue_at = 0;
+    jobs_done(&lease->jobs, g_steal_pointer(&lease->job));
+}
+
+/* These two return whether the job is over. */
+static bool start_attempt(Lease *lease)
+{
+    Jobs *jobs = &lease->jobs;
+    const Request *request = lease->job->request;
+    g_autoptr(GError) error = NULL;
+    if (station_acquire(jobs->station, jobs->subject, request->mode, &error) != NULL) {
+        lease->failed_starts = 0;
+        lease->attempt = attempt_start(jobs->station, jobs->subject, request, lease->stopwatch);
+    }
+    if (error == NULL)
+        return false;
+    lease->disturbed = true;
+    if (lease->failed_starts++ == 0)
+        publish_error(jobs->station->run, jobs->subject, jobs->station->number,
+                      &(Trouble){"test host", error->message});
+    if (lease->failed_starts < MAX_FAILED_STARTS)
+        return start_attempt(lease);
+    jobs_give_up(jobs, request->tests, "no test host could be started for it");
+    return true;
+}
+
+/* A suite that gets a new host for each request starts the next while this one works. */
+static void prepare_next(Lease *lease)
+{
+    Jobs *jobs = &lease->jobs;
+    const Job *next = g_queue_peek_head(&jobs->waiting);
+    if (jobs->subject->fresh_hosts && lease->attempt->last_finished != NULL &&
+        (next != NULL ||
+         scheduler_waiting(jobs->station->run->scheduler, jobs->subject->suite) > 0))
+        station_prepare(jobs->station, jobs->subject,
+                        (next != NULL ? next : lease->job)->request->mode);
+}
+
+static bool watch_attempt(Lease *lease)
+{
+    Attempt *attempt = lease->attempt;
+    Station *station = attempt->station;
+    int64_t now = run_now(station->run);
+    bool exited = host_state(attempt->host) == HOST_EXITED;
+    if (lease->overdue_at == 0 && host_has_answered(attempt->host)) {
+        attempt_close(attempt);
+        stopwatch_end_request(lease->stopwatch, now);
+        attempt_report_missing(attempt);
+        station_release(station);
+        return true;
+    }
+    if (exited) {
+        lease->disturbed = station->current.death_known = true;
+        attempt_close(attempt);
+        if (lease->overdue_at != 0)
+            recover_from_hang(&lease->jobs, lease->job, attempt, lease->overdue_at, NULL);
+        else
+            recover_from_crash(&lease->jobs, lease->job, attempt);
+        return true;
+    }
+    if (lease->overdue_at != 0 || host_state(attempt->host) != HOST_BUSY)
+        return false;
+    if (attempt_is_overdue(attempt, now)) {
+        lease->overdue_at = now;
+        attempt_close(attempt);
+        host_terminate(attempt->host);
+    } else {
+        prepare_next(lease);
+    }
+    return false;
+}
+
+bool lease_advance(Lease *lease)
+{
+    while (lease->jobs.station->run->stop == STOP_NONE) {
+        if (lease->job == NULL) {
+            lease->job = g_queue_pop_head(&lease->jobs.waiting);
+            if (lease->job == NULL)
+                return true;
+            if (recovery_takes_over(&lease->jobs, lease->job)) {
+                lease->disturbed = true;
+                end_job(lease);
+                continue;
+            }
+        }
+        if (!(lease->attempt == NULL ? start_attempt(lease) : watch_attempt(lease)))
+            break;
+        end_job(lease);
+    }
+    return false;
+}
+
+void lease_abandon(Lease *lease, const char *reason)
+{
+    Jobs *jobs = &lease->jobs;
+    Attempt *attempt = lease->attempt;
+    lease->disturbed = true;
+    if (attempt != NULL) {
+        attempt_close(attempt);
+        jobs->station->current.death_known = true;
+        if (lease->overdue_at != 0) {
+            recover_from_hang(jobs, lease->job, attempt, lease->overdue_at, NULL);
+        } else if (host_state(attempt->host) == HOST_EXITED && !host_has_answered(attempt->host)) {
+            recover_from_crash(jobs, lease->job, attempt);
+        } else {
+            g_autoptr(GPtrArray) missing =
+                ledger_missing(attempt->ledger, host_has_answered(attempt->host));
+            jobs_give_up(jobs, missing, reason);
+        }
+        end_job(lease);
+    }
+    while (lease->job != NULL || (lease->job = g_queue_pop_head(&jobs->waiting)) != NULL) {
+        jobs_give_up(jobs, lease->job->request->tests, reason);
+        end_job(lease);
+    }
+}
+
+void lease_finish(Lease *lease)
+{
+    Station *station = lease->jobs.station;
+    const Subject *subject = lease->jobs.subject;
+    Run *run = station->run;
+    BatchFinished batch = {subject->suite->label};
+    int64_t test_usec = lease->disturbed ? UNKNOWN_USEC : stopwatch_read(lease->stopwatch, &batch);
+    int64_t cost = subject->fresh_hosts ? batch.host_start_usec : batch.request_usec;
+    scheduler_finish(run->scheduler, station->number - 1, test_usec,
+                     cost > 0 ? cost : UNKNOWN_USEC);
+    /* Commands have no fixtures, and one's time says nothing about another's. */
+    if (subject->suite->protocol == PROTOCOL_COMMAND)
+        batch.class_count = 0;
+    batch.left_usec = scheduler_time_left(run->scheduler, run_now(run));
+    run_emit(run, &(Event){EVENT_BATCH_FINISHED, .lane = station->number, .batch_finished = batch});
+    stopwatch_free(lease->stopwatch);
+    g_free(lease);
+}

@@ -1,0 +1,15 @@
+/* A lane's time with one batch: from the wait for a host until each test is accounted for. */
+#pragma once
+#include "run/station.h"
+
+/* Takes `units`, from the scheduler. */
+Lease *lease_new(Station *station, GPtrArray *units);
+
+/* Does what can be done now, and returns whether it is over. */
+bool lease_advance(Lease *lease);
+
+/* Ends it now. Tests that have no result are reported as not run, for that reason. */
+void lease_abandon(Lease *lease, const char *reason);
+
+/* Once it is over: tells the scheduler and the consumers. */
+void lease_finish(Lease *lease);

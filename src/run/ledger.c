@@ -1,0 +1,158 @@
+#include "run/ledger.h"
+
+#include <string.h>
+
+struct Ledger {
+    const Catalog *catalog;
+    const Request *request;
+    GHashTable *open;    /* the requested Tests that have no result */
+    GHashTable *by_id;   /* -> GQueue of requested Tests, from which booked ones drop out */
+    GHashTable *by_name; /* the same; made when the first new id comes */
+    /* How many new rows have come: by test_method_key, or by class where the method is unknown. */
+    GHashTable *new_in_method, *new_in_class;
+    GHashTable *methods; /* the test_method_key of every requested test; made with by_name */
+};
+
+static GHashTable *index_by(const GPtrArray *tests, size_t field)
+{
+    GHashTable *index =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
+    for (size_t i = 0; i < tests->len; i++) {
+        char *key = G_STRUCT_MEMBER(char *, tests->pdata[i], field);
+        GQueue *queue = g_hash_table_lookup(index, key);
+        if (queue == NULL)
+            g_hash_table_insert(index, key, queue = g_queue_new());
+        g_queue_push_tail(queue, tests->pdata[i]);
+    }
+    return index;
+}
+
+static GHashTable *table_of_strings(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+Ledger *ledger_new(const Catalog *catalog, const Request *request)
+{
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){.catalog = catalog,
+                       .request = request,
+                       .open = g_hash_table_new(NULL, NULL),
+                       .by_id = index_by(request->tests, offsetof(Test, id)),
+                       .new_in_method = table_of_strings(),
+                       .new_in_class = table_of_strings(),
+                       .methods = table_of_strings()};
+    for (size_t i = 0; i < request->tests->len; i++)
+        g_hash_table_add(ledger->open, request->tests->pdata[i]);
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger)
+{
+    g_hash_table_unref(ledger->open);
+    g_hash_table_unref(ledger->by_id);
+    g_clear_pointer(&ledger->by_name, g_hash_table_unref);
+    g_hash_table_unref(ledger->new_in_method);
+    g_hash_table_unref(ledger->new_in_class);
+    g_hash_table_unref(ledger->methods);
+    g_free(ledger);
+}
+
+bool ledger_is_guest(const Ledger *ledger, const Test *test)
+{
+    return !g_hash_table_contains(ledger->by_id, test->id) &&
+           g_hash_table_contains(ledger->catalog->by_id, test->id);
+}
+
+/* Closes the open test with that display name, or else the first open one. */
+static const Test *close_one(Ledger *ledger, GQueue *candidates, const char *display_name)
+{
+    if (candidates == NULL)
+        return NULL;
+    while (!g_queue_is_empty(candidates) &&
+           !g_hash_table_contains(ledger->open, g_queue_peek_head(candidates)))
+        g_queue_pop_head(candidates);
+    const Test *chosen = g_queue_peek_head(candidates);
+    for (GList *link = candidates->head; link != NULL; link = link->next) {
+        const Test *test = link->data;
+        if (g_hash_table_contains(ledger->open, test) &&
+            strcmp(test->display_name, display_name) == 0) {
+            chosen = test;
+            break;
+        }
+    }
+    g_hash_table_remove(ledger->open, chosen);
+    return chosen;
+}
+
+static int count_of(GHashTable *counts, const char *key)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(counts, key));
+}
+
+static void count_one(GHashTable *counts, const char *key)
+{
+    g_hash_table_insert(counts, g_strdup(key), GINT_TO_POINTER(count_of(counts, key) + 1));
+}
+
+static const Test *book_new_id(Ledger *ledger, const Test *test, const char *display_name)
+{
+    const GPtrArray *tests = ledger->request->tests;
+    if (ledger->by_name == NULL) {
+        ledger->by_name = index_by(tests, offsetof(Test, name));
+        for (size_t i = 0; i < tests->len; i++)
+            g_hash_table_add(ledger->methods, test_method_key(tests->pdata[i]));
+    }
+    g_autofree char *name = test_row_name(test, display_name);
+    const Test *same = close_one(ledger, g_hash_table_lookup(ledger->by_name, name), display_name);
+    if (same != NULL)
+        return same;
+    g_autofree char *method = test_method_key(test);
+    if (g_hash_table_contains(ledger->methods, method))
+        count_one(ledger->new_in_method, method);
+    else
+        count_one(ledger->new_in_class, test->class_name);
+    return test;
+}
+
+const Test *ledger_book(Ledger *ledger, const Test *test, const char *display_name)
+{
+    GQueue *candidates = g_hash_table_lookup(ledger->by_id, test->id);
+    if (candidates == NULL)
+        return book_new_id(ledger, test, display_name);
+    /* Rows known only at run time all come under the id of their method. */
+    const Test *closed = close_one(ledger, candidates, display_name);
+    return closed != NULL ? closed : test;
+}
+
+size_t ledger_open_count(const Ledger *ledger)
+{
+    return g_hash_table_size(ledger->open);
+}
+
+static bool take_place(GHashTable *new_rows, GHashTable *taken, const char *key)
+{
+    if (count_of(taken, key) >= count_of(new_rows, key))
+        return false;
+    count_one(taken, key);
+    return true;
+}
+
+GPtrArray *ledger_missing(const Ledger *ledger, bool complete)
+{
+    GPtrArray *missing = g_ptr_array_new();
+    g_autoptr(GHashTable) in_method = table_of_strings();
+    g_autoptr(GHashTable) in_class = table_of_strings();
+    for (size_t i = 0; i < ledger->request->tests->len; i++) {
+        Test *test = ledger->request->tests->pdata[i];
+        if (!g_hash_table_contains(ledger->open, test))
+            continue;
+        g_autofree char *method = test_method_key(test);
+        bool method_ran = complete && count_of(ledger->new_in_method, method) > 0 &&
+                          request_has_method(ledger->request, test);
+        if (!method_ran && !take_place(ledger->new_in_method, in_method, method) &&
+            !take_place(ledger->new_in_class, in_class, test->class_name))
+            g_ptr_array_add(missing, test);
+    }
+    return missing;
+}

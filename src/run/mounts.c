@@ -1,0 +1,44 @@
+#include "run/mounts.h"
+
+#include "base/files.h"
+#include "formats/runsettings.h"
+#include "lane/spec.h"
+#include "run/subject.h"
+
+#include <unistd.h>
+
+static void keep_visible(GArray *mounts, const char *path)
+{
+    g_autofree char *resolved = path == NULL ? NULL : path_resolve(path);
+    if (resolved != NULL)
+        mounts_add(mounts, MOUNT_VISIBLE, resolved, NULL);
+}
+
+static void add_subject(GArray *mounts, const Subject *subject)
+{
+    const Suite *suite = subject->suite;
+    const char *paths[] = {suite->folder, suite->project, suite->testhost, suite->settings_path};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        keep_visible(mounts, paths[i]);
+    for (char **adapter = suite->adapters; adapter != NULL && *adapter != NULL; adapter++)
+        keep_visible(mounts, *adapter);
+    g_auto(GStrv) variables = runsettings_environment(subject->catalog->settings);
+    mounts_add_named_by(mounts, (const char *const *)variables);
+    g_autofree char *name = g_strdelimit(g_strdup(suite->label), "/", '_');
+    if (suite->protocol != PROTOCOL_COMMAND)
+        mounts_add(mounts, MOUNT_COPY, suite->folder, name);
+}
+
+GArray *mounts_of_run(const Run *run)
+{
+    GArray *mounts = mounts_new();
+    keep_visible(mounts, run->root);
+    keep_visible(mounts, ".");
+    keep_visible(mounts, run->settings->runsettings);
+    keep_visible(mounts, run->dotnet != NULL ? run->dotnet->root : NULL);
+    mounts_add_named_by(mounts, (const char *const *)environ);
+    mounts_add_named_by(mounts, run->request->variables);
+    for (size_t i = 0; i < run->subjects->len; i++)
+        add_subject(mounts, run->subjects->pdata[i]);
+    return mounts;
+}

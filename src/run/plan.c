@@ -1,0 +1,183 @@
+#include "run/plan.h"
+
+#include "drivers/frameworks/framework.h"
+#include "run/publish.h"
+#include "schedule/units.h"
+
+#include <string.h>
+
+#define MAX_OWN_THREADS 8
+
+/* Where tests could collide, only the user may make a run more parallel than dotnet test. */
+static bool is_cautious(const Run *run)
+{
+    return !run->isolated && run->settings->jobs == JOBS_AUTO;
+}
+
+void plan_width(Run *run)
+{
+    const Settings *settings = run->settings;
+    run->split = is_cautious(run) ? SPLIT_ASSEMBLY : (Split)settings->split;
+    for (size_t i = 0; i < run->subjects->len; i++) {
+        Catalog *catalog = ((Subject *)run->subjects->pdata[i])->catalog;
+        catalog->threads = settings->threads > 0 ? settings->threads
+                           : is_cautious(run)    ? THREADS_UNTOUCHED
+                           : settings->jobs == 1
+                               ? 1
+                               : MIN(catalog->rules->own_threads, MAX_OWN_THREADS);
+    }
+}
+
+static bool check_matched(Run *run, const GPtrArray *all_tests, GError **error)
+{
+    /* The user's filters are the same in every selector. */
+    const Subject *first = run->subjects->pdata[0];
+    g_autofree char *unmatched =
+        all_tests->len == 0 ? NULL : selector_unmatched(first->selector, all_tests);
+    if (unmatched == NULL)
+        return true;
+    if (!run->settings->allow_unmatched)
+        return fail(error, EXIT_USAGE, "%s\nCorrect the filter, or pass --allow-unmatched.",
+                    unmatched);
+    run_notice(run, NOTICE_WARNING, "filter-unmatched", "%s", unmatched);
+    return true;
+}
+
+static void split_subject(const Run *run, Subject *subject)
+{
+    const Catalog *catalog = subject->catalog;
+    g_autoptr(GPtrArray) selected = g_ptr_array_new();
+    for (size_t i = 0; i < catalog->tests->len; i++) {
+        Test *test = catalog->tests->pdata[i];
+        Pick pick = selector_pick(subject->selector, test);
+        if (pick == PICK_YES)
+            g_ptr_array_add(selected, test);
+        else if (pick == PICK_EXPLICIT_UNNAMED)
+            g_ptr_array_add(subject->passed_over, test);
+    }
+    bool markers_hold =
+        !is_cautious(run) && (!run->isolated || run->settings->serial == SERIAL_RUN);
+    subject->units = units_split(selected, catalog->rules, run->split, markers_hold);
+    for (size_t u = 0; u < subject->units->len; u++) {
+        Unit *unit = subject->units->pdata[u];
+        for (size_t i = 0; i < unit->tests->len; i++)
+            g_hash_table_insert(subject->unit_of, unit->tests->pdata[i], unit);
+    }
+}
+
+bool plan_units(Run *run, GError **error)
+{
+    g_autoptr(GPtrArray) all_tests = g_ptr_array_new();
+    for (size_t i = 0; i < run->subjects->len; i++)
+        g_ptr_array_extend(all_tests, ((Subject *)run->subjects->pdata[i])->catalog->tests, NULL,
+                           NULL);
+    size_t selected = 0, explicit = 0;
+    for (size_t i = 0; i < run->subjects->len; i++) {
+        Subject *subject = run->subjects->pdata[i];
+        selector_survey(subject->selector, all_tests);
+        split_subject(run, subject);
+        selected += g_hash_table_size(subject->unit_of);
+        explicit += subject->passed_over->len;
+    }
+    if (!check_matched(run, all_tests, error))
+        return false;
+    if (selected > 0)
+        return true;
+    if (all_tests->len == 0)
+        return fail(error, EXIT_NO_TESTS, "no test was found");
+    return fail(error, EXIT_NO_TESTS, "no test is selected, of the %u that were found%s",
+                all_tests->len,
+                explicit > 0 ? ". Explicit tests run only when a filter names them" : "");
+}
+
+/* A whole class is known by its own time, which includes its fixtures; a part, by its methods'. */
+static bool expect_class(History *history, const Subject *subject, const GPtrArray *tests,
+                         int64_t *out_usec)
+{
+    const char *key = subject->history_key, *name = ((Test *)tests->pdata[0])->class_name;
+    const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, name);
+    int64_t per_test = 0, by_methods = 0;
+    bool known = history_class_time(history, key, name, &per_test);
+    bool methods_known = !known || tests->len < members->len;
+    g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; methods_known && i < tests->len; i++) {
+        char *method = ((Test *)tests->pdata[i])->method;
+        int64_t usec = 0;
+        if (g_hash_table_add(methods, method))
+            methods_known = history_method_time(history, key, name, method, &usec);
+        by_methods += usec;
+    }
+    *out_usec = methods_known ? by_methods : per_test * tests->len;
+    return known || methods_known;
+}
+
+static int64_t expect_unit(History *history, const Subject *subject, const Unit *unit)
+{
+    g_autoptr(GHashTable) classes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < unit->tests->len; i++) {
+        Test *test = unit->tests->pdata[i];
+        GPtrArray *tests = g_hash_table_lookup(classes, test->class_name);
+        if (tests == NULL)
+            g_hash_table_insert(classes, test->class_name, tests = g_ptr_array_new());
+        g_ptr_array_add(tests, test);
+    }
+    int64_t known_usec = 0, known_tests = 0, usec;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, classes);
+    for (GPtrArray *tests; g_hash_table_iter_next(&iterator, NULL, (void **)&tests);) {
+        if (expect_class(history, subject, tests, &usec)) {
+            known_usec += usec;
+            known_tests += tests->len;
+        }
+    }
+    return known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
+}
+
+static void schedule_subject(Run *run, Subject *subject)
+{
+    SuiteCosts costs = {0};
+    if (run->history != NULL) {
+        history_suite_costs(run->history, subject->history_key, &costs.host_start_usec,
+                            &costs.request_usec);
+        for (size_t i = 0; i < subject->units->len; i++) {
+            Unit *unit = subject->units->pdata[i];
+            unit->expected_usec = expect_unit(run->history, subject, unit);
+        }
+    }
+    if (subject->fresh_hosts)
+        costs.request_usec = costs.host_start_usec;
+    scheduler_add(run->scheduler, subject->units, costs);
+}
+
+/* What is settled before any test runs. */
+static void publish_foregone(Run *run, Subject *subject)
+{
+    if (subject->discovery_errors->len > 0)
+        publish_error(run, subject, 0, &(Trouble){"discovery", subject->discovery_errors->str});
+    if (!subject->catalog->framework->reports_explicit)
+        return;
+    for (size_t i = 0; i < subject->passed_over->len; i++)
+        publish_verdict(run, subject, 0, subject->passed_over->pdata[i], OUTCOME_SKIPPED,
+                        "Explicit: it runs only when a filter names it.");
+}
+
+void plan_schedule(Run *run)
+{
+    run->scheduler = scheduler_new(run->width, run->settings->jobs == JOBS_AUTO);
+    TestsSelected selection = {.isolated = run->isolated};
+    for (size_t i = 0; i < run->subjects->len; i++) {
+        Subject *subject = run->subjects->pdata[i];
+        schedule_subject(run, subject);
+        size_t explicit = subject->passed_over->len;
+        bool reported = subject->catalog->framework->reports_explicit;
+        selection.discovered += subject->catalog->tests->len - (reported ? 0 : explicit);
+        selection.selected += g_hash_table_size(subject->unit_of) + (reported ? explicit : 0);
+        selection.units += subject->units->len;
+    }
+    selection.lanes = MIN(run->width, selection.units);
+    selection.expected_usec = MAX(scheduler_time_left(run->scheduler, run_now(run)), 0);
+    run_emit(run, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
+    for (size_t i = 0; i < run->subjects->len; i++)
+        publish_foregone(run, run->subjects->pdata[i]);
+}

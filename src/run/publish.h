@@ -1,0 +1,23 @@
+/* Turns results into events. `lane` is a lane's number, or 0. */
+#pragma once
+#include "run/station.h"
+
+/* A result from a host in that station; its attachments are copied out of the lane. `unit` is for
+ * a test that discovery did not find, and may be NULL. */
+void publish_result(Station *station, Subject *subject, const Unit *unit, const HostResult *result);
+
+/* A test that no host reported on. */
+void publish_verdict(Run *run, Subject *subject, int lane, const Test *test, Outcome outcome,
+                     const char *message);
+
+/* A failure that is no one test's. */
+typedef struct {
+    const char *title; /* "teardown" */
+    const char *message;
+    const char *stack, *output; /* may be NULL */
+} Trouble;
+
+void publish_error(Run *run, const Subject *subject, int lane, const Trouble *trouble);
+
+/* At the end: each test that failed as a guest although its own result is no failure. */
+void publish_guest_failures(Run *run, const Subject *subject);

@@ -1,0 +1,276 @@
+#include "run/recovery.h"
+
+#include "base/text.h"
+#include "run/publish.h"
+
+#include <string.h>
+
+enum {
+    /* A class is given up after this many lost hosts with no result between them. */
+    CLASS_STRIKES = 8,
+    /* The same for a suite that has not given one result. */
+    SUITE_STRIKES = 3 * CLASS_STRIKES,
+    MAX_NAMED = 10,
+};
+
+static int strikes_of(const Subject *subject, const char *class_name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(subject->strikes, class_name));
+}
+
+static void strike(Subject *subject, const char *class_name, int count)
+{
+    g_hash_table_insert(subject->strikes, g_strdup(class_name),
+                        GINT_TO_POINTER(strikes_of(subject, class_name) + count));
+    subject->all_strikes += count;
+}
+
+static GPtrArray *running_tests(const Attempt *attempt)
+{
+    GPtrArray *all = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, attempt->running);
+    for (void *running; g_hash_table_iter_next(&iterator, NULL, &running);)
+        g_ptr_array_add(all, running);
+    return all;
+}
+
+static void push_range(Jobs *jobs, const GPtrArray *tests, size_t from, size_t to, Mystery *mystery)
+{
+    g_autoptr(GPtrArray) part = g_ptr_array_new();
+    for (size_t i = from; i < to; i++)
+        g_ptr_array_add(part, tests->pdata[i]);
+    jobs_push(jobs, part, mystery);
+}
+
+static void push_missing(Jobs *jobs, const Attempt *attempt)
+{
+    g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, false);
+    /* A guest that ends its host would end the next one too. */
+    if (missing->len < attempt->request->tests->len)
+        jobs_push(jobs, missing, NULL);
+    else
+        jobs_give_up(jobs, missing, "a test that it depends on crashed or timed out");
+}
+
+/* 0 within a method, 1 between methods, 2 between classes. */
+static int boundary_before(const GPtrArray *tests, size_t index)
+{
+    const Test *before = tests->pdata[index - 1], *test = tests->pdata[index];
+    return strcmp(before->class_name, test->class_name) != 0
+               ? 2
+               : strcmp(before->method, test->method) != 0;
+}
+
+/* Cuts at the strongest boundary, as near to the middle as there is one. */
+static void push_halves(Jobs *jobs, const GPtrArray *tests, Mystery *mystery)
+{
+    int64_t middle = tests->len / 2, cut = middle;
+    for (int64_t i = 1; i < tests->len; i++) {
+        int stronger = boundary_before(tests, i) - boundary_before(tests, cut);
+        if (stronger > 0 || (stronger == 0 && ABS(i - middle) < ABS(cut - middle)))
+            cut = i;
+    }
+    push_range(jobs, tests, cut, tests->len, mystery);
+    push_range(jobs, tests, 0, cut, mystery);
+}
+
+static Mystery *mystery_new(const char *message, const char *death, const char *stack,
+                            const char *output)
+{
+    Mystery *mystery = g_new(Mystery, 1);
+    *mystery = (Mystery){g_strdup(message), g_strdup(death), g_strdup(stack), g_strdup(output)};
+    return mystery;
+}
+
+static char *whereabouts(const Attempt *attempt, const GPtrArray *running)
+{
+    if (running->len == 0)
+        return attempt->last_finished == NULL ? g_strdup("before any test was seen to start")
+                                              : g_strconcat("after ", attempt->last_finished, NULL);
+    GString *text = g_string_new("during ");
+    for (size_t i = 0; i < MIN(running->len, MAX_NAMED); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
+                               ((Running *)running->pdata[i])->test->name);
+    return g_string_free(g_string_append(text, running->len > MAX_NAMED ? " and more" : ""), false);
+}
+
+/* News comes late, so the test last seen running may have ended, and the next one crashed. */
+static const Test *certain_culprit(const Attempt *attempt, const GPtrArray *running,
+                                   const GPtrArray *missing, const char *output)
+{
+    if (running->len != 1)
+        return attempt->request->tests->len == 1 && missing->len == 1 ? missing->pdata[0] : NULL;
+    const Test *test = ((Running *)running->pdata[0])->test;
+    const char *short_class = test->class_name + strlen(test->class_name);
+    while (short_class > test->class_name && strchr(".+", short_class[-1]) == NULL)
+        short_class--;
+    g_autofree char *frame = g_strdup_printf("%s.%s(", short_class, test->method);
+    bool was_quiet =
+        run_now(attempt->station->run) - attempt->last_news >= host_news_delay_usec(attempt->host);
+    bool is_last = missing->len == 0 || attempt->request->tests->len == 1;
+    bool is_only_row = strstr(test->display_name, "(") == NULL;
+    return was_quiet || is_last || (is_only_row && output != NULL && strstr(output, frame) != NULL)
+               ? test
+               : NULL;
+}
+
+static void push_experiments(Jobs *jobs, const Attempt *attempt, const GPtrArray *missing,
+                             Mystery *mystery)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (size_t i = 0; i < missing->len; i++) {
+        if (g_hash_table_contains(attempt->running, ((Test *)missing->pdata[i])->id))
+            push_range(jobs, missing, i, i + 1, mystery);
+        else
+            g_ptr_array_add(others, missing->pdata[i]);
+    }
+    if (others->len == missing->len && others->len > 1) {
+        push_halves(jobs, others, mystery);
+        return;
+    }
+    if (others->len + 1 == missing->len && g_hash_table_size(attempt->running) == 1)
+        ((Job *)g_queue_peek_head(&jobs->waiting))->is_suspect = true;
+    jobs_push(jobs, others, mystery);
+}
+
+void recover_from_crash(Jobs *jobs, Job *job, Attempt *attempt)
+{
+    Run *run = jobs->station->run;
+    if (job->mystery != NULL && job->mystery->death != NULL)
+        job->mystery->explained = true;
+    g_autofree char *death = host_describe_death(attempt->host);
+    g_autofree char *output = host_output(attempt->host);
+    g_autoptr(GPtrArray) running = running_tests(attempt);
+    g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, false);
+    const Test *culprit = certain_culprit(attempt, running, missing, output);
+    if (culprit != NULL) {
+        g_autofree char *message = g_strdup_printf("The test host %s during this test%s.", death,
+                                                   running->len == 0 ? " or its set-up" : "");
+        int64_t since = running->len == 1 ? ((Running *)running->pdata[0])->since : run_now(run);
+        attempt_settle(attempt,
+                       &(HostResult){culprit, culprit->display_name, OUTCOME_FAILED, FAILURE_CRASH,
+                                     run_now(run) - since, message, .output = output});
+        strike(jobs->subject, culprit->class_name, 1);
+        push_missing(jobs, attempt);
+        return;
+    }
+    g_autofree char *where = whereabouts(attempt, running);
+    g_autofree char *message = g_strdup_printf(
+        "The test host %s %s. %s", death, where,
+        missing->len == 0
+            ? "Every test had a result by then, so look at the teardown."
+            : "No test crashed when the rest ran in new hosts, so look at fixtures, at what "
+              "earlier tests left running, and at the machine.");
+    if (missing->len == 0)
+        publish_error(run, jobs->subject, jobs->station->number,
+                      &(Trouble){"test host", message, .output = output});
+    else
+        push_experiments(jobs, attempt, missing, mystery_new(message, death, NULL, output));
+}
+
+static bool blame_overdue(Attempt *attempt, int64_t noticed_at, const char *stacks,
+                          const char *output)
+{
+    g_autoptr(GPtrArray) all = running_tests(attempt);
+    bool any = false;
+    for (size_t i = 0; i < all->len; i++) {
+        const Running *running = all->pdata[i];
+        if (!attempt_has_timed_out(attempt, running, noticed_at))
+            continue;
+        g_autofree char *limit = text_duration(running->limit_usec);
+        g_autofree char *message =
+            g_strdup_printf("It was still running after its limit of %s (see --timeout).", limit);
+        attempt_settle(attempt,
+                       &(HostResult){running->test, running->test->display_name, OUTCOME_FAILED,
+                                     FAILURE_TIMEOUT, noticed_at - running->since, message, stacks,
+                                     output});
+        any = true;
+    }
+    return any;
+}
+
+/* The hang is in a fixture, and hosts do not say in whose. */
+static void recover_from_stall(Jobs *jobs, Job *job, Attempt *attempt, const char *stacks,
+                               const char *output)
+{
+    if (job->mystery != NULL && job->mystery->death == NULL)
+        job->mystery->explained = true;
+    g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, false);
+    size_t classes = missing->len > 0;
+    for (size_t i = 1; i < missing->len; i++)
+        classes += boundary_before(missing, i) == 2;
+    bool is_set_up = classes == 1 && attempt->last_finished == NULL;
+    const char *class_name = is_set_up ? ((Test *)missing->pdata[0])->class_name : NULL;
+    g_autofree char *limit = text_duration(attempt->quiet_limit_usec);
+    g_autofree char *where = is_set_up ? g_strconcat("before the first test of ", class_name, NULL)
+                                       : whereabouts(attempt, &(GPtrArray){0});
+    g_autofree char *message = g_strdup_printf(
+        "A set-up or teardown hung %s: no test started or ended within the limit of %s (see "
+        "--timeout).",
+        where, limit);
+    if (missing->len == 0 || is_set_up) {
+        publish_error(jobs->station->run, jobs->subject, jobs->station->number,
+                      &(Trouble){is_set_up ? "set-up" : "teardown", message, stacks, output});
+        jobs_give_up(jobs, missing, "the set-up of its class or assembly hung");
+        if (is_set_up)
+            strike(jobs->subject, class_name, CLASS_STRIKES);
+        return;
+    }
+    /* Each class goes alone. The first, which is the likeliest to hang again, goes last. */
+    Mystery *mystery = mystery_new(message, NULL, stacks, output);
+    for (size_t from = 0, to = 1; from < missing->len; to++) {
+        if (to == missing->len || boundary_before(missing, to) == 2) {
+            push_range(jobs, missing, from, to, mystery);
+            from = to;
+        }
+    }
+}
+
+void recover_from_hang(Jobs *jobs, Job *job, Attempt *attempt, int64_t noticed_at,
+                       const char *stacks)
+{
+    g_autofree char *output = host_output(attempt->host);
+    if (blame_overdue(attempt, noticed_at, stacks, output))
+        push_missing(jobs, attempt);
+    else
+        recover_from_stall(jobs, job, attempt, stacks, output);
+}
+
+static void blame_suspect(Jobs *jobs, Job *job)
+{
+    const Test *test = job->request->tests->pdata[0];
+    g_autofree char *message = g_strdup_printf(
+        "The test host %s while this was the last test seen running. No later test crashes a host.",
+        job->mystery->death);
+    publish_result(jobs->station, jobs->subject, NULL,
+                   &(HostResult){test, test->display_name, OUTCOME_FAILED, FAILURE_CRASH,
+                                 .message = message, .output = job->mystery->output});
+    job->mystery->explained = true;
+}
+
+bool recovery_takes_over(Jobs *jobs, Job *job)
+{
+    if (job->is_suspect && !job->mystery->explained) {
+        blame_suspect(jobs, job);
+        return true;
+    }
+    const Subject *subject = jobs->subject;
+    const GPtrArray *tests = job->request->tests;
+    if (!subject->has_results && subject->all_strikes >= SUITE_STRIKES) {
+        jobs_give_up(jobs, tests, "every host of its suite crashed or hung before any result");
+        return true;
+    }
+    g_autoptr(GPtrArray) hopeless = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (size_t i = 0; subject->all_strikes >= CLASS_STRIKES && i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        g_ptr_array_add(strikes_of(subject, test->class_name) >= CLASS_STRIKES ? hopeless : others,
+                        test);
+    }
+    if (hopeless->len == 0)
+        return false;
+    jobs_give_up(jobs, hopeless, "its class crashed or hung one host after another");
+    jobs_push(jobs, others, job->mystery);
+    return true;
+}

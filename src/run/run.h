@@ -1,0 +1,22 @@
+/* A whole run: build, discover, select, test, report. */
+#pragma once
+#include "config/config.h"
+#include "model/unit.h"
+
+/* Lists end in NULL. */
+typedef struct {
+    const Config *config;
+    const char *const *targets;    /* paths, or names of the config's suites */
+    const char *const *properties; /* for MSBuild: Name=Value */
+    const char *const *variables;  /* for the tests: NAME=value */
+    const char *const *overrides;  /* of the runsettings: what follows `--` */
+    /* Shell text that a command needs, after its filter, to run a test in the same way again. */
+    const char *rerun_options;
+} RunRequest;
+
+/* Prints the run on stdout. `error` is set when that does not tell why it ended. */
+ExitCode run_tests(const RunRequest *request, GError **error);
+
+/* Passes each unit that run_tests would run to `visit`. Notices go to stderr. */
+bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *data), void *data,
+              GError **error);

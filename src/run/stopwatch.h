@@ -1,0 +1,30 @@
+/* Divides the wall time of a batch among its classes and the cost of its requests. Hosts time the
+ * tests but not their fixtures, so those show only in the gaps between results. */
+#pragma once
+#include "model/event.h"
+
+/* The least time that a request of a suite has taken to reach its first test. */
+typedef struct {
+    struct {
+        int64_t usec;
+        int samples;
+    } cold, warm; /* a host's first request, and its later ones */
+} Overheads;
+
+typedef struct Stopwatch Stopwatch;
+
+Stopwatch *stopwatch_new(Overheads *overheads);
+void stopwatch_free(Stopwatch *stopwatch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stopwatch, stopwatch_free)
+
+/* `host_usec` is how long a host that has run nothing yet took to start, and else negative. Gaps
+ * shorter than `slack_usec` may be only the delay of the host's news. */
+void stopwatch_begin_request(Stopwatch *stopwatch, int64_t now, int64_t host_usec,
+                             int64_t slack_usec);
+/* `counts` is false for a row that discovery did not find. */
+void stopwatch_result(Stopwatch *stopwatch, int64_t now, const char *class_name,
+                      int64_t duration_usec, bool counts);
+void stopwatch_end_request(Stopwatch *stopwatch, int64_t now);
+
+/* Fills in the costs and the classes, which it owns. Returns the classes' summed time. */
+int64_t stopwatch_read(Stopwatch *stopwatch, BatchFinished *batch);

@@ -1,0 +1,205 @@
+#include "run/subject.h"
+
+#include "base/files.h"
+#include "formats/runsettings.h"
+#include "project/project.h"
+
+#include <string.h>
+
+static void on_build_progress(const char *line, void *data)
+{
+    Run *run = data;
+    run_notice(run, NOTICE_INFO, "build", "%s", line);
+}
+
+static Suite *command_suite(const SuiteConfig *config, const char *folder)
+{
+    Suite *suite = suite_new(config->name, PROTOCOL_COMMAND);
+    suite->folder = path_resolve(folder);
+    suite->list_argv = g_strdupv(config->list_argv);
+    suite->command_argv = g_strdupv(config->command_argv);
+    return suite;
+}
+
+static bool is_configured(const Config *config, const char *name)
+{
+    for (size_t i = 0; i < config->suites->len; i++)
+        if (strcmp(((SuiteConfig *)config->suites->pdata[i])->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool add_assemblies(Run *run, const char *const *targets, GError **error)
+{
+    const Settings *settings = run->settings;
+    ProjectRequest request = {.targets = targets,
+                              .configuration = settings->configuration,
+                              .framework = settings->framework,
+                              .properties = run->request->properties,
+                              .no_build = settings->no_build,
+                              .no_restore = settings->no_restore,
+                              .cache_folder = run->state_folder,
+                              .verbose = settings->verbose,
+                              .cancel_fd = run->cancel_fd,
+                              .on_progress = on_build_progress,
+                              .data = run};
+    run->dotnet = dotnet_find(error);
+    GPtrArray *suites = run->dotnet == NULL ? NULL : project_resolve(&request, run->dotnet, error);
+    if (suites != NULL)
+        g_ptr_array_extend_and_steal(run->suites, suites);
+    return suites != NULL;
+}
+
+/* Events know a suite by its label alone. */
+static void label_apart(Suite *command, const GPtrArray *suites)
+{
+    for (size_t i = 0; i < suites->len; i++) {
+        const Suite *other = suites->pdata[i];
+        if (other != command && strcmp(other->label, command->label) == 0) {
+            g_free(command->label);
+            command->label = g_strconcat(command->name, " (command)", NULL);
+        }
+    }
+}
+
+static bool find_suites(Run *run, GError **error)
+{
+    const Config *config = run->request->config;
+    const char *const *named = run->request->targets;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (const char *const *name = named; *name != NULL; name++)
+        if (!is_configured(config, *name))
+            g_strv_builder_add(builder, *name);
+    for (size_t i = 0; i < config->suites->len; i++) {
+        const SuiteConfig *suite = config->suites->pdata[i];
+        if (named[0] != NULL && !g_strv_contains(named, suite->name))
+            continue;
+        if (suite->target != NULL)
+            g_strv_builder_add(builder, suite->target);
+        else
+            g_ptr_array_add(run->suites, command_suite(suite, config->folder));
+    }
+    g_auto(GStrv) targets = g_strv_builder_end(builder);
+    size_t commands = run->suites->len;
+    if ((targets[0] != NULL || commands == 0) &&
+        !add_assemblies(run, (const char *const *)targets, error))
+        return false;
+    for (size_t i = 0; i < commands; i++)
+        label_apart(run->suites->pdata[i], run->suites);
+    return true;
+}
+
+static XmlNode *read_runsettings(const Run *run, const char *path, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t length;
+    g_autoptr(GError) problem = NULL;
+    if (path != NULL && !g_file_get_contents(path, &bytes, &length, &problem)) {
+        fail(error, EXIT_USAGE, "cannot read the runsettings: %s", problem->message);
+        return NULL;
+    }
+    g_autoptr(XmlNode) settings =
+        path == NULL ? xml_new("RunSettings") : runsettings_parse(bytes, length, error);
+    if (settings == NULL) {
+        g_autofree char *shown = path_for_display(path);
+        g_prefix_error(error, "%s: ", shown);
+        return NULL;
+    }
+    for (const char *const *override = run->request->overrides; *override != NULL; override++)
+        if (!runsettings_override(settings, *override, error))
+            return NULL;
+    return g_steal_pointer(&settings);
+}
+
+static Selector *make_selector(const Run *run, const XmlNode *settings, GError **error)
+{
+    g_autofree char *filter = xml_get(settings, "RunConfiguration/TestCaseFilter");
+    g_autofree char *where = xml_get(settings, "NUnit/Where");
+    SelectionRequest request = {run->settings->filter, filter, run->settings->tree_filter, where};
+    return selector_new(&request, error);
+}
+
+static void mention_unsupported(Run *run, const XmlNode *settings, GHashTable *mentioned)
+{
+    g_autoptr(GPtrArray) names = runsettings_unsupported(settings);
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        /* What these two would write, lanes writes anyway. */
+        bool is_ours =
+            g_ascii_strcasecmp(name, "trx") == 0 || g_ascii_strcasecmp(name, "console") == 0;
+        if (!is_ours && g_hash_table_add(mentioned, g_strdup(name)))
+            run_notice(run, NOTICE_WARNING, "runsettings-ignored",
+                       "the runsettings enable \"%s\", but lanes runs no data collector or logger",
+                       name);
+    }
+}
+
+static bool add_subject(Run *run, const Suite *suite, XmlNode *settings, GError **error)
+{
+    Subject *subject = g_new(Subject, 1);
+    *subject = (Subject){
+        .suite = suite,
+        .history_key = g_strjoin(
+            " ", suite->name,
+            suite->protocol == PROTOCOL_COMMAND ? "command" : suite->target_framework, NULL),
+        .discovery_errors = g_string_new(NULL),
+        .unit_of = g_hash_table_new(NULL, NULL),
+        .passed_over = g_ptr_array_new(),
+        .failed = g_hash_table_new(NULL, NULL),
+        .guests = g_hash_table_new(NULL, NULL),
+        .guest_failures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .strikes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_ptr_array_add(run->subjects, subject);
+    if ((subject->catalog = catalog_new(suite, settings, run->cores, error)) == NULL ||
+        (subject->selector = make_selector(run, settings, error)) == NULL)
+        return false;
+    HostPolicy policy = run->settings->hosts;
+    subject->fresh_hosts =
+        policy == HOSTS_AUTO ? subject->catalog->rules->needs_fresh_hosts : policy == HOSTS_FRESH;
+    return true;
+}
+
+bool subjects_load(Run *run, GError **error)
+{
+    /* A slip in a filter or in the settings should not cost a build. */
+    g_autoptr(XmlNode) given = read_runsettings(run, run->settings->runsettings, error);
+    g_autoptr(Selector) checked = given == NULL ? NULL : make_selector(run, given, error);
+    if (checked == NULL || !find_suites(run, error))
+        return false;
+
+    g_autoptr(GHashTable) mentioned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < run->suites->len; i++) {
+        const Suite *suite = run->suites->pdata[i];
+        XmlNode *settings = run->settings->runsettings == NULL && suite->settings_path != NULL
+                                ? read_runsettings(run, suite->settings_path, error)
+                                : xml_copy(given);
+        if (settings == NULL)
+            return false;
+        mention_unsupported(run, settings, mentioned);
+        if (!add_subject(run, suite, settings, error))
+            return false;
+    }
+    return true;
+}
+
+void subject_free(Subject *subject)
+{
+    g_clear_pointer(&subject->units, g_ptr_array_unref);
+    g_clear_pointer(&subject->selector, selector_free);
+    catalog_free(subject->catalog);
+    g_free(subject->history_key);
+    g_string_free(subject->discovery_errors, true);
+    g_hash_table_unref(subject->unit_of);
+    g_ptr_array_unref(subject->passed_over);
+    g_hash_table_unref(subject->failed);
+    g_hash_table_unref(subject->guests);
+    g_hash_table_unref(subject->guest_failures);
+    g_hash_table_unref(subject->strikes);
+    g_free(subject);
+}
+
+Subject *subject_of(const Run *run, const Suite *suite)
+{
+    unsigned index;
+    return g_ptr_array_find(run->suites, suite, &index) ? run->subjects->pdata[index] : NULL;
+}

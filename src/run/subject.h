@@ -1,0 +1,34 @@
+/* A suite as one run holds it: its tests, which of them run, and how that has gone so far. */
+#pragma once
+#include "drivers/catalog.h"
+#include "run/context.h"
+#include "run/stopwatch.h"
+#include "schedule/selection.h"
+
+typedef struct {
+    const Suite *suite;
+    Catalog *catalog;
+    Selector *selector;
+    char *history_key;
+    bool fresh_hosts; /* each request gets a new process */
+    GString *discovery_errors;
+
+    GPtrArray *units;
+    GHashTable *unit_of;    /* each selected Test -> its Unit */
+    GPtrArray *passed_over; /* explicit Tests that are reported as skipped */
+
+    Overheads overheads;
+    GHashTable *failed; /* the Tests that have been reported as failed */
+    /* A guest is a test that ran in a request that did not ask for it, as another's dependency. */
+    GHashTable *guests;         /* those that the run did not select, once reported */
+    GHashTable *guest_failures; /* Test -> message, for those that it did */
+    GHashTable *strikes;        /* class name -> how often in a row it has cost a host */
+    int all_strikes;
+    bool has_results;
+} Subject;
+
+/* Builds the targets and fills in run->suites and run->subjects. */
+bool subjects_load(Run *run, GError **error);
+void subject_free(Subject *subject);
+
+Subject *subject_of(const Run *run, const Suite *suite);
