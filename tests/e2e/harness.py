@@ -1,0 +1,139 @@
+"""Runs the real lanes binary as a user would, and reads what it wrote."""
+
+import json
+import os
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
+PATIENCE_SECONDS = 240
+
+Json = dict[str, Any]
+
+
+def assembly(group: str, name: str) -> Path:
+    return FIXTURES / group / name / "bin" / "Debug" / "net10.0" / f"{name}.dll"
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+
+
+def read_events(folder: Path) -> list[Json]:
+    """The whole lines of events.jsonl, which may still be growing."""
+    log = folder / "events.jsonl"
+    lines = log.read_bytes().split(b"\n")[:-1] if log.exists() else []
+    return [json.loads(line) for line in lines]
+
+
+@dataclass
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    def expect(self, code: int) -> "Finished":
+        assert self.code == code, f"exit {self.code}\n{self.stdout[-6000:]}\n{self.stderr[-6000:]}"
+        return self
+
+    @cached_property
+    def summary(self) -> Json:
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def events(self, kind: str) -> list[Json]:
+        return [event for event in read_events(self.folder) if event["event"] == kind]
+
+    @cached_property
+    def results(self) -> list[Json]:
+        return self.events("test_finished")
+
+    def result(self, name: str) -> Json:
+        """The one result whose full name ends so."""
+        [found] = [result for result in self.results if result["name"].endswith(name)]
+        return found
+
+    def names(self, outcome: str) -> list[str]:
+        return sorted(result["name"] for result in self.results if result["outcome"] == outcome)
+
+    def notices(self, code: str) -> list[str]:
+        return [notice["text"] for notice in self.events("notice") if notice["code"] == code]
+
+
+class Lanes:
+    """A user in a folder of their own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.binary = BINARY
+        self.prefix: Sequence[str] = ()
+        self.env = {name: value for name, value in os.environ.items() if "LANES_" not in name}
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def start(self, *arguments: object, **env: str) -> "subprocess.Popen[str]":
+        return subprocess.Popen(
+            [*self.prefix, str(self.binary), *map(str, arguments)],
+            cwd=self.folder,
+            env={**self.env, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            start_new_session=True,
+        )
+
+    def finish(self, process: "subprocess.Popen[str]", results: str = "TestResults") -> Finished:
+        try:
+            stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
+        finally:
+            process.kill()
+        assert "Sanitizer" not in stderr and "runtime error" not in stderr, stderr
+        return Finished(process.returncode, stdout, stderr, self.folder / results)
+
+    def __call__(self, *arguments: object, **env: str) -> Finished:
+        return self.finish(self.start(*arguments, **env))
+
+    def run(self, *arguments: object, **env: str) -> Finished:
+        return self("run", *arguments, **env)
+
+
+@dataclass(frozen=True)
+class Body:
+    """One execution of a test's body, as the fixtures' Trace class records it."""
+
+    pid: str
+    lane: str
+    name: str
+
+
+def new_trace(folder: Path, name: str = "trace") -> Path:
+    (folder / name).mkdir()
+    return folder / name
+
+
+def read_trace(folder: Path) -> list[Body]:
+    return [
+        Body(*line.split("\t", 2))
+        for path in sorted(folder.iterdir())
+        for line in path.read_text().splitlines()
+    ]
+
+
+def bodies_run(folder: Path) -> Counter[str]:
+    return Counter(body.name for body in read_trace(folder))

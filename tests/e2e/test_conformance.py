@@ -1,0 +1,125 @@
+"""Every framework, on every protocol that it has, against the real `dotnet test`."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import Lanes, assembly, bodies_run, new_trace, read_trace
+from reference import dotnet_test, read_trx
+
+VSTEST = ["Xunit2Old", "Xunit2", "Xunit3Vstest", "NunitOld", "Nunit", "Mstest3", "Mstest4"]
+MTP = ["Xunit3Mtp", "Xunit3Mtp1", "NunitMtp", "Mstest3Mtp", "Mstest4Mtp", "Tunit"]
+VARIANTS = VSTEST + MTP
+WITH_EXPLICIT = [name for name in VARIANTS if name.startswith(("Xunit3", "Nunit", "Tunit"))]
+
+SETTINGS = """<RunSettings>
+  <RunConfiguration>
+    <EnvironmentVariables><FIXTURE_GREETING>a &amp; b</FIXTURE_GREETING></EnvironmentVariables>
+  </RunConfiguration>
+  <TestRunParameters><Parameter name="Greeting" value="hello there" /></TestRunParameters>
+</RunSettings>
+"""
+
+
+def conformance(variant: str) -> Path:
+    return assembly("conformance", variant)
+
+
+def comparable(results: list[tuple[str, str]]) -> Counter[tuple[str, str]]:
+    """Each TRX writer escapes in its own way, and some rows are named after a clock or a GUID."""
+
+    def name_of(name: str) -> str:
+        name = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{15,}", "#", name)
+        return re.sub(r"\\+(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2,4}|[0n])|\\|[^ -~]", "", name)
+
+    return Counter(
+        (name_of(name), "NotExecuted" if outcome == "NotRunnable" else outcome)
+        for name, outcome in results
+    )
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> None:
+    theirs, ours = new_trace(lanes.folder, "theirs"), new_trace(lanes.folder, "ours")
+    dll = conformance(variant)
+    expected = dotnet_test(
+        dll, variant in MTP, lanes.folder / "reference", {"FIXTURE_TRACE": str(theirs)}, []
+    )
+
+    run = lanes.run(dll, "-j", 3, FIXTURE_TRACE=str(ours)).expect(2)
+
+    assert comparable(read_trx(run.folder / "results.trx")) == comparable(expected)
+    assert bodies_run(ours) == bodies_run(theirs)
+    assert len({body.lane for body in read_trace(ours)}) > 1
+    assert (run.summary["failed"], run.summary["not_run"]) == (1, 0)
+    assert run.summary["suites"][0]["protocol"] == ("mtp" if variant in MTP else "vstest")
+    cases = list(ElementTree.parse(run.folder / "junit.xml").iter("testcase"))
+    assert len(cases) == len(expected) == run.summary["total"]
+
+    failure = run.result("Outcomes.Fails")
+    assert "failed on purpose" in failure["message"] and "FailUnlessGreen" in failure["stack"]
+    assert "output of the failing test" in failure["output"]
+    assert "output of the failing test" in run.stdout and failure["rerun"] in run.stdout
+    if not variant.startswith("Xunit2"):
+        [attachment] = run.result("Outcomes.Attaches")["attachments"]
+        assert (run.folder / attachment).read_text() == "attached by the fixture\n"
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_filter_and_runsettings_reach_just_their_tests(lanes: Lanes, variant: str) -> None:
+    trace = new_trace(lanes.folder)
+    settings = lanes.write("test.runsettings", SETTINGS)
+    wanted = "ClassName=Conformance.Foo&Category!=Fast|FullyQualifiedName~Settings.Reads"
+
+    run = lanes.run(
+        conformance(variant), "-j", 1, "-s", settings, "--filter", wanted, FIXTURE_TRACE=str(trace)
+    ).expect(0)
+
+    *others, reads = sorted(bodies_run(trace).elements())
+    assert others == [f"Conformance.Foo.{name}" for name in ("PlainToo()", "Row(1,a)", "Row(2,b)")]
+    assert "variable=a & b" in reads
+    assert "parameter=hello there" in reads or variant.startswith("Xunit")
+    assert run.summary["passed"] == 4 and "the filter left out" in run.stdout
+
+
+@pytest.mark.parametrize("variant", WITH_EXPLICIT)
+def test_an_explicit_test_runs_when_it_is_named(lanes: Lanes, variant: str) -> None:
+    trace = new_trace(lanes.folder)
+    wanted = "FullyQualifiedName=Conformance.ExplicitMethod.OnRequest|ClassName=Conformance.FooBar"
+
+    lanes.run(conformance(variant), "-j", 1, "--filter", wanted, FIXTURE_TRACE=str(trace)).expect(0)
+
+    assert bodies_run(trace) == Counter(
+        ["Conformance.ExplicitMethod.OnRequest()", "Conformance.FooBar.Plain()"]
+    )
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("hook", ["class-teardown", "assembly-teardown"])
+def test_a_failing_teardown_fails_the_run(lanes: Lanes, variant: str, hook: str) -> None:
+    wanted = "FullyQualifiedName~ClassHooks|FullyQualifiedName~CollectionDirect"
+    arguments = ["-j", 1, "--filter", wanted, "--allow-unmatched"]
+
+    run = lanes.run(conformance(variant), *arguments, FIXTURE_FAIL=hook).expect(2)
+
+    assert f"{hook} failed on purpose" in run.stdout
+
+
+@pytest.mark.parametrize("variant", ["Xunit2", "Xunit3Mtp", "Nunit", "Mstest4", "Mstest3Mtp"])
+def test_reused_hosts_and_single_methods_lose_no_row(lanes: Lanes, variant: str) -> None:
+    whole, split = new_trace(lanes.folder, "whole"), new_trace(lanes.folder, "split")
+    wanted = "ClassName~VaryingRows|ClassName~Odd|ClassName~Duplicates|ClassName~Generic"
+    arguments = [conformance(variant), "--filter", wanted]
+
+    lanes.run(*arguments, "--split", "assembly", FIXTURE_TRACE=str(whole)).expect(0)
+    (lanes.folder / ".lanes" / "history.db").unlink()
+    run = lanes.run(
+        *arguments, "-j", 2, "--split", "test", "--hosts", "reuse",
+        FIXTURE_TRACE=str(split), FIXTURE_REUSE="1",
+    ).expect(0)
+
+    assert bodies_run(split) == bodies_run(whole)
+    hosts = {(body.lane, body.pid) for body in read_trace(split)}
+    assert len(run.events("batch_started")) > len(hosts)
