@@ -32,11 +32,11 @@ static char **values_of(const GArray *flags, const char *name)
     return g_strv_builder_end(builder);
 }
 
-static bool check_pairs(char **pairs, const char *flag, GError **error)
+static bool check_pairs(char **pairs, GError **error)
 {
     for (; *pairs != NULL; pairs++)
         if (strchr(*pairs, '=') == NULL || **pairs == '=')
-            return fail(error, EXIT_USAGE, "%s: expected NAME=value, got \"%s\"", flag, *pairs);
+            return fail(error, EXIT_USAGE, "-e: expected NAME=value, got \"%s\"", *pairs);
     return true;
 }
 
@@ -107,8 +107,7 @@ bool options_parse(Options *options, char **arguments, GError **error)
                          .overrides = join_overrides(arguments),
                          .json = json[0] != NULL};
     options->rerun_options = rerun_options(flags, options->overrides);
-    if (!check_pairs(options->properties, "-p", error) ||
-        !check_pairs(options->variables, "-e", error))
+    if (!check_pairs(options->variables, error))
         return false;
     g_autofree char *folder = g_get_current_dir();
     options->config = config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);

@@ -85,7 +85,9 @@ static bool read_run(Config *config, const IniSection *section, GError **error)
                            error))
             return blame(entry, error);
     }
-    return true;
+    const char *text = config->settings.filter;
+    g_autoptr(Filter) filter = text != NULL ? filter_parse(text, error) : NULL;
+    return text == NULL || filter != NULL || blame(ini_section_entry(section, "filter"), error);
 }
 
 /* The first character that a shell would take for an operator, or NULL. */

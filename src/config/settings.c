@@ -129,7 +129,7 @@ bool duration_parse(const char *text, int64_t *out_usec, GError **error)
                     "expected a time with its unit, such as 500ms, 90s or 1h30m (a year at most), "
                     "or none; got \"%s\"",
                     text);
-    *out_usec = (int64_t)total;
+    *out_usec = total > 0 ? MAX((int64_t)(total + 0.5), 1) : 0;
     return true;
 }
 

@@ -60,6 +60,8 @@ void catalog_free(Catalog *catalog)
 
 void catalog_add(Catalog *catalog, HostMode mode, Test *test)
 {
+    if (catalog->framework->rename != NULL && catalog->reflection != NULL)
+        catalog->framework->rename(catalog, test);
     if (mode == HOST_MODE_METHODS) {
         g_autofree char *key = test_method_key(test);
         list_add(catalog->method_ids, key, g_steal_pointer(&test->id), g_free);

@@ -104,6 +104,9 @@ static Test *read_node(const Suite *suite, const json_t *node, const char *uid)
     const char *qualified_name = json_get_string(node, "vstest.TestCase.FullyQualifiedName");
     if (qualified_name == NULL && suite->framework == FRAMEWORK_NUNIT)
         qualified_name = uid;
+    /* NUnit's location is cut from the full name at its last dot, which may be the test's own. */
+    if (suite->framework == FRAMEWORK_NUNIT)
+        g_clear_pointer(&fixture, g_free);
     names_assign(test, fixture, json_get_string(node, "location.method"), qualified_name,
                  json_get_string(node, "display-name"));
     read_traits(test, json_object_get(node, "traits"));

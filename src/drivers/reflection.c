@@ -182,3 +182,8 @@ const char *attribute_named_type(const Attribute *attribute)
     }
     return NULL;
 }
+
+bool reflection_has_type(Reflection *reflection, const char *name)
+{
+    return metadata_find_type(reflection->main, name) != NULL;
+}

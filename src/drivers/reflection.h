@@ -22,6 +22,9 @@ const GArray *reflection_attributes(Reflection *reflection);
 /* The same, for the other assemblies in the folder that refer to `type`. The caller frees it. */
 GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type);
 
+/* Whether the assembly defines that type. */
+bool reflection_has_type(Reflection *reflection, const char *name);
+
 /* Whether the attribute is of that type, or derives from it. */
 bool attribute_is(const Attribute *attribute, const char *type);
 

@@ -82,11 +82,19 @@ static void append_named_case(GString *body, const Test *model, const char *name
     json_append_for_host(body, object);
 }
 
-static void run(Host *host, const Request *request)
+static GString *begin_run_by_filter(const Host *host)
+{
+    GString *body = begin_message("TestExecution.StartWithSources");
+    g_autoptr(json_t) sources = json_pack("{s:[o]}", "_none_", json_text(host->catalog->suite->path));
+    json_append_for_host(g_string_append(body, "{\"AdapterSourceMap\":"), sources);
+    return body;
+}
+
+static GString *begin_run_by_tests(const Host *host, const Request *request)
 {
     g_auto(Selection) selection;
     selection_make(&selection, host->catalog, request);
-    g_autoptr(GString) body = begin_message("TestExecution.StartWithTests");
+    GString *body = begin_message("TestExecution.StartWithTests");
     g_string_append(body, "{\"Tests\":[");
     for (size_t i = 0; i < selection.tests->len; i++)
         g_string_append_c(g_string_append(body, ((Test *)selection.tests->pdata[i])->wire), ',');
@@ -94,18 +102,26 @@ static void run(Host *host, const Request *request)
     g_hash_table_iter_init(&names, selection.names);
     for (void *name; g_hash_table_iter_next(&names, &name, NULL); g_string_append_c(body, ','))
         append_named_case(body, request->tests->pdata[0], name);
-    g_string_truncate(body, body->len - 1);
+    return g_string_append_c(g_string_truncate(body, body->len - 1), ']');
+}
 
-    g_string_append(body, "],\"RunSettings\":");
+static void run(Host *host, const Request *request)
+{
+    const Framework *framework = host->catalog->framework;
+    g_autofree char *filter = framework->filter != NULL ? framework->filter(request) : NULL;
+    g_autoptr(GString) body =
+        filter != NULL ? begin_run_by_filter(host) : begin_run_by_tests(host, request);
+    g_string_append(body, ",\"RunSettings\":");
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
     /* With a frequency of 1 each start and result is sent at once, and a crash loses none. */
     g_string_append(body, ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":1,"
                           "\"RunStatsChangeEventTimeout\":\"00:00:01.5\",\"InIsolation\":false,"
                           "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
-                          "\"IsDebug\":false,\"TestCaseFilter\":null,\"FilterOptions\":null},"
-                          "\"Package\":null}}");
-    host_send(host, body);
+                          "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":");
+    g_autoptr(json_t) filter_text = json_text(filter);
+    json_append_for_host(body, filter_text);
+    host_send(host, g_string_append(body, "},\"Package\":null}}"));
 }
 
 static void stop(Host *host)

@@ -69,7 +69,7 @@ Test *vstest_read_case(const Suite *suite, const json_t *object)
 int64_t vstest_timespan_usec(const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text != NULL ? text : "", ":", -1);
-    if (g_strv_length(parts) != 3)
+    if (g_strv_length(parts) != 3 || !g_ascii_isdigit(parts[0][0]))
         return 0;
     char *rest;
     double hours = (double)g_ascii_strtoull(parts[0], &rest, 10);
@@ -131,7 +131,8 @@ void vstest_read_result(VstestResult *out, const Test *test, const json_t *objec
     int64_t outcome = json_get_integer(object, "Outcome");
     if (outcome == WIRE_PASSED) {
         out->result.outcome = OUTCOME_PASSED;
-    } else if (outcome == WIRE_SKIPPED || outcome == WIRE_NONE) {
+    } else if (outcome == WIRE_SKIPPED ||
+               (outcome == WIRE_NONE && json_is_integer(json_object_get(object, "Outcome")))) {
         out->result.outcome = OUTCOME_SKIPPED;
     } else if (outcome == WIRE_NOT_FOUND) {
         out->result.outcome = OUTCOME_NOT_RUN;

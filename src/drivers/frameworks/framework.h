@@ -14,12 +14,16 @@ typedef enum {
 struct Framework {
     /* Fills in catalog->rules, before any host starts. */
     void (*read_rules)(Catalog *catalog);
+    /* Corrects the names of a test as it is discovered. */
+    void (*rename)(Catalog *catalog, Test *test);
     /* Adds to the discovered tests what their host did not tell. */
     void (*complete)(Catalog *catalog);
     void (*configure)(HostSetup *setup);
     /* May add names that select the test. Returns true when its id need not be sent too. */
     bool (*select)(const Catalog *catalog, const Request *request, const Test *test,
                    GHashTable *names);
+    /* VSTest: a generated filter, for a request whose tests cannot be sent as they were found. */
+    char *(*filter)(const Request *request);
     /* What a logged message really means, given what the one before it meant. */
     LogLevel (*read_log)(LogLevel level, const char *text, LogLevel previous);
 

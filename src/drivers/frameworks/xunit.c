@@ -1,5 +1,7 @@
 /* xUnit 2 and xUnit v3. */
 #include "drivers/frameworks/framework.h"
+#include "drivers/test_names.h"
+#include "formats/filter.h"
 
 #include <string.h>
 
@@ -90,6 +92,44 @@ static void read_rules(Catalog *catalog)
     catalog->rules->serial |= settings_say_serial(catalog);
 }
 
+/* On VSTest the qualified name is the class and the method, but in F# both may hold dots. */
+static void rename_test(Catalog *catalog, Test *test)
+{
+    if (catalog->suite->protocol != PROTOCOL_VSTEST)
+        return;
+    g_autofree char *class_name = g_strdup(test->qualified_name);
+    for (char *dot; (dot = strrchr(class_name, '.')) != NULL;) {
+        *dot = '\0';
+        if (!reflection_has_type(catalog->reflection, class_name))
+            continue;
+        g_free(test->class_name);
+        g_free(test->method);
+        g_free(test->name);
+        test->class_name = name_of_class(class_name);
+        test->method = g_strdup(test->qualified_name + strlen(class_name) + 1);
+        test->name = test_full_name(class_name, test->display_name);
+        return;
+    }
+}
+
+/* Early versions store a row's arguments as UTF-8, which replaces a lone surrogate. Such a row is
+ * whole only when the host makes it anew. */
+static char *filter_v2(const Request *request)
+{
+    bool is_lossy = false;
+    for (size_t i = 0; i < request->tests->len; i++)
+        is_lossy |= strstr(((Test *)request->tests->pdata[i])->display_name, "\\xd") != NULL;
+    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; is_lossy && i < request->tests->len; i++) {
+        const Test *test = request->tests->pdata[i];
+        if (!request_has_method(request, test))
+            return NULL;
+        g_hash_table_add(terms, filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name));
+    }
+    g_autofree char **list = (char **)g_hash_table_get_keys_as_array(terms, NULL);
+    return is_lossy ? g_strjoinv("|", list) : NULL;
+}
+
 /* On MTP a row's id is a hash of its arguments, which only inline data is sure to keep. */
 static void complete_v3(Catalog *catalog)
 {
@@ -168,12 +208,15 @@ static LogLevel read_log(LogLevel level, const char *text, LogLevel previous)
 
 const Framework xunit2_framework = {
     .read_rules = read_rules,
+    .rename = rename_test,
     .configure = configure,
+    .filter = filter_v2,
     .read_log = read_log,
 };
 
 const Framework xunit3_framework = {
     .read_rules = read_rules,
+    .rename = rename_test,
     .complete = complete_v3,
     .configure = configure,
     .select = select_v3,
