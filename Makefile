@@ -14,7 +14,7 @@ all:
 
 example: all
 	@scripts/setup.sh dotnet
-	$(BUILD)/lanes run examples/shop
+	$(BUILD)/lanes run examples/shop -j 6
 
 test lint:
 	@scripts/setup.sh build dotnet $@

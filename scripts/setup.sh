@@ -47,6 +47,7 @@ for job; do
     test)
         need python3-pytest has_module pytest
         need python3-pytest-xdist has_module xdist
+        need iproute2 test -x /sbin/ip
         ;;
     lint)
         need clang-format command -v clang-format

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,27 @@ Json = dict[str, Any]
 
 def assembly(group: str, name: str) -> Path:
     return FIXTURES / group / name / "bin" / "Debug" / "net10.0" / f"{name}.dll"
+
+
+def puppet(variant: str = "Nunit") -> Path:
+    """Classes C1 to C8, each with tests A, B and C, that do what `act` tells them."""
+    return assembly("puppet", f"Puppet{variant}")
+
+
+def act(actions: dict[str, str]) -> dict[str, str]:
+    return {"ACT": json.dumps(actions)}
+
+
+def classes(*numbers: int) -> list[str]:
+    return ["--filter", "|".join(f"ClassName=Puppet.C{number}" for number in numbers)]
+
+
+# Runs a command where the kernel makes no more namespaces.
+WITHOUT_NAMESPACES = [
+    *("unshare", "-Ur", "sh", "-c"),
+    'for kind in user net mnt; do echo 0 >/proc/sys/user/max_${kind}_namespaces; done; exec "$@"',
+    "-",
+]
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:
@@ -44,20 +64,19 @@ class Finished:
     stderr: str
     folder: Path
 
+    def __post_init__(self) -> None:
+        """Reads the results now, before another run replaces them."""
+        summary = self.folder / "summary.json"
+        self.summary: Json = json.loads(summary.read_text()) if summary.exists() else {}
+        self.log = read_events(self.folder)
+        self.results = self.events("test_finished")
+
     def expect(self, code: int) -> "Finished":
         assert self.code == code, f"exit {self.code}\n{self.stdout[-6000:]}\n{self.stderr[-6000:]}"
         return self
 
-    @cached_property
-    def summary(self) -> Json:
-        return json.loads((self.folder / "summary.json").read_text())
-
     def events(self, kind: str) -> list[Json]:
-        return [event for event in read_events(self.folder) if event["event"] == kind]
-
-    @cached_property
-    def results(self) -> list[Json]:
-        return self.events("test_finished")
+        return [event for event in self.log if event["event"] == kind]
 
     def result(self, name: str) -> Json:
         """The one result whose full name ends so."""

@@ -1,0 +1,122 @@
+"""What a lane keeps private, what it keeps visible, and what is left without namespaces."""
+
+import os
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from harness import WITHOUT_NAMESPACES, Lanes, act, classes, new_trace, puppet, read_trace
+
+COLLIDE = act({"C..setup": "claim", "C..[ABC]": "check", "C..teardown": "release"})
+NOBODY = 65534
+
+
+def shell_suite(lanes: Lanes, script: str, tests: str = "one") -> None:
+    lanes.write("check.sh", f"set -eux\n{script}\n")
+    lanes.write(
+        "lanes.ini", f"[suite checks]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
+    )
+
+
+def test_classes_that_share_a_port_a_file_and_a_static_pass_only_in_lanes(lanes: Lanes) -> None:
+    run = lanes.run(puppet(), "-j", 8, **COLLIDE).expect(0)
+    assert (run.summary["passed"], run.summary["isolated"]) == (24, True)
+
+    # The first class to take the port keeps it until another has been refused.
+    flag = lanes.folder / "refused"
+    hold = act({
+        "C..setup": "claim",
+        "C..A": f"sh until grep -q 'Address already' {lanes.folder}/TestResults/events.jsonl; "
+        f"do sleep 0.05; done; touch {flag}",
+    })
+    lanes.prefix = ["unshare", "-Urn", "sh", "-c", '/sbin/ip link set lo up; exec "$@"', "-"]
+    run = lanes.run(puppet(), "-j", 8, "--isolation", "off", *classes(1, 2), **hold).expect(2)
+    Path("/tmp/lanes-puppet-owner.txt").unlink()
+    assert "Address already in use" in run.stdout and flag.exists()
+
+
+def test_a_lane_sees_no_port_file_or_process_of_the_machine(lanes: Lanes) -> None:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        tempfile.NamedTemporaryFile(dir="/tmp") as in_tmp,
+        tempfile.NamedTemporaryFile(dir="/dev/shm") as in_shm,
+    ):
+        port = server.getsockname()[1]
+        shell_suite(lanes, f"""
+            test ! -e {in_tmp.name} && test ! -e {in_shm.name}
+            test "$(cat /proc/1/comm)" = lanes-agent
+            test "$(grep -c ':{port:04X} ' /proc/net/tcp)" = 0
+            for kind in user mnt net pid ipc; do readlink /proc/self/ns/$kind; done
+            touch {in_tmp.name}.written {in_shm.name}.written
+        """)
+        output = lanes.run().expect(0).result("one")["output"].split()
+        assert not Path(f"{in_tmp.name}.written").exists()
+        assert not Path(f"{in_shm.name}.written").exists()
+    ours = {os.readlink(path) for path in Path("/proc/self/ns").iterdir()}
+    assert len(output) == 5 and not ours & set(output)
+
+
+def test_what_tests_write_is_kept_in_the_results_and_not_in_the_output_folder(lanes: Lanes) -> None:
+    write = act({
+        "C1.A": "sh mkdir logs && echo $LANES_RUN >logs/run.txt && rm PuppetNunit.pdb",
+        "C1.B": "sh echo $LANES_LANE >$LANES_ARTIFACTS/lane.txt",
+    })
+
+    run = lanes.run(puppet(), *classes(1), **write).expect(0)
+
+    kept = run.folder / "lane-1"
+    assert (kept / "PuppetNunit/logs/run.txt").read_text().strip() == run.summary["run_id"]
+    assert (kept / "artifacts/lane.txt").read_text() == "1\n"
+    assert not (puppet().parent / "logs").exists() and puppet().with_suffix(".pdb").exists()
+
+
+@pytest.fixture
+def ordinary() -> Iterator[Lanes]:
+    """A user who is not root, with lanes and a suite in a folder under /tmp."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        user = Lanes(Path(name))
+        user.binary = Path(shutil.copy(user.binary, name))
+        shutil.copytree(puppet().parent, user.folder / "out")
+        user.env["HOME"] = name
+        if os.getuid() == 0:
+            for path in [user.folder, *user.folder.rglob("*")]:
+                os.chown(path, NOBODY, NOBODY)
+            user.prefix = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        yield user
+
+
+def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> None:
+    uid = os.getuid() or NOBODY
+    script = act({
+        "C..setup": "claim",
+        "C..A": "check",
+        "C..B": f"sh test $(id -u) = {uid} && grep -q 'CapEff:.0*$' /proc/self/status && touch x",
+        "C..teardown": "release",
+    })
+
+    run = ordinary.run(
+        "out/PuppetNunit.dll", "-j", 3, "--isolation", "require", *classes(1, 2, 3), **script
+    ).expect(0)
+
+    assert run.summary["passed"] == 9 and not (ordinary.folder / "out" / "x").exists()
+    assert (run.folder / "lane-1/PuppetNunit/x").stat().st_uid == uid
+
+
+def test_refused_namespaces_keep_a_suite_whole_and_say_so_once(lanes: Lanes) -> None:
+    lanes.prefix = WITHOUT_NAMESPACES
+    trace = new_trace(lanes.folder)
+    own_tmp = act({"C1.A": 'sh test "$TMPDIR" != /tmp && test -d "$TMPDIR"'})
+
+    run = lanes.run(puppet(), FIXTURE_TRACE=str(trace), **own_tmp).expect(0)
+
+    assert run.stdout.count("not isolated") == 1 and not run.summary["isolated"]
+    assert len(run.events("batch_started")) == 1 and len(read_trace(trace)) == 24
+
+
+def test_refused_namespaces_are_an_error_where_they_are_required(lanes: Lanes) -> None:
+    lanes.prefix = WITHOUT_NAMESPACES
+    run = lanes.run(puppet(), "--isolation", "require").expect(4)
+    assert "isolation is required" in run.stderr and run.summary["verdict"] == "error"

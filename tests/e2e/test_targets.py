@@ -1,0 +1,108 @@
+"""Finding and building what the user names, and saying what is wrong with it."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+from harness import FIXTURES, ROOT, Lanes, act, classes, puppet
+
+SKIP = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
+
+
+def processes_in(folder: Path) -> list[str]:
+    """The command lines of the processes that were started with that folder as TEST_MARK."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"TEST_MARK={folder}\0".encode() in (process / "environ").read_bytes():
+                found.append((process / "cmdline").read_text())
+        except OSError:
+            continue
+    return found
+
+
+def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
+    shutil.copytree(ROOT / "examples" / "shop", lanes.folder / "my shop", ignore=SKIP)
+
+    unbuilt = lanes.run("my shop", "--no-build").expect(4)
+    assert "--no-build" in unbuilt.stderr
+
+    run = lanes.run("my shop", "-j", 6, TEST_MARK=str(lanes.folder)).expect(0)
+    assert run.summary["passed"] == 15 and processes_in(lanes.folder) == []
+
+    lanes.write("my shop/Shop.Tests/Broken.cs", "class Broken { int x = nowhere; }")
+    assert lanes("list", "my shop/Shop.slnx", "--no-build").expect(0).stdout.count("\n    ") == 15
+    broken = lanes.run("my shop/Shop.Tests/Shop.Tests.csproj").expect(4)
+    assert "CS0103" in broken.stderr and broken.summary["verdict"] == "error"
+
+
+def test_an_fsharp_project_runs_for_each_of_its_frameworks(lanes: Lanes) -> None:
+    project = FIXTURES / "fsharp" / "Ledger.Tests"
+
+    run = lanes.run(project).expect(0)
+
+    names = ["a < b(a: 1, b: 2)", "rounds 1.5 up (to even)"]
+    assert run.names("passed") == sorted(2 * [f"Ledger.Rounding.{name}" for name in names])
+    assert {result["class_name"] for result in run.results} == {"Ledger.Rounding"}
+    assert [suite["target_framework"] for suite in run.summary["suites"]] == ["net9.0", "net10.0"]
+    assert lanes.run(project, "--no-build", "-f", "net9.0").expect(0).summary["total"] == 2
+
+
+def test_protocols_mix_and_the_printed_command_reruns_a_failure(lanes: Lanes) -> None:
+    script = act({"C2.B": "sh test \"$COLOUR\" != 'it is red'"})
+    targets = [puppet("Xunit2"), puppet("Mstest4Mtp")]
+
+    run = lanes.run(*targets, *classes(1, 2), "-e", "COLOUR=it is red", **script).expect(2)
+
+    assert sorted(suite["protocol"] for suite in run.summary["suites"]) == ["mtp", "vstest"]
+    assert (run.summary["passed"], run.summary["failed"]) == (10, 2)
+    command = next(result["rerun"] for result in run.results if "rerun" in result)
+    lanes.prefix = ["sh", "-c", command.replace("lanes", '"$0"', 1)]
+    again = lanes(**script).expect(2)
+    assert [result["name"] for result in again.results] == ["Puppet.C2.B"]
+
+
+def test_a_missing_target_sdk_runtime_or_adapter_is_named(lanes: Lanes) -> None:
+    assert "Nowhere.csproj" in lanes.run("Nowhere.csproj").expect(5).stderr
+    hidden = {"PATH": os.devnull, "DOTNET_ROOT": os.devnull, "HOME": os.devnull}
+    assert "dotnet" in lanes.run(puppet(), **hidden).expect(4).stderr
+
+    out = Path(shutil.copytree(puppet().parent, lanes.folder / "out"))
+    config = out / "PuppetNunit.runtimeconfig.json"
+    original = config.read_text()
+    config.write_text(re.sub(r'"10\.0\.0"', '"99.0.0"', original))
+    assert "99.0.0" in lanes.run(out / "PuppetNunit.dll").expect(4).stderr
+
+    config.write_text(original)
+    (out / "NUnit3.TestAdapter.dll").unlink()
+    assert "NUnit3TestAdapter" in lanes.run(out / "PuppetNunit.dll").expect(4).stderr
+
+
+def test_list_gives_full_names_by_unit(lanes: Lanes) -> None:
+    listing = lanes("list", puppet("Mstest4"), *classes(2)).expect(0).stdout
+    assert listing == "PuppetMstest4\n  Puppet.C2\n" + "".join(
+        f"    Puppet.C2.{name}\n" for name in "ABC"
+    )
+    as_json = lanes("list", puppet("Tunit"), "--json", "--treenode-filter", "/*/*/(C1|C3)/B")
+    names = sorted(test["name"] for test in json.loads(as_json.expect(0).stdout)["tests"])
+    assert names == ["Puppet.C1.B", "Puppet.C3.B"]
+    assert not (lanes.folder / "TestResults").exists()
+
+
+def test_an_alternative_that_selects_nothing_is_refused_with_the_nearest_name(lanes: Lanes) -> None:
+    slip = ["--filter", "ClassName=Puppet.C1|ClassName=Pupet.C2|ClassName=Puppet"]
+
+    refused = lanes.run(puppet(), *slip).expect(5)
+    assert "Puppet.C2" in refused.stderr and "namespace" in refused.stderr
+    assert refused.results == []
+
+    allowed = lanes.run(puppet(), *slip, "--allow-unmatched").expect(0)
+    assert allowed.summary["passed"] == 3 and "Pupet.C2" in allowed.stdout
+    lanes.run(puppet(), "--filter", "Name=None", "--allow-unmatched").expect(8)
+
+
+def test_too_few_tests_are_incomplete(lanes: Lanes) -> None:
+    run = lanes.run(puppet(), *classes(1), "--minimum-expected-tests", 4).expect(9)
+    assert run.summary["verdict"] == "incomplete"
