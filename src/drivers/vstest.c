@@ -85,7 +85,8 @@ static void append_named_case(GString *body, const Test *model, const char *name
 static GString *begin_run_by_filter(const Host *host)
 {
     GString *body = begin_message("TestExecution.StartWithSources");
-    g_autoptr(json_t) sources = json_pack("{s:[o]}", "_none_", json_text(host->catalog->suite->path));
+    g_autoptr(json_t) sources =
+        json_pack("{s:[o]}", "_none_", json_text(host->catalog->suite->path));
     json_append_for_host(g_string_append(body, "{\"AdapterSourceMap\":"), sources);
     return body;
 }

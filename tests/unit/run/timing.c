@@ -1,0 +1,70 @@
+#include "run/advice.h"
+#include "run/stopwatch.h"
+
+#define MS G_TIME_SPAN_MILLISECOND
+
+static void test_fixture_time_goes_to_its_class(void)
+{
+    Overheads overheads = {0};
+    g_autoptr(Stopwatch) stopwatch = stopwatch_new(&overheads);
+    stopwatch_begin_request(stopwatch, 0, 300 * MS, 100 * MS);
+    stopwatch_result(stopwatch, 250 * MS, "Quick", 50 * MS, true);
+    stopwatch_result(stopwatch, 5300 * MS, "Heavy", 50 * MS, true);
+    stopwatch_end_request(stopwatch, 6300 * MS);
+    BatchFinished batch;
+    g_assert_cmpint(stopwatch_read(stopwatch, &batch), ==, 6100 * MS);
+    g_assert_cmpint(batch.host_start_usec, ==, 500 * MS);
+    g_assert_cmpint(batch.classes[0].usec, ==, 50 * MS);
+    g_assert_cmpint(batch.classes[1].usec, ==, 6050 * MS);
+}
+
+static void test_overlapping_tests_share_the_wall_time(void)
+{
+    Overheads overheads = {0};
+    g_autoptr(Stopwatch) stopwatch = stopwatch_new(&overheads);
+    stopwatch_begin_request(stopwatch, 0, -1, 100 * MS);
+    for (int i = 0; i < 4; i++)
+        stopwatch_result(stopwatch, 1020 * MS, "Wide", 1000 * MS, true);
+    stopwatch_end_request(stopwatch, 1020 * MS);
+    BatchFinished batch;
+    g_assert_cmpint(stopwatch_read(stopwatch, &batch), ==, 1000 * MS);
+    g_assert_cmpint(batch.request_usec, ==, 20 * MS);
+    g_assert_cmpint(batch.classes[0].tests, ==, 4);
+}
+
+/* Each row is a unit, a class and a method that took 4 s, one after another. */
+static char *advise(const char *const rows[][3], size_t count, int width)
+{
+    g_autoptr(Advice) advice = advice_new();
+    for (size_t i = 0; i < count; i++) {
+        TestFinished result = {"S", rows[i][0], .class_name = rows[i][1], .method = rows[i][2],
+                               .duration_usec = 4000 * MS};
+        advice_on_event(&(Event){EVENT_TEST_FINISHED, (i + 1) * 4000 * MS, .test_finished = result},
+                        advice);
+    }
+    return advice_text(advice, width, SPLIT_COLLECTION, true);
+}
+
+static void test_advice(void)
+{
+    static const char *const collection[][3] = {{"[db]", "A", "x"}, {"[db]", "B", "x"}};
+    static const char *const class[][3] = {{"A", "A", "x"}, {"A", "A", "y"}, {"A", "A", "z"}};
+    g_autofree char *by_class = advise(collection, 2, 4);
+    g_autofree char *by_test = advise(class, 3, 2);
+    g_autofree char *by_nothing = advise(class, 1, 2);
+    g_assert_cmpstr(by_class, ==,
+                    "[db] took 8.0 s and bounds the run. --split class would save about 4.0 s.");
+    g_assert_cmpstr(by_test, ==,
+                    "A took 12.0 s and bounds the run. --split test would save about 6.0 s.");
+    g_assert_cmpstr(by_nothing, ==, "A took 4.0 s and bounds the run. No flag can split x.");
+    g_assert_null(advise(class, 3, 1));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/stopwatch/fixtures", test_fixture_time_goes_to_its_class);
+    g_test_add_func("/stopwatch/overlap", test_overlapping_tests_share_the_wall_time);
+    g_test_add_func("/advice/flags", test_advice);
+    return g_test_run();
+}
