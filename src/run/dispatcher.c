@@ -43,11 +43,18 @@ static void drive(Run *run, bool (*step)(Run *run, void *data), void *data)
     g_source_remove(tick);
 }
 
-/* Where the run will need a host that is not the one that discovers, a free core starts it now. */
+/* Cores that discovery leaves free start the hosts that the run is likely to need after it. */
 static void start_ahead(Run *run, Station *station, Subject *subject)
 {
-    if (run->results != NULL && subject->fresh_hosts && (int)run->subjects->len < run->cores)
+    size_t suites = run->subjects->len;
+    int free_cores = run->results == NULL ? 0 : run->cores / (int)suites - 1;
+    if (subject->fresh_hosts && free_cores-- > 0)
         station_prepare(station, subject, HOST_MODE_ROWS);
+    if (run->split == SPLIT_ASSEMBLY || run->settings->filter != NULL)
+        return;
+    for (size_t i = station->number - 1 + suites; i < run->stations->len && free_cores-- > 0;
+         i += suites)
+        station_prepare(run->stations->pdata[i], subject, HOST_MODE_ROWS);
 }
 
 static bool step_discovery(Run *run, void *data)

@@ -235,7 +235,7 @@ Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError 
     }
     HostState state = host_state(berth->host);
     if (state == HOST_IDLE) {
-        berth->used = true;
+        berth->used = station->has_worked = true;
         return berth->host;
     }
     int64_t limit = station->run->settings->timeout_usec;
@@ -270,6 +270,9 @@ void station_retire(Station *station, bool at_once)
 
 const Suite *station_warm_suite(const Station *station)
 {
+    /* Loading its adapter is most of a host's start, and waits for the first request. */
+    if (!station->has_worked)
+        return NULL;
     const Berth *berths[] = {&station->current, &station->spare};
     for (size_t i = 0; i < G_N_ELEMENTS(berths); i++)
         if (berths[i]->host != NULL && host_state(berths[i]->host) <= HOST_IDLE)

@@ -27,6 +27,7 @@ typedef struct {
     char *folder; /* lane-N in the results */
     char **variables;
     Berth current, spare;
+    bool has_worked;
     /* What it works on: one of these, or neither. */
     Discovery *discovery;
     Lease *lease;
@@ -54,5 +55,5 @@ void station_tidy(Station *station);
 /* Gives up both hosts: politely, or with `at_once` by a signal. */
 void station_retire(Station *station, bool at_once);
 
-/* The suite for which it has a host ready or starting, or NULL. */
+/* The suite for which it has a host ready or starting; NULL before its first request. */
 const Suite *station_warm_suite(const Station *station);

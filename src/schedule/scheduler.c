@@ -27,7 +27,7 @@ typedef struct {
     Queue *queue; /* NULL while the lane is idle */
     GPtrArray *units;
     bool alone;
-    int64_t tests, guessed_tests, work_usec, ends_at;
+    int64_t tests, guessed_tests, work_usec, began_at, ends_at;
 } Lease;
 
 struct Scheduler {
@@ -233,17 +233,22 @@ static bool lease_keyed(const Scheduler *scheduler, Lease *lease, Queue *queue)
     return lease->queue != NULL;
 }
 
-/* Whether the lanes that work on the suite will take longer than another needs to join them. */
+/* Whether the lanes that work on the suite will take longer than another needs to join them. While
+ * that is a guess, a batch that has already taken so long is the sign. */
 static bool worth_a_host(const Scheduler *scheduler, const Queue *queue, int64_t now)
 {
-    int64_t left = waiting_usec(queue), working = 0;
+    int64_t left = waiting_usec(queue), working = 0, longest = 0;
     for (int lane = 0; lane < scheduler->lanes; lane++) {
         const Lease *lease = &scheduler->leases[lane];
-        left += lease->queue == queue ? lease_left(lease, now) : 0;
-        working += lease->queue == queue;
+        if (lease->queue != queue)
+            continue;
+        left += lease_left(lease, now);
+        longest = MAX(longest, now - lease->began_at);
+        working++;
     }
     bool unsure = queue->guessed_tests > queue->seen_tests;
-    return !scheduler->frugal || unsure || left >= working * host_usec(queue);
+    return !scheduler->frugal || working == 0 || (unsure && longest >= host_usec(queue)) ||
+           (!is_blind(queue) && left >= working * host_usec(queue));
 }
 
 /* A lane stays with the suite that it has a host for, unless another holds a unit so long that
@@ -351,6 +356,7 @@ GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int
     fill_lease(scheduler, lease, warm, now);
     if (lease->queue == NULL)
         return NULL;
+    lease->began_at = now;
     lease->ends_at = now + lease->work_usec + lease->queue->costs.request_usec +
                      (lease->queue->suite == warm ? 0 : host_usec(lease->queue));
     return g_ptr_array_ref(lease->units);

@@ -129,6 +129,12 @@ static inline int64_t simulation_step(Simulation *run, Scheduler *scheduler, int
             next = MIN(next, lane->ends_at);
     }
     g_assert_cmpint(scheduler_time_left(scheduler, now), >=, UNKNOWN_USEC);
+    /* As the dispatcher does, an idle lane asks again at every tick. */
+    bool idle = false;
+    for (int i = 0; i < run->lanes; i++)
+        idle |= run->lane[i].batch == NULL;
+    if (idle && next != INT64_MAX && scheduler_waiting(scheduler, NULL) > 0)
+        next = MIN(next, now + 100 * MSEC);
     return next;
 }
 
