@@ -23,6 +23,16 @@ import suites
 
 
 @dataclass(frozen=True)
+class Pass:
+    name: str
+    flags: tuple[str, ...] = ()
+
+
+USUAL_PASSES = (Pass("first run"), Pass("with history"))
+LATE_TIERING = Pass("with history and late tiering", ("-e", "DOTNET_TC_CallCountThreshold=2000"))
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     suite: Callable[[], suites.Suite]
@@ -30,12 +40,12 @@ class Case:
     flags: tuple[str, ...] = ()
     runs: int = 5
     # A row each. They run in turn in one new folder, so all but the first have history.
-    passes: tuple[str, ...] = ("first run",)
+    passes: tuple[Pass, ...] = USUAL_PASSES
 
 
 CASES = [
-    Case("waiting", suites.waiting, 6, ("-j", "8"), runs=3, passes=("first run", "with history")),
-    Case("cpu", suites.cpu, 1.8),
+    Case("waiting", suites.waiting, 6, ("-j", "8"), runs=3),
+    Case("cpu", suites.cpu, 1.8, passes=(*USUAL_PASSES, LATE_TIERING)),
     Case("empty", suites.empty, 1.5),
 ]
 
@@ -67,10 +77,10 @@ def time_dotnet(built: suites.Built, folder: Path) -> float:
     return seconds
 
 
-def time_lanes(lanes: str, case: Case, built: suites.Built, folder: Path) -> float:
+def time_lanes(lanes: str, flags: tuple[str, ...], built: suites.Built, folder: Path) -> float:
     summary = folder / "TestResults" / "summary.json"
     summary.unlink(missing_ok=True)
-    seconds, output = timed([lanes, "run", str(built.assembly), *case.flags], folder)
+    seconds, output = timed([lanes, "run", str(built.assembly), *flags], folder)
     try:
         passed = json.loads(summary.read_text(encoding="utf-8"))["passed"]
     except (OSError, ValueError, KeyError) as error:
@@ -94,13 +104,13 @@ def measure(lanes: str, case: Case, runs: int, scratch: Path) -> list[list[str]]
     print(f"{case.name}: building", file=sys.stderr)
     built = suites.build(case.suite(), scratch / "project")
     theirs: list[float] = []
-    ours: dict[str, list[float]] = {name: [] for name in case.passes}
+    ours: dict[str, list[float]] = {each.name: [] for each in case.passes}
     for number in range(1, runs + 1):
         folder = scratch / f"run-{number}"
         # Marks the root of a work tree, so that the history stays here even if TMPDIR is in one.
         (folder / ".git").mkdir(parents=True)
-        for times in ours.values():
-            times.append(time_lanes(lanes, case, built, folder))
+        for each in case.passes:
+            ours[each.name].append(time_lanes(lanes, case.flags + each.flags, built, folder))
         theirs.append(time_dotnet(built, folder))
         latest = ", ".join(f"{times[-1]:.2f} s ({name})" for name, times in ours.items())
         print(f"{case.name} {number}/{runs}: lanes {latest}, dotnet test {theirs[-1]:.2f} s",

@@ -114,6 +114,11 @@ static void test_frugal(void)
     g_assert_cmpint(hosts_for(200 * MSEC, true), ==, 1);
     g_assert_cmpint(hosts_for(200 * MSEC, false), ==, 8);
     g_assert_cmpint(hosts_for(120 * SEC, true), ==, 8);
+
+    g_auto(Simulation) first_run = {.lanes = 8, .frugal = true, .costs = {300 * MSEC, 5 * MSEC}};
+    add_shape(&first_run, &(Shape){10, 20 * MSEC, 0.5, 0, false}, 1);
+    simulate(&first_run);
+    g_assert_cmpint(first_run.hosts, ==, 1);
 }
 
 static void test_lanes_keep_their_suites(void)
