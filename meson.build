@@ -25,13 +25,14 @@ system = declare_dependency(
     dependency('expat'),
     dependency('sqlite3'),
     dependency('inih'),
+    dependency('libxxhash'),
     meson.get_compiler('c').find_library('m'),
   ])
 
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'run']
+                'history', 'report', 'lock', 'run']
   subdir('src' / name)
   needs = [system]
   foreach used : uses

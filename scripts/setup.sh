@@ -40,6 +40,7 @@ for job; do
         need libexpat1-dev pkg-config --exists expat
         need libsqlite3-dev pkg-config --exists sqlite3
         need libinih-dev pkg-config --exists inih
+        need libxxhash-dev pkg-config --exists libxxhash
         ;;
     dotnet)
         require_dotnet

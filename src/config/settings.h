@@ -26,6 +26,11 @@ typedef enum {
     ISOLATION_OFF,
 } IsolationPolicy;
 
+typedef enum {
+    LOCK_WORKTREE,
+    LOCK_REPOSITORY,
+} LockScope;
+
 typedef struct {
     int jobs;
     int split;     /* Split */
@@ -36,6 +41,7 @@ typedef struct {
 
     char *filter;
     char *tree_filter;
+    bool failed;
     bool allow_unmatched;
     int minimum_expected_tests;
 
@@ -43,6 +49,10 @@ typedef struct {
     int64_t run_timeout_usec;
     bool fail_fast;
     int max_fail; /* 0: no limit */
+
+    int lock; /* LockScope */
+    int64_t lock_timeout_usec;
+    bool no_lock;
 
     char *configuration;
     char *framework;

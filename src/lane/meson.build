@@ -11,4 +11,5 @@ sources = files(
   'network.c',
   'proc_file.c',
   'spec.c',
+  'warden.c',
 )

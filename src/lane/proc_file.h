@@ -1,9 +1,21 @@
 /* The kernel's small files, under /proc and /sys. */
 #pragma once
+#include <glib.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* NULL when it cannot be read. */
 char *proc_file_read(const char *path);
 
 /* In one write, as the kernel wants. Sets errno on failure. */
 bool proc_file_write(const char *path, const char *text);
+
+/* Every pid_t in sight. */
+GArray *proc_pids(void);
+
+/* 0 for a process that has gone. */
+pid_t proc_parent(pid_t pid);
+
+/* The caller owns these lists, which are empty for a process that has gone. */
+char **proc_arguments(pid_t pid);
+char **proc_environment(pid_t pid);

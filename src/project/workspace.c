@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "project/paths.h"
 
+#include <string.h>
 #include <unistd.h>
 
 char *workspace_root(void)
@@ -11,6 +12,24 @@ char *workspace_root(void)
     /* A folder in the main work tree, and a file in a linked one. */
     g_autofree char *git = path_find_above(here, ".git");
     return git != NULL ? g_path_get_dirname(git) : g_steal_pointer(&here);
+}
+
+/* The path that a one-line file in `folder` holds after `prefix`, or else `otherwise`. */
+static char *follow(const char *folder, const char *file, const char *prefix, const char *otherwise)
+{
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    g_autofree char *line = NULL;
+    if (!g_file_get_contents(path, &line, NULL, NULL) || !g_str_has_prefix(line, prefix))
+        return g_strdup(otherwise);
+    return g_canonicalize_filename(g_strstrip(line + strlen(prefix)), folder);
+}
+
+char *workspace_repository(const char *root)
+{
+    g_autofree char *dot_git = g_build_filename(root, ".git", NULL);
+    g_autofree char *own = follow(root, ".git", "gitdir:", dot_git);
+    g_autofree char *common = follow(own, "commondir", "", own);
+    return g_strdup(g_file_test(common, G_FILE_TEST_IS_DIR) ? common : root);
 }
 
 char *workspace_state_folder(const char *root, GError **error)

@@ -6,6 +6,10 @@
  * The caller owns it. */
 char *workspace_root(void);
 
+/* The git folder that all work trees of the repository at `root` share; outside git, `root`.
+ * The caller owns it. */
+char *workspace_repository(const char *root);
+
 /* Makes ROOT/.lanes, which git ignores, and returns its path for the caller to free.
  * Fails with EXIT_SETUP, also when the folder exists and cannot be written. */
 char *workspace_state_folder(const char *root, GError **error);

@@ -1,4 +1,4 @@
-uses = ['config', 'schedule', 'project', 'drivers', 'history', 'report']
+uses = ['config', 'schedule', 'project', 'drivers', 'history', 'report', 'lock']
 sources = files(
   'advice.c',
   'attempt.c',

@@ -1,0 +1,112 @@
+#include "lane/warden.h"
+
+#include "base/text.h"
+#include "lane/descendants.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    GRACE_USEC = 2 * G_USEC_PER_SEC,
+    POLL_USEC = 10000,
+    CODE_CANNOT_RUN = 126,
+    CODE_MISSING = 127,
+    CODE_SIGNAL = 128,
+};
+
+static int code_of(int status)
+{
+    return WIFEXITED(status) ? WEXITSTATUS(status) : CODE_SIGNAL + WTERMSIG(status);
+}
+
+/* Reaps whatever has ended. True when `child` is among that. */
+static bool reap(pid_t child, int *out_code)
+{
+    int status;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (ended == child) {
+            *out_code = code_of(status);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Waits for `child` and passes signals on. Returns -1 once `parent`, unless it is 0, has gone. */
+static int relay(pid_t child, pid_t parent, const sigset_t *watched)
+{
+    int code;
+    while (!reap(child, &code)) {
+        if (parent != 0 && getppid() != parent)
+            return -1;
+        siginfo_t signal;
+        if (sigwaitinfo(watched, &signal) < 0 || signal.si_signo == SIGCHLD)
+            continue;
+        /* The terminal sends INT and QUIT to the whole group. So does whoever signals the warden,
+         * but for its parent. */
+        bool is_typed = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
+        if (!is_typed && (parent == 0 || signal.si_pid == parent))
+            kill(child, signal.si_signo);
+    }
+    return code;
+}
+
+static void end_all(pid_t command)
+{
+    kill(command, SIGTERM);
+    int64_t deadline = g_get_monotonic_time() + GRACE_USEC;
+    for (int code; !reap(command, &code) && g_get_monotonic_time() < deadline;)
+        g_usleep(POLL_USEC);
+    descendants_end(NULL, NULL);
+}
+
+static _Noreturn void become(char **arguments, pid_t warden, const sigset_t *mask)
+{
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == warden)
+        execvp(arguments[0], arguments);
+    int problem = errno;
+    char *name = text_printable(arguments[0], TEXT_LINE);
+    fprintf(stderr, "lanes: cannot run %s: %s\n", name, g_strerror(problem));
+    _exit(problem == ENOENT ? CODE_MISSING : CODE_CANNOT_RUN);
+}
+
+static int watch_over(char **arguments, pid_t parent, const sigset_t *watched, const sigset_t *mask)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    pid_t warden = getpid(), command = fork();
+    if (command == 0)
+        become(arguments, warden, mask);
+    if (command < 0) {
+        perror("lanes: cannot start a process");
+        return EXIT_SETUP;
+    }
+    int code = relay(command, parent, watched);
+    if (code < 0)
+        end_all(command);
+    return code;
+}
+
+int warden_run(char **arguments, GError **error)
+{
+    static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t watched, mask;
+    sigemptyset(&watched);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaddset(&watched, signals[i]);
+    signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child can be waited for */
+    sigprocmask(SIG_BLOCK, &watched, &mask);
+    pid_t self = getpid(), warden = fork();
+    if (warden == 0)
+        _exit(watch_over(arguments, self, &watched, &mask));
+    if (warden > 0)
+        return relay(warden, 0, &watched);
+    fail_errno(error, EXIT_SETUP, "cannot start a process");
+    return EXIT_SETUP;
+}

@@ -1,0 +1,5 @@
+uses = ['lane']
+sources = files(
+  'lock.c',
+  'places.c',
+)
