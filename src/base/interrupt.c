@@ -4,8 +4,8 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdint.h>
 #include <sys/eventfd.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 /* One request can arrive twice: through the group, and from a wrapper that passes it on. */
@@ -43,6 +43,20 @@ int interrupt_watch(void)
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child can be waited for */
     return wake_fd;
+}
+
+static void on_alarm(int number)
+{
+    int saved = errno;
+    eventfd_write(wake_fd, 1);
+    errno = saved;
+}
+
+void interrupt_after(int64_t usec)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
+    struct itimerval timer = {.it_value = {usec / G_USEC_PER_SEC, usec % G_USEC_PER_SEC}};
+    setitimer(ITIMER_REAL, &timer, NULL);
 }
 
 const char *interrupt_name(void)

@@ -1,9 +1,13 @@
 /* INT, TERM and HUP, as a request to stop. */
 #pragma once
+#include <stdint.h>
 
 /* Returns a descriptor that becomes readable, and stays so, at the first of those signals. A second
  * one exits at once. Also ignores the signals that a failed write raises. */
 int interrupt_watch(void);
+
+/* Makes that descriptor readable after this long too, so that a blocking step ends. */
+void interrupt_after(int64_t usec);
 
 /* "SIGINT", or NULL while none has come. */
 const char *interrupt_name(void);

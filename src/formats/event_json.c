@@ -86,6 +86,8 @@ static const Field fields[] = {
     {RUN_FINISHED(verdict), FIELD_ENUM, verdict_names},
     {RUN_FINISHED(exit_code), FIELD_INTEGER},
     {RUN_FINISHED(reason), FIELD_OPTIONAL_TEXT},
+    {RUN_FINISHED(outside_cpu_percent), FIELD_INTEGER},
+    {RUN_FINISHED(crowded), FIELD_BOOL},
 };
 
 G_STATIC_ASSERT(sizeof(Outcome) == sizeof(unsigned));

@@ -103,46 +103,6 @@ void history_suite_costs(History *history, const char *suite_key, int64_t *out_h
     *out_host_start_usec = store_integer(history->store, row);
 }
 
-static void past_failure_free(void *data)
-{
-    PastFailure *failure = data;
-    g_free(failure->suite_key);
-    g_free(failure->name);
-    g_free(failure->class_name);
-    g_free(failure->method);
-    g_free(failure);
-}
-
-static FailureKind failure_kind_of(const char *name)
-{
-    for (FailureKind kind = FAILURE_TEST; failure_names[kind] != NULL; kind++) {
-        if (g_str_equal(failure_names[kind], name))
-            return kind;
-    }
-    return FAILURE_TEST;
-}
-
-GPtrArray *history_last_failures(History *history)
-{
-    static const char sql[] =
-        "SELECT suite_key, name, class_name, method, outcome = 'not_run', failure FROM failures "
-        "WHERE run = " SQL_LAST_TESTING_RUN " ORDER BY rowid";
-    GPtrArray *failures = g_ptr_array_new_with_free_func(past_failure_free);
-    for (sqlite3_stmt *row = store_query(history->store, sql, ""); row != NULL;
-         row = store_next(history->store, row)) {
-        PastFailure failure = {
-            .suite_key = g_strdup(store_text(row, 0)),
-            .name = g_strdup(store_text(row, 1)),
-            .class_name = g_strdup(store_text(row, 2)),
-            .method = g_strdup(store_text(row, 3)),
-            .outcome = sqlite3_column_int(row, 4) ? OUTCOME_NOT_RUN : OUTCOME_FAILED,
-            .failure = failure_kind_of(store_text(row, 5)),
-        };
-        g_ptr_array_add(failures, g_memdup2(&failure, sizeof failure));
-    }
-    return failures;
-}
-
 void history_on_event(const Event *event, void *history)
 {
     lessons_add(((History *)history)->lessons, event);

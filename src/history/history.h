@@ -5,15 +5,6 @@
 
 typedef struct History History;
 
-typedef struct {
-    char *suite_key;
-    char *name;
-    char *class_name;
-    char *method;
-    Outcome outcome; /* failed or not run */
-    FailureKind failure;
-} PastFailure;
-
 /* Makes the folder and the file if need be. A damaged file, or one from a newer version, is an
  * error and is left as it is. */
 History *history_open(const char *state_folder, GError **error);
@@ -30,10 +21,6 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
 /* What a new host and one more request cost; 0 when unknown. */
 void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,
                          int64_t *out_request_usec);
-
-/* The failed and not-run tests of the last run that selected tests and was not void, as
- * PastFailure. The caller unrefs the array, which owns them. */
-GPtrArray *history_last_failures(History *history);
 
 /* An EventSink. It only gathers; nothing is written before history_commit. */
 void history_on_event(const Event *event, void *history);

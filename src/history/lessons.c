@@ -41,6 +41,8 @@ struct Lessons {
     int64_t started_at;
     int64_t wall_usec;
     Verdict verdict;
+    int64_t outside_cpu_percent;
+    bool crowded;
     TestsSelected selection;
     Tally tally;
     GHashTable *suites; /* label -> SuiteLesson */
@@ -186,6 +188,8 @@ void lessons_add(Lessons *lessons, const Event *event)
         break;
     case EVENT_RUN_FINISHED:
         lessons->verdict = event->run_finished.verdict;
+        lessons->outside_cpu_percent = event->run_finished.outside_cpu_percent;
+        lessons->crowded = event->run_finished.crowded;
         break;
     default:
         break;
@@ -242,13 +246,15 @@ static int64_t write_run(const Lessons *lessons, Store *store)
 {
     static const char put_run[] =
         "INSERT INTO runs (id, started_at, verdict, selected, passed, failed, skipped, not_run, "
-        "wall_usec, test_usec, lanes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number";
+        "wall_usec, test_usec, lanes, outside_cpu_percent, comparable) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number";
     const Tally *tally = &lessons->tally;
     return store_integer(
-        store, store_query(store, put_run, "titiiiiiiii", lessons->id, lessons->started_at,
+        store, store_query(store, put_run, "titiiiiiiiiii", lessons->id, lessons->started_at,
                            verdict_names[lessons->verdict], lessons->selection.selected,
                            tally->passed, tally->failed, tally->skipped, tally->not_run,
-                           lessons->wall_usec, tally->test_usec, lessons->selection.lanes));
+                           lessons->wall_usec, tally->test_usec, lessons->selection.lanes,
+                           lessons->outside_cpu_percent, (int64_t)!lessons->crowded));
 }
 
 static void write_failures(const Lessons *lessons, Store *store, int64_t run)

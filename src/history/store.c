@@ -7,7 +7,8 @@
 static const char schema[] =
     "CREATE TABLE runs (number INTEGER PRIMARY KEY, id TEXT NOT NULL, started_at INTEGER,"
     "  verdict TEXT, selected INTEGER, passed INTEGER, failed INTEGER, skipped INTEGER,"
-    "  not_run INTEGER, wall_usec INTEGER, test_usec INTEGER, lanes INTEGER);"
+    "  not_run INTEGER, wall_usec INTEGER, test_usec INTEGER, lanes INTEGER,"
+    "  outside_cpu_percent INTEGER, comparable INTEGER);"
     "CREATE TABLE failures (run INTEGER NOT NULL, suite_key TEXT, name TEXT, class_name TEXT,"
     "  method TEXT, outcome TEXT, failure TEXT);"
     "CREATE INDEX failures_by_run ON failures (run);"

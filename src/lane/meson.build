@@ -8,6 +8,7 @@ sources = files(
   'filesystem.c',
   'keeper.c',
   'lane.c',
+  'load.c',
   'network.c',
   'proc_file.c',
   'spec.c',

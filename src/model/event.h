@@ -129,7 +129,9 @@ typedef struct {
 typedef struct {
     Verdict verdict;
     int64_t exit_code;
-    const char *reason; /* why, when the counts do not say; may be NULL */
+    const char *reason;          /* why, when the counts do not say; may be NULL */
+    int64_t outside_cpu_percent; /* that other programs used meanwhile; 100 is one CPU */
+    bool crowded;                /* they used so much that the timings are not comparable */
 } RunFinished;
 
 typedef struct {

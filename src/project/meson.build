@@ -5,6 +5,7 @@ sources = files(
   'cache.c',
   'deps.c',
   'dotnet.c',
+  'fingerprint.c',
   'hook.c',
   'msbuild.c',
   'paths.c',

@@ -145,6 +145,12 @@ static bool add_suites(GPtrArray *suites, const ProjectRequest *request, const D
                 request->framework);
 }
 
+bool project_needs_build(const ProjectRequest *request)
+{
+    g_autoptr(Targets) targets = request->no_build ? NULL : targets_find(request, NULL);
+    return targets != NULL && targets->solutions->len + targets->projects->len > 0;
+}
+
 GPtrArray *project_resolve(const ProjectRequest *request, const Dotnet *dotnet, GError **error)
 {
     g_autoptr(Targets) targets = targets_find(request, error);

@@ -34,7 +34,7 @@ char *workspace_repository(const char *root)
 
 char *workspace_state_folder(const char *root, GError **error)
 {
-    g_autofree char *folder = g_build_filename(root, ".lanes", NULL);
+    g_autofree char *folder = g_build_filename(root, WORKSPACE_STATE, NULL);
     if (!folder_make(folder, error))
         return NULL;
     g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);

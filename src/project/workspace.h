@@ -2,6 +2,8 @@
 #pragma once
 #include "base/error.h"
 
+#define WORKSPACE_STATE ".lanes"
+
 /* The root of the git work tree around the current folder; outside git, the current folder.
  * The caller owns it. */
 char *workspace_root(void);

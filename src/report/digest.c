@@ -144,6 +144,8 @@ void digest_add(Digest *digest, const Event *event)
         digest->finished = true;
         digest->verdict = event->run_finished.verdict;
         digest->exit_code = event->run_finished.exit_code;
+        digest->outside_cpu_percent = event->run_finished.outside_cpu_percent;
+        digest->crowded = event->run_finished.crowded;
         replace(&digest->reason, event->run_finished.reason);
         break;
     default:

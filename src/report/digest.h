@@ -46,6 +46,8 @@ typedef struct {
     Verdict verdict;
     int64_t exit_code;
     char *reason; /* may be NULL */
+    int64_t outside_cpu_percent;
+    bool crowded;
 
     bool rebuilt;
     int64_t unaccounted; /* counted as not run, though no event names them */

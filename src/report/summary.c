@@ -79,6 +79,8 @@ void summary_append(GString *out, const Digest *digest)
     json_object_set_new(root, "rebuilt", json_boolean(digest->rebuilt));
     set_tally(root, &digest->tally);
     set_seconds(root, "seconds", digest->usec);
+    set_integer(root, "outside_cpu_percent", digest->outside_cpu_percent);
+    json_object_set_new(root, "comparable", json_boolean(digest->finished && !digest->crowded));
     set_integer(root, "discovered", digest->selection.discovered);
     set_integer(root, "selected", digest->selection.selected);
     set_integer(root, "lanes", digest->selection.lanes);

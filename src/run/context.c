@@ -22,6 +22,8 @@ void run_emit(Run *run, Event *event)
     event->usec = run_now(run);
     if (run->results != NULL)
         results_on_event(event, run->results);
+    if (run->journal != NULL)
+        journal_on_event(event, run->journal);
     if (run->history != NULL)
         history_on_event(event, run->history);
     if (run->advice != NULL)
@@ -31,6 +33,19 @@ void run_emit(Run *run, Event *event)
         count_result(run, &event->test_finished);
 }
 
+void run_flush(Run *run)
+{
+    if (run->results != NULL)
+        results_flush(run->results);
+    g_autoptr(GError) error = NULL;
+    if (run->journal == NULL || journal_flush(run->journal, &error))
+        return;
+    g_clear_pointer(&run->journal, journal_free);
+    run_notice(run, NOTICE_WARNING, "journal",
+               "%s\nTo `lanes status`, `lanes wait` and --failed, this run will look killed.",
+               error->message);
+}
+
 void run_notice(Run *run, NoticeLevel level, const char *code, const char *format, ...)
 {
     va_list arguments;
@@ -38,6 +53,8 @@ void run_notice(Run *run, NoticeLevel level, const char *code, const char *forma
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     run_emit(run, &(Event){EVENT_NOTICE, .notice = {level, code, text}});
+    /* A wait for the lock or the build may follow. */
+    run_flush(run);
 }
 
 void run_stop(Run *run, Stop stop, const char *format, ...)

@@ -1,6 +1,7 @@
 #include "run/dispatcher.h"
 
 #include "run/discovery.h"
+#include "run/guard.h"
 #include "run/lease.h"
 #include "run/publish.h"
 
@@ -12,6 +13,7 @@ static gboolean on_tick(void *data)
 {
     Run *run = data;
     console_tick(run->console, run_now(run));
+    guard_patrol(run);
     run->changed = true;
     return G_SOURCE_CONTINUE;
 }
@@ -31,8 +33,7 @@ static void drive(Run *run, bool (*step)(Run *run, void *data), void *data)
     g_source_attach(cancel, NULL);
     run->changed = true;
     for (bool over = false; !over;) {
-        if (run->results != NULL)
-            results_flush(run->results);
+        run_flush(run);
         g_main_context_iteration(NULL, !run->changed);
         if (run->changed) {
             run->changed = false;

@@ -4,11 +4,18 @@
 
 #include <inttypes.h>
 
+/* Timings are comparable when other programs leave this share of the run's cores free. */
+#define FREE_SHARE 0.75
+/* The kernel counts in hundredths of a second, so a shorter time says little. */
+#define MIN_LOAD_USEC G_TIME_SPAN_SECOND
+
 static RunFinished decide(const Run *run, char **out_reason)
 {
     const Tally *tally = &run->tally;
     if (run->stop == STOP_CANCELLED)
         return (RunFinished){VERDICT_CANCELLED, EXIT_CANCELLED, run->stop_reason};
+    if (run->stop == STOP_VOID)
+        return (RunFinished){VERDICT_VOID, EXIT_VOID, run->stop_reason};
     if (run->stop == STOP_ERROR)
         return (RunFinished){VERDICT_ERROR, run->error_code, run->stop_reason};
     /* A limit that was reached with nothing left to run has cut nothing short. */
@@ -33,6 +40,31 @@ static void advise(Run *run)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
 }
 
+static void weigh_load(Run *run, RunFinished *finished)
+{
+    LoadSample now = load_sample();
+    if (run->scheduler == NULL || now.cpus == 0 || now.at - run->load.at < MIN_LOAD_USEC)
+        return;
+    double outside = load_outside(&run->load, &now);
+    finished->outside_cpu_percent = (int64_t)(outside * 100);
+    finished->crowded = now.cpus - outside < FREE_SHARE * MIN(run->cores, now.cpus);
+    if (finished->crowded)
+        run_notice(run, NOTICE_ADVICE, "crowded",
+                   "Other programs used %.1f of %d CPU%s, so the timings are not comparable.",
+                   outside, now.cpus, text_plural(now.cpus));
+}
+
+static void name_build_daemons(Run *run)
+{
+    if (run->scheduler == NULL || run->dotnet == NULL)
+        return;
+    g_auto(GStrv) daemons = load_build_daemons();
+    g_autofree char *list = g_strjoinv(", ", daemons);
+    if (daemons[0] != NULL)
+        run_notice(run, NOTICE_INFO, "build-daemons",
+                   "left by earlier builds: %s; `dotnet build-server shutdown` ends them", list);
+}
+
 static void teach_history(Run *run, const Event *finished)
 {
     g_autoptr(History) history = g_steal_pointer(&run->history);
@@ -46,17 +78,24 @@ static void teach_history(Run *run, const Event *finished)
 
 ExitCode run_end(Run *run, GError **error)
 {
+    name_build_daemons(run);
     advise(run);
     g_autofree char *reason = NULL;
     Event event = {EVENT_RUN_FINISHED, run_now(run), .run_finished = decide(run, &reason)};
     RunFinished *finished = &event.run_finished;
+    weigh_load(run, finished);
     teach_history(run, &event);
+    run_flush(run);
 
     event.usec = run_now(run);
     results_on_event(&event, run->results);
     g_autoptr(GError) problem = NULL;
     if (!results_finish(run->results, &problem) && finished->verdict != VERDICT_CANCELLED)
         *finished = (RunFinished){VERDICT_ERROR, EXIT_SETUP, problem->message};
+    if (run->journal != NULL) {
+        journal_on_event(&event, run->journal);
+        journal_flush(run->journal, NULL);
+    }
     console_on_event(&event, run->console);
     if (run->scheduler == NULL)
         fail(error, (ExitCode)finished->exit_code, "%s", finished->reason);

@@ -1,5 +1,6 @@
 #include "run/plan.h"
 
+#include "base/text.h"
 #include "drivers/frameworks/framework.h"
 #include "run/publish.h"
 #include "schedule/units.h"
@@ -43,13 +44,18 @@ static bool check_matched(Run *run, const GPtrArray *all_tests, GError **error)
     return true;
 }
 
-static void split_subject(const Run *run, Subject *subject)
+static void split_subject(const Run *run, Subject *subject, size_t *gone)
 {
     const Catalog *catalog = subject->catalog;
+    g_autoptr(GHashTable) failed =
+        run->rerun == NULL ? NULL
+                           : rerun_select(run->rerun, subject->history_key, catalog->tests, gone);
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
     for (size_t i = 0; i < catalog->tests->len; i++) {
         Test *test = catalog->tests->pdata[i];
         Pick pick = selector_pick(subject->selector, test);
+        if (failed != NULL && pick != PICK_NO)
+            pick = g_hash_table_contains(failed, test) ? PICK_YES : PICK_NO;
         if (pick == PICK_YES)
             g_ptr_array_add(selected, test);
         else if (pick == PICK_EXPLICIT_UNNAMED)
@@ -71,23 +77,29 @@ bool plan_units(Run *run, GError **error)
     for (size_t i = 0; i < run->subjects->len; i++)
         g_ptr_array_extend(all_tests, ((Subject *)run->subjects->pdata[i])->catalog->tests, NULL,
                            NULL);
-    size_t selected = 0, explicit = 0;
+    size_t selected = 0, explicit = 0, gone = 0;
     for (size_t i = 0; i < run->subjects->len; i++) {
         Subject *subject = run->subjects->pdata[i];
         selector_survey(subject->selector, all_tests);
-        split_subject(run, subject);
+        split_subject(run, subject, &gone);
         selected += g_hash_table_size(subject->unit_of);
         explicit += subject->passed_over->len;
     }
     if (!check_matched(run, all_tests, error))
         return false;
+    if (gone > 0)
+        run_notice(run, NOTICE_WARNING, "failed-gone",
+                   "--failed leaves out %zu test%s that discovery no longer finds", gone,
+                   text_plural((int64_t)gone));
     if (selected > 0)
         return true;
     if (all_tests->len == 0)
         return fail(error, EXIT_NO_TESTS, "no test was found");
     return fail(error, EXIT_NO_TESTS, "no test is selected, of the %u that were found%s",
                 all_tests->len,
-                explicit > 0 ? ". Explicit tests run only when a filter names them" : "");
+                run->rerun != NULL ? ". --failed takes only those that failed in the last run"
+                : explicit > 0     ? ". Explicit tests run only when a filter names them"
+                                   : "");
 }
 
 /* A whole class is known by its own time, which includes its fixtures; a part, by its methods'. */

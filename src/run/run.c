@@ -6,6 +6,8 @@
 #include "project/workspace.h"
 #include "run/dispatcher.h"
 #include "run/ending.h"
+#include "run/guard.h"
+#include "run/past.h"
 #include "run/plan.h"
 #include "run/station.h"
 
@@ -16,7 +18,8 @@ static char *new_run_id(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    return g_strdup_printf("%s-%06x", time, g_random_int() & 0xFFFFFFU);
+    return g_strdup_printf("%s-%05x%03x", time, (unsigned)g_date_time_get_microsecond(now),
+                           g_random_int() & 0xFFFU);
 }
 
 static void run_init(Run *run, const RunRequest *request, int console_fd)
@@ -34,7 +37,10 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
                  .console = console_new(console_fd, settings->verbose),
                  .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
                  .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
-                 .stations = g_ptr_array_new()};
+                 .stations = g_ptr_array_new(),
+                 .changed_files = g_ptr_array_new()};
+    if (settings->run_timeout_usec > 0)
+        interrupt_after(settings->run_timeout_usec);
 }
 
 static void run_clear(Run *run)
@@ -43,11 +49,16 @@ static void run_clear(Run *run)
     if (run->throwaway != NULL)
         tree_remove(run->throwaway);
     g_clear_pointer(&run->results, results_free);
+    /* A slow reader of the console holds up neither a build nor `lanes wait`. */
+    g_clear_pointer(&run->lock, lock_free);
+    g_clear_pointer(&run->journal, journal_free);
+    g_clear_pointer(&run->rerun, rerun_free);
     g_clear_pointer(&run->history, history_free);
     g_clear_pointer(&run->advice, advice_free);
     console_free(run->console);
     scheduler_free(run->scheduler);
     g_ptr_array_unref(run->stations);
+    g_ptr_array_unref(run->changed_files);
     g_ptr_array_unref(run->subjects);
     g_ptr_array_unref(run->suites);
     g_clear_pointer(&run->mounts, g_array_unref);
@@ -60,11 +71,39 @@ static void run_clear(Run *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
-/* Builds, discovers and selects. Returns false when the run was stopped. */
-static bool prepare(Run *run)
+/* What a run learns of earlier ones before it has reports of its own. */
+typedef struct {
+    char **news;
+    GError *no_rerun; /* why --failed selects nothing */
+} Past;
+
+static void past_clear(Past *past)
 {
-    g_autoptr(GError) error = NULL;
-    if (subjects_load(run, &error) && !run_must_stop(run) && stations_open(run, &error)) {
+    g_strfreev(past->news);
+    g_clear_error(&past->no_rerun);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Past, past_clear)
+
+static Past look_back(Run *run)
+{
+    Past past = {0};
+    g_autoptr(GPtrArray) runs = past_runs(run->root, &past.news);
+    if (run->settings->failed)
+        run->rerun = past_failures(runs, &past.no_rerun);
+    registry_prune(runs);
+    return past;
+}
+
+/* Builds, discovers and selects. Returns false when the run was stopped. */
+static bool prepare(Run *run, Past *past)
+{
+    for (char **sentence = past->news; *sentence != NULL; sentence++)
+        run_notice(run, NOTICE_INFO, "rebuilt", "%s", *sentence);
+    g_autoptr(GError) error = g_steal_pointer(&past->no_rerun);
+    if (error == NULL && subjects_load(run, &error) && !run_must_stop(run) &&
+        stations_open(run, &error)) {
+        run->load = load_sample();
+        guard_start(run, stations_are_private(run));
         plan_width(run);
         dispatch_discovery(run);
         if (run->stop == STOP_NONE)
@@ -81,9 +120,13 @@ static bool open_reports(Run *run, GError **error)
     run->results = results_open(folder != NULL ? folder : "TestResults", run->id, error);
     if (run->results == NULL)
         return false;
-    g_autoptr(GError) problem = NULL;
-    run->state_folder = workspace_state_folder(run->root, &problem);
-    run->history = run->state_folder == NULL ? NULL : history_open(run->state_folder, &problem);
+    g_autoptr(GError) no_history = NULL;
+    g_autoptr(GError) no_journal = NULL;
+    run->state_folder = workspace_state_folder(run->root, &no_history);
+    if (run->state_folder != NULL) {
+        run->journal = journal_open(run->state_folder, run->id, &no_journal);
+        run->history = history_open(run->state_folder, &no_history);
+    }
     run->advice = advice_new();
 
     RunStarted started = {run->id, g_get_real_time() - run_now(run), g_get_host_name(),
@@ -93,24 +136,47 @@ static bool open_reports(Run *run, GError **error)
     if (results_moved(run->results))
         run_notice(run, NOTICE_INFO, "results-moved",
                    "another run is using the results folder, so this one writes to %s", shown);
-    if (problem != NULL)
+    if (no_history != NULL)
         run_notice(run, NOTICE_WARNING, "history", "%s\nThe tests run without a history.",
-                   problem->message);
-    results_flush(run->results);
+                   no_history->message);
+    if (no_journal != NULL)
+        run_notice(run, NOTICE_WARNING, "journal",
+                   "%s\n`lanes status`, `lanes wait` and --failed will not know of this run.",
+                   no_journal->message);
+    run_flush(run);
     return true;
+}
+
+void run_record_refusal(const GError *reason)
+{
+    g_autofree char *root = workspace_root();
+    g_autofree char *folder = g_build_filename(root, WORKSPACE_STATE, NULL);
+    g_autofree char *id = new_run_id();
+    g_autoptr(Journal) journal = access(folder, F_OK) == 0 ? journal_open(folder, id, NULL) : NULL;
+    if (journal == NULL)
+        return;
+    RunStarted started = {id, g_get_real_time(), g_get_host_name(), ""};
+    RunFinished finished = {VERDICT_ERROR, error_exit_code(reason), reason->message};
+    journal_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, journal);
+    journal_on_event(&(Event){EVENT_RUN_FINISHED, .run_finished = finished}, journal);
+    journal_flush(journal, NULL);
 }
 
 ExitCode run_tests(const RunRequest *request, GError **error)
 {
     g_auto(Run) run;
     run_init(&run, request, STDOUT_FILENO);
-    if (!open_reports(&run, error))
+    g_auto(Past) past = look_back(&run);
+    if (!open_reports(&run, error)) {
+        run_record_refusal(*error);
         return EXIT_SETUP;
-    if (prepare(&run)) {
+    }
+    if (prepare(&run, &past)) {
         plan_schedule(&run);
         dispatch_tests(&run);
     }
     stations_close(&run);
+    guard_finish(&run);
     return run_end(&run, error);
 }
 
@@ -122,7 +188,8 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
     run.state_folder = workspace_state_folder(run.root, NULL);
     if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL)
         return false;
-    if (!prepare(&run))
+    g_auto(Past) past = look_back(&run);
+    if (!prepare(&run, &past))
         return fail(error,
                     run.stop == STOP_ERROR       ? run.error_code
                     : run.stop == STOP_CANCELLED ? EXIT_CANCELLED

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "run/guard.h"
 #include "run/mounts.h"
 #include "run/publish.h"
 
@@ -82,7 +83,7 @@ static bool open_lane(Station *station, GError **error)
     LaneSpec spec = {.isolate = run->isolated,
                      .kept_folder = station->folder,
                      .mounts = run->mounts,
-                     .held_fd = -1};
+                     .held_fd = run->lock != NULL ? lock_fd(run->lock) : -1};
     station->lane = lane_open(&spec, error);
     station->site = (HostSite){.lane = station->lane,
                                .dotnet = run->dotnet,
@@ -158,6 +159,12 @@ void stations_close(Run *run)
     g_ptr_array_set_size(run->stations, 0);
 }
 
+bool stations_are_private(const Run *run)
+{
+    const Station *first = run->stations->pdata[0];
+    return run->isolated && lane_shortfall(first->lane) == NULL;
+}
+
 static bool serves(const Berth *berth, const Subject *subject, HostMode mode)
 {
     return berth->host != NULL && host_serves(berth->host, subject->catalog, mode) &&
@@ -171,6 +178,7 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
     vacate(&station->spare);
     if (!open_lane(station, error))
         return false;
+    guard_check(station->run, subject);
     station->spare = (Berth){.host = host_start(&station->site, subject->catalog, mode, error),
                              .subject = subject,
                              .started_at = run_now(station->run)};
@@ -191,6 +199,7 @@ void station_tidy(Station *station)
     Berth *berth = &station->current;
     if (berth->host == NULL || !berth->used || host_state(berth->host) != HOST_EXITED)
         return;
+    guard_check(station->run, berth->subject);
     g_autofree char *death = host_describe_death(berth->host);
     if (death != NULL && berth->ran_tests && !berth->death_known) {
         g_autofree char *output = host_output(berth->host);

@@ -39,6 +39,9 @@ bool stations_open(Run *run, GError **error);
 /* Ends every lane and keeps its files. */
 void stations_close(Run *run);
 
+/* Just after stations_open: whether what a test writes in its output folder stays in its lane. */
+bool stations_are_private(const Run *run);
+
 /* An idle host for the suite. While there is none yet, returns NULL and is to be called again.
  * Sets `error` when one could not be started. */
 Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError **error);

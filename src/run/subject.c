@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "formats/runsettings.h"
 #include "project/project.h"
+#include "run/build_lock.h"
 
 #include <string.h>
 
@@ -44,7 +45,11 @@ static bool add_assemblies(Run *run, const char *const *targets, GError **error)
                               .on_progress = on_build_progress,
                               .data = run};
     run->dotnet = dotnet_find(error);
-    GPtrArray *suites = run->dotnet == NULL ? NULL : project_resolve(&request, run->dotnet, error);
+    if (run->dotnet == NULL || !build_lock_take(run, project_needs_build(&request), error))
+        return false;
+    GPtrArray *suites = project_resolve(&request, run->dotnet, error);
+    if (run->lock != NULL)
+        lock_share(run->lock);
     if (suites != NULL)
         g_ptr_array_extend_and_steal(run->suites, suites);
     return suites != NULL;
@@ -81,8 +86,9 @@ static bool find_suites(Run *run, GError **error)
     }
     g_auto(GStrv) targets = g_strv_builder_end(builder);
     size_t commands = run->suites->len;
-    if ((targets[0] != NULL || commands == 0) &&
-        !add_assemblies(run, (const char *const *)targets, error))
+    if (targets[0] == NULL && commands > 0)
+        return build_lock_take(run, false, error);
+    if (!add_assemblies(run, (const char *const *)targets, error))
         return false;
     for (size_t i = 0; i < commands; i++)
         label_apart(run->suites->pdata[i], run->suites);
@@ -186,6 +192,7 @@ void subject_free(Subject *subject)
 {
     g_clear_pointer(&subject->units, g_ptr_array_unref);
     g_clear_pointer(&subject->selector, selector_free);
+    g_clear_pointer(&subject->fingerprint, fingerprint_free);
     catalog_free(subject->catalog);
     g_free(subject->history_key);
     g_string_free(subject->discovery_errors, true);

@@ -1,6 +1,7 @@
 /* A suite as one run holds it: its tests, which of them run, and how that has gone so far. */
 #pragma once
 #include "drivers/catalog.h"
+#include "project/fingerprint.h"
 #include "run/context.h"
 #include "run/stopwatch.h"
 #include "schedule/selection.h"
@@ -10,7 +11,8 @@ typedef struct {
     Catalog *catalog;
     Selector *selector;
     char *history_key;
-    bool fresh_hosts; /* each request gets a new process */
+    Fingerprint *fingerprint; /* NULL for a command suite */
+    bool fresh_hosts;         /* each request gets a new process */
     GString *discovery_errors;
 
     GPtrArray *units;

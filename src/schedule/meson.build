@@ -1,5 +1,6 @@
 uses = ['model', 'formats']
 sources = files(
+  'rerun.c',
   'scheduler.c',
   'selection.c',
   'selection_hints.c',

@@ -121,12 +121,6 @@ static void test_what_teaches_nothing(void)
     g_assert_cmpint(time_of("Cart", "Adds"), ==, -1);
 }
 
-static GPtrArray *last_failures(void)
-{
-    g_autoptr(History) history = open_history();
-    return history_last_failures(history);
-}
-
 static void test_last_failures(void)
 {
     History *history = start_run(1, 3);
@@ -137,20 +131,12 @@ static void test_last_failures(void)
     finish_run(start_run(1, 0), VERDICT_ERROR);
     finish_run(start_run(1, 3), VERDICT_VOID);
 
-    g_autoptr(GPtrArray) failures = last_failures();
-    g_assert_cmpint(failures->len, ==, 2);
-    const PastFailure *failure = failures->pdata[0];
-    g_assert_cmpstr(failure->suite_key, ==, "key");
-    g_assert_cmpstr(failure->name, ==, "name");
-    g_assert_cmpstr(failure->class_name, ==, "Cart");
-    g_assert_cmpstr(failure->method, ==, "Pays'");
-    g_assert_cmpint(failure->outcome, ==, OUTCOME_FAILED);
-    g_assert_cmpint(failure->failure, ==, FAILURE_TIMEOUT);
-    g_assert_cmpint(((PastFailure *)failures->pdata[1])->outcome, ==, OUTCOME_NOT_RUN);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM failures"), ==, 2);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM failures WHERE suite_key = 'key' AND "
+                            "class_name = 'Cart' AND method = 'Pays''' AND failure = 'timeout'"),
+                    ==, 1);
 
     finish_run(start_run(1, 3), VERDICT_PASSED);
-    g_autoptr(GPtrArray) none = last_failures();
-    g_assert_cmpint(none->len, ==, 0);
     g_assert_cmpint(run_sql("SELECT count(*) FROM failures"), ==, 1);
 }
 

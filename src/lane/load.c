@@ -1,0 +1,90 @@
+#include "lane/load.h"
+
+#include "lane/proc_file.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* The columns of a CPU's line in /proc/stat. */
+enum {
+    COLUMN_IDLE = 3,
+    COLUMN_IOWAIT = 4,
+    COLUMNS = 8, /* those that follow are counted in the first two */
+};
+
+static int64_t cpu_usec(int who)
+{
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
+           usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+}
+
+LoadSample load_sample(void)
+{
+    LoadSample sample = {.at = g_get_monotonic_time(),
+                         .own_usec = cpu_usec(RUSAGE_SELF) + cpu_usec(RUSAGE_CHILDREN)};
+    cpu_set_t allowed;
+    g_autofree char *stat = proc_file_read("/proc/stat");
+    if (stat == NULL || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return sample;
+    int64_t tick_usec = G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+    for (char *at = stat; (at = strstr(at, "\ncpu")) != NULL;) {
+        size_t cpu = strtoul(at + strlen("\ncpu"), &at, 10);
+        if (!CPU_ISSET(cpu, &allowed))
+            continue;
+        sample.cpus++;
+        for (int column = 0; column < COLUMNS; column++) {
+            int64_t ticks = strtoll(at, &at, 10);
+            if (column != COLUMN_IDLE && column != COLUMN_IOWAIT)
+                sample.busy_usec += ticks * tick_usec;
+        }
+    }
+    return sample;
+}
+
+double load_outside(const LoadSample *from, const LoadSample *to)
+{
+    int64_t others = (to->busy_usec - from->busy_usec) - (to->own_usec - from->own_usec);
+    return MIN((double)MAX(others, 0) / (double)MAX(to->at - from->at, 1), to->cpus);
+}
+
+static const char *daemon_name(char **arguments)
+{
+    bool is_msbuild = false;
+    for (; *arguments != NULL; arguments++) {
+        if (g_str_has_suffix(*arguments, "/VBCSCompiler.dll") ||
+            g_str_has_suffix(*arguments, "/VBCSCompiler"))
+            return "VBCSCompiler";
+        if (is_msbuild && g_ascii_strcasecmp(*arguments, "/nodeReuse:true") == 0)
+            return "MSBuild node";
+        is_msbuild |= g_str_has_suffix(*arguments, "/MSBuild.dll");
+    }
+    return NULL;
+}
+
+/* A daemon whose build still runs has a dotnet process for its parent. */
+static bool is_orphan(pid_t pid)
+{
+    g_auto(GStrv) parent = proc_arguments(proc_parent(pid));
+    return parent[0] == NULL || !g_str_has_suffix(parent[0], "dotnet");
+}
+
+char **load_build_daemons(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(GArray) pids = proc_pids();
+    for (size_t i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        g_auto(GStrv) arguments = proc_arguments(pid);
+        const char *name = daemon_name(arguments);
+        if (name == NULL || !is_orphan(pid))
+            continue;
+        g_autofree char *entry = g_strdup_printf("%s (pid %d)", name, pid);
+        g_strv_builder_add(names, entry);
+    }
+    return g_strv_builder_end(names);
+}

@@ -1,0 +1,128 @@
+#include "project/fingerprint.h"
+
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    MAX_DATA_BYTES = 16 << 20,
+    PIECE_BYTES = 64 << 10,
+};
+
+typedef struct {
+    char *path;
+    struct stat status;
+    uint64_t hash;
+    bool reported;
+} File;
+
+struct Fingerprint {
+    GArray *files;
+    bool with_data;
+};
+
+static bool hash_file(const char *path, uint64_t *out_hash)
+{
+    autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    XXH3_state_t *state = XXH3_createState();
+    XXH3_64bits_reset(state);
+    char piece[PIECE_BYTES];
+    ssize_t length = -1;
+    while (fd >= 0 && (length = read(fd, piece, sizeof piece)) > 0)
+        XXH3_64bits_update(state, piece, length);
+    *out_hash = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return length == 0;
+}
+
+static bool ends_in_any(const char *name, const char *const *endings)
+{
+    for (; *endings != NULL; endings++)
+        if (g_str_has_suffix(name, *endings))
+            return true;
+    return false;
+}
+
+static bool is_covered(const Fingerprint *fingerprint, const char *name, const struct stat *own)
+{
+    static const char *const code[] = {".dll", ".exe", ".so", ".deps.json", ".runtimeconfig.json",
+                                       NULL};
+    static const char *const litter[] = {".log", ".tmp", ".pdb", NULL};
+    /* A test writes through a link to the real file, even in a lane. */
+    return ends_in_any(name, code) || strstr(name, ".so.") != NULL ||
+           (fingerprint->with_data && S_ISREG(own->st_mode) && own->st_size <= MAX_DATA_BYTES &&
+            !ends_in_any(name, litter));
+}
+
+static void add_folder(Fingerprint *fingerprint, const char *folder, const char *left_out)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        File file = {0};
+        if (name[0] == '.' || lstat(path, &file.status) != 0)
+            continue;
+        if (S_ISDIR(file.status.st_mode) && g_strcmp0(path, left_out) != 0) {
+            add_folder(fingerprint, path, left_out);
+        } else if (is_covered(fingerprint, name, &file.status) && stat(path, &file.status) == 0 &&
+                   S_ISREG(file.status.st_mode) && hash_file(path, &file.hash)) {
+            file.path = g_steal_pointer(&path);
+            g_array_append_val(fingerprint->files, file);
+        }
+    }
+}
+
+static void file_clear(void *file)
+{
+    g_free(((File *)file)->path);
+}
+
+Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *left_out)
+{
+    Fingerprint *fingerprint = g_new(Fingerprint, 1);
+    *fingerprint = (Fingerprint){g_array_new(false, false, sizeof(File)), with_data};
+    g_array_set_clear_func(fingerprint->files, file_clear);
+    add_folder(fingerprint, folder, left_out);
+    return fingerprint;
+}
+
+void fingerprint_free(Fingerprint *fingerprint)
+{
+    g_array_unref(fingerprint->files);
+    g_free(fingerprint);
+}
+
+/* No program can set the time of the last status change back. */
+static bool is_untouched(const struct stat *then, const struct stat *now)
+{
+    return then->st_ino == now->st_ino && then->st_size == now->st_size &&
+           then->st_ctim.tv_sec == now->st_ctim.tv_sec &&
+           then->st_ctim.tv_nsec == now->st_ctim.tv_nsec;
+}
+
+static bool has_same_bytes(File *file)
+{
+    struct stat now;
+    uint64_t hash;
+    if (stat(file->path, &now) != 0 || now.st_size != file->status.st_size)
+        return false;
+    if (is_untouched(&file->status, &now))
+        return true;
+    file->status = now;
+    return hash_file(file->path, &hash) && hash == file->hash;
+}
+
+void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed)
+{
+    for (size_t i = 0; i < fingerprint->files->len; i++) {
+        File *file = &g_array_index(fingerprint->files, File, i);
+        if (!file->reported && !has_same_bytes(file)) {
+            file->reported = true;
+            g_ptr_array_add(changed, file->path);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+/* Makes a run void when its binaries change under it. */
+#pragma once
+#include "run/subject.h"
+
+/* Fingerprints each output folder. `is_private` says that no test can write to the real ones. */
+void guard_start(Run *run, bool is_private);
+
+/* For a host that starts or has ended. */
+void guard_check(Run *run, const Subject *subject);
+
+/* Checks every folder, but only as often as takes a hundredth of the time. */
+void guard_patrol(Run *run);
+
+/* Checks every folder a last time, and lists the files that have changed. */
+void guard_finish(Run *run);

@@ -1,0 +1,156 @@
+#include "schedule/rerun.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    char *history_key;
+    GHashTable *red;      /* the name of each failed or not-run result -> its method's key */
+    GHashTable *green;    /* the names of the others */
+    GHashTable *ran;      /* "LANE CLASS" for each class that gave a result in a lane */
+    GArray *troubled;     /* the lanes, as int64_t, with a failure outside any test */
+    bool is_all_in_doubt; /* such a failure belonged to no lane */
+} PastSuite;
+
+struct Rerun {
+    GHashTable *suites; /* label -> PastSuite */
+    bool has_selection, is_void, finished, has_red;
+};
+
+static GHashTable *text_table_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void past_suite_free(void *data)
+{
+    PastSuite *suite = data;
+    g_free(suite->history_key);
+    g_hash_table_unref(suite->red);
+    g_hash_table_unref(suite->green);
+    g_hash_table_unref(suite->ran);
+    g_array_unref(suite->troubled);
+    g_free(suite);
+}
+
+Rerun *rerun_new(void)
+{
+    Rerun *rerun = g_new0(Rerun, 1);
+    rerun->suites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, past_suite_free);
+    return rerun;
+}
+
+void rerun_free(Rerun *rerun)
+{
+    g_hash_table_unref(rerun->suites);
+    g_free(rerun);
+}
+
+static char *lane_key(int64_t lane, const char *class_name)
+{
+    return g_strdup_printf("%" PRId64 " %s", lane, class_name);
+}
+
+static void add_suite(Rerun *rerun, const SuiteFound *found)
+{
+    PastSuite suite = {g_strdup(found->history_key),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                       text_table_new(), text_table_new(),
+                       g_array_new(false, false, sizeof(int64_t))};
+    g_hash_table_insert(rerun->suites, g_strdup(found->label), g_memdup2(&suite, sizeof suite));
+}
+
+static void add_result(Rerun *rerun, int64_t lane, const TestFinished *result)
+{
+    PastSuite *suite = g_hash_table_lookup(rerun->suites, result->suite);
+    if (suite == NULL)
+        return;
+    bool is_red = result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
+    rerun->has_red |= is_red;
+    if (is_red && result->failure == FAILURE_ERROR) {
+        suite->is_all_in_doubt |= lane == 0;
+        g_array_append_val(suite->troubled, lane);
+        return;
+    }
+    g_hash_table_add(suite->ran, lane_key(lane, result->class_name));
+    Test test = {.class_name = (char *)result->class_name, .method = (char *)result->method};
+    if (is_red)
+        g_hash_table_insert(suite->red, g_strdup(result->name), test_method_key(&test));
+    else
+        g_hash_table_add(suite->green, g_strdup(result->name));
+}
+
+void rerun_on_event(const Event *event, void *data)
+{
+    Rerun *rerun = data;
+    if (event->kind == EVENT_SUITE_FOUND)
+        add_suite(rerun, &event->suite_found);
+    if (event->kind == EVENT_TEST_FINISHED)
+        add_result(rerun, event->lane, &event->test_finished);
+    rerun->has_selection |= event->kind == EVENT_TESTS_SELECTED;
+    rerun->finished |= event->kind == EVENT_RUN_FINISHED;
+    rerun->is_void |=
+        event->kind == EVENT_RUN_FINISHED && event->run_finished.verdict == VERDICT_VOID;
+}
+
+bool rerun_has_evidence(const Rerun *rerun)
+{
+    return rerun->has_selection && !rerun->is_void;
+}
+
+bool rerun_is_empty(const Rerun *rerun)
+{
+    return rerun->finished && !rerun->has_red;
+}
+
+static bool is_in_doubt(const Rerun *rerun, const PastSuite *suite, const Test *test)
+{
+    for (size_t i = 0; i < suite->troubled->len; i++) {
+        g_autofree char *key =
+            lane_key(g_array_index(suite->troubled, int64_t, i), test->class_name);
+        if (g_hash_table_contains(suite->ran, key))
+            return true;
+    }
+    return suite->is_all_in_doubt ||
+           (!rerun->finished && !g_hash_table_contains(suite->green, test->name));
+}
+
+static void select_from(const Rerun *rerun, const PastSuite *suite, const GPtrArray *tests,
+                        GHashTable *chosen, size_t *gone)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) methods = text_table_new();
+    for (size_t i = 0; i < tests->len; i++) {
+        g_hash_table_add(names, ((Test *)tests->pdata[i])->name);
+        g_hash_table_add(methods, test_method_key(tests->pdata[i]));
+    }
+    /* A row that is named only as it runs, or whose arguments differ now, takes its method. */
+    g_autoptr(GHashTable) whole_methods = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter red;
+    g_hash_table_iter_init(&red, suite->red);
+    for (void *name, *method; g_hash_table_iter_next(&red, &name, &method);) {
+        if (g_hash_table_contains(names, name))
+            continue;
+        g_hash_table_add(whole_methods, method);
+        *gone += !g_hash_table_contains(methods, method);
+    }
+    for (size_t i = 0; i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        g_autofree char *method = test_method_key(test);
+        if (g_hash_table_contains(suite->red, test->name) ||
+            g_hash_table_contains(whole_methods, method) ||
+            (!test->is_explicit && is_in_doubt(rerun, suite, test)))
+            g_hash_table_add(chosen, test);
+    }
+}
+
+GHashTable *rerun_select(const Rerun *rerun, const char *history_key, const GPtrArray *tests,
+                         size_t *gone)
+{
+    GHashTable *chosen = g_hash_table_new(NULL, NULL);
+    GHashTableIter suites;
+    g_hash_table_iter_init(&suites, rerun->suites);
+    for (const PastSuite *suite; g_hash_table_iter_next(&suites, NULL, (void **)&suite);)
+        if (g_str_equal(suite->history_key, history_key))
+            select_from(rerun, suite, tests, chosen, gone);
+    return chosen;
+}
