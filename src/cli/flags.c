@@ -91,7 +91,16 @@ static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GErro
     return true;
 }
 
-GArray *flags_parse(char ***arguments, GError **error)
+static bool check_accepted(const Setting *setting, const char *const *accepted, GError **error)
+{
+    if (accepted == NULL || g_strv_contains(accepted, setting->name))
+        return true;
+    g_autofree char *list = g_strjoinv(", --", (char **)accepted);
+    return fail(error, EXIT_USAGE, "--%s is not for this command, which takes %s%s", setting->name,
+                accepted[0] != NULL ? "--" : "no flag", list);
+}
+
+GArray *flags_parse(char ***arguments, const char *const *accepted, GError **error)
 {
     g_autoptr(GPtrArray) all = all_flags();
     g_autoptr(GArray) flags = g_array_new(false, false, sizeof(Flag));
@@ -99,7 +108,8 @@ GArray *flags_parse(char ***arguments, GError **error)
         Flag flag = {NULL, **arguments};
         bool is_flag = flag.value[0] == '-' || g_str_has_prefix(flag.value, "/p:") ||
                        g_str_has_prefix(flag.value, "/property:");
-        if (is_flag && !read_flag(all, arguments, &flag, error))
+        if (is_flag && !(read_flag(all, arguments, &flag, error) &&
+                         check_accepted(flag.setting, accepted, error)))
             return NULL;
         g_array_append_val(flags, flag);
     }

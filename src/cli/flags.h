@@ -7,8 +7,9 @@ typedef struct {
     const char *value;      /* "true" for a switch that has none */
 } Flag;
 
-/* Returns the Flags, and moves *arguments past them and past a `--` that ends them. */
-GArray *flags_parse(char ***arguments, GError **error);
+/* Returns the Flags, and moves *arguments past them and past a `--` that ends them.
+ * Unless `accepted` is NULL, a flag that it does not name is an error. */
+GArray *flags_parse(char ***arguments, const char *const *accepted, GError **error);
 
 /* Lists every flag, for --help. */
 void flags_describe(GString *out);

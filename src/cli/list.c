@@ -4,8 +4,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 
-#include <stdlib.h>
-
 typedef struct {
     GString *text;
     const Suite *suite; /* of the last unit */
@@ -60,7 +58,7 @@ static void add_json(const Unit *unit, void *data)
 int command_list(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, error))
+    if (!options_parse(&options, arguments, NULL, error))
         return EXIT_USAGE;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = json_pack("{s:i, s:[]}", "version", 1, "tests");
@@ -68,10 +66,6 @@ int command_list(char **arguments, GError **error)
     RunRequest request = options_request(&options);
     if (!run_list(&request, options.json ? add_json : add_text, &listing, error))
         return EXIT_SETUP;
-    if (options.json) {
-        char *dumped = json_dumps(document, JSON_INDENT(2));
-        g_string_printf(text, "%s\n", dumped);
-        free(dumped);
-    }
-    return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
+    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
+                                                                                  : EXIT_SETUP;
 }

@@ -17,12 +17,23 @@ static const struct {
 } commands[] = {
     {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run},
     {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list},
+    {"lock", "[FLAGS] -- COMMAND", "run a command under the build lock", command_lock},
+    {"status", "[--json]", "show the lock's queue and the runs", command_status},
+    {"wait", "[RUN] [--timeout TIME]", "wait for a run, and exit with its code", command_wait},
+    {"cancel", "[RUN]", "end a run, with its reports", command_cancel},
 };
 
 bool print_data(const GString *text, GError **error)
 {
     return fd_write_all(STDOUT_FILENO, text->str, text->len) || errno == EPIPE ||
            fail_errno(error, EXIT_SETUP, "cannot write the output");
+}
+
+bool print_json(const json_t *document, GError **error)
+{
+    g_autofree char *dumped = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    g_autoptr(GString) text = g_string_new(dumped);
+    return print_data(g_string_append_c(text, '\n'), error);
 }
 
 static int print_help(GError **error)

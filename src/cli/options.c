@@ -93,27 +93,47 @@ static char *rerun_options(const GArray *flags, char **overrides)
     return g_string_free(out, false);
 }
 
-bool options_parse(Options *options, char **arguments, GError **error)
+static GArray *read_words(Options *options, char **arguments, const char *const *accepted,
+                          GError **error)
 {
     *options = (Options){0};
-    g_autoptr(GArray) flags = flags_parse(&arguments, error);
+    GArray *flags = flags_parse(&arguments, accepted, error);
     if (flags == NULL)
-        return false;
-    g_auto(GStrv) files = values_of(flags, "config");
+        return NULL;
     g_auto(GStrv) json = values_of(flags, "json");
     *options = (Options){.targets = values_of(flags, NULL),
                          .properties = values_of(flags, "property"),
                          .variables = values_of(flags, "environment"),
                          .overrides = join_overrides(arguments),
+                         .rest = arguments,
                          .json = json[0] != NULL};
     options->rerun_options = rerun_options(flags, options->overrides);
-    if (!check_pairs(options->variables, error))
+    return flags;
+}
+
+bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error)
+{
+    g_autoptr(GArray) flags = read_words(options, arguments, accepted, error);
+    if (flags == NULL || !check_pairs(options->variables, error))
         return false;
+    g_auto(GStrv) files = values_of(flags, "config");
     g_autofree char *folder = g_get_current_dir();
     options->config = config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
     return options->config != NULL &&
            settings_apply_variables(&options->config->settings, environ, folder, error) &&
            apply_flags(flags, &options->config->settings, folder, error);
+}
+
+bool options_parse_alone(Options *options, char **arguments, const char *const *accepted,
+                         GError **error)
+{
+    g_autoptr(GArray) flags = read_words(options, arguments, accepted, error);
+    if (flags == NULL)
+        return false;
+    g_autofree char *folder = g_get_current_dir();
+    options->config = config_new();
+    options->config->settings.timeout_usec = 0;
+    return apply_flags(flags, &options->config->settings, folder, error);
 }
 
 void options_clear(Options *options)

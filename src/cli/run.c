@@ -5,7 +5,7 @@
 int command_run(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (options_parse(&options, arguments, error) && options.json)
+    if (options_parse(&options, arguments, NULL, error) && options.json)
         fail(error, EXIT_USAGE,
              "--json is not for `lanes run`, which writes summary.json and events.jsonl");
     if (*error != NULL) {

@@ -181,6 +181,19 @@ char *digest_verdict(const Digest *digest)
     return g_strconcat(words[digest->verdict], ": ", digest->reason, NULL);
 }
 
+void digest_print_outcome(const Digest *digest, Page *page)
+{
+    page_add(page, STYLE_PLAIN, "%s: ", digest->id);
+    if (digest->has_selection) {
+        page_add_tally(page, &digest->tally);
+        page_add(page, STYLE_PLAIN, " in ");
+        page_add_duration(page, STYLE_PLAIN, digest->usec);
+        page_add(page, STYLE_PLAIN, ". ");
+    }
+    g_autofree char *verdict = digest_verdict(digest);
+    page_add_hanging(page, STYLE_PLAIN, 2, verdict);
+}
+
 char *result_problem(const TestFinished *result)
 {
     bool told = !text_is_empty(result->message);

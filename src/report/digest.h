@@ -1,6 +1,6 @@
 /* What the events so far say about a run as a whole. Its size does not grow with the tests. */
 #pragma once
-#include "model/event.h"
+#include "report/page.h"
 
 #define DIGEST_MAX_FAILURES 100
 #define DIGEST_MAX_NOTICES 1000
@@ -68,6 +68,9 @@ SuiteDigest *digest_suite(const Digest *digest, const char *label);
 
 /* The verdict in words, then its reason: "Void: the binaries changed". */
 char *digest_verdict(const Digest *digest);
+
+/* Ends the line with the id, the counts and the verdict of a run that is over. */
+void digest_print_outcome(const Digest *digest, Page *page);
 
 /* A failed result's message, never empty, with "Not run: " before that of one that did not run. */
 char *result_problem(const TestFinished *result);

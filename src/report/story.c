@@ -223,8 +223,9 @@ static void print_counts(const Digest *digest, Page *page)
     page_end_line(page);
     const TestsSelected *selection = &digest->selection;
     if (selection->selected < selection->discovered) {
-        page_add(page, STYLE_WARNING, LABEL "the filter left out %" PRId64 " of %" PRId64 " test%s",
-                 "", selection->discovered - selection->selected, selection->discovered,
+        page_add(page, STYLE_WARNING,
+                 LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
+                 selection->discovered - selection->selected, selection->discovered,
                  text_plural(selection->discovered));
         page_end_line(page);
     }
@@ -241,6 +242,11 @@ static void print_times(const Digest *digest, Page *page)
     if (ratio >= 1.05)
         page_add(page, STYLE_PLAIN, " (%.1fx)", ratio);
     page_end_line(page);
+    if (digest->crowded) {
+        page_add(page, STYLE_WARNING, LABEL "not comparable: other programs kept %.1f CPUs busy",
+                 "", (double)digest->outside_cpu_percent / 100);
+        page_end_line(page);
+    }
 }
 
 static void print_summary(const Story *story, Page *page)

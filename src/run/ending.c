@@ -40,7 +40,7 @@ static void advise(Run *run)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
 }
 
-static void weigh_load(Run *run, RunFinished *finished)
+static void weigh_load(const Run *run, RunFinished *finished)
 {
     LoadSample now = load_sample();
     if (run->scheduler == NULL || now.cpus == 0 || now.at - run->load.at < MIN_LOAD_USEC)
@@ -48,10 +48,6 @@ static void weigh_load(Run *run, RunFinished *finished)
     double outside = load_outside(&run->load, &now);
     finished->outside_cpu_percent = (int64_t)(outside * 100);
     finished->crowded = now.cpus - outside < FREE_SHARE * MIN(run->cores, now.cpus);
-    if (finished->crowded)
-        run_notice(run, NOTICE_ADVICE, "crowded",
-                   "Other programs used %.1f of %d CPU%s, so the timings are not comparable.",
-                   outside, now.cpus, text_plural(now.cpus));
 }
 
 static void name_build_daemons(Run *run)

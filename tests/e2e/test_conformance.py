@@ -81,7 +81,7 @@ def test_a_filter_and_runsettings_reach_just_their_tests(lanes: Lanes, variant: 
     assert others == [f"Conformance.Foo.{name}" for name in ("PlainToo()", "Row(1,a)", "Row(2,b)")]
     assert "variable=a & b" in reads
     assert "parameter=hello there" in reads or variant.startswith("Xunit")
-    assert run.summary["passed"] == 4 and "the filter left out" in run.stdout
+    assert run.summary["passed"] == 4 and "the selection left out" in run.stdout
 
 
 @pytest.mark.parametrize("variant", WITH_EXPLICIT)

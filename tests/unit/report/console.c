@@ -114,7 +114,7 @@ static void test_plain_run(void)
                     "    Cart.Pays\\u000A\n"
                     "\n"
                     "Tests    1 passed, 1 failed, 1 skipped, 3 in all\n"
-                    "         the filter left out 2 of 5 tests\n"
+                    "         the selection left out 2 of 5 tests\n"
                     "Time     2.0 s for 5.0 s of test time (2.5x)\n"
                     "Advice   Cart bounds the run.\n"
                     "         Try --split test.\n"

@@ -1,0 +1,142 @@
+/* lanes status */
+#include "base/json.h"
+#include "cli/commands.h"
+#include "cli/known_runs.h"
+#include "cli/options.h"
+#include "project/workspace.h"
+#include "report/event_log.h"
+#include "report/live.h"
+#include "run/build_lock.h"
+
+#define MAX_LINES 66
+
+/* Both forms of the answer. */
+typedef struct {
+    Page page;
+    json_t *document;
+} Status;
+
+static void add_entry(Status *status, const char *scope, const LockEntry *entry)
+{
+    page_add(&status->page, STYLE_PLAIN, "  %s  %-9s  pid %-7d  %s%s",
+             entry->holds ? "holds" : "waits", entry->exclusive ? "exclusive" : "shared",
+             entry->pid, entry->command, entry->nested ? "  (under a holder)" : "");
+    page_end_line(&status->page);
+    json_array_append_new(json_object_get(status->document, entry->holds ? "holders" : "waiters"),
+                          json_pack("{s:i, s:o, s:b, s:b, s:s}", "pid", entry->pid, "command",
+                                    json_text(entry->command), "exclusive", entry->exclusive,
+                                    "nested", entry->nested, "scope", scope));
+}
+
+static bool add_locks(Status *status, const char *root, GError **error)
+{
+    static const char *const scopes[] = {
+        [LOCK_WORKTREE] = "worktree", [LOCK_REPOSITORY] = "repository"};
+    for (LockScope scope = LOCK_WORKTREE; scope <= LOCK_REPOSITORY; scope++) {
+        g_autofree char *folder = build_lock_folder(scope, root);
+        if (scope == LOCK_REPOSITORY && g_str_equal(folder, root))
+            break;
+        g_autoptr(GArray) entries = lock_entries(folder, error);
+        if (entries == NULL)
+            return false;
+        if (entries->len > 0)
+            g_string_append_printf(status->page.text, "Build lock (%s)\n", scopes[scope]);
+        for (size_t i = 0; i < entries->len; i++)
+            add_entry(status, scopes[scope], &g_array_index(entries, LockEntry, i));
+    }
+    if (status->page.text->len == 0)
+        g_string_append(status->page.text, "The build lock is free.\n");
+    return true;
+}
+
+static json_t *describe(const Digest *digest, int64_t usec)
+{
+    const Tally *tally = &digest->tally;
+    return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I}", "run_id", json_text(digest->id),
+                     "results_folder", json_text(digest->results_folder), "seconds",
+                     (double)usec / G_USEC_PER_SEC, "selected",
+                     (json_int_t)digest->selection.selected, "passed", (json_int_t)tally->passed,
+                     "failed", (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped,
+                     "not_run", (json_int_t)tally->not_run);
+}
+
+typedef struct {
+    Digest *digest;
+    Live *live;
+} Progress;
+
+static void follow(const Event *event, void *data)
+{
+    Progress *progress = data;
+    digest_add(progress->digest, event);
+    live_add(progress->live, event);
+}
+
+static bool add_live_run(Status *status, const KnownRun *run, pid_t pid, GError **error)
+{
+    g_autoptr(Digest) digest = digest_new(run->id);
+    Progress progress = {digest, live_new(digest)};
+    bool is_read = event_log_read(run->log, follow, &progress, error);
+    int64_t usec = MAX(g_get_real_time() - digest->started_at, digest->usec);
+    page_add(&status->page, STYLE_PLAIN, "Run %s (pid %d) %s", run->id, pid,
+             digest->has_selection ? "is testing" : "is waiting, building or discovering");
+    page_end_line(&status->page);
+    if (digest->has_selection)
+        live_print_block(progress.live, &status->page, usec, MAX_LINES);
+    live_free(progress.live);
+
+    json_t *object = describe(digest, usec);
+    json_object_set_new(object, "pid", json_integer(pid));
+    json_object_set_new(object, "testing", json_boolean(digest->has_selection));
+    json_array_append_new(json_object_get(status->document, "runs"), object);
+    return is_read;
+}
+
+static bool add_last_run(Status *status, const KnownRun *run, GError **error)
+{
+    g_autoptr(Digest) digest = known_run_digest(run, error);
+    if (digest == NULL)
+        return false;
+    page_add(&status->page, STYLE_PLAIN, "Last run ");
+    digest_print_outcome(digest, &status->page);
+    json_t *object = describe(digest, digest->usec);
+    json_object_set_new(object, "verdict", json_string(verdict_names[digest->verdict]));
+    json_object_set_new(object, "exit_code", json_integer(digest->exit_code));
+    json_object_set_new(status->document, "last_run", object);
+    return true;
+}
+
+static bool add_runs(Status *status, const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) runs = known_runs(root);
+    const KnownRun *last = NULL;
+    for (size_t i = 0; i < runs->len; i++) {
+        pid_t pid;
+        if (!known_run_is_live(runs->pdata[i], &pid))
+            last = runs->pdata[i];
+        else if (!add_live_run(status, runs->pdata[i], pid, error))
+            return false;
+    }
+    if (json_array_size(json_object_get(status->document, "runs")) == 0)
+        g_string_append(status->page.text, "No run is going.\n");
+    return last == NULL || add_last_run(status, last, error);
+}
+
+int command_status(char **arguments, GError **error)
+{
+    static const char *const flags[] = {"json", NULL};
+    g_auto(Options) options;
+    if (!options_parse_alone(&options, arguments, flags, error))
+        return EXIT_USAGE;
+    if (options.targets[0] != NULL)
+        return fail(error, EXIT_USAGE, "`lanes status` takes no argument but --json");
+    g_autofree char *root = workspace_root();
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(json_t) document = json_pack("{s:i, s:[], s:[], s:[], s:n}", "version", 1, "holders",
+                                           "waiters", "runs", "last_run");
+    Status status = {{text}, document};
+    if (!add_locks(&status, root, error) || !add_runs(&status, root, error))
+        return EXIT_SETUP;
+    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
+                                                                                  : EXIT_SETUP;
+}
