@@ -1,5 +1,8 @@
 uses = ['model']
 sources = files(
+  'crash_report.c',
+  'event_json.c',
+  'filter.c',
   'metadata.c',
   'metadata_attribute.c',
   'metadata_names.c',
@@ -8,13 +11,11 @@ sources = files(
   'metadata_signature.c',
   'metadata_tables.c',
   'metadata_value.c',
-  'tree_filter.c',
-  'runsettings.c',
-  'query_parser.c',
-  'query.c',
-  'nunit_where.c',
   'names.c',
-  'filter.c',
+  'nunit_where.c',
+  'query.c',
+  'query_parser.c',
+  'runsettings.c',
+  'tree_filter.c',
   'xml.c',
-  'event_json.c',
 )

@@ -26,7 +26,7 @@ struct Lane {
     int control, news;
     int root; /* the lane's "/" */
     int parent_pid;
-    char *scratch, *exchange, *shortfall;
+    char *scratch, *exchange, *temp, *shortfall;
     unsigned news_source; /* 0 once the agent has gone */
     int last_id;
     GHashTable *watchers; /* id -> Watcher */
@@ -167,6 +167,7 @@ static bool make_scratch(Lane *lane, GError **error)
                           g_get_tmp_dir());
     lane->scratch = path_resolve(made);
     lane->exchange = g_build_filename(lane->scratch, "exchange", NULL);
+    lane->temp = g_build_filename(lane->scratch, "tmp", NULL);
     return folder_make(lane->exchange, error);
 }
 
@@ -209,6 +210,7 @@ char *lane_free(Lane *lane)
     g_hash_table_unref(lane->watchers);
     g_free(lane->scratch);
     g_free(lane->exchange);
+    g_free(lane->temp);
     g_free(lane->shortfall);
     g_free(lane);
     return warnings == NULL ? NULL : g_strchomp(warnings);
@@ -227,6 +229,11 @@ const char *lane_shortfall(const Lane *lane)
 int lane_parent_pid(const Lane *lane)
 {
     return lane->parent_pid;
+}
+
+const char *lane_temp_folder(const Lane *lane)
+{
+    return lane->temp;
 }
 
 const char *lane_exchange_folder(const Lane *lane)

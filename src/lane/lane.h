@@ -35,6 +35,9 @@ int lane_parent_pid(const Lane *lane);
 /* A folder for the runner's own files, with one path inside and outside the lane. */
 const char *lane_exchange_folder(const Lane *lane);
 
+/* The lane's TMPDIR, by its path outside the lane. */
+const char *lane_temp_folder(const Lane *lane);
+
 /* Opens a path as the lane's processes see it. -1 and errno on failure. */
 int lane_open_path(const Lane *lane, const char *path, int flags);
 

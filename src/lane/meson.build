@@ -10,6 +10,7 @@ sources = files(
   'lane.c',
   'load.c',
   'network.c',
+  'peers.c',
   'proc_file.c',
   'spec.c',
   'warden.c',

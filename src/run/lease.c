@@ -1,5 +1,6 @@
 #include "run/lease.h"
 
+#include "drivers/stacks.h"
 #include "run/publish.h"
 #include "run/recovery.h"
 
@@ -10,6 +11,8 @@ struct Lease {
     Job *job;           /* taken from the queue */
     Attempt *attempt;   /* of that job, once it has a host */
     int64_t overdue_at; /* when that attempt was found to hang; else 0 */
+    Stacks *stacks;     /* being taken of that host */
+    char *stacks_text;  /* once they are; may be NULL */
     int failed_starts;
     Stopwatch *stopwatch;
     bool disturbed; /* its times say nothing about its classes */
@@ -40,6 +43,7 @@ Lease *lease_new(Station *station, GPtrArray *units)
 static void end_job(Lease *lease)
 {
     g_clear_pointer(&lease->attempt, attempt_free);
+    g_clear_pointer(&lease->stacks_text, g_free);
     lease->overdue_at = 0;
     jobs_done(&lease->jobs, g_steal_pointer(&lease->job));
 }
@@ -78,6 +82,19 @@ static void prepare_next(Lease *lease)
                         (next != NULL ? next : lease->job)->request->mode);
 }
 
+static void take_stacks(Lease *lease)
+{
+    if (lease->stacks != NULL)
+        lease->stacks_text = stacks_finish(g_steal_pointer(&lease->stacks));
+}
+
+static void end_hang(Lease *lease)
+{
+    take_stacks(lease);
+    recover_from_hang(&lease->jobs, lease->job, lease->attempt, lease->overdue_at,
+                      lease->stacks_text);
+}
+
 static bool watch_attempt(Lease *lease)
 {
     Attempt *attempt = lease->attempt;
@@ -95,17 +112,21 @@ static bool watch_attempt(Lease *lease)
         lease->disturbed = station->current.death_known = true;
         attempt_close(attempt);
         if (lease->overdue_at != 0)
-            recover_from_hang(&lease->jobs, lease->job, attempt, lease->overdue_at, NULL);
+            end_hang(lease);
         else
             recover_from_crash(&lease->jobs, lease->job, attempt);
         return true;
+    }
+    if (lease->stacks != NULL && stacks_are_ready(lease->stacks)) {
+        take_stacks(lease);
+        host_terminate(attempt->host);
     }
     if (lease->overdue_at != 0 || host_state(attempt->host) != HOST_BUSY)
         return false;
     if (attempt_is_overdue(attempt, now)) {
         lease->overdue_at = now;
         attempt_close(attempt);
-        host_terminate(attempt->host);
+        lease->stacks = stacks_request(station->lane, attempt->host);
     } else {
         prepare_next(lease);
     }
@@ -141,7 +162,7 @@ void lease_abandon(Lease *lease, const char *reason)
         attempt_close(attempt);
         jobs->station->current.death_known = true;
         if (lease->overdue_at != 0) {
-            recover_from_hang(jobs, lease->job, attempt, lease->overdue_at, NULL);
+            end_hang(lease);
         } else if (host_state(attempt->host) == HOST_EXITED && !host_has_answered(attempt->host)) {
             recover_from_crash(jobs, lease->job, attempt);
         } else {

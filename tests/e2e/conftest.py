@@ -1,5 +1,6 @@
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -15,5 +16,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 @pytest.fixture
-def lanes(tmp_path: Path) -> Lanes:
-    return Lanes(tmp_path)
+def lanes(tmp_path: Path) -> Iterator[Lanes]:
+    user = Lanes(tmp_path)
+    yield user
+    for process in user.started:
+        process.kill()

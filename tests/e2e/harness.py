@@ -9,11 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
 PATIENCE_SECONDS = 240
+REPORTS = ["results.trx", "junit.xml"]
 
 Json = dict[str, Any]
 
@@ -25,6 +27,11 @@ def assembly(group: str, name: str) -> Path:
 def puppet(variant: str = "Nunit") -> Path:
     """Classes C1 to C8, each with tests A, B and C, that do what `act` tells them."""
     return assembly("puppet", f"Puppet{variant}")
+
+
+# One variant for each protocol, VSTest and Microsoft.Testing.Platform, and then all of them.
+PROTOCOLS = ["Nunit", "Mstest4Mtp"]
+PUPPETS = [*PROTOCOLS, "Xunit2", "Xunit3Vstest", "Xunit3Mtp", "Mstest4", "Tunit"]
 
 
 def act(actions: dict[str, str]) -> dict[str, str]:
@@ -83,6 +90,18 @@ class Finished:
         [found] = [result for result in self.results if result["name"].endswith(name)]
         return found
 
+    def reports(self) -> dict[str, ElementTree.Element]:
+        return {name: ElementTree.parse(self.folder / name).getroot() for name in REPORTS}
+
+    def is_green_anywhere(self) -> bool:
+        """Whether a reader of any one report would take the run for a pass."""
+        trx, junit = self.reports().values()
+        return (
+            self.summary["verdict"] == "passed"
+            or trx.findall("{*}ResultSummary")[0].get("outcome") in ("Completed", "Passed")
+            or not junit.findall(".//failure") + junit.findall(".//error")
+        )
+
     def names(self, outcome: str) -> list[str]:
         return sorted(result["name"] for result in self.results if result["outcome"] == outcome)
 
@@ -98,6 +117,8 @@ class Lanes:
         self.binary = BINARY
         self.prefix: Sequence[str] = ()
         self.env = {name: value for name, value in os.environ.items() if "LANES_" not in name}
+        self.env["TEST_MARK"] = str(folder)
+        self.started: list["subprocess.Popen[str]"] = []
 
     def write(self, name: str, text: str) -> Path:
         path = self.folder / name
@@ -106,7 +127,7 @@ class Lanes:
         return path
 
     def start(self, *arguments: object, **env: str) -> "subprocess.Popen[str]":
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [*self.prefix, str(self.binary), *map(str, arguments)],
             cwd=self.folder,
             env={**self.env, **env},
@@ -116,6 +137,8 @@ class Lanes:
             encoding="utf-8",
             start_new_session=True,
         )
+        self.started.append(process)
+        return process
 
     def finish(self, process: "subprocess.Popen[str]", results: str = "TestResults") -> Finished:
         try:
@@ -130,6 +153,40 @@ class Lanes:
 
     def run(self, *arguments: object, **env: str) -> Finished:
         return self("run", *arguments, **env)
+
+
+def shell_suite(lanes: Lanes, script: str, tests: str = "one") -> None:
+    lanes.write("check.sh", f"set -eux\n{script}\n")
+    lanes.write(
+        "lanes.ini", f"[suite checks]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
+    )
+
+
+def processes_in(folder: Path) -> dict[int, str]:
+    """The command lines, by pid, of the processes that inherited that folder as TEST_MARK."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"TEST_MARK={folder}\0".encode() in (process / "environ").read_bytes():
+                found[int(process.name)] = (process / "cmdline").read_text().replace("\0", " ")
+        except OSError:
+            continue
+    return found
+
+
+class Gate:
+    """A shell command that says when it has been reached, and then waits to be let through."""
+
+    def __init__(self, folder: Path, name: str = "gate") -> None:
+        self.reached = folder / f"{name}.reached"
+        self.opened = folder / f"{name}.opened"
+        self.command = f"touch {self.reached}; until [ -e {self.opened} ]; do sleep 0.02; done"
+
+    def await_arrival(self) -> None:
+        wait_until(self.reached.exists, self.reached.name)
+
+    def open(self) -> None:
+        self.opened.touch()
 
 
 @dataclass(frozen=True)

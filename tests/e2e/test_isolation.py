@@ -8,17 +8,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import WITHOUT_NAMESPACES, Lanes, act, classes, new_trace, puppet, read_trace
+from harness import (
+    WITHOUT_NAMESPACES,
+    Lanes,
+    act,
+    classes,
+    new_trace,
+    puppet,
+    read_trace,
+    shell_suite,
+)
 
 COLLIDE = act({"C..setup": "claim", "C..[ABC]": "check", "C..teardown": "release"})
 NOBODY = 65534
-
-
-def shell_suite(lanes: Lanes, script: str, tests: str = "one") -> None:
-    lanes.write("check.sh", f"set -eux\n{script}\n")
-    lanes.write(
-        "lanes.ini", f"[suite checks]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
-    )
 
 
 def test_classes_that_share_a_port_a_file_and_a_static_pass_only_in_lanes(lanes: Lanes) -> None:

@@ -6,21 +6,9 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import FIXTURES, ROOT, Lanes, act, classes, puppet
+from harness import FIXTURES, ROOT, Lanes, act, classes, processes_in, puppet
 
 SKIP = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
-
-
-def processes_in(folder: Path) -> list[str]:
-    """The command lines of the processes that were started with that folder as TEST_MARK."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if f"TEST_MARK={folder}\0".encode() in (process / "environ").read_bytes():
-                found.append((process / "cmdline").read_text())
-        except OSError:
-            continue
-    return found
 
 
 def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
