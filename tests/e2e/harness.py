@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", 240))
 REPORTS = ["results.trx", "junit.xml"]
 
 Json = dict[str, Any]

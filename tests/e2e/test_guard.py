@@ -82,10 +82,10 @@ def test_what_the_tests_write_is_no_change(lanes: Lanes, isolation: str) -> None
 def test_a_build_of_changed_source_voids_the_run(lanes: Lanes) -> None:
     skip = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
     shutil.copytree(ROOT / "examples" / "shop", lanes.folder, ignore=skip, dirs_exist_ok=True)
-    [project] = lanes.folder.rglob("*.csproj")
+    project = lanes.folder / "Shop.Tests" / "Shop.Tests.csproj"
     gate = Gate(lanes.folder)
     source = (
-        "public class Held { [Xunit.Fact] public void Waits() => System.Diagnostics.Process"
+        "public class Held { [Test] public void Waits() => System.Diagnostics.Process"
         f'.Start("sh", new[] {{ "-c", "{gate.command}" }}).WaitForExit(); }}\n'
     )
     (project.parent / "Held.cs").write_text(source)

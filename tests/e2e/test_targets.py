@@ -17,8 +17,8 @@ def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes)
     unbuilt = lanes.run("my shop", "--no-build").expect(4)
     assert "--no-build" in unbuilt.stderr
 
-    run = lanes.run("my shop", "-j", 6, TEST_MARK=str(lanes.folder)).expect(0)
-    assert run.summary["passed"] == 15 and processes_in(lanes.folder) == []
+    run = lanes.run("my shop", "-j", 6).expect(0)
+    assert run.summary["passed"] == 15 and processes_in(lanes.folder) == {}
 
     lanes.write("my shop/Shop.Tests/Broken.cs", "class Broken { int x = nowhere; }")
     assert lanes("list", "my shop/Shop.slnx", "--no-build").expect(0).stdout.count("\n    ") == 15
