@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "drivers/frameworks/framework.h"
 #include "drivers/host.h"
+#include "drivers/worker.h"
 
 typedef struct {
     const Framing *framing; /* NULL for a driver that has no connection */
@@ -32,6 +33,8 @@ struct Host {
     char **variables;
 
     Child *child;
+    Worker *worker;  /* during a request, where the framework has one */
+    int64_t died_at; /* on the monotonic clock */
     int listening_fd;
     unsigned accept_source, stop_timer;
     bool awaited;           /* lane_connected is still owed */

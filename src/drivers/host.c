@@ -1,9 +1,11 @@
 #include "drivers/driver.h"
 
 #include "base/files.h"
+#include "formats/crash_report.h"
 #include "formats/runsettings.h"
 
 #include <glib-unix.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -36,6 +38,8 @@ static void on_frame(Connection *connection, const char *body, size_t length, vo
 {
     Host *host = data;
     g_autoptr(json_t) message = json_parse(body, length, NULL);
+    if (host->worker != NULL)
+        worker_note_news(host->worker);
     if (message == NULL)
         give_up_on(host, "sent a message that is not JSON");
     else if (!host->terminated)
@@ -99,6 +103,8 @@ static void on_host_exit(void *data)
 {
     Host *host = data;
     drain(host);
+    host->died_at = host_died_at(host) != 0 ? host_died_at(host) : g_get_monotonic_time();
+    g_clear_pointer(&host->worker, worker_free);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     host_report_leftovers(host, host->catalog->suite->label);
     host_set_state(host, HOST_EXITED);
@@ -172,6 +178,7 @@ void host_free(Host *host)
     if (host == NULL)
         return;
     stop_awaiting(host);
+    g_clear_pointer(&host->worker, worker_free);
     child_free(host->child);
     g_clear_handle_id(&host->accept_source, g_source_remove);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
@@ -211,9 +218,17 @@ void host_discover(Host *host, const HostListener *listener, void *data)
     host->driver->discover(host);
 }
 
+static void on_worker_lost(const char *death, void *data)
+{
+    give_up_on(data, death);
+}
+
 void host_run(Host *host, const Request *request, const HostListener *listener, void *data)
 {
     begin_request(host, listener, data, false);
+    const Suite *suite = host->catalog->suite;
+    if (suite->protocol == PROTOCOL_VSTEST && host->catalog->framework->worker_greeting != NULL)
+        host->worker = worker_watch(host->mark, suite->testhost, on_worker_lost, host);
     host->driver->run(host, request);
 }
 
@@ -225,6 +240,7 @@ void host_send(Host *host, const GString *body)
 void host_answered(Host *host)
 {
     host->answered = true;
+    g_clear_pointer(&host->worker, worker_free);
     if (host->state == HOST_BUSY)
         host_set_state(host, HOST_IDLE);
 }
@@ -280,13 +296,20 @@ char *host_describe_death(const Host *host)
     return !host->asked_to_stop || crashed ? child_describe_exit(host->child) : NULL;
 }
 
+int64_t host_died_at(const Host *host)
+{
+    return host->worker != NULL ? worker_exited_at(host->worker) : host->died_at;
+}
+
 char *host_output(const Host *host)
 {
     if (host->child == NULL)
         return NULL;
     g_autofree char *output = excerpt_text(child_output(host->child));
     g_autofree char *errors = excerpt_text(child_error_output(host->child));
-    return output == NULL ? g_steal_pointer(&errors) : g_strconcat(output, errors, NULL);
+    g_autofree char *both =
+        output == NULL ? g_steal_pointer(&errors) : g_strconcat(output, errors, NULL);
+    return both == NULL ? NULL : crash_text_fold(both);
 }
 
 int64_t host_news_delay_usec(const Host *host)
@@ -301,6 +324,8 @@ const char *host_mark(const Host *host)
 
 void host_report_started(Host *host, const Test *test, const char *display_name)
 {
+    if (host->worker != NULL)
+        worker_settle(host->worker);
     if (host->listener != NULL && host->listener->started != NULL)
         host->listener->started(test, display_name, host->data);
 }
@@ -314,6 +339,8 @@ void host_report_result(Host *host, const HostResult *result)
 void host_report_log(Host *host, LogLevel level, const char *text)
 {
     const Framework *framework = host->catalog->framework;
+    if (host->worker != NULL && strstr(text, framework->worker_greeting) != NULL)
+        worker_settle(host->worker);
     if (framework->read_log != NULL)
         level = framework->read_log(level, text, host->last_level);
     host->last_level = level;

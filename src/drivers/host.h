@@ -76,6 +76,10 @@ void host_terminate(Host *host);
 /* For a host that has exited unasked: "exited with code 3". Otherwise NULL. */
 char *host_describe_death(const Host *host);
 
+/* When the process that ran its tests exited, on the monotonic clock, or 0. That may be a while
+ * before the host has. */
+int64_t host_died_at(const Host *host);
+
 /* The start and the end of what it has printed, or NULL. */
 char *host_output(const Host *host);
 

@@ -16,4 +16,5 @@ sources = files(
   'test_names.c',
   'vstest.c',
   'vstest_objects.c',
+  'worker.c',
 )

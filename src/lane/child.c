@@ -204,11 +204,15 @@ int child_status(const Child *child)
 
 char *child_describe_exit(const Child *child)
 {
-    if (child->status < 0)
-        return g_strdup("was lost when its lane was killed");
-    if (WIFEXITED(child->status))
-        return g_strdup_printf("exited with code %d", WEXITSTATUS(child->status));
-    int number = WTERMSIG(child->status);
+    return child->status < 0 ? g_strdup("was lost when its lane was killed")
+                             : exit_status_text(child->status);
+}
+
+char *exit_status_text(int status)
+{
+    if (WIFEXITED(status))
+        return g_strdup_printf("exited with code %d", WEXITSTATUS(status));
+    int number = WTERMSIG(status);
     const char *name = sigabbrev_np(number);
     return g_strdup_printf("was ended by signal %d (SIG%s)%s", number, name != NULL ? name : "RT",
                            number == SIGKILL ? ", which the kernel also sends when memory runs out"

@@ -35,6 +35,9 @@ void child_terminate(Child *child, unsigned patience_ms);
 
 bool child_has_exited(const Child *child);
 
+/* From waitpid's status: "exited with code 3". */
+char *exit_status_text(int status);
+
 /* These hold once it has exited. The status is waitpid's, or -1 when the lane died under it. */
 int child_status(const Child *child);
 char *child_describe_exit(const Child *child); /* "exited with code 3" */

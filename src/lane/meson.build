@@ -14,4 +14,5 @@ sources = files(
   'proc_file.c',
   'spec.c',
   'warden.c',
+  'watch.c',
 )

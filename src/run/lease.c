@@ -121,7 +121,8 @@ static bool watch_attempt(Lease *lease)
         take_stacks(lease);
         host_terminate(attempt->host);
     }
-    if (lease->overdue_at != 0 || host_state(attempt->host) != HOST_BUSY)
+    if (lease->overdue_at != 0 || host_state(attempt->host) != HOST_BUSY ||
+        host_died_at(attempt->host) != 0)
         return false;
     if (attempt_is_overdue(attempt, now)) {
         lease->overdue_at = now;

@@ -106,8 +106,8 @@ static const Test *certain_culprit(const Attempt *attempt, const GPtrArray *runn
     while (short_class > test->class_name && strchr(".+", short_class[-1]) == NULL)
         short_class--;
     g_autofree char *frame = g_strdup_printf("%s.%s(", short_class, test->method);
-    bool was_quiet =
-        run_now(attempt->station->run) - attempt->last_news >= host_news_delay_usec(attempt->host);
+    int64_t died = host_died_at(attempt->host) - attempt->station->run->started;
+    bool was_quiet = died - attempt->last_news >= host_news_delay_usec(attempt->host);
     bool is_last = missing->len == 0 || attempt->request->tests->len == 1;
     bool is_only_row = strstr(test->display_name, "(") == NULL;
     return was_quiet || is_last || (is_only_row && output != NULL && strstr(output, frame) != NULL)

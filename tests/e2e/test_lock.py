@@ -131,7 +131,8 @@ def test_a_daemon_does_not_inherit_the_lock(lanes: Lanes) -> None:
 
 
 def test_nested_commands_do_not_deadlock(lanes: Lanes) -> None:
-    shell_suite(lanes, f"{BINARY} lock --lock-timeout 20s -- true")
+    lanes.env["PROGRAM"] = str(BINARY)
+    shell_suite(lanes, '"$PROGRAM" lock --lock-timeout 20s -- true')
     inner = [BINARY, "lock", "--lock-timeout", "20s", "--", BINARY, "run", "--lock-timeout", "20s"]
 
     assert lanes("lock", "--", *inner).expect(0).summary["passed"] == 1

@@ -221,6 +221,7 @@ const Framework xunit3_framework = {
     .configure = configure,
     .select = select_v3,
     .read_log = read_log,
+    .worker_greeting = "]   Starting: ",
     .explicit_runs_apart = true,
     .reports_explicit = true,
     .abandons_explicit = true,
