@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
 PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", 240))
+BUILT = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
 REPORTS = ["results.trx", "junit.xml"]
 
 Json = dict[str, Any]
@@ -32,6 +34,10 @@ def puppet(variant: str = "Nunit") -> Path:
 # One variant for each protocol, VSTest and Microsoft.Testing.Platform, and then all of them.
 PROTOCOLS = ["Nunit", "Mstest4Mtp"]
 PUPPETS = [*PROTOCOLS, "Xunit2", "Xunit3Vstest", "Xunit3Mtp", "Mstest4", "Tunit"]
+
+
+def copy_shop(folder: Path) -> None:
+    shutil.copytree(ROOT / "examples" / "shop", folder, ignore=BUILT, dirs_exist_ok=True)
 
 
 def act(actions: dict[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROTOCOLS, ROOT, Gate, Lanes, act, classes, puppet, wait_until
+from harness import PROTOCOLS, Gate, Lanes, act, classes, copy_shop, puppet, wait_until
 
 
 def own_copy(lanes: Lanes, variant: str = "Nunit") -> Path:
@@ -80,8 +80,7 @@ def test_what_the_tests_write_is_no_change(lanes: Lanes, isolation: str) -> None
 
 
 def test_a_build_of_changed_source_voids_the_run(lanes: Lanes) -> None:
-    skip = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
-    shutil.copytree(ROOT / "examples" / "shop", lanes.folder, ignore=skip, dirs_exist_ok=True)
+    copy_shop(lanes.folder)
     project = lanes.folder / "Shop.Tests" / "Shop.Tests.csproj"
     gate = Gate(lanes.folder)
     source = (

@@ -6,13 +6,11 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import FIXTURES, ROOT, Lanes, act, classes, processes_in, puppet
-
-SKIP = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
+from harness import BUILT, FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet
 
 
 def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
-    shutil.copytree(ROOT / "examples" / "shop", lanes.folder / "my shop", ignore=SKIP)
+    copy_shop(lanes.folder / "my shop")
 
     unbuilt = lanes.run("my shop", "--no-build").expect(4)
     assert "--no-build" in unbuilt.stderr
