@@ -112,7 +112,7 @@ void registry_prune(const GPtrArray *runs)
         const KnownRun *run = runs->pdata[runs->len - 1 - newer];
         struct stat status = {0};
         stat(run->log, &status);
-        if ((newer >= KEPT_RUNS || newer_bytes > KEPT_BYTES) && !known_run_is_live(run, NULL))
+        if ((newer + 1 >= KEPT_RUNS || newer_bytes > KEPT_BYTES) && !known_run_is_live(run, NULL))
             tree_remove(run->folder);
         newer_bytes += status.st_size;
     }

@@ -23,5 +23,5 @@ Digest *known_run_digest(const KnownRun *run, GError **error);
  * and beside their journals. Returns a sentence about each. */
 char **registry_mend(const GPtrArray *runs);
 
-/* Removes the oldest runs, past a count and a size. */
+/* Makes room for one more: removes the oldest runs, past a count and a size. */
 void registry_prune(const GPtrArray *runs);

@@ -49,7 +49,7 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
     own = [result for result in run.results if result["failure"] != "error"]
     names = sorted(result["name"] for result in own)
     assert len(set(names)) == len(names), "a result is doubled"
-    assert all(bodies[name] > 0 for name in run.names("passed")), "a test passed without running"
+    assert all(bodies[f"{name}()"] for name in run.names("passed")), "a pass without a body"
     if not run.events("tests_selected"):
         assert run.code != 0 and run.summary.get("verdict") != "passed"
         return

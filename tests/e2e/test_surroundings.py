@@ -88,3 +88,10 @@ def test_a_crowded_machine_makes_the_timings_not_comparable(lanes: Lanes) -> Non
 
     assert run.summary["outside_cpu_percent"] > 50 and not run.summary["comparable"]
     assert "not comparable" in run.stdout
+
+
+def test_only_the_last_runs_keep_their_logs(lanes: Lanes) -> None:
+    shell_suite(lanes, "true")
+    ids = [lanes.run().expect(0).summary["run_id"] for _ in range(53)]
+
+    assert sorted(path.name for path in (lanes.folder / ".lanes" / "runs").iterdir()) == ids[-50:]

@@ -1,4 +1,5 @@
 tests = [
+  'crash_report',
   'event_json',
   'filter',
   'metadata',

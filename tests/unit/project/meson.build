@@ -2,6 +2,7 @@ tests = [
   'assembly',
   'build_log',
   'cache',
+  'fingerprint',
   'process',
   'properties',
   'records',

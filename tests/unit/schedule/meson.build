@@ -1,4 +1,5 @@
 tests = [
+  'rerun',
   'scheduler',
   'selection',
   'units',
