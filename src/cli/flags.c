@@ -108,8 +108,9 @@ GArray *flags_parse(char ***arguments, const char *const *accepted, GError **err
         Flag flag = {NULL, **arguments};
         bool is_flag = flag.value[0] == '-' || g_str_has_prefix(flag.value, "/p:") ||
                        g_str_has_prefix(flag.value, "/property:");
-        if (is_flag && !(read_flag(all, arguments, &flag, error) &&
-                         check_accepted(flag.setting, accepted, error)))
+        if (is_flag && !read_flag(all, arguments, &flag, error))
+            return NULL;
+        if (flag.setting != NULL && !check_accepted(flag.setting, accepted, error))
             return NULL;
         g_array_append_val(flags, flag);
     }

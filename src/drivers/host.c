@@ -119,6 +119,10 @@ static char **make_variables(Host *host)
         g_autofree char *root = g_strconcat("DOTNET_ROOT=", host->site->dotnet->root, NULL);
         g_strv_builder_add(builder, root);
     }
+    if (host->driver->framing != NULL) {
+        g_autofree char *path = g_strconcat("DOTNET_HOST_PATH=", host->site->dotnet->program, NULL);
+        g_strv_builder_add(builder, path);
+    }
     g_auto(GStrv) from_settings = runsettings_environment(host->catalog->settings);
     g_strv_builder_addv(builder, (const char **)from_settings);
     g_strv_builder_addv(builder, (const char **)host->site->variables);

@@ -23,6 +23,7 @@ void suite_free(Suite *suite)
     g_free(suite->target_framework);
     g_free(suite->framework_version);
     g_free(suite->settings_path);
+    g_free(suite->filter);
     g_free(suite->testhost);
     g_strfreev(suite->adapters);
     g_strfreev(suite->list_argv);

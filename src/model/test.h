@@ -33,6 +33,7 @@ typedef struct {
     FrameworkId framework;
     char *framework_version; /* of the package that runs the tests: the adapter, or the engine */
     char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
+    char *filter;            /* the project's VSTestTestCaseFilter, or NULL */
     char *testhost;          /* VSTest */
     char **adapters;         /* VSTest */
 
@@ -57,6 +58,7 @@ typedef struct {
     char *method;         /* with no arguments */
     GArray *traits;       /* of Trait: categories, as "Category", and the framework's traits */
     bool is_explicit;     /* runs only when the user names it */
+    bool has_live_data;   /* code makes its arguments, so each host has to make them anew */
     char *wire;           /* what the driver sends to select it, if more than the id */
 } Test;
 

@@ -50,6 +50,8 @@ static const char hook_targets[] =
     "    <_LanesLine Include='project=$([MSBuild]::Escape($(MSBuildProjectFullPath)))'/>\n"
     "    <_LanesLine Include='assembly=$([MSBuild]::Escape($(TargetPath)))'/>\n"
     "    <_LanesLine Include='settings=$([MSBuild]::Escape($(_LanesSettings)))'/>\n"
+    "    <_LanesLine Include='filter=$([MSBuild]::Escape($(VSTestTestCaseFilter)))'/>\n"
+    "    <_LanesLine Include='coverage=$(CollectCoverage)'/>\n"
     "    <_LanesLine Include='assets=$([MSBuild]::Escape($(ProjectAssetsFile)))'/>\n"
     "    <_LanesLine Include='framework=$(TargetFramework);family=$(TargetFrameworkIdentifier)'/>\n"
     "    <_LanesLine Include='test=$(_LanesTest);declared=$(IsTestProject)'/>\n"

@@ -153,6 +153,9 @@ static bool add_test_project(Selection *selection, const json_t *record, const c
         return false;
     suite->project = path_resolve(field(record, "project"));
     suite->settings_path = field_path(record, "settings");
+    suite->filter = field_is(record, "filter", "") ? NULL : g_strdup(field(record, "filter"));
+    if (field_is(record, "coverage", "true"))
+        progress_say(selection->request, "%s sets CollectCoverage, but lanes collects none", shown);
     g_ptr_array_add(selection->suites, suite);
     return true;
 }

@@ -210,6 +210,17 @@ static const char *either(const char *text, const char *fallback)
     return text_is_empty(text) ? fallback : text;
 }
 
+/* The class, with the arguments that tell its fixtures apart. */
+static char *fixture_of(const TestFinished *result)
+{
+    g_autofree char *head = g_strconcat(result->class_name, "(", NULL);
+    g_autofree char *tail = g_strconcat(").", result->display_name, NULL);
+    if (head == NULL || !g_str_has_prefix(result->name, head) ||
+        !g_str_has_suffix(result->name, tail))
+        return g_strdup(result->class_name);
+    return g_strndup(result->name, strlen(result->name) - strlen(tail) + 1);
+}
+
 static void append_definition(GString *out, const Trx *trx, const TestFinished *result,
                               const Identity *id)
 {
@@ -226,7 +237,8 @@ static void append_definition(GString *out, const Trx *trx, const TestFinished *
     g_string_append(out, " />\n      <TestMethod");
     markup_attribute(out, "codeBase", storage);
     g_string_append(out, " adapterTypeName=\"executor://lanes/\"");
-    markup_attribute(out, "className", either(result->class_name, result->suite));
+    g_autofree char *fixture = fixture_of(result);
+    markup_attribute(out, "className", either(fixture, result->suite));
     markup_attribute(out, "name", either(result->method, id->name));
     g_string_append(out, " />\n    </UnitTest>\n");
 }

@@ -106,7 +106,7 @@ char *advice_text(const Advice *advice, int width, Split split, bool can_split)
     survey(&classes, advice->suites, 3);
     survey(&methods, advice->suites, 4);
     int64_t bound = wall_usec(units.longest), even = units.total_usec / width;
-    if (!is_worth_a_line(bound - even, bound))
+    if (units.longest == NULL || methods.longest == NULL || !is_worth_a_line(bound - even, bound))
         return NULL;
 
     int64_t by_class = bound - MAX(even, wall_usec(classes.longest));

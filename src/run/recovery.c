@@ -95,24 +95,26 @@ static char *whereabouts(const Attempt *attempt, const GPtrArray *running)
     return g_string_free(g_string_append(text, running->len > MAX_NAMED ? " and more" : ""), false);
 }
 
-/* News comes late, so the test last seen running may have ended, and the next one crashed. */
-static const Test *certain_culprit(const Attempt *attempt, const GPtrArray *running,
-                                   const GPtrArray *missing, const char *output)
+/* News comes late, so the test last seen running may have ended, and what followed it crashed. */
+static bool crashed_inside(const Attempt *attempt, const Test *test, const char *output)
 {
-    if (running->len != 1)
-        return attempt->request->tests->len == 1 && missing->len == 1 ? missing->pdata[0] : NULL;
-    const Test *test = ((Running *)running->pdata[0])->test;
     const char *short_class = test->class_name + strlen(test->class_name);
     while (short_class > test->class_name && strchr(".+", short_class[-1]) == NULL)
         short_class--;
     g_autofree char *frame = g_strdup_printf("%s.%s(", short_class, test->method);
     int64_t died = host_died_at(attempt->host) - attempt->station->run->started;
     bool was_quiet = died - attempt->last_news >= host_news_delay_usec(attempt->host);
-    bool is_last = missing->len == 0 || attempt->request->tests->len == 1;
     bool is_only_row = strstr(test->display_name, "(") == NULL;
-    return was_quiet || is_last || (is_only_row && output != NULL && strstr(output, frame) != NULL)
-               ? test
-               : NULL;
+    return was_quiet || (is_only_row && output != NULL && strstr(output, frame) != NULL);
+}
+
+static void blame_crash(Jobs *jobs, Attempt *attempt, const Test *test, int64_t usec,
+                        const char *message, const char *output)
+{
+    attempt_settle(attempt, &(HostResult){test, test->display_name, OUTCOME_FAILED, FAILURE_CRASH,
+                                          usec, message, .output = output});
+    strike(jobs->subject, test->class_name, 1);
+    push_missing(jobs, attempt);
 }
 
 static void push_experiments(Jobs *jobs, const Attempt *attempt, const GPtrArray *missing,
@@ -143,16 +145,16 @@ void recover_from_crash(Jobs *jobs, Job *job, Attempt *attempt)
     g_autofree char *output = host_output(attempt->host);
     g_autoptr(GPtrArray) running = running_tests(attempt);
     g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, false);
-    const Test *culprit = certain_culprit(attempt, running, missing, output);
-    if (culprit != NULL) {
-        g_autofree char *message = g_strdup_printf("The test host %s during this test%s.", death,
-                                                   running->len == 0 ? " or its set-up" : "");
-        int64_t since = running->len == 1 ? ((Running *)running->pdata[0])->since : run_now(run);
-        attempt_settle(attempt,
-                       &(HostResult){culprit, culprit->display_name, OUTCOME_FAILED, FAILURE_CRASH,
-                                     run_now(run) - since, message, .output = output});
-        strike(jobs->subject, culprit->class_name, 1);
-        push_missing(jobs, attempt);
+    const Running *only = running->len == 1 ? running->pdata[0] : NULL;
+    bool is_inside = only != NULL && crashed_inside(attempt, only->test, output);
+    bool ran_alone = attempt->request->tests->len == 1;
+    if (only != NULL ? is_inside || ran_alone || missing->len == 0
+                     : ran_alone && missing->len == 1) {
+        g_autofree char *message =
+            g_strdup_printf("The test host %s during this test%s.", death,
+                            is_inside ? "" : ", or in the set-up or teardown around it");
+        blame_crash(jobs, attempt, only != NULL ? only->test : missing->pdata[0],
+                    only != NULL ? run_now(run) - only->since : 0, message, output);
         return;
     }
     g_autofree char *where = whereabouts(attempt, running);

@@ -1,6 +1,7 @@
 #include "run/subject.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/runsettings.h"
 #include "project/project.h"
 #include "run/build_lock.h"
@@ -117,11 +118,19 @@ static XmlNode *read_runsettings(const Run *run, const char *path, GError **erro
     return g_steal_pointer(&settings);
 }
 
-static Selector *make_selector(const Run *run, const XmlNode *settings, GError **error)
+static Selector *make_selector(const Run *run, const Suite *suite, const XmlNode *settings,
+                               GError **error)
 {
     g_autofree char *filter = xml_get(settings, "RunConfiguration/TestCaseFilter");
     g_autofree char *where = xml_get(settings, "NUnit/Where");
-    SelectionRequest request = {run->settings->filter, filter, run->settings->tree_filter, where};
+    /* As in `dotnet test`, --filter takes the place of the project's, and both add to the file's.
+     */
+    const char *project = suite != NULL && run->settings->filter == NULL ? suite->filter : NULL;
+    g_autofree char *both = project == NULL || text_is_empty(filter)
+                                ? NULL
+                                : g_strdup_printf("(%s)&(%s)", project, filter);
+    const char *standing = both != NULL ? both : project != NULL ? project : filter;
+    SelectionRequest request = {run->settings->filter, standing, run->settings->tree_filter, where};
     return selector_new(&request, error);
 }
 
@@ -157,7 +166,7 @@ static bool add_subject(Run *run, const Suite *suite, XmlNode *settings, GError 
         .strikes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_ptr_array_add(run->subjects, subject);
     if ((subject->catalog = catalog_new(suite, settings, run->cores, error)) == NULL ||
-        (subject->selector = make_selector(run, settings, error)) == NULL)
+        (subject->selector = make_selector(run, suite, settings, error)) == NULL)
         return false;
     HostPolicy policy = run->settings->hosts;
     subject->fresh_hosts =
@@ -169,7 +178,7 @@ bool subjects_load(Run *run, GError **error)
 {
     /* A slip in a filter or in the settings should not cost a build. */
     g_autoptr(XmlNode) given = read_runsettings(run, run->settings->runsettings, error);
-    g_autoptr(Selector) checked = given == NULL ? NULL : make_selector(run, given, error);
+    g_autoptr(Selector) checked = given == NULL ? NULL : make_selector(run, NULL, given, error);
     if (checked == NULL || !find_suites(run, error))
         return false;
 

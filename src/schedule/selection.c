@@ -22,7 +22,7 @@ static const struct {
     TermHint hint; /* NULL where an alternative may select nothing: settings serve many runs */
 } sources[SOURCE_COUNT] = {
     [SOURCE_FILTER] = {"--filter", filter_parse, hint_for_filter},
-    [SOURCE_SETTINGS_FILTER] = {"TestCaseFilter in the run settings", filter_parse},
+    [SOURCE_SETTINGS_FILTER] = {"TestCaseFilter in the run settings or the project", filter_parse},
     [SOURCE_TREE_FILTER] = {"--treenode-filter", tree_filter_parse, hint_for_tree_filter},
     [SOURCE_NUNIT_WHERE] = {"NUnit.Where in the run settings", nunit_where_parse},
 };
@@ -97,14 +97,6 @@ void selector_survey(Selector *selector, const GPtrArray *all_tests)
     }
 }
 
-static const QueryNode *top_alternative(const QueryNode *node)
-{
-    while (node->parent != NULL &&
-           (node->parent->parent != NULL || node->parent->kind != QUERY_ANY))
-        node = node->parent;
-    return node;
-}
-
 typedef struct {
     const bool *selects_ordinary;
     bool is_named;
@@ -120,7 +112,7 @@ static void look_for_naming(const QueryNode *node, const QueryFacts *facts, void
     if (kind == QUERY_FACT_ABSENT)
         return;
     naming->is_named |= (node->kind == QUERY_EQUALS && kind == QUERY_FACT_OWN_NAME) ||
-                        !naming->selects_ordinary[top_alternative(node)->number];
+                        !naming->selects_ordinary[facts->query->root->number];
 }
 
 Pick selector_pick(const Selector *selector, const Test *test)

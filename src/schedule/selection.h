@@ -24,7 +24,7 @@ Selector *selector_new(const SelectionRequest *request, GError **error);
 void selector_free(Selector *selector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 
-/* Shows the selector every Test of every suite, so that it can tell which alternatives select
+/* Shows the selector every Test of every suite, so that it can tell whether a filter selects
  * explicit tests alone. Call it once, before selector_pick. Keeps no test. */
 void selector_survey(Selector *selector, const GPtrArray *all_tests);
 

@@ -20,7 +20,7 @@ DAEMON = "trap '' TERM; (setsid sleep 98765 &)"
 @pytest.mark.parametrize("namespaces", [True, False])
 def test_leftovers_are_named_and_ended(lanes: Lanes, variant: str, namespaces: bool) -> None:
     lanes.prefix = () if namespaces else WITHOUT_NAMESPACES
-    actions = act({"C1.A": f"spawn {DAEMON}", "C1.B": "spawn exec sleep 87654", "C1.C": "sleep 500"})
+    actions = act({"C1.A": f"spawn {DAEMON}", "C1.B": "spawn sleep 87654", "C1.C": "sleep 500"})
     run = lanes.run(puppet(variant), *classes(1, 2), "-j", 2, **actions).expect(0)
 
     named = "\n".join(run.notices("processes-left"))

@@ -30,7 +30,7 @@ def test_fail_fast_stops_and_failed_takes_up_the_rest(lanes: Lanes, variant: str
     second = lanes.run(puppet(variant), "--failed", **act({"C2.A": "fail"})).expect(2)
     assert second.names("passed") == first.names("not_run")
     assert lanes.run(puppet(variant), "--failed").expect(0).names("passed") == ["Puppet.C2.A"]
-    assert "no test failed in the last run" in lanes.run(puppet(variant), "--failed").expect(8).stderr
+    assert "no test failed" in lanes.run(puppet(variant), "--failed").expect(8).stderr
 
 
 def test_max_fail_counts_failures(lanes: Lanes) -> None:

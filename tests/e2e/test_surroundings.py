@@ -16,7 +16,9 @@ def with_mount(command: str) -> list[str]:
 def test_a_disk_that_fills_up_is_an_error_and_never_green(lanes: Lanes) -> None:
     shell_suite(lanes, "head -c 100000 /dev/zero | tr '\\0' x", "a b c d e f g h")
     (lanes.folder / "small").mkdir()
-    lanes.prefix = with_mount("mount -t tmpfs -o size=400k none small; trap 'cp -r small kept' EXIT")
+    lanes.prefix = with_mount(
+        "mount -t tmpfs -o size=400k none small; trap 'cp -r small kept' EXIT"
+    )
     run = lanes.finish(lanes.start("run", "--results-directory", "small"), "kept").expect(4)
 
     assert "No space left" in run.stdout and "--results-directory" in run.stdout

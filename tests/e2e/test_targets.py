@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import BUILT, FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet
+from harness import FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet
 
 
 def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
@@ -92,3 +92,20 @@ def test_an_alternative_that_selects_nothing_is_refused_with_the_nearest_name(la
 def test_too_few_tests_are_incomplete(lanes: Lanes) -> None:
     run = lanes.run(puppet(), *classes(1), "--minimum-expected-tests", 4).expect(9)
     assert run.summary["verdict"] == "incomplete"
+
+
+def test_a_project_s_own_filter_holds_until_a_flag_replaces_it(lanes: Lanes) -> None:
+    copy_shop(lanes.folder)
+    wanted = "<VSTestTestCaseFilter>ClassName~Stock|ClassName~Ledger</VSTestTestCaseFilter>"
+    group = f"<PropertyGroup>{wanted}<CollectCoverage>true</CollectCoverage></PropertyGroup>"
+    lanes.write("Directory.Build.targets", f"<Project>{group}</Project>")
+
+    own = lanes("list").expect(0)
+    assert re.findall(r"^  \S+\.(\w+)$", own.stdout, re.M) == ["LedgerTests", "StockTests"]
+    assert "CollectCoverage" in own.stderr
+    assert "RefundTests" in lanes("list", "--no-build", "--filter", "Refund").expect(0).stdout
+
+
+def test_tests_can_start_the_dotnet_that_runs_them(lanes: Lanes) -> None:
+    actions = act({"C1.A": 'sh "$DOTNET_HOST_PATH" --list-runtimes'})
+    lanes.run(puppet(), *classes(1), **actions).expect(0)

@@ -1,6 +1,7 @@
 #include "drivers/frameworks/framework.h"
 
 #include "drivers/test_names.h"
+#include "formats/filter.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ void framework_mark_serial(Catalog *catalog, const Attribute *attribute)
         framework_class_rules(catalog, attribute)->alone = true;
 }
 
-void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
+static void mark_tests(Catalog *catalog, const Attribute *attribute, size_t flag)
 {
     g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
     const GPtrArray *tests =
@@ -44,8 +45,43 @@ void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
     for (size_t i = 0; tests != NULL && i < tests->len; i++) {
         Test *test = tests->pdata[i];
         if (attribute->member == NULL || strcmp(attribute->member->name, test->method) == 0)
-            test->is_explicit = true;
+            G_STRUCT_MEMBER(bool, test, flag) = true;
     }
+}
+
+void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
+{
+    mark_tests(catalog, attribute, offsetof(Test, is_explicit));
+}
+
+void framework_mark_live_data(Catalog *catalog, const char *source, const char *constant)
+{
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len; i++) {
+        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        if (attribute->member != NULL && attribute_is(attribute, source) &&
+            strcmp(attribute->meta->type, constant) != 0)
+            mark_tests(catalog, attribute, offsetof(Test, has_live_data));
+    }
+}
+
+char *framework_filter(const Request *request, const char *row_property)
+{
+    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < request->tests->len; i++) {
+        const Test *test = request->tests->pdata[i];
+        g_autofree char *method = filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name);
+        if (request_has_method(request, test)) {
+            g_hash_table_add(terms, g_steal_pointer(&method));
+            continue;
+        }
+        if (row_property == NULL)
+            return NULL;
+        g_autofree char *row = filter_term(row_property, "=", test->display_name);
+        g_hash_table_add(terms, g_strdup_printf("(%s&%s)", method, row));
+    }
+    g_autofree char **list = (char **)g_hash_table_get_keys_as_array(terms, NULL);
+    return g_strjoinv("|", list);
 }
 
 json_t *framework_read_json(const Suite *suite, const char *prefix, const char *suffix)

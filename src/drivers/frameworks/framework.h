@@ -51,6 +51,15 @@ void framework_add_dependency(Catalog *catalog, const Attribute *attribute);
  * assembly. */
 void framework_mark_explicit(Catalog *catalog, const Attribute *attribute);
 
+/* Marks the tests with an attribute that derives from `source`, other than `constant`. A row that
+ * is sent back as it was discovered is rebuilt from text, which can lose an object's state, and
+ * may name what only the discovering process had. */
+void framework_mark_live_data(Catalog *catalog, const char *source, const char *constant);
+
+/* A filter for the request's methods. Single rows are named by `row_property`; without one, a
+ * request that holds part of a method gives NULL. */
+char *framework_filter(const Request *request, const char *row_property);
+
 /* Marks the attribute's class, or the assembly, as not in parallel. */
 void framework_mark_serial(Catalog *catalog, const Attribute *attribute);
 

@@ -1,5 +1,6 @@
 /* MSTest 2 to 4. */
 #include "drivers/frameworks/framework.h"
+#include "formats/filter.h"
 
 #include <string.h>
 
@@ -113,8 +114,24 @@ static bool select_by_method(const Catalog *catalog, const Request *request, con
     return false;
 }
 
+static void complete(Catalog *catalog)
+{
+    framework_mark_live_data(
+        catalog, "Microsoft.VisualStudio.TestTools.UnitTesting.ITestDataSource", MSTEST("DataRow"));
+}
+
+static char *make_filter(const Request *request)
+{
+    for (size_t i = 0; i < request->tests->len; i++)
+        if (((Test *)request->tests->pdata[i])->has_live_data)
+            return framework_filter(request, FILTER_NAME);
+    return NULL;
+}
+
 const Framework mstest_framework = {
     .read_rules = read_rules,
+    .complete = complete,
+    .filter = make_filter,
     .configure = configure,
     .select = select_by_method,
 };

@@ -1,7 +1,6 @@
 /* xUnit 2 and xUnit v3. */
 #include "drivers/frameworks/framework.h"
 #include "drivers/test_names.h"
-#include "formats/filter.h"
 
 #include <string.h>
 
@@ -114,25 +113,25 @@ static void rename_test(Catalog *catalog, Test *test)
 
 /* Early versions store a row's arguments as UTF-8, which replaces a lone surrogate. Such a row is
  * whole only when the host makes it anew. */
-static char *filter_v2(const Request *request)
+static char *make_filter(const Request *request)
 {
-    bool is_lossy = false;
-    for (size_t i = 0; i < request->tests->len; i++)
-        is_lossy |= strstr(((Test *)request->tests->pdata[i])->display_name, "\\xd") != NULL;
-    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; is_lossy && i < request->tests->len; i++) {
+    for (size_t i = 0; i < request->tests->len; i++) {
         const Test *test = request->tests->pdata[i];
-        if (!request_has_method(request, test))
-            return NULL;
-        g_hash_table_add(terms, filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name));
+        if (test->has_live_data || strstr(test->display_name, "\\xd") != NULL)
+            return framework_filter(request, NULL);
     }
-    g_autofree char **list = (char **)g_hash_table_get_keys_as_array(terms, NULL);
-    return is_lossy ? g_strjoinv("|", list) : NULL;
+    return NULL;
+}
+
+static void complete_v2(Catalog *catalog)
+{
+    framework_mark_live_data(catalog, "Xunit.Sdk.DataAttribute", "Xunit.InlineDataAttribute");
 }
 
 /* On MTP a row's id is a hash of its arguments, which only inline data is sure to keep. */
 static void complete_v3(Catalog *catalog)
 {
+    framework_mark_live_data(catalog, "Xunit.v3.IDataAttribute", "Xunit.InlineDataAttribute");
     if (catalog->suite->protocol != PROTOCOL_MTP)
         return;
     const GArray *attributes = reflection_attributes(catalog->reflection);
@@ -210,7 +209,8 @@ const Framework xunit2_framework = {
     .read_rules = read_rules,
     .rename = rename_test,
     .configure = configure,
-    .filter = filter_v2,
+    .complete = complete_v2,
+    .filter = make_filter,
     .read_log = read_log,
 };
 
@@ -220,6 +220,7 @@ const Framework xunit3_framework = {
     .complete = complete_v3,
     .configure = configure,
     .select = select_v3,
+    .filter = make_filter,
     .read_log = read_log,
     .worker_greeting = "]   Starting: ",
     .explicit_runs_apart = true,
