@@ -5,22 +5,35 @@
 #include "cli/options.h"
 #include "project/workspace.h"
 #include "report/page.h"
+#include "run/build_lock.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 /* After `lanes run &`, this command may well start before the run does. */
 #define GRACE_USEC G_TIME_SPAN_SECOND
 #define POLL_USEC 20000
 
-/* Sets *runs, from which the result borrows. */
-static GPtrArray *find_awaited(const char *root, char **words, GPtrArray **runs, GError **error)
+/* What holds the lock or waits for it may be on its way to a run. */
+static bool is_lock_busy(const char *root)
 {
-    int64_t until = g_get_monotonic_time() + GRACE_USEC;
-    for (;; g_usleep(POLL_USEC)) {
+    g_autofree char *shared = build_lock_folder(LOCK_REPOSITORY, root);
+    return lock_is_busy(root) || lock_is_busy(shared);
+}
+
+/* Sets *runs, from which the result borrows. It is empty when the deadline came first. */
+static GPtrArray *find_awaited(const char *root, char **words, int64_t deadline, GPtrArray **runs,
+                               GError **error)
+{
+    for (int64_t until = g_get_monotonic_time() + GRACE_USEC;; g_usleep(POLL_USEC)) {
+        bool is_busy = is_lock_busy(root);
         g_clear_pointer(runs, g_ptr_array_unref);
         *runs = known_runs(root);
         g_autoptr(GPtrArray) picked = known_runs_pick(*runs, words, error);
-        if (picked == NULL || picked->len > 0)
+        int64_t now = g_get_monotonic_time();
+        if (picked == NULL || picked->len > 0 || (is_busy && deadline != 0 && now >= deadline))
             return g_steal_pointer(&picked);
-        if (g_get_monotonic_time() < until)
+        if (is_busy || now < until)
             continue;
         if ((*runs)->len == 0) {
             fail(error, EXIT_USAGE, "no run is going or on record here; start one: lanes run &");
@@ -40,6 +53,10 @@ static int report(const GPtrArray *runs, GError **error)
         g_autoptr(Digest) digest = known_run_digest(runs->pdata[i], error);
         if (digest == NULL)
             return EXIT_USAGE;
+        int64_t age = g_get_real_time() - digest->started_at - digest->usec;
+        g_autofree char *ago = text_duration(age);
+        if (digest->finished && age > GRACE_USEC)
+            g_string_append_printf(text, "This run had already ended, %s ago.\n", ago);
         page_add(&page, STYLE_PLAIN, "Run ");
         digest_print_outcome(digest, &page);
         code = code != EXIT_PASSED ? code : (int)digest->exit_code;
@@ -57,14 +74,19 @@ int command_wait(char **arguments, GError **error)
     int64_t limit = options.config->settings.timeout_usec;
     int64_t deadline = limit > 0 ? g_get_monotonic_time() + limit : 0;
     g_autofree char *root = workspace_root();
+    g_autofree char *state = g_build_filename(root, WORKSPACE_STATE, NULL);
+    if (options.targets[0] == NULL && access(state, W_OK) != 0 && errno == EROFS)
+        return fail(error, EXIT_SETUP,
+                    "%s is read-only, so runs leave no record; use the shell's `wait`", state);
     g_autoptr(GPtrArray) runs = NULL;
-    g_autoptr(GPtrArray) awaited = find_awaited(root, options.targets, &runs, error);
+    g_autoptr(GPtrArray) awaited = find_awaited(root, options.targets, deadline, &runs, error);
     if (awaited == NULL)
         return EXIT_USAGE;
-    if (!known_runs_await(awaited, deadline)) {
+    if (awaited->len == 0 || !known_runs_await(awaited, deadline)) {
         g_autofree char *waited = text_duration(limit);
-        return fail(error, EXIT_SETUP,
-                    "the run is still going after %s; wait again, or see `lanes status`", waited);
+        return fail(error, EXIT_SETUP, "%s after %s; wait again, or see `lanes status`",
+                    awaited->len > 0 ? "the run is still going" : "the build lock is still held",
+                    waited);
     }
     g_ptr_array_unref(known_runs(root));
     return report(awaited, error);

@@ -56,6 +56,10 @@ static bool check_keys(const IniSection *section, const char *const *known, GErr
             return fail(error, EXIT_USAGE,
                         "line %d: unknown key \"%s\" in [%s]; did you mean \"%s\"?", entry->line,
                         entry->key, section->kind, text_nearest(entry->key, known, NULL));
+        if (g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0)) {
+            fail(error, EXIT_USAGE, "put a comment on a line of its own, or quote the value");
+            return blame(entry, error);
+        }
     }
     return true;
 }

@@ -157,7 +157,9 @@ bool setting_apply(const Setting *setting, Settings *settings, const char *value
     }
     char **text = place;
     g_clear_pointer(text, g_free);
-    if (value[0] != '\0')
+    if (setting->kind == SETTING_PATH && g_str_has_prefix(value, "~/"))
+        *text = g_build_filename(g_get_home_dir(), value + 1, NULL);
+    else if (value[0] != '\0')
         *text = setting->kind == SETTING_PATH ? g_canonicalize_filename(value, folder)
                                               : g_strdup(value);
     return true;

@@ -19,6 +19,20 @@ static void set_default(XmlNode *settings, const char *path, const char *value)
         xml_set(settings, path, value);
 }
 
+/* An option that lanes has set stays as it is: a host refuses one that comes twice. */
+static void add_project_arguments(HostSetup *setup, char **words)
+{
+    unsigned own = setup->arguments->len, index;
+    for (bool keeps = true; *words != NULL; words++) {
+        if (g_str_has_prefix(*words, "--"))
+            keeps =
+                !g_ptr_array_find_with_equal_func(setup->arguments, *words, g_str_equal, &index) ||
+                index >= own;
+        if (keeps)
+            g_ptr_array_add(setup->arguments, g_strdup(*words));
+    }
+}
+
 bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
                      const char *results_folder, const char *file_prefix, GError **error)
 {
@@ -41,6 +55,10 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
         catalog->framework->configure(setup);
     else if (catalog->threads == 1)
         xml_set(setup->settings, "RunConfiguration/DisableParallelization", "True");
+    if (catalog->suite->arguments != NULL)
+        add_project_arguments(setup, catalog->suite->arguments);
+    if (catalog->suite->variables != NULL)
+        g_strv_builder_addv(setup->variables, (const char **)catalog->suite->variables);
     if (setup->error == NULL)
         return true;
     g_propagate_error(error, g_steal_pointer(&setup->error));

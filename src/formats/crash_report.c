@@ -67,7 +67,7 @@ char *crash_text_fold(const char *text)
         bool is_last = lines[i + 1] == NULL;
         in_run = is_plumbing_line(lines[i]) ? in_run + 1 : 0;
         bool run_goes_on = !is_last && is_plumbing_line(lines[i + 1]);
-        if (in_run > KEPT_FRAMES && run_goes_on)
+        if ((in_run > KEPT_FRAMES && run_goes_on) || g_str_has_prefix(lines[i], "[createdump] "))
             continue;
         if (in_run > KEPT_FRAMES + 1)
             g_string_append_printf(out,

@@ -106,6 +106,10 @@ static bool override_element(XmlNode *settings, const char *argument, GError **e
     const char *equals = strchr(argument, '=');
     g_autofree char *key = g_strstrip(g_strndup(argument, equals == NULL ? 0 : equals - argument));
     g_auto(GStrv) names = g_strsplit(key, ".", -1);
+    if (argument[0] == '-')
+        return refuse(error, argument,
+                      "only runsettings follow `--`. Select tests with --filter; a host's own "
+                      "options go in the project's TestingPlatformCommandLineArguments");
     if (names[0] == NULL || g_strv_length(names) > MAX_NAMES || equals == NULL)
         return refuse(error, argument, "write it like NUnit.DefaultTimeout=5000");
     for (char **name = names; *name != NULL; name++)

@@ -46,10 +46,9 @@ static int relay(pid_t child, pid_t parent, const sigset_t *watched)
         siginfo_t signal;
         if (sigwaitinfo(watched, &signal) < 0 || signal.si_signo == SIGCHLD)
             continue;
-        /* The terminal sends INT and QUIT to the whole group. So does whoever signals the warden,
-         * but for its parent. */
+        /* The terminal sends INT and QUIT to the command too. */
         bool is_typed = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
-        if (!is_typed && (parent == 0 || signal.si_pid == parent))
+        if (!is_typed)
             kill(child, signal.si_signo);
     }
     return code;
@@ -87,9 +86,13 @@ static int watch_over(char **arguments, pid_t parent, const sigset_t *watched, c
         perror("lanes: cannot start a process");
         return EXIT_SETUP;
     }
+    /* Out of the command's group, so that a KILL to that group leaves us to clean up. */
+    setpgid(0, 0);
     int code = relay(command, parent, watched);
     if (code < 0)
         end_all(command);
+    else if (code > CODE_SIGNAL)
+        descendants_end(NULL, NULL);
     return code;
 }
 

@@ -35,10 +35,10 @@ static int open_folder(const char *folder, GError **error)
     return fd;
 }
 
-static bool mark_level(const Lock *lock, int level)
+static bool mark_level(const Lock *lock, int level, bool exclusive)
 {
     /* In this order, nobody who sees us present can take us for a sharer. */
-    return (!lock->exclusive || place_mark(lock->fd, level, MARK_EXCLUSIVE, lock->places[level])) &&
+    return (!exclusive || place_mark(lock->fd, level, MARK_EXCLUSIVE, lock->places[level])) &&
            place_mark(lock->fd, level, MARK_PRESENT, lock->places[level]);
 }
 
@@ -57,7 +57,8 @@ static void join_holders(Lock *lock)
         Place *place = &lock->places[lock->level];
         if (!g_ascii_string_to_signed(words[lock->level], 10, 1, PLACE_END - 1, place, NULL))
             return;
-        if (!mark_level(lock, lock->level) ||
+        bool is_alone = places_any(lock->fd, lock->level, MARK_EXCLUSIVE, *place, *place + 1);
+        if (!mark_level(lock, lock->level, lock->exclusive && is_alone) ||
             !places_any(lock->fd, lock->level, MARK_PRESENT, *place, *place + 1)) {
             unmark_level(lock, lock->level);
             return;
@@ -74,7 +75,7 @@ static bool take_place(Lock *lock)
         g_autoptr(GArray) taken = places_list(lock->fd, lock->level, MARK_PRESENT);
         Place last = taken->len > 0 ? g_array_index(taken, Place, taken->len - 1) : 0;
         *own = place_behind(last, getpid());
-        if (!mark_level(lock, lock->level))
+        if (!mark_level(lock, lock->level, lock->exclusive))
             return false;
         if (!places_any(lock->fd, lock->level, MARK_PRESENT, place_floor(*own), PLACE_END))
             return true;
@@ -83,7 +84,7 @@ static bool take_place(Lock *lock)
     }
 }
 
-Lock *lock_join(const char *folder, bool exclusive, GError **error)
+static Lock *lock_open(const char *folder, bool exclusive, GError **error)
 {
     g_autoptr(Lock) lock = g_new0(Lock, 1);
     *lock = (Lock){.fd = open_folder(folder, error), .exclusive = exclusive};
@@ -94,7 +95,13 @@ Lock *lock_join(const char *folder, bool exclusive, GError **error)
     lock->variable =
         g_strdup_printf("LANES_HOLDER_%jx_%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     join_holders(lock);
-    if (take_place(lock))
+    return g_steal_pointer(&lock);
+}
+
+Lock *lock_join(const char *folder, bool exclusive, GError **error)
+{
+    g_autoptr(Lock) lock = lock_open(folder, exclusive, error);
+    if (lock == NULL || take_place(lock))
         return g_steal_pointer(&lock);
     fail_errno(error, EXIT_SETUP, "cannot lock %s (--no-lock runs without the lock)", folder);
     return NULL;
@@ -124,11 +131,13 @@ static char *command_of(pid_t pid)
     /* The pid may be from another namespace, or its process gone while its lanes end. */
     if (words[0] == NULL || !g_str_has_suffix(words[0], "lanes"))
         return g_string_free(command, false);
-    for (size_t i = 1, shown = 0; words[i] != NULL && shown < MAX_COMMAND_WORDS; i++, shown++) {
-        if (words[i][0] == '-' && !(g_str_equal(words[i], "--") && g_str_equal(words[1], "lock")))
-            break;
-        g_string_append_c(command, ' ');
-        text_append_printable(command, words[i], TEXT_LINE);
+    bool shows = true;
+    for (size_t i = 1, shown = 0; words[i] != NULL && shown < MAX_COMMAND_WORDS; i++) {
+        shows = (shows && words[i][0] != '-') ||
+                (g_str_equal(words[i], "--") && g_str_equal(words[1], "lock"));
+        if (shows)
+            text_append_printable(g_string_append_c(command, ' '), words[i], TEXT_LINE);
+        shown += shows;
     }
     return g_string_free(command, false);
 }
@@ -186,6 +195,12 @@ void lock_share(Lock *lock)
 int lock_fd(const Lock *lock)
 {
     return lock->fd;
+}
+
+bool lock_is_busy(const char *folder)
+{
+    g_autoptr(Lock) lock = lock_open(folder, false, NULL);
+    return lock != NULL && places_any(lock->fd, lock->level, MARK_PRESENT, 1, PLACE_END);
 }
 
 static void clear_entry(void *entry)

@@ -28,6 +28,9 @@ void lock_share(Lock *lock);
 /* Closes on exec. Whoever is given a copy keeps the place. */
 int lock_fd(const Lock *lock);
 
+/* Whether anyone holds it or waits for it, other than the holders above this process. */
+bool lock_is_busy(const char *folder);
+
 typedef struct {
     pid_t pid;
     char *command; /* "lanes run", without flags, which may hold secrets */

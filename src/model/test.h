@@ -33,9 +33,12 @@ typedef struct {
     FrameworkId framework;
     char *framework_version; /* of the package that runs the tests: the adapter, or the engine */
     char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
-    char *filter;            /* the project's VSTestTestCaseFilter, or NULL */
-    char *testhost;          /* VSTest */
-    char **adapters;         /* VSTest */
+    char *filter;            /* what the project asks for; these four may be NULL */
+    char *tree_filter;
+    char **arguments; /* for an MTP host */
+    char **variables;
+    char *testhost;  /* VSTest */
+    char **adapters; /* VSTest */
 
     /* Commands. */
     char **list_argv;

@@ -7,6 +7,7 @@ sources = files(
   'dotnet.c',
   'fingerprint.c',
   'hook.c',
+  'launch.c',
   'msbuild.c',
   'paths.c',
   'progress.c',

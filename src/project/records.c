@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "project/assembly.h"
+#include "project/launch.h"
 #include "project/paths.h"
 #include "project/progress.h"
 
@@ -157,7 +158,8 @@ static bool add_test_project(Selection *selection, const json_t *record, const c
     if (field_is(record, "coverage", "true"))
         progress_say(selection->request, "%s sets CollectCoverage, but lanes collects none", shown);
     g_ptr_array_add(selection->suites, suite);
-    return true;
+    return suite->protocol != PROTOCOL_MTP ||
+           launch_read(selection->request, suite, field(record, "arguments"), error);
 }
 
 static bool add_record(Selection *selection, const json_t *record, GError **error)

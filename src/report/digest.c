@@ -186,9 +186,9 @@ void digest_print_outcome(const Digest *digest, Page *page)
     page_add(page, STYLE_PLAIN, "%s: ", digest->id);
     if (digest->has_selection) {
         page_add_tally(page, &digest->tally);
-        page_add(page, STYLE_PLAIN, " in ");
-        page_add_duration(page, STYLE_PLAIN, digest->usec);
-        page_add(page, STYLE_PLAIN, ". ");
+        g_autofree char *time = text_duration(digest->usec);
+        page_add(page, STYLE_PLAIN, "%s%s. ", digest->finished ? " in " : "",
+                 digest->finished ? time : "");
     }
     g_autofree char *verdict = digest_verdict(digest);
     page_add_hanging(page, STYLE_PLAIN, 2, verdict);

@@ -41,7 +41,7 @@ Spool *spool_new(const char *folder, const char *name, SpoolKind kind, GError **
     const char *paths[] = {spool->path, spool->part_path, scratch};
 
     /* Always a new file, so that nothing is written through a link. */
-    unlink(paths[kind]);
+    check(spool, unlink(paths[kind]) == 0 || errno == ENOENT);
     spool->fd = open(paths[kind], O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     check(spool, spool->fd >= 0);
     if (kind == SPOOL_SCRATCH)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define INDENT 4
 #define LABEL "%-9s"
@@ -72,7 +73,7 @@ static char *path_in_results(const Digest *digest, const char *name)
 
 static void print_section(Page *page, const char *title, const char *text)
 {
-    if (text_is_empty(text))
+    if (text == NULL || text[strspn(text, " \t\r\n")] == '\0')
         return;
     print_line(page, STYLE_DIM, title);
     page_add_block(page, STYLE_PLAIN, INDENT, text);

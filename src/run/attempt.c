@@ -18,15 +18,27 @@ static void running_free(void *data)
     g_free(running);
 }
 
+static gboolean is_between_rows(void *id, void *running, void *unused)
+{
+    return ((Running *)running)->between_rows;
+}
+
+static Running *add_running(Attempt *attempt, const Test *test, const char *display_name)
+{
+    Running *running = g_new(Running, 1);
+    *running = (Running){test_copy_as_row(test, display_name), attempt->last_news,
+                         config_timeout_of(attempt->station->run->request->config, test)};
+    g_hash_table_replace(attempt->running, running->test->id, running);
+    return running;
+}
+
 static void on_started(const Test *test, const char *display_name, void *data)
 {
     Attempt *attempt = data;
     Run *run = attempt->station->run;
     attempt->last_news = run_now(run);
-    Running *running = g_new(Running, 1);
-    *running = (Running){test_copy_as_row(test, display_name), attempt->last_news,
-                         config_timeout_of(run->request->config, test)};
-    g_hash_table_replace(attempt->running, running->test->id, running);
+    g_hash_table_foreach_remove(attempt->running, is_between_rows, NULL);
+    const Running *running = add_running(attempt, test, display_name);
     if (!ledger_is_guest(attempt->ledger, test))
         run_emit(run, &(Event){EVENT_TEST_STARTED, .lane = attempt->station->number,
                                .test_started = {test->suite->label, running->test->name}});
@@ -90,6 +102,10 @@ static void on_finished(const HostResult *result, void *data)
     stopwatch_result(attempt->stopwatch, attempt->last_news, test->class_name,
                      result->duration_usec, ledger_open_count(attempt->ledger) < open_before);
     g_hash_table_remove(attempt->running, test->id);
+    g_hash_table_foreach_remove(attempt->running, is_between_rows, NULL);
+    if (strcmp(result->display_name, test->display_name) != 0 &&
+        g_hash_table_contains(attempt->subject->unit_of, test) && test->has_live_data)
+        add_running(attempt, test, test->display_name)->between_rows = true;
     g_hash_table_remove(attempt->subject->strikes, test->class_name);
     attempt->subject->has_results = true;
     g_free(attempt->last_finished);

@@ -9,6 +9,8 @@ typedef struct {
     int64_t since;
     int64_t limit_usec; /* 0 for none */
     bool called_slow;
+    /* It makes its rows as it runs, and has given one. No host says whether more will follow. */
+    bool between_rows;
 } Running;
 
 typedef struct {

@@ -36,7 +36,7 @@ static void advise(Run *run)
 {
     bool can_split = run->isolated || run->settings->jobs != JOBS_AUTO;
     g_autofree char *text = advice_text(run->advice, run->width, run->split, can_split);
-    if (text != NULL && run->stop == STOP_NONE)
+    if (text != NULL && run->stop == STOP_NONE && run->tally.failed < run->tally.passed)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
 }
 

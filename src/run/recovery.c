@@ -13,6 +13,9 @@ enum {
     MAX_NAMED = 10,
 };
 
+#define BETWEEN_ROWS                                                                               \
+    "in a further row of this test, or in what came after its last. Any later rows did not run"
+
 static int strikes_of(const Subject *subject, const char *class_name)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(subject->strikes, class_name));
@@ -139,20 +142,26 @@ static void push_experiments(Jobs *jobs, const Attempt *attempt, const GPtrArray
 void recover_from_crash(Jobs *jobs, Job *job, Attempt *attempt)
 {
     Run *run = jobs->station->run;
-    if (job->mystery != NULL && job->mystery->death != NULL)
-        job->mystery->explained = true;
     g_autofree char *death = host_describe_death(attempt->host);
+    if (job->mystery != NULL && g_strcmp0(job->mystery->death, death) == 0)
+        job->mystery->explained = true;
     g_autofree char *output = host_output(attempt->host);
     g_autoptr(GPtrArray) running = running_tests(attempt);
     g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, false);
     const Running *only = running->len == 1 ? running->pdata[0] : NULL;
     bool is_inside = only != NULL && crashed_inside(attempt, only->test, output);
     bool ran_alone = attempt->request->tests->len == 1;
-    if (only != NULL ? is_inside || ran_alone || missing->len == 0
+    if (only != NULL ? is_inside || ran_alone || missing->len == 0 || only->between_rows
                      : ran_alone && missing->len == 1) {
-        g_autofree char *message =
-            g_strdup_printf("The test host %s during this test%s.", death,
-                            is_inside ? "" : ", or in the set-up or teardown around it");
+        const char *when = only != NULL && only->between_rows ? BETWEEN_ROWS
+                           : is_inside                        ? "during this test"
+                                       : "during this test, or in the set-up or teardown around it";
+        bool is_unhandled = output != NULL && strstr(output, "Unhandled exception") != NULL;
+        g_autofree char *message = g_strdup_printf(
+            "The test host %s %s.%s", death, when,
+            is_unhandled ? " The exception below may come from a thread that an earlier test left "
+                           "running."
+                         : "");
         blame_crash(jobs, attempt, only != NULL ? only->test : missing->pdata[0],
                     only != NULL ? run_now(run) - only->since : 0, message, output);
         return;
@@ -162,7 +171,7 @@ void recover_from_crash(Jobs *jobs, Job *job, Attempt *attempt)
         "The test host %s %s. %s", death, where,
         missing->len == 0
             ? "Every test had a result by then, so look at the teardown."
-            : "No test crashed when the rest ran in new hosts, so look at fixtures, at what "
+            : "No test did the same when the rest ran in new hosts, so look at fixtures, at what "
               "earlier tests left running, and at the machine.");
     if (missing->len == 0)
         publish_error(run, jobs->subject, jobs->station->number,
@@ -182,7 +191,8 @@ static bool blame_overdue(Attempt *attempt, int64_t noticed_at, const char *stac
             continue;
         g_autofree char *limit = text_duration(running->limit_usec);
         g_autofree char *message =
-            g_strdup_printf("It was still running after its limit of %s (see --timeout).", limit);
+            g_strdup_printf("It was still running after its limit of %s (see --timeout)%s.", limit,
+                            running->between_rows ? ", " BETWEEN_ROWS : "");
         attempt_settle(attempt,
                        &(HostResult){running->test, running->test->display_name, OUTCOME_FAILED,
                                      FAILURE_TIMEOUT, noticed_at - running->since, message, stacks,
@@ -243,7 +253,8 @@ static void blame_suspect(Jobs *jobs, Job *job)
 {
     const Test *test = job->request->tests->pdata[0];
     g_autofree char *message = g_strdup_printf(
-        "The test host %s while this was the last test seen running. No later test crashes a host.",
+        "The test host %s while this was the last test seen running. No later test ends a "
+        "host in that way, so the cause is this test or the teardown after it.",
         job->mystery->death);
     publish_result(jobs->station, jobs->subject, NULL,
                    &(HostResult){test, test->display_name, OUTCOME_FAILED, FAILURE_CRASH,

@@ -137,8 +137,9 @@ static bool open_reports(Run *run, GError **error)
         run_notice(run, NOTICE_INFO, "results-moved",
                    "another run is using the results folder, so this one writes to %s", shown);
     if (no_history != NULL)
-        run_notice(run, NOTICE_WARNING, "history", "%s\nThe tests run without a history.",
-                   no_history->message);
+        run_notice(run, NOTICE_WARNING, "history", "%s\nThe tests run without a history%s.",
+                   no_history->message,
+                   run->state_folder == NULL ? ", and unknown to `lanes wait` and --failed" : "");
     if (no_journal != NULL)
         run_notice(run, NOTICE_WARNING, "journal",
                    "%s\n`lanes status`, `lanes wait` and --failed will not know of this run.",

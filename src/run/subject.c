@@ -130,12 +130,19 @@ static Selector *make_selector(const Run *run, const Suite *suite, const XmlNode
                                 ? NULL
                                 : g_strdup_printf("(%s)&(%s)", project, filter);
     const char *standing = both != NULL ? both : project != NULL ? project : filter;
-    SelectionRequest request = {run->settings->filter, standing, run->settings->tree_filter, where};
+    const char *tree = suite != NULL && run->settings->tree_filter == NULL
+                           ? suite->tree_filter
+                           : run->settings->tree_filter;
+    SelectionRequest request = {run->settings->filter, standing, tree, where};
     return selector_new(&request, error);
 }
 
 static void mention_unsupported(Run *run, const XmlNode *settings, GHashTable *mentioned)
 {
+    if (xml_find(settings, "RunConfiguration/TestSessionTimeout") != NULL &&
+        run->settings->run_timeout_usec == 0 && g_hash_table_add(mentioned, g_strdup("")))
+        run_notice(run, NOTICE_WARNING, "runsettings-ignored",
+                   "the runsettings' TestSessionTimeout does not apply; use --run-timeout");
     g_autoptr(GPtrArray) names = runsettings_unsupported(settings);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];

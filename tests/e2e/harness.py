@@ -40,6 +40,22 @@ def copy_shop(folder: Path) -> None:
     shutil.copytree(ROOT / "examples" / "shop", folder, ignore=BUILT, dirs_exist_ok=True)
 
 
+def write_project(lanes: "Lanes", variant: str, source: str, properties: str = "") -> None:
+    """A project of its own, on the packages of a conformance variant."""
+    packages = FIXTURES / "conformance" / "variants" / f"{variant}.props"
+    lanes.write(
+        "Own.csproj",
+        f"""<Project Sdk="Microsoft.NET.Sdk">
+          <PropertyGroup>
+            <TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings>
+            <RootNamespace>Root</RootNamespace><NuGetAudit>false</NuGetAudit>{properties}
+          </PropertyGroup>
+          <Import Project="{packages}" />
+        </Project>""",
+    )
+    lanes.write("Own.cs", source)
+
+
 def act(actions: dict[str, str]) -> dict[str, str]:
     return {"ACT": json.dumps(actions)}
 

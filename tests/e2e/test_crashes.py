@@ -11,6 +11,7 @@ from harness import (
     processes_in,
     puppet,
     shell_suite,
+    write_project,
 )
 
 # What each test does, and what its failure has to say. The OOM killer sends SIGKILL.
@@ -88,3 +89,30 @@ def test_a_command_that_is_killed_is_a_crash(lanes: Lanes) -> None:
     run = lanes.run("-j", 1).expect(2)
 
     assert run.result("crashes")["failure"] == "crash" and run.names("passed") == ["fine"]
+
+
+def test_a_theory_that_makes_its_rows_as_it_runs_takes_the_blame(lanes: Lanes) -> None:
+    source = """public record Box(int Number);
+    public class Own {
+        public static IEnumerable<object[]> Boxes => [[new Box(1)], [new Box(2)], [new Box(3)]];
+        [Theory, MemberData(nameof(Boxes))] public void Rows(Box box) {
+            if (box.Number != 2) return;
+            Thread.Sleep(int.Parse(Environment.GetEnvironmentVariable("SLEEP")));
+            Environment.Exit(0);
+        }
+    }"""
+    write_project(lanes, "Xunit2", source)
+
+    for sleep, flags, failure in [("1000", [], "crash"), ("-1", ["--timeout", "4s"], "timeout")]:
+        run = lanes.run(*flags, SLEEP=sleep).expect(2)
+        result = run.result("Own.Rows")
+        assert result["failure"] == failure and "later rows did not run" in result["message"]
+        assert (run.summary["passed"], run.summary["total"]) == (1, 2)
+
+
+def test_a_crash_that_does_not_recur_is_not_explained_by_another(lanes: Lanes) -> None:
+    once = f"sh mkdir {lanes.folder}/once && kill -KILL $PPID; true"
+    actions = act({"C1.B": once, "C3.B": "exit 3"})
+    run = lanes.run(puppet("Mstest4Mtp"), *classes(1, 2, 3), "-j", 1, **actions).expect(2)
+
+    assert "SIGKILL" in run.stdout and "exited with code 3" in run.result("C3.B")["message"]

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from collections.abc import Callable
 
 import pytest
 from harness import (
@@ -103,13 +104,17 @@ def test_a_run_builds_alone_and_keeps_the_lock_for_its_tests(lanes: Lanes) -> No
 
 
 @pytest.mark.parametrize("holder", ["run", "lock"])
-def test_a_killed_holder_s_work_is_over_before_the_next_starts(lanes: Lanes, holder: str) -> None:
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_killed_holder_s_work_is_over_before_the_next_starts(
+    lanes: Lanes, holder: str, number: int, send: Callable[[int, int], None]
+) -> None:
     gate = Gate(lanes.folder)
-    shell_suite(lanes, f"trap '' TERM; flock busy sh -c '{gate.command}'")
+    shell_suite(lanes, f"setsid flock busy sh -c '{gate.command}' & wait")
     process = lanes.start(*(["run"] if holder == "run" else ["lock", "--", "sh", "check.sh"]))
     gate.await_arrival()
     waiter = join(lanes, "lock", "--", "flock", "--nonblock", "busy", "true")
-    process.kill()
+    send(process.pid, number)
 
     lanes.finish(waiter).expect(0)
     wait_until(lambda: not processes_in(lanes.folder), "the last processes to end")
@@ -207,3 +212,16 @@ def test_cancel_ends_one_run_with_its_reports(lanes: Lanes) -> None:
     lanes.finish(first).expect(3)
     gate.open()
     lanes.finish(second).expect(0)
+
+
+def test_wait_stays_for_a_run_that_is_queued_under_the_lock(lanes: Lanes) -> None:
+    shell_suite(lanes, "true")
+    lanes.run().expect(0)
+    gate = Gate(lanes.folder)
+    shell_suite(lanes, "false")
+    lanes.start("lock", "--", "sh", "-c", f"{gate.command}; {BINARY} run")
+    gate.await_arrival()
+    assert "still held" in lanes("wait", "--timeout", "1500ms").expect(4).stderr
+
+    gate.open()
+    lanes("wait").expect(2)

@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet
+from harness import FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet, write_project
 
 
 def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
@@ -109,3 +109,22 @@ def test_a_project_s_own_filter_holds_until_a_flag_replaces_it(lanes: Lanes) -> 
 def test_tests_can_start_the_dotnet_that_runs_them(lanes: Lanes) -> None:
     actions = act({"C1.A": 'sh "$DOTNET_HOST_PATH" --list-runtimes'})
     lanes.run(puppet(), *classes(1), **actions).expect(0)
+
+
+def test_an_mtp_project_s_arguments_and_launch_profile_hold(lanes: Lanes) -> None:
+    source = """public class Own {
+        [Fact, Trait("Category", "Live")] public void Live() { }
+        [Fact(Skip = "later")] public void Skipped() { }
+        [Fact] public void Reads() =>
+            Assert.Equal("red", Environment.GetEnvironmentVariable("HUE"));
+    }"""
+    words = "--filter-not-trait Category=Live\n --report-xunit-trx --fail-skips on --parallel none"
+    name = "TestingPlatformCommandLineArguments"
+    write_project(lanes, "Xunit3Mtp", source, f"<{name}>{words}</{name}>")
+    lanes.write("global.json", json.dumps({"test": {"runner": "Microsoft.Testing.Platform"}}))
+    profile = {"commandName": "Project", "environmentVariables": {"HUE": "red"}}
+    lanes.write("Properties/launchSettings.json", json.dumps({"profiles": {"Own": profile}}))
+    run = lanes.run().expect(2)
+
+    assert (run.names("passed"), run.names("failed")) == (["Own.Reads"], ["Own.Skipped"])
+    assert run.summary["total"] == 2 and "Left out: --report-xunit-trx" in run.stdout

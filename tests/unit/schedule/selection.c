@@ -47,7 +47,8 @@ static void test_all_sources_hold(void)
     g_autoptr(GError) error = NULL;
     g_assert_null(selector_new(&(SelectionRequest){"A", .settings_filter = "("}, &error));
     g_assert_error(error, LANES_ERROR, EXIT_USAGE);
-    assert_holds(error->message, "TestCaseFilter in the run settings, at character 2");
+    assert_holds(error->message,
+                 "TestCaseFilter in the run settings or the project, at character 2");
 }
 
 static void test_explicit(void)
