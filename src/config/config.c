@@ -50,13 +50,16 @@ static bool blame(const IniEntry *entry, GError **error)
 
 static bool check_keys(const IniSection *section, const char *const *known, GError **error)
 {
+    static const char *const commands[] = {"list", "command", NULL};
     for (size_t i = 0; i < section->entries->len; i++) {
         const IniEntry *entry = section->entries->pdata[i];
         if (!g_strv_contains(known, entry->key))
             return fail(error, EXIT_USAGE,
                         "line %d: unknown key \"%s\" in [%s]; did you mean \"%s\"?", entry->line,
                         entry->key, section->kind, text_nearest(entry->key, known, NULL));
-        if (g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0)) {
+        /* A command is read as a shell reads it, comments and all. */
+        if (!g_strv_contains(commands, entry->key) &&
+            g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0)) {
             fail(error, EXIT_USAGE, "put a comment on a line of its own, or quote the value");
             return blame(entry, error);
         }

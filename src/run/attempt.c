@@ -232,3 +232,13 @@ void attempt_report_missing(Attempt *attempt)
                         passed_over ? "Explicit: its framework passed over it." : reason);
     }
 }
+
+void attempt_report_cut_rows(Attempt *attempt, const char *reason)
+{
+    const Running *running = g_hash_table_find(attempt->running, is_between_rows, NULL);
+    if (running == NULL || host_has_answered(attempt->host))
+        return;
+    g_autofree char *message = g_strconcat("any rows that it had yet to make: ", reason, NULL);
+    publish_verdict(attempt->station->run, attempt->subject, attempt->station->number,
+                    running->test, OUTCOME_NOT_RUN, message);
+}

@@ -170,6 +170,7 @@ void lease_abandon(Lease *lease, const char *reason)
             g_autoptr(GPtrArray) missing =
                 ledger_missing(attempt->ledger, host_has_answered(attempt->host));
             jobs_give_up(jobs, missing, reason);
+            attempt_report_cut_rows(attempt, reason);
         }
         end_job(lease);
     }

@@ -97,3 +97,8 @@ def test_a_terminal_shows_each_lane_and_a_pipe_gets_plain_lines(lanes: Lanes) ->
     os.close(ours)
     assert process.returncode == 0 and b"\x1b[2K" in screen
     assert "\x1b" not in lanes.run().expect(0).stdout
+
+
+def test_a_comment_after_a_value_is_not_taken_for_part_of_it(lanes: Lanes) -> None:
+    lanes.write("lanes.ini", "[run]\nresults-directory = out # here\n")
+    assert "line 2: results-directory: put a comment on a line" in lanes.run().expect(5).stderr

@@ -10,7 +10,9 @@ from harness import (
     classes,
     processes_in,
     puppet,
+    read_events,
     shell_suite,
+    wait_until,
     write_project,
 )
 
@@ -108,6 +110,11 @@ def test_a_theory_that_makes_its_rows_as_it_runs_takes_the_blame(lanes: Lanes) -
         result = run.result("Own.Rows")
         assert result["failure"] == failure and "later rows did not run" in result["message"]
         assert (run.summary["passed"], run.summary["total"]) == (1, 2)
+
+    process = lanes.start("run", "--no-build", "--results-directory", "cut", SLEEP="-1")
+    wait_until(lambda: "Box" in str(read_events(lanes.folder / "cut")), "the first row")
+    process.terminate()
+    assert lanes.finish(process, "cut").expect(3).names("not_run") == ["Own.Rows"]
 
 
 def test_a_crash_that_does_not_recur_is_not_explained_by_another(lanes: Lanes) -> None:
