@@ -74,7 +74,7 @@ static void test_errors(void)
 {
     static const char *const cases[][2] = {
         {"[run]\n\njbos = 2", "line 3: unknown key \"jbos\" in [run]; did you mean \"jobs\"?"},
-        {"[run]\njobs = 4 # cores", "line 2: jobs: expected a whole number"},
+        {"[run]\njobs = 4 # cores", "line 2: jobs: put a comment on a line of its own"},
         {"[run]\njobs", "line 2: expected [section]"},
         {"[rnu]", "line 1: unknown section [rnu]; did you mean [run]?"},
         {"[]", "line 1: unknown section []"},
