@@ -26,13 +26,14 @@ system = declare_dependency(
     dependency('sqlite3'),
     dependency('inih'),
     dependency('libxxhash'),
+    dependency('libpng', include_type: 'system'),
     meson.get_compiler('c').find_library('m'),
   ])
 
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'run']
+                'history', 'report', 'lock', 'services', 'run']
   subdir('src' / name)
   needs = [system]
   foreach used : uses

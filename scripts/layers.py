@@ -11,7 +11,7 @@ ROWS = [
     ["base"],
     ["model"],
     ["config", "schedule", "formats"],
-    ["project", "drivers", "lane", "history", "report", "queue", "lock"],
+    ["project", "drivers", "lane", "history", "report", "queue", "lock", "services"],
     ["run", "diagnose"],
     ["cli"],
 ]

@@ -41,6 +41,7 @@ for job; do
         need libsqlite3-dev pkg-config --exists sqlite3
         need libinih-dev pkg-config --exists inih
         need libxxhash-dev pkg-config --exists libxxhash
+        need libpng-dev pkg-config --exists libpng
         ;;
     dotnet)
         require_dotnet

@@ -66,3 +66,20 @@ const char *interrupt_name(void)
            : received == SIGHUP ? "SIGHUP"
                                 : "SIGTERM";
 }
+
+static sigset_t diverted;
+
+void interrupt_divert(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
+    sigemptyset(&diverted);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaddset(&diverted, numbers[i]);
+    sigprocmask(SIG_BLOCK, &diverted, NULL);
+}
+
+int interrupt_take_diverted(void)
+{
+    int number = sigtimedwait(&diverted, NULL, &(struct timespec){0});
+    return MAX(number, 0);
+}

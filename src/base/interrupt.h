@@ -11,3 +11,8 @@ void interrupt_after(int64_t usec);
 
 /* "SIGINT", or NULL while none has come. */
 const char *interrupt_name(void);
+
+/* From now on those signals, and QUIT and WINCH, only wait to be taken. */
+void interrupt_divert(void);
+/* One that has come, or 0. */
+int interrupt_take_diverted(void);

@@ -110,3 +110,12 @@ bool json_get_bool(const json_t *object, const char *key)
     const json_t *value = json_object_get(object, key);
     return json_is_true(value);
 }
+
+int64_t json_get_time(const json_t *object, const char *key)
+{
+    const char *text = json_get_string(object, key);
+    g_autoptr(GDateTime) time = text == NULL ? NULL : g_date_time_new_from_iso8601(text, NULL);
+    if (time == NULL)
+        return 0;
+    return MAX(g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time), 0);
+}

@@ -17,6 +17,7 @@ static const struct {
 } commands[] = {
     {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run},
     {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list},
+    {"exec", "[FLAGS] -- COMMAND", "run a command in a lane, with the services", command_exec},
     {"lock", "[FLAGS] -- COMMAND", "run a command under the build lock", command_lock},
     {"status", "[--json]", "show the lock's queue and the runs", command_status},
     {"wait", "[RUN] [--timeout TIME]", "wait for a run, and exit with its code", command_wait},

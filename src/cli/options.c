@@ -70,7 +70,7 @@ static char *rerun_options(const GArray *flags, char **overrides)
 {
     static const char *const kept[] = {"configuration", "property", "environment", "settings",
                                        "config",        "no-build", "no-restore",  "isolation",
-                                       "timeout",       NULL};
+                                       "timeout",       "network",  NULL};
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);

@@ -1,7 +1,7 @@
 #include "config/config.h"
 
 #include "base/text.h"
-#include "config/ini_file.h"
+#include "config/entries.h"
 
 #include <string.h>
 
@@ -15,9 +15,10 @@ static void suite_config_free(void *data)
     g_free(suite);
 }
 
-static void timeout_rule_free(void *data)
+static void rule_free(void *data)
 {
-    TimeoutRule *rule = data;
+    Rule *rule = data;
+    g_free(rule->name);
     g_clear_pointer(&rule->filter, filter_free);
     g_free(rule);
 }
@@ -27,7 +28,10 @@ Config *config_new(void)
     Config *config = g_new0(Config, 1);
     settings_init(&config->settings);
     config->suites = g_ptr_array_new_with_free_func(suite_config_free);
-    config->timeouts = g_ptr_array_new_with_free_func(timeout_rule_free);
+    config->timeouts = g_ptr_array_new_with_free_func(rule_free);
+    config->resources = g_ptr_array_new_with_free_func(rule_free);
+    config->networks = g_ptr_array_new_with_free_func(rule_free);
+    config->services = g_ptr_array_new_with_free_func((GDestroyNotify)service_config_free);
     return config;
 }
 
@@ -39,42 +43,11 @@ void config_free(Config *config)
     g_free(config->folder);
     g_ptr_array_unref(config->suites);
     g_ptr_array_unref(config->timeouts);
+    g_ptr_array_unref(config->resources);
+    g_ptr_array_unref(config->networks);
+    g_ptr_array_unref(config->services);
+    g_strfreev(config->variables);
     g_free(config);
-}
-
-static bool blame(const IniEntry *entry, GError **error)
-{
-    g_prefix_error(error, "line %d: %s: ", entry->line, entry->key);
-    return false;
-}
-
-static bool check_keys(const IniSection *section, const char *const *known, GError **error)
-{
-    static const char *const commands[] = {"list", "command", NULL};
-    for (size_t i = 0; i < section->entries->len; i++) {
-        const IniEntry *entry = section->entries->pdata[i];
-        if (!g_strv_contains(known, entry->key))
-            return fail(error, EXIT_USAGE,
-                        "line %d: unknown key \"%s\" in [%s]; did you mean \"%s\"?", entry->line,
-                        entry->key, section->kind, text_nearest(entry->key, known, NULL));
-        /* A command is read as a shell reads it, comments and all. */
-        if (!g_strv_contains(commands, entry->key) &&
-            g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0)) {
-            fail(error, EXIT_USAGE, "put a comment on a line of its own, or quote the value");
-            return blame(entry, error);
-        }
-    }
-    return true;
-}
-
-/* A value that is no command may stand in quotes, as it would on a command line. */
-static char *unquoted(const IniEntry *entry)
-{
-    const char *value = entry->value;
-    bool opens = value[0] == '"' || value[0] == '\'';
-    const char *close = opens ? strchr(value + 1, value[0]) : NULL;
-    return close != NULL && close[1] == '\0' ? g_strndup(value + 1, close - value - 1)
-                                             : g_strdup(value);
 }
 
 static bool read_run(Config *config, const IniSection *section, GError **error)
@@ -82,70 +55,44 @@ static bool read_run(Config *config, const IniSection *section, GError **error)
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (const Setting *setting = settings_table; setting->name != NULL; setting++)
         g_ptr_array_add(known, (char *)setting->name);
+    g_ptr_array_add(known, KEY_VARIABLES);
     g_ptr_array_add(known, NULL);
-    if (!check_keys(section, (const char *const *)known->pdata, error))
+    if (!entries_check(section, (const char *const *)known->pdata, error))
         return false;
     for (size_t i = 0; i < section->entries->len; i++) {
         const IniEntry *entry = section->entries->pdata[i];
-        g_autofree char *value = unquoted(entry);
-        if (!setting_apply(setting_named(entry->key), &config->settings, value, config->folder,
-                           error))
-            return blame(entry, error);
+        g_autofree char *value = entry_text(entry);
+        const Setting *setting = setting_named(entry->key);
+        if (setting != NULL &&
+            !setting_apply(setting, &config->settings, value, config->folder, error))
+            return entry_blame(entry, error);
     }
+    config->variables = entries_variables(section);
     const char *text = config->settings.filter;
     g_autoptr(Filter) filter = text != NULL ? filter_parse(text, error) : NULL;
-    return text == NULL || filter != NULL || blame(ini_section_entry(section, "filter"), error);
-}
-
-/* The first character that a shell would take for an operator, or NULL. */
-static const char *shell_operator(const char *command)
-{
-    char quote = '\0';
-    for (const char *at = command; *at != '\0'; at++) {
-        if (*at == '\\' && quote != '\'' && at[1] != '\0')
-            at++;
-        else if (quote != '\0')
-            quote = *at == quote ? '\0' : quote;
-        else if (*at == '"' || *at == '\'')
-            quote = *at;
-        else if (*at == '#' && at > command && at[-1] == ' ')
-            break;
-        else if (strchr("|&;<>", *at) != NULL)
-            return at;
-    }
-    return NULL;
-}
-
-static bool read_command(const IniEntry *entry, char ***out_argv, GError **error)
-{
-    if (!g_shell_parse_argv(entry->value, NULL, out_argv, NULL)) {
-        fail(error, EXIT_USAGE, "expected a command, with each quote closed");
-        return blame(entry, error);
-    }
-    const char *sign = shell_operator(entry->value);
-    if (sign == NULL)
-        return true;
-    fail(error, EXIT_USAGE,
-         "no shell runs this command, so %.*s would be an argument; quote it, or use sh -c '...'",
-         (int)strspn(sign, "|&;<>"), sign);
-    return blame(entry, error);
+    return text == NULL || filter != NULL ||
+           entry_blame(ini_section_entry(section, "filter"), error);
 }
 
 static bool read_suite(Config *config, const IniSection *section, GError **error)
 {
-    if (!check_keys(section, (const char *const[]){"list", "command", "target", NULL}, error))
+    if (!entries_check(section, KEYS("list", "command", "target", "network"), error))
         return false;
     const IniEntry *list = ini_section_entry(section, "list");
     const IniEntry *command = ini_section_entry(section, "command");
     const IniEntry *target = ini_section_entry(section, "target");
     SuiteConfig *suite = g_new0(SuiteConfig, 1);
     suite->name = g_strdup(section->name);
+    suite->network = -1;
     g_ptr_array_add(config->suites, suite);
+    if (!entry_choice(ini_section_entry(section, "network"), NETWORK_CHOICES, &suite->network,
+                      error))
+        return false;
     if (target != NULL && list == NULL && command == NULL) {
-        g_autofree char *path = unquoted(target);
+        g_autofree char *path = entry_text(target);
         if (path[0] == '\0') {
             fail(error, EXIT_USAGE, "expected a solution, project, folder or dll");
-            return blame(target, error);
+            return entry_blame(target, error);
         }
         suite->target = g_canonicalize_filename(path, config->folder);
         return true;
@@ -155,32 +102,84 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
             error, EXIT_USAGE,
             "line %d: [suite %s] needs either both `list` and `command`, or a .NET `target`",
             section->line, section->name);
-    if (!read_command(list, &suite->list_argv, error) ||
-        !read_command(command, &suite->command_argv, error))
+    if (!entry_command(list, &suite->list_argv, error) ||
+        !entry_command(command, &suite->command_argv, error))
         return false;
     for (char **word = suite->command_argv; *word != NULL; word++)
         if (strstr(*word, "{}") != NULL)
             return true;
     fail(error, EXIT_USAGE, "put {} where the test's name goes");
-    return blame(command, error);
+    return entry_blame(command, error);
+}
+
+/* A section of a filter and one `key`, which may be left out unless it `is_needed`. */
+static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *key, bool is_needed,
+                      GError **error)
+{
+    const IniEntry *filter = ini_section_entry(section, "filter");
+    if (!entries_check(section, KEYS("filter", key), error))
+        return NULL;
+    if (filter == NULL || (is_needed && ini_section_entry(section, key) == NULL)) {
+        fail(error, EXIT_USAGE, "line %d: [%s %s] needs `filter`%s%s%s", section->line,
+             section->kind, section->name, is_needed ? " and `" : "", is_needed ? key : "",
+             is_needed ? "`" : "");
+        return NULL;
+    }
+    Rule *rule = g_new(Rule, 1);
+    *rule = (Rule){g_strdup(section->name), .limit = 1};
+    g_ptr_array_add(rules, rule);
+    return entry_filter(filter, &rule->filter, error) ? rule : NULL;
 }
 
 static bool read_timeout(Config *config, const IniSection *section, GError **error)
 {
-    if (!check_keys(section, (const char *const[]){"filter", "limit", NULL}, error))
+    Rule *rule = add_rule(config->timeouts, section, "limit", true, error);
+    return rule != NULL && entry_duration(ini_section_entry(section, "limit"), &rule->usec, error);
+}
+
+static bool has_room(const GPtrArray *sections, unsigned most, const IniSection *section,
+                     GError **error)
+{
+    return sections->len < most ||
+           fail(error, EXIT_USAGE, "line %d: more [%s] sections than the limit of %u",
+                section->line, section->kind, most);
+}
+
+static bool read_resource(Config *config, const IniSection *section, GError **error)
+{
+    if (!has_room(config->resources, MAX_RESOURCES, section, error))
         return false;
-    const IniEntry *filter = ini_section_entry(section, "filter");
-    const IniEntry *limit = ini_section_entry(section, "limit");
-    if (filter == NULL || limit == NULL)
-        return fail(error, EXIT_USAGE, "line %d: [timeout %s] needs `filter` and `limit`",
-                    section->line, section->name);
-    TimeoutRule *rule = g_new0(TimeoutRule, 1);
-    g_ptr_array_add(config->timeouts, rule);
-    g_autofree char *expression = unquoted(filter);
-    g_autofree char *time = unquoted(limit);
-    if ((rule->filter = filter_parse(expression, error)) == NULL)
-        return blame(filter, error);
-    return duration_parse(time, &rule->usec, error) || blame(limit, error);
+    Rule *rule = add_rule(config->resources, section, "limit", false, error);
+    return rule != NULL &&
+           entry_count(ini_section_entry(section, "limit"), MAX_JOBS, &rule->limit, error);
+}
+
+static bool read_network(Config *config, const IniSection *section, GError **error)
+{
+    Rule *rule = add_rule(config->networks, section, "network", true, error);
+    return rule != NULL && entry_choice(ini_section_entry(section, "network"), NETWORK_CHOICES,
+                                        &rule->network, error);
+}
+
+static bool read_service(Config *config, const IniSection *section, GError **error)
+{
+    if (!has_room(config->services, MAX_SERVICES, section, error))
+        return false;
+    g_autoptr(ServiceConfig) service = service_config_read(section, config->folder, error);
+    for (size_t i = 0; service != NULL && i < config->services->len; i++) {
+        const ServiceConfig *other = config->services->pdata[i];
+        if (service->port != 0 && other->port == service->port)
+            return fail(error, EXIT_USAGE, "line %d: [service %s] has port %d too; set `port`",
+                        section->line, other->name, other->port);
+        if (service->preset == PRESET_DISPLAY && other->preset == PRESET_DISPLAY)
+            return fail(error, EXIT_USAGE,
+                        "line %d: a lane has one display, and that is [service %s]", section->line,
+                        other->name);
+    }
+    if (service == NULL)
+        return false;
+    g_ptr_array_add(config->services, g_steal_pointer(&service));
+    return true;
 }
 
 static bool read_section(Config *config, const IniSection *section, GError **error)
@@ -190,9 +189,9 @@ static bool read_section(Config *config, const IniSection *section, GError **err
         bool named;
         bool (*read)(Config *config, const IniSection *section, GError **error);
     } readers[] = {
-        {"run", false, read_run},
-        {"suite", true, read_suite},
-        {"timeout", true, read_timeout},
+        {"run", false, read_run},          {"suite", true, read_suite},
+        {"timeout", true, read_timeout},   {"service", true, read_service},
+        {"resource", true, read_resource}, {"network", true, read_network},
     };
     const char *kinds[G_N_ELEMENTS(readers) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
@@ -225,7 +224,7 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
 int64_t config_timeout_of(const Config *config, const Test *test)
 {
     for (size_t i = 0; i < config->timeouts->len; i++) {
-        const TimeoutRule *rule = config->timeouts->pdata[i];
+        const Rule *rule = config->timeouts->pdata[i];
         if (filter_matches(rule->filter, test))
             return rule->usec;
     }

@@ -1,7 +1,6 @@
 /* The meaning of lanes.ini. */
 #pragma once
-#include "config/settings.h"
-#include "formats/filter.h"
+#include "config/service.h"
 
 /* A [suite] section: either a .NET target, or the two commands. */
 typedef struct {
@@ -9,19 +8,27 @@ typedef struct {
     char *target; /* absolute */
     char **list_argv;
     char **command_argv;
+    int network; /* NetworkMode, or -1 for the run's */
 } SuiteConfig;
 
-/* A [timeout] section. */
+/* A section that says one thing about the tests that its filter selects. */
 typedef struct {
+    char *name;
     Filter *filter;
-    int64_t usec;
-} TimeoutRule;
+    int64_t usec; /* [timeout] */
+    int limit;    /* [resource] */
+    int network;  /* [network]: a NetworkMode */
+} Rule;
 
 typedef struct {
     Settings settings;
-    char *folder;        /* of the file; NULL when there is none */
-    GPtrArray *suites;   /* of SuiteConfig */
-    GPtrArray *timeouts; /* of TimeoutRule; the first that matches a test holds */
+    char *folder;         /* of the file; NULL when there is none */
+    GPtrArray *suites;    /* of SuiteConfig */
+    GPtrArray *timeouts;  /* of Rule; the first that matches a test holds */
+    GPtrArray *networks;  /* the same */
+    GPtrArray *resources; /* of Rule */
+    GPtrArray *services;  /* of ServiceConfig */
+    char **variables;     /* NAME=value, with placeholders; may be NULL */
 } Config;
 
 /* The defaults. */

@@ -91,7 +91,9 @@ static int on_entry(void *data, const char *unused_section, const char *name, co
                     "line %d: \"%s\" is outside any section; put [run] above it", reader->line,
                     name);
     IniSection *section = reader->sections->pdata[reader->sections->len - 1];
-    g_autofree char *key = g_ascii_strdown(name, -1);
+    size_t head = strcspn(name, ".");
+    g_autofree char *lower = g_ascii_strdown(name, (gssize)head);
+    g_autofree char *key = g_strconcat(lower, name + head, NULL);
     const IniEntry *earlier = ini_section_entry(section, key);
     if (earlier != NULL)
         return fail(&reader->error, EXIT_USAGE,

@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 typedef struct {
-    char *key; /* in lower case */
+    char *key; /* in lower case, up to its first dot */
     char *value;
     int line;
 } IniEntry;

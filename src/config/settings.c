@@ -29,9 +29,13 @@ const Setting settings_table[] = {
      "whether a test process serves more than one batch"},
     {"isolation", 0, SETTING_CHOICE, AT(isolation), "auto|require|off",
      "whether lanes get their own namespaces"},
+    {"network", 0, SETTING_CHOICE, AT(network), NETWORK_CHOICES,
+     "what a lane reaches beyond its own loopback"},
     {"timeout", 0, SETTING_DURATION, AT(timeout_usec), "TIME", "the limit for one test (10m)"},
     {"run-timeout", 0, SETTING_DURATION, AT(run_timeout_usec), "TIME",
      "end the run, with its reports, after this long"},
+    {"wait-timeout", 0, SETTING_DURATION, AT(wait_timeout_usec), "TIME",
+     "exit 4 when units wait and no test ends for this long"},
     {"fail-fast", 0, SETTING_SWITCH, AT(fail_fast), NULL, "stop at the first failure"},
     {"max-fail", 0, SETTING_COUNT, AT(max_fail), "N|none", "stop after N failures", 1, INT_MAX},
     {"lock", 0, SETTING_CHOICE, AT(lock), "worktree|repository", "who shares the build lock"},
@@ -51,7 +55,8 @@ const Setting settings_table[] = {
 
 void settings_init(Settings *settings)
 {
-    *settings = (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC};
+    *settings =
+        (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC, .wait_timeout_usec = WAIT_TIMEOUT_AUTO};
 }
 
 void settings_clear(Settings *settings)
@@ -138,8 +143,8 @@ bool duration_parse(const char *text, int64_t *out_usec, GError **error)
     return true;
 }
 
-bool setting_apply(const Setting *setting, Settings *settings, const char *value,
-                   const char *folder, GError **error)
+bool setting_apply(const Setting *setting, void *settings, const char *value, const char *folder,
+                   GError **error)
 {
     void *place = (char *)settings + setting->offset;
     switch (setting->kind) {

@@ -1,6 +1,7 @@
 /* The settings of a run. Each is a flag, a LANES_ variable and a key of [run], by one name. */
 #pragma once
 #include "base/error.h"
+#include "model/needs.h"
 
 #include <stdint.h>
 
@@ -8,6 +9,9 @@ enum {
     JOBS_AUTO = 0,
     MAX_JOBS = 1024
 };
+
+#define NETWORK_CHOICES "auto|loopback|host"
+#define WAIT_TIMEOUT_AUTO (-1)
 
 typedef enum {
     SERIAL_LANE,
@@ -38,6 +42,7 @@ typedef struct {
     int serial;    /* SerialScope */
     int hosts;     /* HostPolicy */
     int isolation; /* IsolationPolicy */
+    int network;   /* NetworkMode */
 
     char *filter;
     char *tree_filter;
@@ -47,6 +52,7 @@ typedef struct {
 
     int64_t timeout_usec; /* 0: none */
     int64_t run_timeout_usec;
+    int64_t wait_timeout_usec;
     bool fail_fast;
     int max_fail; /* 0: no limit */
 
@@ -94,8 +100,8 @@ const Setting *setting_named(const char *name);
 
 /* Parses `value` into its place. A relative path is taken from `folder`. The error does not name
  * the setting, since the caller knows how the user spelled it. */
-bool setting_apply(const Setting *setting, Settings *settings, const char *value,
-                   const char *folder, GError **error);
+bool setting_apply(const Setting *setting, void *settings, const char *value, const char *folder,
+                   GError **error);
 
 /* Applies LANES_JOBS and its like from NAME=value entries. An empty value counts as unset. */
 bool settings_apply_variables(Settings *settings, char **variables, const char *folder,

@@ -11,10 +11,12 @@ enum {
 
 static bool start(Host *host, char **argv, size_t output_limit, void (*on_exit)(void *))
 {
+    g_autofree char *log = g_build_filename(host->site->results_folder, "console.log", NULL);
     ChildSpec spec = {.argv = (const char *const *)argv,
                       .variables = (const char *const *)host->variables,
                       .folder = host->catalog->suite->folder,
-                      .owns_lane = true,
+                      .flags = SPAWN_OWNS_LANE,
+                      .log_path = host->discovering ? NULL : log,
                       .output_limit = output_limit,
                       .on_exit = on_exit,
                       .data = host};

@@ -149,6 +149,7 @@ static bool launch(Host *host, GError **error)
                       .folder = host->catalog->suite->folder,
                       .output_limit = HOST_OUTPUT_LIMIT,
                       .log_path = log,
+                      .joins_streams = true,
                       .on_exit = on_host_exit,
                       .data = host};
     host->child = child_start(host->site->lane, &spec, error);
@@ -285,7 +286,7 @@ void host_terminate(Host *host)
     host->terminated = true;
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     if (host->child != NULL)
-        child_terminate(host->child, TERM_PATIENCE_MS);
+        child_end(host->child, SIGTERM, TERM_PATIENCE_MS);
     host_set_state(host, host->child != NULL ? HOST_STOPPING : HOST_EXITED);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     int64_t duration_usec;
     const char *message, *stack, *output, *error_output; /* each may be NULL */
     const char *const *attachments;                      /* paths inside the lane; may be NULL */
+    int64_t ended_at; /* since the Unix epoch; 0 when the host does not say */
 } HostResult;
 
 /* What a request reports. No call may free the host. The first two may be NULL. */

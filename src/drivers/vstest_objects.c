@@ -125,7 +125,8 @@ void vstest_read_result(VstestResult *out, const Test *test, const json_t *objec
                      .stack = json_get_string(object, "ErrorStackTrace"),
                      .output = out->output->len > 0 ? out->output->str : NULL,
                      .error_output = out->error_output->len > 0 ? out->error_output->str : NULL,
-                     .attachments = (const char *const *)out->attachments};
+                     .attachments = (const char *const *)out->attachments,
+                     .ended_at = json_get_time(object, "EndTime")};
 
     /* "None" is how an inconclusive or explicit test is reported. */
     int64_t outcome = json_get_integer(object, "Outcome");

@@ -33,6 +33,8 @@ typedef struct {
 #define TEST_STARTED(name) MEMBER(EVENT_TEST_STARTED, test_started, TestStarted, name)
 #define TEST_FINISHED(name) MEMBER(EVENT_TEST_FINISHED, test_finished, TestFinished, name)
 #define BATCH_FINISHED(name) MEMBER(EVENT_BATCH_FINISHED, batch_finished, BatchFinished, name)
+#define SPAN(name) MEMBER(EVENT_SPAN, span, Span, name)
+#define SERVER_USED(name) MEMBER(EVENT_SERVER_USED, server_used, ServerUsed, name)
 #define NOTICE(name) MEMBER(EVENT_NOTICE, notice, Notice, name)
 #define RUN_FINISHED(name) MEMBER(EVENT_RUN_FINISHED, run_finished, RunFinished, name)
 
@@ -80,6 +82,19 @@ static const Field fields[] = {
     {BATCH_FINISHED(request_usec), FIELD_INTEGER},
     {BATCH_FINISHED(classes), FIELD_CLASSES},
     {BATCH_FINISHED(left_usec), FIELD_INTEGER},
+    {SPAN(kind), FIELD_ENUM, span_names},
+    {SPAN(suite), FIELD_TEXT},
+    {SPAN(owner), FIELD_TEXT},
+    {SPAN(name), FIELD_TEXT},
+    {SPAN(began_usec), FIELD_INTEGER},
+    {SPAN(duration_usec), FIELD_INTEGER},
+    {SPAN(previous_usec), FIELD_INTEGER},
+    {SPAN(unfinished), FIELD_BOOL},
+    {SPAN(queue_usec), FIELD_INTEGER},
+    {SPAN(service_usec), FIELD_INTEGER},
+    {SERVER_USED(suite), FIELD_TEXT},
+    {SERVER_USED(server), FIELD_TEXT},
+    {SERVER_USED(shared), FIELD_BOOL},
     {NOTICE(level), FIELD_ENUM, notice_level_names},
     {NOTICE(code), FIELD_TEXT},
     {NOTICE(text), FIELD_TEXT},

@@ -16,6 +16,7 @@ sources = files(
   'query.c',
   'query_parser.c',
   'runsettings.c',
+  'step_log.c',
   'tree_filter.c',
   'xml.c',
 )

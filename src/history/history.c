@@ -103,6 +103,23 @@ void history_suite_costs(History *history, const char *suite_key, int64_t *out_h
     *out_host_start_usec = store_integer(history->store, row);
 }
 
+int64_t history_span_time(History *history, const Span *span)
+{
+    g_autofree char *key = span_key(span);
+    sqlite3_stmt *row =
+        store_query(history->store, "SELECT usec FROM spans WHERE key = ?", "t", key);
+    return row == NULL ? -1 : store_integer(history->store, row);
+}
+
+char *history_shared_server(History *history, const char *suite_key)
+{
+    sqlite3_stmt *row =
+        store_query(history->store, "SELECT name FROM servers WHERE suite_key = ?", "t", suite_key);
+    char *name = row == NULL ? NULL : g_strdup(store_text(row, 0));
+    store_integer(history->store, row);
+    return name;
+}
+
 void history_on_event(const Event *event, void *history)
 {
     lessons_add(((History *)history)->lessons, event);

@@ -22,6 +22,12 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
 void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,
                          int64_t *out_request_usec);
 
+/* What it took in the last run that had it, or -1. */
+int64_t history_span_time(History *history, const Span *span);
+
+/* A server outside that the suite's lanes have shared and still use, or NULL. */
+char *history_shared_server(History *history, const char *suite_key);
+
 /* An EventSink. It only gathers; nothing is written before history_commit. */
 void history_on_event(const Event *event, void *history);
 

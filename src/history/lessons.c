@@ -24,6 +24,7 @@ typedef struct {
     Sum host_start;
     Sum request;
     GHashTable *classes; /* name -> ClassLesson */
+    GHashTable *servers; /* name -> bool: whether lanes shared it */
 } SuiteLesson;
 
 typedef struct {
@@ -46,6 +47,7 @@ struct Lessons {
     TestsSelected selection;
     Tally tally;
     GHashTable *suites; /* label -> SuiteLesson */
+    GHashTable *spans;  /* key -> Sum */
     GArray *failures;
 };
 
@@ -65,6 +67,7 @@ static void suite_lesson_free(void *data)
 {
     SuiteLesson *lesson = data;
     g_hash_table_unref(lesson->classes);
+    g_hash_table_unref(lesson->servers);
     g_free(lesson);
 }
 
@@ -75,6 +78,7 @@ Lessons *lessons_new(void)
     lessons->id = "";
     lessons->verdict = VERDICT_INCOMPLETE;
     lessons->suites = table_new(suite_lesson_free);
+    lessons->spans = table_new(g_free);
     lessons->failures = g_array_new(false, false, sizeof(Failure));
     return lessons;
 }
@@ -82,6 +86,7 @@ Lessons *lessons_new(void)
 void lessons_free(Lessons *lessons)
 {
     g_hash_table_unref(lessons->suites);
+    g_hash_table_unref(lessons->spans);
     g_array_unref(lessons->failures);
     g_string_chunk_free(lessons->texts);
     g_free(lessons);
@@ -109,6 +114,7 @@ static SuiteLesson *suite_for(Lessons *lessons, const char *label)
     if (suite->classes == NULL) {
         suite->key = keep(lessons, label);
         suite->classes = table_new(class_lesson_free);
+        suite->servers = table_new(g_free);
     }
     return suite;
 }
@@ -165,6 +171,19 @@ static void add_batch(Lessons *lessons, const BatchFinished *batch)
     }
 }
 
+static void add_span(Lessons *lessons, const Span *span)
+{
+    g_autofree char *key = span_key(span);
+    if (!span->unfinished)
+        sum_add(ensure(lessons, lessons->spans, key, sizeof(Sum)), span->duration_usec, 1);
+}
+
+static void add_server(Lessons *lessons, const ServerUsed *used)
+{
+    GHashTable *servers = suite_for(lessons, used->suite)->servers;
+    *(bool *)ensure(lessons, servers, used->server, sizeof(bool)) |= used->shared;
+}
+
 void lessons_add(Lessons *lessons, const Event *event)
 {
     lessons->wall_usec = event->usec;
@@ -185,6 +204,12 @@ void lessons_add(Lessons *lessons, const Event *event)
         break;
     case EVENT_BATCH_FINISHED:
         add_batch(lessons, &event->batch_finished);
+        break;
+    case EVENT_SPAN:
+        add_span(lessons, &event->span);
+        break;
+    case EVENT_SERVER_USED:
+        add_server(lessons, &event->server_used);
         break;
     case EVENT_RUN_FINISHED:
         lessons->verdict = event->run_finished.verdict;
@@ -227,6 +252,33 @@ static void write_class(const Lessons *lessons, Store *store, int64_t suite_id, 
     }
 }
 
+/* While markers hold, one lane may be a server's only user. So it is forgotten only when a whole,
+ * green run has not used it at all. */
+static void write_servers(const Lessons *lessons, Store *store, const SuiteLesson *suite)
+{
+    GHashTableIter servers;
+    g_hash_table_iter_init(&servers, suite->servers);
+    for (void *name, *shared; g_hash_table_iter_next(&servers, &name, &shared);)
+        store_query(store,
+                    *(bool *)shared
+                        ? "REPLACE INTO servers VALUES (?1, ?2, ?3)"
+                        : "UPDATE servers SET seen_at = ?3 WHERE suite_key = ?1 AND name = ?2",
+                    "tti", suite->key, name, lessons->started_at);
+    if (lessons->verdict == VERDICT_PASSED &&
+        lessons->selection.selected >= lessons->selection.discovered)
+        store_query(store, "DELETE FROM servers WHERE suite_key = ? AND seen_at < ?", "ti",
+                    suite->key, lessons->started_at);
+}
+
+static void write_spans(const Lessons *lessons, Store *store)
+{
+    GHashTableIter spans;
+    g_hash_table_iter_init(&spans, lessons->spans);
+    for (void *key, *sum; g_hash_table_iter_next(&spans, &key, &sum);)
+        store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
+                    lessons->started_at);
+}
+
 static void write_suite(const Lessons *lessons, Store *store, const SuiteLesson *suite)
 {
     static const char put_suite[] =
@@ -240,6 +292,7 @@ static void write_suite(const Lessons *lessons, Store *store, const SuiteLesson 
     g_hash_table_iter_init(&classes, suite->classes);
     for (void *name, *lesson; g_hash_table_iter_next(&classes, &name, &lesson);)
         write_class(lessons, store, id, name, lesson);
+    write_servers(lessons, store, suite);
 }
 
 static int64_t write_run(const Lessons *lessons, Store *store)
@@ -281,6 +334,8 @@ static void prune_unseen(Store *store, int64_t now)
     store_query(store, "DELETE FROM methods WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM classes WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM suites WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM spans WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM servers WHERE seen_at < ?", "i", limit);
 }
 
 static void prune_runs(Store *store, int64_t run)
@@ -304,6 +359,7 @@ void lessons_write(const Lessons *lessons, Store *store)
     int64_t run = write_run(lessons, store);
     if (teaches) {
         write_failures(lessons, store, run);
+        write_spans(lessons, store);
         GHashTableIter suites;
         g_hash_table_iter_init(&suites, lessons->suites);
         for (void *suite; g_hash_table_iter_next(&suites, NULL, &suite);)

@@ -18,6 +18,9 @@ static const char schema[] =
     "  usec_per_test INTEGER, seen_at INTEGER, UNIQUE (suite, name));"
     "CREATE TABLE methods (class INTEGER, name TEXT, usec INTEGER, seen_at INTEGER,"
     "  PRIMARY KEY (class, name)) WITHOUT ROWID;"
+    "CREATE TABLE spans (key TEXT PRIMARY KEY, usec INTEGER, seen_at INTEGER) WITHOUT ROWID;"
+    "CREATE TABLE servers (suite_key TEXT, name TEXT, seen_at INTEGER,"
+    "  PRIMARY KEY (suite_key, name)) WITHOUT ROWID;"
     "PRAGMA user_version = " G_STRINGIFY(STORE_VERSION) ";";
 
 struct Store {

@@ -3,25 +3,17 @@
 #include "base/files.h"
 #include "lane/channel.h"
 #include "lane/descendants.h"
+#include "lane/lane.h"
+#include "lane/spawn.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    SPAWN_ID = 1,
-    SPAWN_FOLDER,
-    SPAWN_OWNS,
-    SPAWN_COUNT,
-    SPAWN_ARGV,
-    CANNOT_START = 127,
-};
 
 typedef struct {
     Network *network;
@@ -51,42 +43,14 @@ static void reap(Agent *agent)
     }
 }
 
-static G_NORETURN void become(Message *request)
-{
-    /* A test inherits neither what lanes blocks and ignores, nor the user's terminal. */
-    sigset_t none;
-    sigemptyset(&none);
-    for (int number = 1; number < SIGRTMIN; number++)
-        signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(request->fds[0], STDOUT_FILENO);
-    dup2(request->fds[1], STDERR_FILENO);
-
-    char **argv = request->words + SPAWN_ARGV;
-    char **variables = argv + message_number(request, SPAWN_COUNT);
-    for (char **variable = variables; *variable != NULL; variable++)
-        putenv(*variable);
-    *variables = NULL;
-    const char *folder = request->words[SPAWN_FOLDER];
-    if (chdir(folder) < 0 || setenv("PWD", folder, true) < 0) {
-        dprintf(STDERR_FILENO, "cannot enter %s: %s\n", folder, g_strerror(errno));
-        _exit(CANNOT_START);
-    }
-    execvp(argv[0], argv);
-    dprintf(STDERR_FILENO, "cannot start %s: %s\n", argv[0], g_strerror(errno));
-    _exit(CANNOT_START);
-}
-
 static void spawn(Agent *agent, Message *request)
 {
     int id = message_number(request, SPAWN_ID);
-    if (message_number(request, SPAWN_OWNS))
+    if ((message_number(request, SPAWN_FLAGS) & SPAWN_OWNS_LANE) != 0)
         agent->owner = id;
     pid_t pid = fork();
     if (pid == 0)
-        become(request);
+        spawn_become(request);
     if (pid > 0) {
         g_hash_table_insert(agent->ids, GINT_TO_POINTER(pid), GINT_TO_POINTER(id));
         return;
@@ -138,6 +102,12 @@ static void open_listener(Agent *agent)
     channel_send(CHANNEL_CONTROL_FD, WORDS("ok", port_text), &fd, 1);
 }
 
+static void open_socket(int domain)
+{
+    autofd int fd = socket(domain, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    channel_send(CHANNEL_CONTROL_FD, WORDS("ok"), &fd, fd >= 0);
+}
+
 static bool answer_request(Agent *agent)
 {
     g_auto(Message) request = MESSAGE_INIT;
@@ -151,6 +121,10 @@ static bool answer_request(Agent *agent)
         send_signal(agent, message_number(&request, 1), message_number(&request, 2));
     else if (message_is(&request, "strays", 1))
         count_strays(agent, message_number(&request, 1));
+    else if (message_is(&request, "sweep", 0))
+        descendants_end(agent->ids, NULL);
+    else if (message_is(&request, "socket", 1))
+        open_socket(message_number(&request, 1));
     else if (message_is(&request, "listen", 0))
         open_listener(agent);
     else if (message_is(&request, "connected", 0))

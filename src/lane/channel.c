@@ -9,15 +9,15 @@
 
 typedef union {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(2 * sizeof(int))];
+    char bytes[CMSG_SPACE(CHANNEL_MAX_FDS * sizeof(int))];
 } Rights;
 
 void message_clear(Message *message)
 {
     g_clear_pointer(&message->words, g_strfreev);
     message->count = 0;
-    fd_close(&message->fds[0]);
-    fd_close(&message->fds[1]);
+    for (size_t i = 0; i < CHANNEL_MAX_FDS; i++)
+        fd_close(&message->fds[i]);
 }
 
 bool message_is(const Message *message, const char *verb, size_t arguments)

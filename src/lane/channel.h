@@ -1,15 +1,19 @@
-/* Messages between the dispatcher and a lane: a list of words and up to two descriptors.
+/* Messages between the dispatcher and a lane: a list of words and a few descriptors.
  *
  * Requests, on the control socket:
- *   SCRATCH KEPT ISOLATE (KIND PATH NAME)...   first -> "ready" PID LOST + root | "failed" WHY
- *   "listen"                                   -> "ok" PORT + socket | "failed" WHY
+ *   SCRATCH KEPT ISOLATE NETWORK RESERVED (KIND PATH NAME)...
+ *                                     first -> "ready" PID LOST SEALED + root | "failed" WHY
+ *   "listen"                                -> "ok" PORT + socket | "failed" WHY
  *   "connected"
- *   "spawn" ID FOLDER OWNS COUNT ARG... VARIABLE...  + stdout, stderr
+ *   "socket" DOMAIN                         -> "ok" + socket
+ *   "spawn" ID FOLDER FLAGS COUNT ARG... VARIABLE...  + stdout, stderr and perhaps stdin
  *   "own" ID
  *   "signal" ID NUMBER
- *   "strays" ID                                -> "ok" COUNT
+ *   "strays" ID                             -> "ok" COUNT
+ *   "sweep"
  * News, on the other socket:
  *   "exited" ID STATUS LEFTOVER...
+ *   "dialed" SERVER
  *   "warning" TEXT
  * Closing the control socket ends the lane.
  */
@@ -25,15 +29,17 @@ enum {
     CHANNEL_FIRST_FREE_FD,
 };
 
+#define CHANNEL_MAX_FDS 4
+
 typedef struct {
     char **words;
     size_t count;
-    int fds[2]; /* -1 when absent */
+    int fds[CHANNEL_MAX_FDS]; /* -1 when absent */
 } Message;
 
 #define MESSAGE_INIT                                                                               \
     {                                                                                              \
-        .fds = { -1, -1 }                                                                          \
+        .fds = { -1, -1, -1, -1 }                                                                  \
     }
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

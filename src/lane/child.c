@@ -29,6 +29,7 @@ struct Child {
     int log_fd;
     size_t logged;
     unsigned kill_timer;
+    int64_t kill_at; /* 0 until it is asked to end */
     bool exited;
     int status;
     char **leftovers;
@@ -137,12 +138,12 @@ Child *child_start(Lane *lane, const ChildSpec *spec, GError **error)
                      .on_exit = spec->on_exit,
                      .data = spec->data};
     autofd int output = stream_open(&child->streams[0]);
-    autofd int errors = spec->log_path == NULL ? stream_open(&child->streams[1]) : -1;
+    autofd int errors = !spec->joins_streams ? stream_open(&child->streams[1]) : -1;
     Spawn spawn = {spec->argv,
                    spec->variables,
                    spec->folder,
-                   {output, spec->log_path == NULL ? errors : output},
-                   spec->owns_lane};
+                   {output, spec->joins_streams ? output : errors},
+                   spec->flags};
     if (spawn.output_fds[0] < 0 || spawn.output_fds[1] < 0)
         fail_errno(error, EXIT_SETUP, "cannot start %s", spec->argv[0]);
     else
@@ -184,11 +185,15 @@ static gboolean on_patience_over(void *data)
     return G_SOURCE_REMOVE;
 }
 
-void child_terminate(Child *child, unsigned patience_ms)
+void child_end(Child *child, int signal_number, unsigned patience_ms)
 {
-    if (child->exited || child->kill_timer != 0)
+    int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
+    if (child->exited || (child->kill_at != 0 && child->kill_at <= deadline))
         return;
-    lane_signal(child->lane, child->id, SIGTERM);
+    if (child->kill_at == 0)
+        lane_signal(child->lane, child->id, signal_number);
+    child->kill_at = deadline;
+    g_clear_handle_id(&child->kill_timer, g_source_remove);
     child->kill_timer = g_timeout_add(patience_ms, on_patience_over, child);
 }
 

@@ -10,9 +10,10 @@ typedef struct {
     const char *const *argv;
     const char *const *variables;
     const char *folder;
-    bool owns_lane;
+    int flags; /* as in Spawn */
     size_t output_limit;
-    const char *log_path;        /* with one, stderr joins stdout, and both go there as they come */
+    const char *log_path;        /* its output goes there as it comes; may be NULL */
+    bool joins_streams;          /* stderr goes to stdout */
     void (*on_exit)(void *data); /* may not free the child's lane */
     void *data;
 } ChildSpec;
@@ -30,8 +31,8 @@ int child_id(const Child *child);
 /* Adds a line to its log, as if it had printed it there. */
 void child_log_line(Child *child, const char *text);
 
-/* Sends TERM, and KILL after `patience_ms`. */
-void child_terminate(Child *child, unsigned patience_ms);
+/* Sends the signal, and KILL after `patience_ms`. A second call can only bring that forward. */
+void child_end(Child *child, int signal_number, unsigned patience_ms);
 
 bool child_has_exited(const Child *child);
 

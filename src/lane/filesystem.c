@@ -61,6 +61,14 @@ static char *mount_copy(const Filesystem *filesystem, size_t index, const char *
     return upper;
 }
 
+static bool hide(const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return !g_file_test(path, G_FILE_TEST_EXISTS) || bind_mount("/dev/null", path, error);
+    return mount("lanes", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0 ||
+           fail_errno(error, EXIT_SETUP, "cannot hide %s", path);
+}
+
 static bool mount_kind(Filesystem *filesystem, MountKind kind, GString *shortfall, GError **error)
 {
     for (size_t i = 0; i < filesystem->sources->len; i++) {
@@ -69,7 +77,8 @@ static bool mount_kind(Filesystem *filesystem, MountKind kind, GString *shortfal
         if (wanted->kind != kind || source == NULL)
             continue;
         if (kind != MOUNT_COPY) {
-            if (!bind_mount(source, wanted->path, error))
+            if (kind == MOUNT_HIDDEN ? !hide(wanted->path, error)
+                                     : !bind_mount(source, wanted->path, error))
                 return false;
             continue;
         }
@@ -90,7 +99,7 @@ static bool replace_scratch_space(const Filesystem *filesystem, GError **error)
     if (g_file_test("/dev/shm", G_FILE_TEST_IS_DIR) &&
         mount("lanes", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") < 0)
         return fail_errno(error, EXIT_SETUP, "cannot mount a private /dev/shm");
-    return bind_mount(tmp, "/tmp", error);
+    return filesystem->spec->network == NETWORK_HOST || bind_mount(tmp, "/tmp", error);
 }
 
 Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *shortfall,
@@ -120,7 +129,8 @@ Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *short
     bool mounted = replace_scratch_space(filesystem, error) &&
                    mount_kind(filesystem, MOUNT_VISIBLE, shortfall, error) &&
                    mount_kind(filesystem, MOUNT_COPY, shortfall, error) &&
-                   mount_kind(filesystem, MOUNT_SHARED, shortfall, error);
+                   mount_kind(filesystem, MOUNT_SHARED, shortfall, error) &&
+                   mount_kind(filesystem, MOUNT_HIDDEN, shortfall, error);
     return mounted ? filesystem : NULL;
 }
 

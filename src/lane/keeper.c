@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib-unix.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -25,6 +26,8 @@ enum {
     SPEC_SCRATCH,
     SPEC_KEPT,
     SPEC_ISOLATE,
+    SPEC_NETWORK,
+    SPEC_RESERVED,
     SPEC_MOUNTS,
 };
 
@@ -36,24 +39,24 @@ static const int isolated_attempts[] = {
     ALL_NAMESPACES & ~CLONE_NEWPID,
 };
 
-static bool enter_lane(const LaneSpec *spec, int namespaces, const char *unprivileged_port,
-                       Network *network, Filesystem **filesystem, GString *shortfall,
-                       GError **error)
+static MachineNetwork machine;
+
+static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
+                       Filesystem **filesystem, GString *shortfall, GError **error)
 {
     g_autofree char *tmp = g_build_filename(spec->scratch, "tmp", NULL);
     if (!folder_make(tmp, error))
         return false;
-    g_setenv("TMPDIR", namespaces != 0 ? "/tmp" : tmp, true);
+    g_setenv("TMPDIR", (namespaces & CLONE_NEWNET) != 0 ? "/tmp" : tmp, true);
     if (namespaces == 0)
         return true;
     if ((namespaces & CLONE_NEWPID) == 0)
         g_string_append(shortfall, "lanes see each other's processes, as a pid namespace failed\n");
-    return network_set_up(network, unprivileged_port, error) &&
+    return ((namespaces & CLONE_NEWNET) == 0 || network_set_up(network, &machine, error)) &&
            (*filesystem = filesystem_mount(spec, namespaces & CLONE_NEWPID, shortfall, error));
 }
 
-static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces,
-                                 const char *unprivileged_port, int keeper)
+static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keeper)
 {
     prctl(PR_SET_NAME, "lanes-agent");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -68,18 +71,25 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces,
     Network network = {0};
     Filesystem *filesystem = NULL;
     GString *shortfall = g_string_new(NULL);
-    if (!enter_lane(spec, namespaces, unprivileged_port, &network, &filesystem, shortfall,
-                    &error)) {
+    if (!enter_lane(spec, namespaces, &network, &filesystem, shortfall, &error)) {
         channel_send(keeper, WORDS("failed", error->message), NULL, 0);
         _exit(EXIT_FAILURE);
     }
-    channel_send(keeper, WORDS("ok"), NULL, 0);
+    int fds[PASSAGE_FDS];
+    bool wants_passage = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
+    size_t count = wants_passage ? network_open_passage(fds, &error) : 0;
+    channel_send(keeper, WORDS("ok"), fds, count);
     close(keeper);
+    while (count > 0)
+        close(fds[--count]);
+    const char *sealed = error != NULL ? error->message : "";
+    error = NULL;
 
     int root = open("/", O_PATH | O_CLOEXEC);
-    channel_send(CHANNEL_CONTROL_FD,
-                 WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(shortfall->str)), &root,
-                 namespaces != 0);
+    channel_send(
+        CHANNEL_CONTROL_FD,
+        WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(shortfall->str), sealed), &root,
+        namespaces != 0);
     agent_serve(&network);
     if (filesystem != NULL && !filesystem_keep_written(filesystem, &error))
         channel_send(CHANNEL_NEWS_FD, WORDS("warning", error->message), NULL, 0);
@@ -113,25 +123,25 @@ static bool map_ids(pid_t agent, const char *file, unsigned own_id)
     return proc_file_write(setgroups, "deny") && proc_file_write(path, one);
 }
 
-static bool await_agent(pid_t agent, int namespaces, int channel, GError **error)
+static bool await_agent(pid_t agent, int namespaces, int channel, Message *reply, GError **error)
 {
     if ((namespaces & CLONE_NEWUSER) != 0 &&
         !(map_ids(agent, "uid_map", geteuid()) && map_ids(agent, "gid_map", getegid())))
         return fail_errno(error, EXIT_SETUP, "cannot map ids in a user namespace");
-    g_auto(Message) reply = MESSAGE_INIT;
-    if (!channel_send(channel, WORDS("go"), NULL, 0) || !channel_receive(channel, &reply))
+    if (!channel_send(channel, WORDS("go"), NULL, 0) || !channel_receive(channel, reply))
         return fail_errno(error, EXIT_SETUP, "the lane died as it started");
-    return message_is(&reply, "ok", 0) || fail(error, EXIT_SETUP, "%s", reply.words[1]);
+    return message_is(reply, "ok", 0) || fail(error, EXIT_SETUP, "%s", reply->words[1]);
 }
 
-/* Returns the agent once it is ready, or 0. */
-static pid_t start_agent(const LaneSpec *spec, int namespaces, GError **error)
+/* Returns the agent once it is ready, or 0. Its `reply` holds the descriptors for a passage. */
+static pid_t start_agent(const LaneSpec *spec, int namespaces, Message *reply, GError **error)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
         return fail_errno(error, EXIT_SETUP, "cannot make a lane");
     autofd int ours = pair[0], theirs = pair[1];
-    g_autofree char *unprivileged_port = network_unprivileged_port();
+    if (spec->network == NETWORK_HOST)
+        namespaces &= ~CLONE_NEWNET;
     pid_t agent = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
     if (agent < 0 && errno == ENOSPC)
         return fail(error, EXIT_SETUP, "a limit in /proc/sys/user allows no more namespaces");
@@ -139,10 +149,10 @@ static pid_t start_agent(const LaneSpec *spec, int namespaces, GError **error)
         return fail_errno(error, EXIT_SETUP, "the kernel refused to make the lane");
     if (agent == 0) {
         fd_close(&ours);
-        run_agent(spec, namespaces, unprivileged_port, theirs);
+        run_agent(spec, namespaces, theirs);
     }
     fd_close(&theirs);
-    if (await_agent(agent, namespaces, ours, error))
+    if (await_agent(agent, namespaces, ours, reply, error))
         return agent;
     kill(agent, SIGKILL);
     waitpid(agent, NULL, 0);
@@ -150,25 +160,46 @@ static pid_t start_agent(const LaneSpec *spec, int namespaces, GError **error)
 }
 
 /* On failure the error is the first attempt's, which says most about the machine. */
-static pid_t start_best_agent(const LaneSpec *spec, GError **error)
+static pid_t start_best_agent(const LaneSpec *spec, Message *reply, GError **error)
 {
     if (!spec->isolate)
-        return start_agent(spec, 0, error);
+        return start_agent(spec, 0, reply, error);
+    machine = network_of_machine();
     pid_t agent = 0;
     for (size_t i = 0; agent == 0 && i < G_N_ELEMENTS(isolated_attempts); i++)
-        agent = start_agent(spec, isolated_attempts[i], i == 0 ? error : NULL);
+        agent = start_agent(spec, isolated_attempts[i], reply, i == 0 ? error : NULL);
     return agent;
+}
+
+static gboolean on_agent_exit(int fd, GIOCondition condition, void *loop)
+{
+    g_main_loop_quit(loop);
+    return G_SOURCE_REMOVE;
+}
+
+static void serve_passage(const LaneSpec *spec, pid_t agent, const int *fds)
+{
+    static Border border;
+    border = (Border){fds, machine.addresses, spec->reserved};
+    passage_serve(&border);
+    autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
+    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
+    g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);
+    g_main_loop_run(loop);
 }
 
 static void keep(const LaneSpec *spec)
 {
     g_autoptr(GError) error = NULL;
-    pid_t agent = start_best_agent(spec, &error);
+    g_auto(Message) reply = MESSAGE_INIT;
+    pid_t agent = start_best_agent(spec, &reply, &error);
     if (agent == 0) {
         channel_send(CHANNEL_CONTROL_FD, WORDS("failed", error->message), NULL, 0);
         return;
     }
     close(CHANNEL_CONTROL_FD);
+    if (reply.fds[PASSAGE_TRAP] >= 0)
+        serve_passage(spec, agent, reply.fds);
     TEMP_FAILURE_RETRY(waitpid(agent, NULL, 0));
     /* An agent that was killed outside a pid namespace leaves its processes to us. */
     descendants_end(NULL, NULL);
@@ -198,7 +229,10 @@ int lane_keeper_main(void)
                        g_strdup(request.words[i + 2])};
         g_array_append_val(mounts, mount);
     }
+    g_auto(GStrv) reserved = g_strsplit(request.words[SPEC_RESERVED], " ", -1);
     LaneSpec spec = {.isolate = message_number(&request, SPEC_ISOLATE),
+                     .network = message_number(&request, SPEC_NETWORK),
+                     .reserved = (const char *const *)reserved,
                      .scratch = request.words[SPEC_SCRATCH],
                      .kept_folder = request.words[SPEC_KEPT],
                      .mounts = mounts};

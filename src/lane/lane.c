@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "lane/channel.h"
+#include "lane/proc_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +27,9 @@ struct Lane {
     int control, news;
     int root; /* the lane's "/" */
     int parent_pid;
-    char *scratch, *exchange, *temp, *shortfall;
+    char *scratch, *exchange, *temp, *shortfall, *sealed_by;
+    void (*dialed)(const char *server, void *data);
+    void *data;
     unsigned news_source; /* 0 once the agent has gone */
     int last_id;
     GHashTable *watchers; /* id -> Watcher */
@@ -59,6 +62,8 @@ static bool read_news(Lane *lane)
     if (message_is(&news, "exited", 2))
         report_exit(lane, message_number(&news, 1), message_number(&news, 2),
                     (const char *const *)news.words + 3);
+    else if (message_is(&news, "dialed", 1) && lane->dialed != NULL)
+        lane->dialed(news.words[1], lane->data);
     else if (message_is(&news, "warning", 1))
         g_string_append_printf(lane->warnings, "%s\n", news.words[1]);
     return true;
@@ -138,8 +143,9 @@ static bool ask(Lane *lane, const char *const *words, Message *reply, GError **e
 static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *reserved = g_strjoinv(" ", (char **)spec->reserved);
     g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, number(spec->isolate).text,
-                            NULL);
+                            number(spec->network).text, reserved, NULL);
     for (const char *const *shared = WORDS(lane->exchange, spec->kept_folder); *shared; shared++)
         g_strv_builder_add_many(builder, number(MOUNT_SHARED).text, *shared, "", NULL);
     for (size_t i = 0; i < spec->mounts->len; i++) {
@@ -153,6 +159,8 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
     lane->parent_pid = message_number(&reply, 1);
     if (reply.words[2][0] != '\0')
         lane->shortfall = g_strdup(reply.words[2]);
+    if (reply.words[3][0] != '\0')
+        lane->sealed_by = g_strdup(reply.words[3]);
     lane->root = g_steal_fd(&reply.fds[0]);
     lane->news_source = g_unix_fd_add(lane->news, G_IO_IN, on_news, lane);
     return true;
@@ -197,6 +205,7 @@ char *lane_free(Lane *lane)
     lane_close(lane);
     g_clear_handle_id(&lane->news_source, g_source_remove);
     g_hash_table_remove_all(lane->watchers);
+    lane->dialed = NULL;
     if (lane->keeper > 0) {
         while (read_news(lane) || errno == EAGAIN)
             continue;
@@ -212,6 +221,7 @@ char *lane_free(Lane *lane)
     g_free(lane->exchange);
     g_free(lane->temp);
     g_free(lane->shortfall);
+    g_free(lane->sealed_by);
     g_free(lane);
     return warnings == NULL ? NULL : g_strchomp(warnings);
 }
@@ -224,6 +234,34 @@ bool lane_is_alive(const Lane *lane)
 const char *lane_shortfall(const Lane *lane)
 {
     return lane->shortfall;
+}
+
+const char *lane_sealed_by(const Lane *lane)
+{
+    return lane->sealed_by;
+}
+
+Rebuffs lane_rebuffs(const Lane *lane)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/net/snmp", lane->parent_pid);
+    autofd int fd = lane_open_path(lane, path, O_RDONLY);
+    g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *table = proc_file_read(opened);
+    return (Rebuffs){proc_table_value(table, "OutNoRoutes"),
+                     proc_table_value(table, "AttemptFails")};
+}
+
+void lane_report_dials(Lane *lane, void (*dialed)(const char *server, void *data), void *data)
+{
+    lane->dialed = dialed;
+    lane->data = data;
+}
+
+int lane_socket(Lane *lane, int domain)
+{
+    g_auto(Message) reply = MESSAGE_INIT;
+    ask(lane, WORDS("socket", number(domain).text), &reply, NULL);
+    return g_steal_fd(&reply.fds[0]);
 }
 
 int lane_parent_pid(const Lane *lane)
@@ -272,12 +310,14 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
     int id = ++lane->last_id;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "spawn", number(id).text, spawn->folder,
-                            number(spawn->owns_lane).text,
+                            number(spawn->flags).text,
                             number((int)g_strv_length((char **)spawn->argv)).text, NULL);
     g_strv_builder_addv(builder, (const char **)spawn->argv);
     g_strv_builder_addv(builder, (const char **)spawn->variables);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    if (!channel_send(lane->control, (const char *const *)words, spawn->output_fds, 2)) {
+    int fds[] = {spawn->output_fds[0], spawn->output_fds[1], STDIN_FILENO};
+    if (!channel_send(lane->control, (const char *const *)words, fds,
+                      (spawn->flags & SPAWN_READS_INPUT) != 0 ? 3 : 2)) {
         fail_errno(error, EXIT_SETUP, "cannot start %s in its lane", spawn->argv[0]);
         return 0;
     }
@@ -295,6 +335,11 @@ void lane_signal(Lane *lane, int id, int signal_number)
 {
     channel_send(lane->control, WORDS("signal", number(id).text, number(signal_number).text), NULL,
                  0);
+}
+
+void lane_sweep(Lane *lane)
+{
+    channel_send(lane->control, WORDS("sweep"), NULL, 0);
 }
 
 void lane_forget(Lane *lane, int id)

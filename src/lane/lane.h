@@ -29,6 +29,21 @@ bool lane_is_alive(const Lane *lane);
 /* The part of the isolation that this machine could not give, or NULL. */
 const char *lane_shortfall(const Lane *lane);
 
+/* Why the way out of its network could not be had, or NULL. */
+const char *lane_sealed_by(const Lane *lane);
+
+/* Counts that rise when a process in a network of its own finds no route, or a closed port. */
+typedef struct {
+    int64_t no_route, refused;
+} Rebuffs;
+Rebuffs lane_rebuffs(const Lane *lane);
+
+/* `dialed` is told "localhost:5432" when a process first reaches that server outside the lane. */
+void lane_report_dials(Lane *lane, void (*dialed)(const char *server, void *data), void *data);
+
+/* A non-blocking stream socket on the lane's network, which reaches nothing outside; or -1. */
+int lane_socket(Lane *lane, int domain);
+
 /* The agent's pid as the lane's processes see it. */
 int lane_parent_pid(const Lane *lane);
 
@@ -47,12 +62,19 @@ int lane_open_path(const Lane *lane, const char *path, int flags);
 int lane_listen(Lane *lane, int *out_port, GError **error);
 void lane_connected(Lane *lane);
 
+enum {
+    SPAWN_OWNS_LANE = 1,     /* as lane_give_to */
+    SPAWN_KEEPS_ORPHANS = 2, /* its daemons stay its own, and so outlive the tests' hosts */
+    SPAWN_NOT_ROOT = 4,    /* for a program that refuses root; its folder is in the exchange one */
+    SPAWN_READS_INPUT = 8, /* it gets our stdin */
+};
+
 typedef struct {
     const char *const *argv;
-    const char *const *variables; /* NAME=value, on top of lanes' own environment */
+    const char *const *variables; /* on top of lanes' own: NAME=value, or NAME to remove it */
     const char *folder;
     int output_fds[2];
-    bool owns_lane; /* as lane_give_to */
+    int flags;
 } Spawn;
 
 /* `status` is waitpid's, or -1 when the lane itself died. `leftovers` describes the processes that
@@ -67,6 +89,9 @@ void lane_give_to(Lane *lane, int id);
 
 /* Signals the process and its group. */
 void lane_signal(Lane *lane, int id, int signal_number);
+
+/* Ends whatever has lost its parent in the lane. */
+void lane_sweep(Lane *lane);
 
 /* Its exit will not be reported. */
 void lane_forget(Lane *lane, int id);

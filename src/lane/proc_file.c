@@ -25,6 +25,19 @@ bool proc_file_write(const char *path, const char *text)
     return fd >= 0 && fd_write_all(fd, text, strlen(text));
 }
 
+int64_t proc_table_value(const char *table, const char *name)
+{
+    g_auto(GStrv) lines = g_strsplit(table != NULL ? table : "", "\n", -1);
+    for (char **line = lines; line[0] != NULL && line[1] != NULL; line += 2) {
+        g_auto(GStrv) names = g_strsplit(line[0], " ", -1);
+        g_auto(GStrv) values = g_strsplit(line[1], " ", -1);
+        for (size_t i = 0; names[i] != NULL && values[i] != NULL; i++)
+            if (strcmp(names[i], name) == 0)
+                return g_ascii_strtoll(values[i], NULL, 10);
+    }
+    return 0;
+}
+
 GArray *proc_pids(void)
 {
     GArray *pids = g_array_new(false, false, sizeof(pid_t));

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* NULL when it cannot be read. */
@@ -9,6 +10,9 @@ char *proc_file_read(const char *path);
 
 /* In one write, as the kernel wants. Sets errno on failure. */
 bool proc_file_write(const char *path, const char *text);
+
+/* From a file such as net/snmp, where a line of names comes before each line of values; or 0. */
+int64_t proc_table_value(const char *table, const char *name);
 
 /* Every pid_t in sight. */
 GArray *proc_pids(void);

@@ -1,12 +1,14 @@
 /* What a lane is made of. */
 #pragma once
+#include "model/needs.h"
+
 #include <glib.h>
-#include <stdbool.h>
 
 typedef enum {
     MOUNT_VISIBLE, /* stays where it is, although /tmp or /dev/shm is replaced */
     MOUNT_COPY,    /* copy-on-write; what tests write is kept under `name` */
     MOUNT_SHARED,  /* the real folder, even inside a copy */
+    MOUNT_HIDDEN,  /* a folder is empty, and anything else is /dev/null */
 } MountKind;
 
 typedef struct {
@@ -17,6 +19,9 @@ typedef struct {
 
 typedef struct {
     bool isolate;
+    NetworkMode network; /* with NETWORK_HOST the lane shares /tmp too */
+    /* What no test may reach on the machine: ports, and patterns for the names of Unix sockets. */
+    const char *const *reserved;
     const char *scratch;     /* lane_open makes it; the lane removes it */
     const char *kept_folder; /* shared; also gets the files that tests wrote into copies */
     const GArray *mounts;    /* of Mount */

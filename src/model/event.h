@@ -17,7 +17,8 @@ typedef enum {
     FAILURE_TEST, /* as its framework or exit code reported */
     FAILURE_CRASH,
     FAILURE_TIMEOUT,
-    FAILURE_ERROR, /* no test's own: a teardown, an adapter, a host. Reported as a test. */
+    FAILURE_ERROR,   /* no test's own: a teardown, an adapter, a host. Reported as a test. */
+    FAILURE_SERVICE, /* a service failed to start for it, or died under it */
 } FailureKind;
 
 typedef enum {
@@ -37,6 +38,8 @@ typedef enum {
     EVENT_TEST_STARTED, /* a hint: a quick test may finish without one */
     EVENT_TEST_FINISHED,
     EVENT_BATCH_FINISHED,
+    EVENT_SPAN,
+    EVENT_SERVER_USED,
     EVENT_NOTICE,
     EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
 } EventKind;
@@ -115,6 +118,34 @@ typedef struct {
 } BatchFinished;
 
 typedef enum {
+    SPAN_UNIT,
+    SPAN_STEP,
+    SPAN_SERVICE, /* its start in one lane */
+    SPAN_PREPARE,
+    SPAN_KINDS,
+} SpanKind;
+
+/* Something that took time. The first four members tell it from any other, in every run. */
+typedef struct {
+    SpanKind kind;
+    const char *suite; /* "" for a service */
+    const char *owner; /* a step's test; a unit's size, as "3 tests"; else "" */
+    const char *name;
+    int64_t began_usec; /* for a unit, its batch's start */
+    int64_t duration_usec;
+    int64_t previous_usec; /* in the last run that had it; else -1 */
+    bool unfinished;
+    int64_t queue_usec, service_usec; /* what a unit's batch waited for a lane, and for services */
+} Span;
+
+/* A suite has reached a server outside its lanes. It comes again when a second lane does. */
+typedef struct {
+    const char *suite;
+    const char *server;
+    bool shared;
+} ServerUsed;
+
+typedef enum {
     NOTICE_INFO,
     NOTICE_WARNING,
     NOTICE_ADVICE, /* belongs with the summary, at the end */
@@ -146,6 +177,8 @@ typedef struct {
         TestStarted test_started;
         TestFinished test_finished;
         BatchFinished batch_finished;
+        Span span;
+        ServerUsed server_used;
         Notice notice;
         RunFinished run_finished;
     };
@@ -168,3 +201,7 @@ extern const char *const failure_names[];
 extern const char *const verdict_names[];
 extern const char *const event_names[];
 extern const char *const notice_level_names[];
+extern const char *const span_names[];
+
+/* One text for the four members that tell a span from others. */
+char *span_key(const Span *span);

@@ -1,5 +1,7 @@
 /* What the scheduler places. */
 #pragma once
+#include "model/event.h"
+#include "model/needs.h"
 #include "model/test.h"
 
 typedef enum {
@@ -18,6 +20,8 @@ typedef struct {
     int64_t expected_usec; /* from the history, or UNKNOWN_USEC */
     bool alone;            /* nothing may run beside it, in any lane */
     GPtrArray *keys;       /* of char *: no other lane may run a unit that shares one */
+    Needs needs;
+    Tally results; /* so far */
 } Unit;
 
 Unit *unit_new(const Suite *suite, const char *name);

@@ -15,5 +15,6 @@ sources = files(
   'spool.c',
   'story.c',
   'summary.c',
+  'timings.c',
   'trx.c',
 )

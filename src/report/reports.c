@@ -2,6 +2,7 @@
 
 #include "report/junit.h"
 #include "report/summary.h"
+#include "report/timings.h"
 #include "report/trx.h"
 
 #include <unistd.h>
@@ -10,7 +11,9 @@ struct Reports {
     Digest *digest;
     Spool *trx_file;
     Spool *junit_file;
+    Spool *timings_file;
     Spool *summary_file;
+    Timings *timings;
     Trx *trx;
     Junit *junit;
 };
@@ -21,6 +24,8 @@ Reports *reports_new(const char *folder, Digest *digest, GError **error)
     reports->digest = digest;
     reports->trx_file = spool_new(folder, REPORT_TRX, SPOOL_REPORT, error);
     reports->junit_file = spool_new(folder, REPORT_JUNIT, SPOOL_REPORT, error);
+    reports->timings_file = spool_new(folder, REPORT_TIMINGS, SPOOL_REPORT, error);
+    reports->timings = timings_new();
     reports->summary_file = spool_new(folder, REPORT_SUMMARY, SPOOL_REPORT, error);
     reports->trx = trx_new(reports->trx_file, digest, folder, error);
     reports->junit = junit_new(reports->junit_file, digest, folder, error);
@@ -35,6 +40,8 @@ void reports_free(Reports *reports)
     junit_free(reports->junit);
     spool_free(reports->trx_file);
     spool_free(reports->junit_file);
+    timings_free(reports->timings);
+    spool_free(reports->timings_file);
     spool_free(reports->summary_file);
     g_free(reports);
 }
@@ -49,6 +56,7 @@ void reports_on_event(const Event *event, void *data)
 {
     Reports *reports = data;
     digest_add(reports->digest, event);
+    timings_add(reports->timings, event);
     if (event->kind == EVENT_TEST_FINISHED)
         add_result(reports, event);
 }
@@ -76,9 +84,11 @@ void reports_complete(Reports *reports)
         add_verdict(reports);
     trx_finish(reports->trx);
     junit_finish(reports->junit);
+    timings_append(spool_text(reports->timings_file), reports->timings, digest);
     summary_append(spool_text(reports->summary_file), digest);
     spool_flush(reports->trx_file);
     spool_flush(reports->junit_file);
+    spool_flush(reports->timings_file);
     spool_flush(reports->summary_file);
 }
 
@@ -86,12 +96,13 @@ void reports_publish(Reports *reports)
 {
     spool_publish(reports->trx_file);
     spool_publish(reports->junit_file);
+    spool_publish(reports->timings_file);
     spool_publish(reports->summary_file);
 }
 
 void reports_remove(const char *folder)
 {
-    static const char *const names[] = {REPORT_SUMMARY, REPORT_TRX, REPORT_JUNIT};
+    static const char *const names[] = {REPORT_SUMMARY, REPORT_TRX, REPORT_JUNIT, REPORT_TIMINGS};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         unlink(path);

@@ -1,9 +1,10 @@
-/* The three reports of one run, written beside the old ones until they are published. */
+/* The reports of one run, written beside the old ones until they are published. */
 #pragma once
 #include "report/digest.h"
 
 #define REPORT_TRX "results.trx"
 #define REPORT_JUNIT "junit.xml"
+#define REPORT_TIMINGS "timings.md"
 #define REPORT_SUMMARY "summary.json"
 
 typedef struct Reports Reports;
@@ -17,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reports, reports_free)
 /* An EventSink; `data` is the Reports. */
 void reports_on_event(const Event *event, void *data);
 
-/* Writes all three to their ends, with the digest's verdict. */
+/* Writes them all to their ends, with the digest's verdict. */
 void reports_complete(Reports *reports);
 
 /* Puts completed reports in place, the summary last. */

@@ -1,4 +1,4 @@
-/* The results folder: events.jsonl, results.trx, junit.xml and summary.json. Errors are
+/* The results folder: events.jsonl and the reports that are made from it. Errors are
  * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read. */
 #pragma once
 #include "model/event.h"

@@ -96,7 +96,8 @@ static void print_failure(const Story *story, Page *page, const Event *event)
     static const char *const words[] = {[FAILURE_TEST] = "FAILED",
                                         [FAILURE_CRASH] = "CRASHED",
                                         [FAILURE_TIMEOUT] = "TIMED OUT",
-                                        [FAILURE_ERROR] = "ERROR"};
+                                        [FAILURE_ERROR] = "ERROR",
+                                        [FAILURE_SERVICE] = "SERVICE FAILED"};
     const TestFinished *result = &event->test_finished;
     page_end_line(page);
     page_add(page, STYLE_BAD, "%s ", words[result->failure]);

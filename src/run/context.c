@@ -11,6 +11,7 @@ int64_t run_now(const Run *run)
 static void count_result(Run *run, const TestFinished *result)
 {
     tally_add(&run->tally, result);
+    run->last_progress = run_now(run);
     int limit = run->settings->fail_fast ? 1 : run->settings->max_fail;
     if (limit > 0 && run->tally.failed >= limit)
         run_stop(run, STOP_FAILURES, "stopped after %d failure%s (%s)", limit, text_plural(limit),
@@ -89,4 +90,33 @@ bool run_must_stop(Run *run)
         run_stop(run, STOP_DEADLINE, "the run reached its limit of %s (--run-timeout)", limit);
     }
     return run->stop != STOP_NONE;
+}
+
+bool run_stop_as_error(const Run *run, GError **error)
+{
+    return fail(error,
+                run->stop == STOP_ERROR       ? run->error_code
+                : run->stop == STOP_CANCELLED ? EXIT_CANCELLED
+                                              : EXIT_INCOMPLETE,
+                "%s", run->stop_reason);
+}
+
+void run_end_supply(Run *run, unsigned index, const char *format, ...)
+{
+    if (run->supplies[index].ended_by != NULL)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    run->supplies[index].ended_by = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+bool run_shares_network(const Run *run)
+{
+    return !run->isolated || run->settings->network == NETWORK_HOST;
+}
+
+bool run_is_cautious(const Run *run)
+{
+    return run_shares_network(run) && run->settings->jobs == JOBS_AUTO;
 }

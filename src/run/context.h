@@ -22,6 +22,15 @@ typedef enum {
     STOP_CANCELLED,
 } Stop;
 
+/* How a service has fared in the whole run. */
+typedef struct {
+    bool is_prepared;
+    int failed_starts; /* in a row */
+    char *ended_by;    /* why no more units get it, or NULL */
+} Supply;
+
+typedef struct Station Station;
+
 typedef struct {
     const RunRequest *request;
     const Settings *settings;
@@ -47,10 +56,18 @@ typedef struct {
     GPtrArray *subjects;
     GArray *mounts;
     char *throwaway; /* stands in for the results folder when there is none */
+    char **reserved; /* as in LaneSpec */
     bool isolated;
-    int width; /* the most lanes that may work at once */
+    bool has_private_copies; /* what a test writes in its output folder stays in its lane */
+    bool is_sealed;          /* lanes were to have a way out, and have none */
+    int width;               /* the most lanes that may work at once */
     Split split;
     GPtrArray *stations;
+    Station *workshop; /* lane 0; NULL when no service is prepared */
+    Supply supplies[MAX_SERVICES];
+    GHashTable *servers; /* outside the lanes, by name; NULL until one is used */
+    int shared_servers;
+    int64_t selected_at, last_progress;
     Scheduler *scheduler; /* once tests are selected */
 
     GPtrArray *changed_files; /* borrowed from the subjects' fingerprints */
@@ -81,3 +98,15 @@ void run_fail(Run *run, const GError *error);
 
 /* Looks for a signal, the deadline and a report that cannot be written. True once it has to end. */
 bool run_must_stop(Run *run);
+
+/* For a command that writes no report: sets `error` to why the run was stopped. Returns false. */
+bool run_stop_as_error(const Run *run, GError **error);
+
+/* The units that still need that service will not run, and the run ends as a failed set-up. */
+void run_end_supply(Run *run, unsigned index, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Whether lanes are on the machine's network, but for those that a section puts elsewhere. */
+bool run_shares_network(const Run *run);
+
+/* Where tests could collide, only the user may make a run more parallel than dotnet test. */
+bool run_is_cautious(const Run *run);

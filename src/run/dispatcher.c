@@ -4,6 +4,9 @@
 #include "run/guard.h"
 #include "run/lease.h"
 #include "run/publish.h"
+#include "run/service_faults.h"
+#include "run/waiting.h"
+#include "run/workshop.h"
 
 #include <glib-unix.h>
 
@@ -24,8 +27,7 @@ static gboolean on_cancel(int fd, GIOCondition condition, void *data)
     return G_SOURCE_REMOVE;
 }
 
-/* Calls `step` after each change, until it returns true. */
-static void drive(Run *run, bool (*step)(Run *run, void *data), void *data)
+void dispatch(Run *run, bool (*step)(Run *run, void *data), void *data)
 {
     unsigned tick = g_timeout_add(TICK_MS, on_tick, run);
     g_autoptr(GSource) cancel = g_unix_fd_source_new(run->cancel_fd, G_IO_IN);
@@ -51,11 +53,23 @@ static void start_ahead(Run *run, Station *station, Subject *subject)
     int free_cores = run->results == NULL ? 0 : run->cores / (int)suites - 1;
     if (subject->fresh_hosts && free_cores-- > 0)
         station_prepare(station, subject, HOST_MODE_ROWS);
-    if (run->split == SPLIT_ASSEMBLY || run->settings->filter != NULL)
+    if (run->split == SPLIT_ASSEMBLY || run->settings->filter != NULL ||
+        run->request->config->services->len > 0)
         return;
     for (size_t i = station->number - 1 + suites; i < run->stations->len && free_cores-- > 0;
          i += suites)
         station_prepare(run->stations->pdata[i], subject, HOST_MODE_ROWS);
+}
+
+/* A service that every unit needs is prepared while the tests are still being found. */
+static void prepare_ahead(Run *run)
+{
+    const GPtrArray *services = run->request->config->services;
+    for (unsigned i = 0; run->results != NULL && i < services->len; i++) {
+        const ServiceConfig *service = services->pdata[i];
+        if (service->filter == NULL && recipe_check_programs(service, NULL))
+            workshop_prepare(run, i);
+    }
 }
 
 static bool step_discovery(Run *run, void *data)
@@ -83,7 +97,8 @@ static bool step_discovery(Run *run, void *data)
 void dispatch_discovery(Run *run)
 {
     size_t next = 0;
-    drive(run, step_discovery, &next);
+    prepare_ahead(run);
+    dispatch(run, step_discovery, &next);
 }
 
 static void abandon_all(Run *run)
@@ -95,6 +110,7 @@ static void abandon_all(Run *run)
             g_clear_pointer(&station->lease, lease_finish);
         }
         station_retire(station, true);
+        provision_close(station, true);
     }
     g_autoptr(GPtrArray) units = scheduler_drain(run->scheduler);
     for (size_t u = 0; u < units->len; u++) {
@@ -109,7 +125,7 @@ static void abandon_all(Run *run)
 /* Offers work to the idle stations that have a host, or to those that have none. */
 static void offer_work(Run *run, bool warm)
 {
-    for (size_t i = 0; i < run->stations->len && scheduler_waiting(run->scheduler, NULL) > 0; i++) {
+    for (size_t i = 0; i < (size_t)run->width && scheduler_waiting(run->scheduler, NULL) > 0; i++) {
         Station *station = run->stations->pdata[i];
         const Suite *suite = station_warm_suite(station);
         if (station->lease != NULL || (suite != NULL) != warm)
@@ -124,14 +140,19 @@ static void offer_work(Run *run, bool warm)
 
 static bool step_tests(Run *run, void *data)
 {
+    waiting_check(run);
     if (run_must_stop(run))
         abandon_all(run);
     for (size_t i = 0; i < run->stations->len; i++) {
         Station *station = run->stations->pdata[i];
         if (station->lease != NULL && lease_advance(station->lease))
             g_clear_pointer(&station->lease, lease_finish);
-        if (station->lease == NULL)
-            station_tidy(station);
+        if (station->lease != NULL)
+            continue;
+        station_tidy(station);
+        g_auto(Fault) fault = {0};
+        if (provision_take_death(station, &fault))
+            report_service_death(station, &fault);
     }
     if (run->stop == STOP_NONE) {
         offer_work(run, true);
@@ -144,14 +165,15 @@ static bool step_tests(Run *run, void *data)
         Station *station = run->stations->pdata[i];
         if (station->lease == NULL)
             station_retire(station, false);
-        over &= station->lease == NULL && station->current.host == NULL;
+        over &= station->lease == NULL && station->current.host == NULL &&
+                provision_close(station, run->stop != STOP_NONE);
     }
     return over;
 }
 
 void dispatch_tests(Run *run)
 {
-    drive(run, step_tests, NULL);
+    dispatch(run, step_tests, NULL);
     for (size_t i = 0; i < run->subjects->len; i++)
         publish_guest_failures(run, run->subjects->pdata[i]);
 }

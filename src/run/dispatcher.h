@@ -10,3 +10,6 @@ void dispatch_discovery(Run *run);
 
 /* Returns when each scheduled test is accounted for and every host has exited. */
 void dispatch_tests(Run *run);
+
+/* The loop of both: calls `step` after each change, until it returns true. */
+void dispatch(Run *run, bool (*step)(Run *run, void *data), void *data);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Timings are comparable when other programs leave this share of the run's cores free. */
 #define FREE_SHARE 0.75
@@ -18,6 +19,13 @@ static RunFinished decide(const Run *run, char **out_reason)
         return (RunFinished){VERDICT_VOID, EXIT_VOID, run->stop_reason};
     if (run->stop == STOP_ERROR)
         return (RunFinished){VERDICT_ERROR, run->error_code, run->stop_reason};
+    for (size_t i = 0; i < MAX_SERVICES; i++) {
+        const char *reason = run->supplies[i].ended_by;
+        if (reason != NULL) {
+            *out_reason = g_strndup(reason, strcspn(reason, "\n"));
+            return (RunFinished){VERDICT_ERROR, EXIT_SETUP, *out_reason};
+        }
+    }
     /* A limit that was reached with nothing left to run has cut nothing short. */
     const char *cut_short = tally->not_run > 0 || run->scheduler == NULL ? run->stop_reason : NULL;
     if (tally->failed > 0)
@@ -34,7 +42,7 @@ static RunFinished decide(const Run *run, char **out_reason)
 
 static void advise(Run *run)
 {
-    bool can_split = run->isolated || run->settings->jobs != JOBS_AUTO;
+    bool can_split = !run_is_cautious(run);
     g_autofree char *text = advice_text(run->advice, run->width, run->split, can_split);
     if (text != NULL && run->stop == STOP_NONE && run->tally.failed < run->tally.passed)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);

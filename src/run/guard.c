@@ -13,14 +13,14 @@ enum {
     MAX_LISTED = 100,
 };
 
-void guard_start(Run *run, bool is_private)
+void guard_start(Run *run)
 {
     g_autofree char *here = path_resolve(".");
     for (size_t i = 0; run->results != NULL && i < run->subjects->len; i++) {
         Subject *subject = run->subjects->pdata[i];
         const char *folder = subject->suite->folder;
         /* Where the user works, files change for many reasons; this run's own log may be one. */
-        bool with_data = is_private && path_inside(here, folder) == NULL;
+        bool with_data = run->has_private_copies && path_inside(here, folder) == NULL;
         if (subject->suite->protocol != PROTOCOL_COMMAND)
             subject->fingerprint =
                 fingerprint_take(folder, with_data, results_folder(run->results));

@@ -2,8 +2,8 @@
 #pragma once
 #include "run/subject.h"
 
-/* Fingerprints each output folder. `is_private` says that no test can write to the real ones. */
-void guard_start(Run *run, bool is_private);
+/* Fingerprints each output folder. */
+void guard_start(Run *run);
 
 /* For a host that starts or has ended. */
 void guard_check(Run *run, const Subject *subject);

@@ -1,8 +1,12 @@
 #include "run/lease.h"
 
 #include "drivers/stacks.h"
+#include "run/evidence.h"
+#include "run/outside.h"
+#include "run/premises.h"
 #include "run/publish.h"
 #include "run/recovery.h"
+#include "run/service_faults.h"
 
 #define MAX_FAILED_STARTS 3
 
@@ -14,6 +18,10 @@ struct Lease {
     Stacks *stacks;     /* being taken of that host */
     char *stacks_text;  /* once they are; may be NULL */
     int failed_starts;
+    int barren_deaths; /* of services, in a row with no result between them */
+    GPtrArray *units;
+    int64_t began_at;
+    int64_t awaits_since, service_usec; /* its waits for services; the first is 0 outside one */
     Stopwatch *stopwatch;
     bool disturbed; /* its times say nothing about its classes */
 };
@@ -23,6 +31,8 @@ Lease *lease_new(Station *station, GPtrArray *units)
     Subject *subject = subject_of(station->run, ((Unit *)units->pdata[0])->suite);
     Lease *lease = g_new(Lease, 1);
     *lease = (Lease){.jobs = {station, subject, G_QUEUE_INIT},
+                     .units = units,
+                     .began_at = run_now(station->run),
                      .stopwatch = stopwatch_new(&subject->overheads)};
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -32,7 +42,10 @@ Lease *lease_new(Station *station, GPtrArray *units)
         g_ptr_array_add(names, unit->name);
     }
     g_ptr_array_add(names, NULL);
-    g_ptr_array_unref(units);
+    station->subject = subject;
+    station->needs = ((Unit *)units->pdata[0])->needs;
+    station->unit_name = names->pdata[0];
+    outside_forget_rebuffs(station);
     jobs_push(&lease->jobs, tests, NULL);
     BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len};
     run_emit(station->run,
@@ -44,13 +57,67 @@ static void end_job(Lease *lease)
 {
     g_clear_pointer(&lease->attempt, attempt_free);
     g_clear_pointer(&lease->stacks_text, g_free);
+    g_clear_pointer(&lease->jobs.station->screenshot, g_free);
     lease->overdue_at = 0;
     jobs_done(&lease->jobs, g_steal_pointer(&lease->job));
 }
 
-/* These two return whether the job is over. */
+static Provision await_services(Lease *lease)
+{
+    Station *station = lease->jobs.station;
+    int64_t now = run_now(station->run);
+    g_auto(Fault) fault = {0};
+    Provision state = provision_advance(station, &station->needs, &fault);
+    if (lease->awaits_since != 0)
+        lease->service_usec += now - lease->awaits_since;
+    lease->awaits_since = state == PROVISION_PENDING && station->needs.services != 0 ? now : 0;
+    /* The host starts meanwhile; it touches no service before its request. */
+    if (state == PROVISION_PENDING && premises_fit(station) &&
+        (station->current.host == NULL || host_state(station->current.host) > HOST_IDLE))
+        station_prepare(station, lease->jobs.subject, lease->job->request->mode);
+    if (state == PROVISION_FAILED)
+        fail_waiting_unit(&lease->jobs, lease->job, &fault);
+    if (state == PROVISION_ENDED)
+        jobs_give_up(&lease->jobs, lease->job->request->tests, fault.message);
+    lease->disturbed |= fault.message != NULL;
+    return state;
+}
+
+/* These three return whether the job is over. */
+static bool survive_death(Lease *lease, const Fault *fault)
+{
+    Attempt *attempt = lease->attempt;
+    Station *station = lease->jobs.station;
+    bool is_needed = lease->job != NULL && (station->needs.services & needs_bit(fault->index)) != 0;
+    bool is_busy = is_needed && attempt != NULL && lease->overdue_at == 0;
+    lease->disturbed = true;
+    if (is_busy)
+        attempt_close(attempt);
+    if (!is_busy || !fail_running_tests(attempt, fault))
+        report_service_death(station, fault);
+    if (!is_needed || (attempt != NULL && !is_busy))
+        return false;
+    g_autoptr(GPtrArray) missing =
+        is_busy ? ledger_missing(attempt->ledger, host_has_answered(attempt->host))
+                : g_ptr_array_ref(lease->job->request->tests);
+    lease->barren_deaths =
+        missing->len < lease->job->request->tests->len ? 0 : lease->barren_deaths + 1;
+    if (is_busy) {
+        station->current.death_known = true;
+        host_terminate(attempt->host);
+    }
+    if (lease->barren_deaths < MAX_FAILED_STARTS)
+        jobs_push(&lease->jobs, missing, lease->job->mystery);
+    else
+        jobs_give_up(&lease->jobs, missing, "a service that it needs kept dying");
+    return true;
+}
+
 static bool start_attempt(Lease *lease)
 {
+    Provision state = await_services(lease);
+    if (state != PROVISION_READY)
+        return state != PROVISION_PENDING;
     Jobs *jobs = &lease->jobs;
     const Request *request = lease->job->request;
     g_autoptr(GError) error = NULL;
@@ -75,9 +142,10 @@ static void prepare_next(Lease *lease)
 {
     Jobs *jobs = &lease->jobs;
     const Job *next = g_queue_peek_head(&jobs->waiting);
-    if (jobs->subject->fresh_hosts && lease->attempt->last_finished != NULL &&
-        (next != NULL ||
-         scheduler_waiting(jobs->station->run->scheduler, jobs->subject->suite) > 0))
+    bool is_spent_soon = jobs->station->needs.singly ||
+                         (jobs->subject->fresh_hosts && lease->attempt->last_finished != NULL);
+    if (is_spent_soon && (next != NULL || scheduler_waiting(jobs->station->run->scheduler,
+                                                            jobs->subject->suite) > 0))
         station_prepare(jobs->station, jobs->subject,
                         (next != NULL ? next : lease->job)->request->mode);
 }
@@ -127,6 +195,7 @@ static bool watch_attempt(Lease *lease)
     if (attempt_is_overdue(attempt, now)) {
         lease->overdue_at = now;
         attempt_close(attempt);
+        evidence_hold_screen(station);
         lease->stacks = stacks_request(station->lane, attempt->host);
     } else {
         prepare_next(lease);
@@ -136,11 +205,18 @@ static bool watch_attempt(Lease *lease)
 
 bool lease_advance(Lease *lease)
 {
-    while (lease->jobs.station->run->stop == STOP_NONE) {
+    Station *station = lease->jobs.station;
+    while (station->run->stop == STOP_NONE) {
+        g_auto(Fault) fault = {0};
+        if (provision_take_death(station, &fault)) {
+            if (survive_death(lease, &fault))
+                end_job(lease);
+            continue;
+        }
         if (lease->job == NULL) {
             lease->job = g_queue_pop_head(&lease->jobs.waiting);
             if (lease->job == NULL)
-                return true;
+                return provision_release(station, &station->needs);
             if (recovery_takes_over(&lease->jobs, lease->job)) {
                 lease->disturbed = true;
                 end_job(lease);
@@ -193,8 +269,12 @@ void lease_finish(Lease *lease)
     /* Commands have no fixtures, and one's time says nothing about another's. */
     if (subject->suite->protocol == PROTOCOL_COMMAND)
         batch.class_count = 0;
+    for (size_t i = 0; i < lease->units->len; i++)
+        publish_unit_span(run, station->number, lease->units->pdata[i], lease->began_at,
+                          lease->service_usec);
     batch.left_usec = scheduler_time_left(run->scheduler, run_now(run));
     run_emit(run, &(Event){EVENT_BATCH_FINISHED, .lane = station->number, .batch_finished = batch});
     stopwatch_free(lease->stopwatch);
+    g_ptr_array_unref(lease->units);
     g_free(lease);
 }

@@ -38,6 +38,9 @@ GArray *mounts_of_run(const Run *run)
     keep_visible(mounts, run->dotnet != NULL ? run->dotnet->root : NULL);
     mounts_add_named_by(mounts, (const char *const *)environ);
     mounts_add_named_by(mounts, run->request->variables);
+    keep_visible(mounts, run->request->config->folder);
+    if (run->request->config->variables != NULL)
+        mounts_add_named_by(mounts, (const char *const *)run->request->config->variables);
     for (size_t i = 0; i < run->subjects->len; i++)
         add_subject(mounts, run->subjects->pdata[i]);
     return mounts;

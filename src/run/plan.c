@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "drivers/frameworks/framework.h"
+#include "run/needs.h"
+#include "run/outside.h"
 #include "run/publish.h"
 #include "schedule/units.h"
 
@@ -9,20 +11,14 @@
 
 #define MAX_OWN_THREADS 8
 
-/* Where tests could collide, only the user may make a run more parallel than dotnet test. */
-static bool is_cautious(const Run *run)
-{
-    return !run->isolated && run->settings->jobs == JOBS_AUTO;
-}
-
 void plan_width(Run *run)
 {
     const Settings *settings = run->settings;
-    run->split = is_cautious(run) ? SPLIT_ASSEMBLY : (Split)settings->split;
+    run->split = run_is_cautious(run) ? SPLIT_ASSEMBLY : (Split)settings->split;
     for (size_t i = 0; i < run->subjects->len; i++) {
         Catalog *catalog = ((Subject *)run->subjects->pdata[i])->catalog;
-        catalog->threads = settings->threads > 0 ? settings->threads
-                           : is_cautious(run)    ? THREADS_UNTOUCHED
+        catalog->threads = settings->threads > 0  ? settings->threads
+                           : run_is_cautious(run) ? THREADS_UNTOUCHED
                            : settings->jobs == 1
                                ? 1
                                : MIN(catalog->rules->own_threads, MAX_OWN_THREADS);
@@ -61,9 +57,9 @@ static void split_subject(const Run *run, Subject *subject, size_t *gone)
         else if (pick == PICK_EXPLICIT_UNNAMED)
             g_ptr_array_add(subject->passed_over, test);
     }
-    bool markers_hold =
-        !is_cautious(run) && (!run->isolated || run->settings->serial == SERIAL_RUN);
-    subject->units = units_split(selected, catalog->rules, run->split, markers_hold);
+    subject->markers_hold =
+        !run_is_cautious(run) && (run_shares_network(run) || run->settings->serial == SERIAL_RUN);
+    subject->units = units_split(selected, catalog->rules, run->split, subject->markers_hold);
     for (size_t u = 0; u < subject->units->len; u++) {
         Unit *unit = subject->units->pdata[u];
         for (size_t i = 0; i < unit->tests->len; i++)
@@ -92,7 +88,7 @@ bool plan_units(Run *run, GError **error)
                    "--failed leaves out %zu test%s that discovery no longer finds", gone,
                    text_plural((int64_t)gone));
     if (selected > 0)
-        return true;
+        return needs_assign(run, error);
     if (all_tests->len == 0)
         return fail(error, EXIT_NO_TESTS, "no test was found");
     return fail(error, EXIT_NO_TESTS, "no test is selected, of the %u that were found%s",
@@ -177,9 +173,12 @@ static void publish_foregone(Run *run, Subject *subject)
 void plan_schedule(Run *run)
 {
     run->scheduler = scheduler_new(run->width, run->settings->jobs == JOBS_AUTO);
+    needs_limit(run);
+    run->selected_at = run->last_progress = run_now(run);
     TestsSelected selection = {.isolated = run->isolated};
     for (size_t i = 0; i < run->subjects->len; i++) {
         Subject *subject = run->subjects->pdata[i];
+        outside_recall(run, subject);
         schedule_subject(run, subject);
         size_t explicit = subject->passed_over->len;
         bool reported = subject->catalog->framework->reports_explicit;

@@ -2,11 +2,13 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "run/attachments.h"
+#include "run/evidence.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+
+/* A shorter one is no help in finding where the time went. */
+#define LEAST_UNIT_SPAN_USEC (20 * G_TIME_SPAN_MILLISECOND)
 
 static char *rerun_command(const Run *run, const Suite *suite, const Test *test)
 {
@@ -25,56 +27,6 @@ static char *rerun_command(const Run *run, const Suite *suite, const Test *test)
     return g_string_free(command, false);
 }
 
-/* Returns its path below the results folder. */
-static char *keep_attachment(Station *station, const char *location, GError **error)
-{
-    g_autofree char *path = g_str_has_prefix(location, "file://")
-                                ? g_uri_unescape_string(location + strlen("file://"), NULL)
-                                : NULL;
-    autofd int fd =
-        lane_open_path(station->lane, path != NULL ? path : location, O_RDONLY | O_NONBLOCK);
-    /* Some hosts put the path into the URI as it is. */
-    if (fd < 0 && g_str_has_prefix(location, "file://")) {
-        g_free(path);
-        path = g_strdup(location + strlen("file://"));
-        fd = lane_open_path(station->lane, path, O_RDONLY | O_NONBLOCK);
-    }
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0) {
-        fail_errno(error, EXIT_SETUP, "cannot open it");
-        return NULL;
-    }
-    if (!S_ISREG(status.st_mode)) {
-        fail(error, EXIT_SETUP, "it is not a file");
-        return NULL;
-    }
-    Results *results = station->run->results;
-    g_autofree char *marked = results_subfolder(results, "attachments", error);
-    g_autofree char *unique = g_uuid_string_random();
-    g_autofree char *name = g_path_get_basename(path != NULL ? path : location);
-    g_autofree char *relative = g_build_filename("attachments", "In", unique, name, NULL);
-    g_autofree char *target = g_build_filename(results_folder(results), relative, NULL);
-    return marked != NULL && file_copy_from_fd(fd, target, error) ? g_steal_pointer(&relative)
-                                                                  : NULL;
-}
-
-static char **keep_attachments(Station *station, const char *name, const char *const *locations)
-{
-    if (locations == NULL || locations[0] == NULL)
-        return NULL;
-    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    for (; *locations != NULL; locations++) {
-        g_autoptr(GError) error = NULL;
-        g_autofree char *path = keep_attachment(station, *locations, &error);
-        if (path != NULL)
-            g_strv_builder_add(kept, path);
-        else
-            run_notice(station->run, NOTICE_WARNING, "attachment-lost",
-                       "%s attached %s, which was not kept: %s", name, *locations, error->message);
-    }
-    return g_strv_builder_end(kept);
-}
-
 static GPtrArray *categories_of(const Test *test)
 {
     GPtrArray *categories = g_ptr_array_new();
@@ -85,6 +37,27 @@ static GPtrArray *categories_of(const Test *test)
     }
     g_ptr_array_add(categories, NULL);
     return categories;
+}
+
+/* Adds what the lane knows, unless `station` is NULL. */
+static void emit_result(Run *run, int lane, Station *station, TestFinished finished,
+                        HostResult result)
+{
+    result.message = finished.message;
+    result.output = finished.output;
+    g_auto(Evidence) evidence = {0};
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    if (station != NULL) {
+        evidence = evidence_gather(station, finished.suite, finished.name, &result);
+        finished.message = evidence.message;
+        finished.output = evidence.output;
+        attachments_keep(station, finished.name, result.attachments, kept);
+    }
+    if (evidence.screenshot != NULL)
+        g_strv_builder_add(kept, evidence.screenshot);
+    g_auto(GStrv) attachments = g_strv_builder_end(kept);
+    finished.attachments = attachments[0] != NULL ? (const char *const *)attachments : NULL;
+    run_emit(run, &(Event){EVENT_TEST_FINISHED, .lane = lane, .test_finished = finished});
 }
 
 static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
@@ -106,7 +79,6 @@ static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
     g_autofree char *errors = excerpt_of(result->error_output, limit);
     g_autofree char *rerun = failed ? rerun_command(run, subject->suite, test) : NULL;
     g_autoptr(GPtrArray) categories = categories_of(test);
-    g_auto(GStrv) attachments = keep_attachments(files_from, name, result->attachments);
     TestFinished finished = {.suite = subject->suite->label,
                              .unit = unit != NULL ? unit->name : test->class_name,
                              .name = name,
@@ -121,9 +93,10 @@ static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
                              .output = output,
                              .error_output = errors,
                              .rerun = rerun,
-                             .categories = (const char *const *)categories->pdata,
-                             .attachments = (const char *const *)attachments};
-    run_emit(run, &(Event){EVENT_TEST_FINISHED, .lane = lane, .test_finished = finished});
+                             .categories = (const char *const *)categories->pdata};
+    if (unit != NULL)
+        tally_add(&((Unit *)unit)->results, &finished);
+    emit_result(run, lane, files_from, finished, *result);
 }
 
 void publish_result(Station *station, Subject *subject, const Unit *unit, const HostResult *result)
@@ -155,7 +128,10 @@ void publish_error(Run *run, const Subject *subject, int lane, const Trouble *tr
                              .message = message,
                              .stack = trouble->stack,
                              .output = trouble->output};
-    run_emit(run, &(Event){EVENT_TEST_FINISHED, .lane = lane, .test_finished = finished});
+    Station *station = lane > 0 ? run->stations->pdata[lane - 1] : NULL;
+    emit_result(
+        run, lane, station, finished,
+        (HostResult){.outcome = OUTCOME_FAILED, .failure = FAILURE_ERROR, .stack = trouble->stack});
 }
 
 void publish_guest_failures(Run *run, const Subject *subject)
@@ -170,4 +146,29 @@ void publish_guest_failures(Run *run, const Subject *subject)
                             ((Test *)test)->name, (char *)reason);
         publish_error(run, subject, 0, &(Trouble){"dependency", message});
     }
+}
+
+void publish_span(Run *run, int lane, Span span)
+{
+    span.previous_usec = run->history != NULL ? history_span_time(run->history, &span) : -1;
+    run_emit(run, &(Event){EVENT_SPAN, .lane = lane, .span = span});
+}
+
+void publish_service_span(Run *run, int lane, SpanKind kind, const Fitting *fitting)
+{
+    int64_t usec = service_start_usec(fitting->service);
+    run->last_progress = run_now(run);
+    publish_span(run, lane, (Span){kind, "", "", fitting->config->name, run_now(run) - usec, usec});
+}
+
+void publish_unit_span(Run *run, int lane, const Unit *unit, int64_t began, int64_t service_usec)
+{
+    if (unit->results.test_usec < LEAST_UNIT_SPAN_USEC && service_usec == 0)
+        return;
+    g_autofree char *size =
+        g_strdup_printf("%u test%s", unit->tests->len, text_plural(unit->tests->len));
+    publish_span(run, lane,
+                 (Span){SPAN_UNIT, unit->suite->label, size, unit->name, began,
+                        unit->results.test_usec, .unfinished = unit->results.not_run > 0,
+                        .queue_usec = began - run->selected_at, .service_usec = service_usec});
 }

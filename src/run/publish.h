@@ -21,3 +21,9 @@ void publish_error(Run *run, const Subject *subject, int lane, const Trouble *tr
 
 /* At the end: each test that failed as a guest although its own result is no failure. */
 void publish_guest_failures(Run *run, const Subject *subject);
+
+/* Fills in what the span took last time. */
+void publish_span(Run *run, int lane, Span span);
+void publish_service_span(Run *run, int lane, SpanKind kind, const Fitting *fitting);
+/* `began` is when its batch did. */
+void publish_unit_span(Run *run, int lane, const Unit *unit, int64_t began, int64_t service_usec);

@@ -6,10 +6,11 @@
 #include "project/workspace.h"
 #include "run/dispatcher.h"
 #include "run/ending.h"
+#include "run/exec.h"
 #include "run/guard.h"
 #include "run/past.h"
 #include "run/plan.h"
-#include "run/station.h"
+#include "run/premises.h"
 
 #include <unistd.h>
 
@@ -63,6 +64,10 @@ static void run_clear(Run *run)
     g_ptr_array_unref(run->suites);
     g_clear_pointer(&run->mounts, g_array_unref);
     g_clear_pointer(&run->dotnet, dotnet_free);
+    g_clear_pointer(&run->servers, g_hash_table_unref);
+    for (size_t i = 0; i < MAX_SERVICES; i++)
+        g_free(run->supplies[i].ended_by);
+    g_strfreev(run->reserved);
     g_free(run->throwaway);
     g_free(run->state_folder);
     g_free(run->root);
@@ -103,7 +108,7 @@ static bool prepare(Run *run, Past *past)
     if (error == NULL && subjects_load(run, &error) && !run_must_stop(run) &&
         stations_open(run, &error)) {
         run->load = load_sample();
-        guard_start(run, stations_are_private(run));
+        guard_start(run);
         plan_width(run);
         dispatch_discovery(run);
         if (run->stop == STOP_NONE)
@@ -191,11 +196,7 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
         return false;
     g_auto(Past) past = look_back(&run);
     if (!prepare(&run, &past))
-        return fail(error,
-                    run.stop == STOP_ERROR       ? run.error_code
-                    : run.stop == STOP_CANCELLED ? EXIT_CANCELLED
-                                                 : EXIT_INCOMPLETE,
-                    "%s", run.stop_reason);
+        return run_stop_as_error(&run, error);
     stations_close(&run);
     for (size_t s = 0; s < run.subjects->len; s++) {
         const Subject *subject = run.subjects->pdata[s];
@@ -203,4 +204,14 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
             visit(subject->units->pdata[i], data);
     }
     return true;
+}
+
+int run_exec(const RunRequest *request, char **arguments, GError **error)
+{
+    g_auto(Run) run;
+    run_init(&run, request, STDERR_FILENO);
+    if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL ||
+        !stations_open(&run, error))
+        return EXIT_SETUP;
+    return exec_command(&run, arguments, error);
 }

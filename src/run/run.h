@@ -23,3 +23,6 @@ void run_record_refusal(const GError *reason);
 /* Passes each unit that run_tests would run to `visit`. Notices go to stderr. */
 bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *data), void *data,
               GError **error);
+
+/* Runs one command in a lane with the services, and returns its code. */
+int run_exec(const RunRequest *request, char **arguments, GError **error);

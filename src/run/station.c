@@ -1,12 +1,9 @@
 #include "run/station.h"
 
-#include "base/files.h"
 #include "base/text.h"
 #include "run/guard.h"
-#include "run/mounts.h"
+#include "run/premises.h"
 #include "run/publish.h"
-
-#include <unistd.h>
 
 /* On top of the limit for one test: a crowded machine starts hosts slowly. */
 #define START_ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
@@ -40,129 +37,38 @@ static void vacate(Berth *berth)
     *berth = (Berth){0};
 }
 
-static bool make_folder(Station *station, GError **error)
+static void on_service_changed(void *run)
 {
-    Run *run = station->run;
-    g_autofree char *name = g_strdup_printf("lane-%d", station->number);
-    g_autofree char *folder = run->results != NULL ? results_subfolder(run->results, name, error)
-                                                   : g_build_filename(run->throwaway, name, NULL);
-    g_autofree char *artifacts = folder == NULL ? NULL : g_strconcat(folder, "/artifacts", NULL);
-    if (folder == NULL || !folder_make(artifacts, error))
-        return false;
-    station->folder = path_resolve(folder);
-
-    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
-    g_autofree char *lane = g_strdup_printf("LANES_LANE=%d", station->number);
-    g_autofree char *id = g_strconcat("LANES_RUN=", run->id, NULL);
-    g_autofree char *kept = g_strconcat("LANES_ARTIFACTS=", station->folder, "/artifacts", NULL);
-    g_strv_builder_addv(variables, (const char **)run->request->variables);
-    g_strv_builder_add_many(variables, lane, id, kept, NULL);
-    station->variables = g_strv_builder_end(variables);
-    return true;
+    ((Run *)run)->changed = true;
 }
 
-static void free_lane(Station *station)
+void station_move_in(Station *station)
 {
-    g_autofree char *warning = station->lane == NULL ? NULL : lane_free(station->lane);
-    station->lane = NULL;
-    if (warning != NULL)
-        run_notice(station->run, NOTICE_WARNING, "files-not-kept", "lane %d: %s", station->number,
-                   warning);
-}
-
-/* Also replaces a lane that has died, once no host is left in it. */
-static bool open_lane(Station *station, GError **error)
-{
-    if (station->lane != NULL && (lane_is_alive(station->lane) || station->current.host != NULL))
-        return true;
-    vacate(&station->spare);
-    free_lane(station);
-    if (station->folder == NULL && !make_folder(station, error))
-        return false;
-    Run *run = station->run;
-    LaneSpec spec = {.isolate = run->isolated,
-                     .kept_folder = station->folder,
-                     .mounts = run->mounts,
-                     .held_fd = run->lock != NULL ? lock_fd(run->lock) : -1};
-    station->lane = lane_open(&spec, error);
+    const char *const *variables = (const char *const *)station->variables;
     station->site = (HostSite){.lane = station->lane,
-                               .dotnet = run->dotnet,
-                               .variables = (const char *const *)station->variables,
+                               .dotnet = station->run->dotnet,
+                               .variables = variables,
                                .results_folder = station->folder,
                                .changed = on_host_changed,
                                .left_behind = on_left_behind,
                                .data = station};
-    return station->lane != NULL;
+    station->service_site =
+        (ServiceSite){station->lane, variables, station->folder, on_service_changed, station->run};
 }
 
-static bool fall_back(Run *run, Station *first, const GError *refusal, GError **error)
+void station_drop_hosts(Station *station)
 {
-    if (run->settings->isolation == ISOLATION_REQUIRE)
-        return fail(error, EXIT_SETUP,
-                    "isolation is required, but %s. Allow user namespaces here, or use "
-                    "--isolation auto",
-                    refusal->message);
-    run->isolated = false;
-    if (!open_lane(first, error))
-        return false;
-    run_notice(run, NOTICE_WARNING, "isolation-refused",
-               "lanes are not isolated here: %s.\nThey share ports and files; each has only its "
-               "own process group and TMPDIR.%s",
-               refusal->message,
-               run->settings->jobs != JOBS_AUTO
-                   ? ""
-                   : "\nSo each suite runs whole, as under dotnet test. -j N splits it anyway.");
-    return true;
+    vacate(&station->current);
+    vacate(&station->spare);
 }
 
-bool stations_open(Run *run, GError **error)
+bool station_dismiss_host(Station *station)
 {
-    run->mounts = mounts_of_run(run);
-    run->isolated = run->settings->isolation != ISOLATION_OFF;
-    for (int number = 1; number <= run->width; number++) {
-        Station *station = g_new(Station, 1);
-        *station = (Station){.run = run, .number = number};
-        g_ptr_array_add(run->stations, station);
+    if (station->current.used) {
+        host_stop(station->current.host);
+        station_tidy(station);
     }
-    Station *first = run->stations->pdata[0];
-    if (!make_folder(first, error))
-        return false;
-    g_autoptr(GError) refusal = NULL;
-    if (!open_lane(first, run->isolated ? &refusal : error))
-        return refusal != NULL && fall_back(run, first, refusal, error);
-    const char *shortfall = lane_shortfall(first->lane);
-    if (shortfall != NULL && run->settings->isolation == ISOLATION_REQUIRE)
-        return fail(error, EXIT_SETUP, "isolation is required, but %s", shortfall);
-    if (shortfall != NULL)
-        run_notice(run, NOTICE_WARNING, "isolation-partial", "%s", shortfall);
-    return true;
-}
-
-void stations_close(Run *run)
-{
-    for (size_t i = 0; i < run->stations->len; i++) {
-        Station *station = run->stations->pdata[i];
-        vacate(&station->current);
-        vacate(&station->spare);
-        if (station->lane != NULL)
-            lane_close(station->lane);
-    }
-    for (size_t i = 0; i < run->stations->len; i++) {
-        g_autofree Station *station = run->stations->pdata[i];
-        free_lane(station);
-        g_autofree char *artifacts = g_strconcat(station->folder, "/artifacts", NULL);
-        if (artifacts != NULL)
-            rmdir(artifacts);
-        g_free(station->folder);
-        g_strfreev(station->variables);
-    }
-    g_ptr_array_set_size(run->stations, 0);
-}
-
-bool stations_are_private(const Run *run)
-{
-    const Station *first = run->stations->pdata[0];
-    return run->isolated && lane_shortfall(first->lane) == NULL;
+    return !station->current.used;
 }
 
 static bool serves(const Berth *berth, const Subject *subject, HostMode mode)
@@ -176,7 +82,7 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
     if (serves(&station->spare, subject, mode))
         return true;
     vacate(&station->spare);
-    if (!open_lane(station, error))
+    if (!premises_open(station, error))
         return false;
     guard_check(station->run, subject);
     station->spare = (Berth){.host = host_start(&station->site, subject->catalog, mode, error),
@@ -228,11 +134,7 @@ static void describe_failed_start(const Station *station, GError **error)
 Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError **error)
 {
     Berth *berth = &station->current;
-    if (berth->used && !serves(berth, subject, mode)) {
-        host_stop(berth->host);
-        station_tidy(station);
-    }
-    if (berth->used && !serves(berth, subject, mode)) {
+    if (!serves(berth, subject, mode) && !station_dismiss_host(station)) {
         station_prepare(station, subject, mode);
         return NULL;
     }

@@ -4,7 +4,9 @@
  */
 #pragma once
 #include "drivers/host.h"
+#include "run/steps.h"
 #include "run/subject.h"
+#include "services/service.h"
 
 typedef struct Lease Lease;
 typedef struct Discovery Discovery;
@@ -19,28 +21,57 @@ typedef struct {
     bool death_known; /* whoever made its last request has dealt with its end */
 } Berth;
 
+/* A service's place in a lane. */
 typedef struct {
+    const ServiceConfig *config;
+    Placement placement;
+    int claim_fd;     /* keeps its port ours; or -1 */
+    Service *service; /* NULL while it does not run */
+    bool was_ready;
+    bool is_spent; /* it has to stop before the lane's next request */
+} Fitting;
+
+struct Station {
     Run *run;
-    int number; /* from 1 */
+    int number;          /* from 1; 0 for the workshop */
+    char *folder;        /* lane-N in the results */
+    NetworkMode network; /* that it is to have */
+
+    /* Its lane, and what lasts as long as that. */
     Lane *lane; /* NULL until it is first needed */
+    NetworkMode lane_network;
     HostSite site;
-    char *folder; /* lane-N in the results */
+    ServiceSite service_site;
     char **variables;
+    GArray *fittings; /* of Fitting, in the order of lanes.ini */
+    Steps *steps;
+    Rebuffs rebuffs;
+
     Berth current, spare;
     bool has_worked;
     /* What it works on: one of these, or neither. */
     Discovery *discovery;
     Lease *lease;
-} Station;
+    /* Of its latest lease. */
+    Subject *subject;
+    Needs needs;
+    const char *unit_name;
+    char *screenshot; /* taken when a host was found to hang; or NULL */
+};
 
-/* Makes run->stations and opens the first lane, which settles run->isolated. */
-bool stations_open(Run *run, GError **error);
+static inline Fitting *station_fitting(const Station *station, size_t index)
+{
+    return &g_array_index(station->fittings, Fitting, index);
+}
 
-/* Ends every lane and keeps its files. */
-void stations_close(Run *run);
+/* For a new lane: fills in the sites. */
+void station_move_in(Station *station);
 
-/* Just after stations_open: whether what a test writes in its output folder stays in its lane. */
-bool stations_are_private(const Run *run);
+/* Kills both hosts. */
+void station_drop_hosts(Station *station);
+
+/* Asks a host that has taken a request to exit. Returns whether it is gone. */
+bool station_dismiss_host(Station *station);
 
 /* An idle host for the suite. While there is none yet, returns NULL and is to be called again.
  * Sets `error` when one could not be started. */

@@ -156,6 +156,31 @@ static void mention_unsupported(Run *run, const XmlNode *settings, GHashTable *m
     }
 }
 
+/* A solution or a folder stands for all that is below it. */
+static bool is_from_target(const Suite *suite, const char *target)
+{
+    g_autofree char *path = path_resolve(target);
+    bool is_solution =
+        g_regex_match_simple("\\.sln[xf]?$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    g_autofree char *root = is_solution ? g_path_get_dirname(path) : g_strdup(path);
+    return path_inside(suite->path, root) != NULL ||
+           (suite->project != NULL && path_inside(suite->project, root) != NULL);
+}
+
+static NetworkMode network_of(const Run *run, const Suite *suite)
+{
+    const GPtrArray *sections = run->request->config->suites;
+    for (size_t i = 0; i < sections->len; i++) {
+        const SuiteConfig *section = sections->pdata[i];
+        if (section->network < 0 || (section->target == NULL) != (suite->path == NULL))
+            continue;
+        if (section->target == NULL ? strcmp(section->name, suite->name) == 0
+                                    : is_from_target(suite, section->target))
+            return section->network;
+    }
+    return run->settings->network;
+}
+
 static bool add_subject(Run *run, const Suite *suite, XmlNode *settings, GError **error)
 {
     Subject *subject = g_new(Subject, 1);
@@ -164,6 +189,7 @@ static bool add_subject(Run *run, const Suite *suite, XmlNode *settings, GError 
         .history_key = g_strjoin(
             " ", suite->name,
             suite->protocol == PROTOCOL_COMMAND ? "command" : suite->target_framework, NULL),
+        .network = network_of(run, suite),
         .discovery_errors = g_string_new(NULL),
         .unit_of = g_hash_table_new(NULL, NULL),
         .passed_over = g_ptr_array_new(),

@@ -12,7 +12,9 @@ typedef struct {
     Selector *selector;
     char *history_key;
     Fingerprint *fingerprint; /* NULL for a command suite */
-    bool fresh_hosts;         /* each request gets a new process */
+    NetworkMode network;
+    bool markers_hold; /* across all lanes */
+    bool fresh_hosts;  /* each request gets a new process */
     GString *discovery_errors;
 
     GPtrArray *units;

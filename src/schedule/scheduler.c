@@ -12,9 +12,10 @@ enum {
     GUESSED_HOST_USEC = 400000,
 };
 
-/* One suite's waiting units. Each array ends in the unit to take first. */
+/* One suite's waiting units of the same needs. Each array ends in the unit to take first. */
 typedef struct {
     const Suite *suite;
+    Needs needs;
     SuiteCosts costs;
     bool request_measured;
     GPtrArray *alone, *keyed, *known, *guessed;
@@ -35,7 +36,9 @@ struct Scheduler {
     Lease *leases;
     int lanes;
     bool frugal;
-    int64_t guessed_tests; /* of all suites, taken or not */
+    int64_t guessed_tests;      /* of all suites, taken or not */
+    const Queue **last;         /* what each lane took from last, and so has the services for */
+    int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
 };
 
 static void queue_free(void *data)
@@ -52,7 +55,7 @@ Scheduler *scheduler_new(int lanes, bool frugal)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){g_ptr_array_new_with_free_func(queue_free), g_new0(Lease, lanes),
-                             lanes, frugal, 0};
+                             lanes, frugal, .last = g_new0(const Queue *, lanes)};
     return scheduler;
 }
 
@@ -64,6 +67,7 @@ void scheduler_free(Scheduler *scheduler)
         g_clear_pointer(&scheduler->leases[lane].units, g_ptr_array_unref);
     g_ptr_array_unref(scheduler->queues);
     g_free(scheduler->leases);
+    g_free((void *)scheduler->last);
     g_free(scheduler);
 }
 
@@ -115,34 +119,117 @@ static int shortest_first(const void *left, const void *right, void *queue)
     return (difference > 0) - (difference < 0);
 }
 
-void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs)
+static void file_unit(Queue *queue, Unit *unit)
 {
-    if (units->len == 0)
-        return;
+    if (unit->alone || unit->keys->len > 0)
+        g_ptr_array_add(unit->alone ? queue->alone : queue->keyed, unit);
+    else
+        g_ptr_array_add(unit->expected_usec != UNKNOWN_USEC ? queue->known : queue->guessed, unit);
+}
+
+static void sort_queues(Scheduler *scheduler, size_t first)
+{
+    for (size_t i = first; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        g_ptr_array_sort_with_data(queue->keyed, shortest_first, queue);
+        g_ptr_array_sort_with_data(queue->known, shortest_first, queue);
+        g_ptr_array_sort_with_data(queue->guessed, shortest_first, queue);
+    }
+}
+
+static Queue *queue_for(Scheduler *scheduler, size_t first, const Unit *unit, SuiteCosts costs)
+{
+    for (size_t i = first; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        if (queue->needs.services == unit->needs.services &&
+            queue->needs.resources == unit->needs.resources &&
+            queue->needs.network == unit->needs.network)
+            return queue;
+    }
     Queue *queue = g_new(Queue, 1);
-    *queue = (Queue){.suite = ((Unit *)units->pdata[0])->suite,
+    *queue = (Queue){.suite = unit->suite,
+                     .needs = unit->needs,
                      .costs = costs,
                      .alone = g_ptr_array_new(),
                      .keyed = g_ptr_array_new(),
                      .known = g_ptr_array_new(),
                      .guessed = g_ptr_array_new()};
+    g_ptr_array_add(scheduler->queues, queue);
+    return queue;
+}
+
+void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs)
+{
+    size_t first = scheduler->queues->len;
     /* Backwards, and the sort is stable: equal units go in the order of their discovery. */
     for (size_t i = units->len; i-- > 0;) {
         Unit *unit = units->pdata[i];
+        Queue *queue = queue_for(scheduler, first, unit, costs);
         bool known = unit->expected_usec != UNKNOWN_USEC;
-        if (unit->alone || unit->keys->len > 0)
-            g_ptr_array_add(unit->alone ? queue->alone : queue->keyed, unit);
-        else
-            g_ptr_array_add(known ? queue->known : queue->guessed, unit);
+        file_unit(queue, unit);
         count_waiting(queue, unit, 1);
         queue->seen_usec += known ? unit->expected_usec : 0;
         queue->seen_tests += known ? unit->tests->len : 0;
+        scheduler->guessed_tests += known ? 0 : unit->tests->len;
     }
-    g_ptr_array_sort_with_data(queue->keyed, shortest_first, queue);
-    g_ptr_array_sort_with_data(queue->known, shortest_first, queue);
-    g_ptr_array_sort_with_data(queue->guessed, shortest_first, queue);
-    g_ptr_array_add(scheduler->queues, queue);
-    scheduler->guessed_tests += queue->guessed_tests;
+    sort_queues(scheduler, first);
+}
+
+void scheduler_reconsider(Scheduler *scheduler)
+{
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        g_autoptr(GPtrArray) unmarked = g_ptr_array_new();
+        g_ptr_array_extend(unmarked, queue->known, NULL, NULL);
+        g_ptr_array_extend(unmarked, queue->guessed, NULL, NULL);
+        g_ptr_array_set_size(queue->known, 0);
+        g_ptr_array_set_size(queue->guessed, 0);
+        for (size_t u = 0; u < unmarked->len; u++)
+            file_unit(queue, unmarked->pdata[u]);
+    }
+    sort_queues(scheduler, 0);
+    for (Lease *lease = scheduler->leases; lease < scheduler->leases + scheduler->lanes; lease++)
+        for (size_t i = 0; lease->units != NULL && i < lease->units->len; i++)
+            lease->alone |= ((Unit *)lease->units->pdata[i])->alone;
+}
+
+void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes)
+{
+    scheduler->limits[resource] = lanes;
+}
+
+/* Those of the queue's resources that no further lane may use now. */
+static uint64_t full_resources(const Scheduler *scheduler, const Queue *queue)
+{
+    uint64_t full = 0;
+    for (unsigned i = 0; queue->needs.resources >> i != 0; i++) {
+        int users = 0;
+        for (int lane = 0; lane < scheduler->lanes; lane++) {
+            const Queue *held = scheduler->leases[lane].queue;
+            users += held != NULL && (held->needs.resources & needs_bit(i)) != 0;
+        }
+        full |= users >= MAX(scheduler->limits[i], 1) ? needs_bit(i) : 0;
+    }
+    return full & queue->needs.resources;
+}
+
+/* How many lanes can ever work on the queue at once. */
+static int width_of(const Scheduler *scheduler, const Queue *queue)
+{
+    int width = scheduler->lanes;
+    for (unsigned i = 0; queue->needs.resources >> i != 0; i++)
+        if ((queue->needs.resources & needs_bit(i)) != 0)
+            width = MIN(width, MAX(scheduler->limits[i], 1));
+    return width;
+}
+
+uint64_t scheduler_awaited(const Scheduler *scheduler)
+{
+    uint64_t awaited = 0;
+    for (size_t i = 0; i < scheduler->queues->len; i++)
+        if (waiting_units(scheduler->queues->pdata[i]) > 0)
+            awaited |= full_resources(scheduler, scheduler->queues->pdata[i]);
+    return awaited;
 }
 
 /* A lease that is late is taken to need as long again as it is late. */
@@ -193,6 +280,11 @@ static void lease_unit(Lease *lease, Queue *queue, GPtrArray *from, size_t index
     count_waiting(queue, unit, -1);
 }
 
+static bool is_full(const Lease *lease)
+{
+    return lease->queue != NULL && lease->queue->needs.singly;
+}
+
 static GHashTable *held_keys(const Scheduler *scheduler)
 {
     GHashTable *held = g_hash_table_new(g_str_hash, g_str_equal);
@@ -218,11 +310,11 @@ static bool needs_any(const Unit *unit, GHashTable *keys)
 /* Units that share a key run one after another wherever they go, so they go early and together. */
 static bool lease_keyed(const Scheduler *scheduler, Lease *lease, Queue *queue)
 {
-    if (queue->keyed->len == 0)
+    if (queue->keyed->len == 0 || full_resources(scheduler, queue) != 0)
         return false;
     g_autoptr(GHashTable) held = held_keys(scheduler);
     g_autoptr(GHashTable) chain = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = queue->keyed->len; i-- > 0;) {
+    for (size_t i = queue->keyed->len; i-- > 0 && !is_full(lease);) {
         Unit *unit = queue->keyed->pdata[i];
         if (needs_any(unit, held) || (lease->queue != NULL && !needs_any(unit, chain)))
             continue;
@@ -251,23 +343,40 @@ static bool worth_a_host(const Scheduler *scheduler, const Queue *queue, int64_t
            (!is_blind(queue) && left >= working * host_usec(queue));
 }
 
-/* A lane stays with the suite that it has a host for, unless another holds a unit so long that
- * starting it later would lengthen the run. */
-static Queue *choose_queue(const Scheduler *scheduler, const Suite *warm, int64_t now)
+/* Units under a resource cannot be spread later, so they go as soon as they may. */
+static bool goes_before(const Scheduler *scheduler, const Queue *queue, const Queue *other)
+{
+    int width = width_of(scheduler, queue);
+    int other_width = other == NULL ? INT_MAX : width_of(scheduler, other);
+    return width != other_width ? width < other_width : longest_usec(queue) > longest_usec(other);
+}
+
+/* A lane stays with the services and the suite that it has, unless another holds a unit so long
+ * that starting it later would lengthen the run. */
+static Queue *choose_queue(const Scheduler *scheduler, const Queue *last, const Suite *warm,
+                           int64_t now)
 {
     Queue *own = NULL, *other = NULL;
     for (size_t i = 0; i < scheduler->queues->len; i++) {
         Queue *queue = scheduler->queues->pdata[i];
-        if (longest_of(queue) == NULL)
+        if (longest_of(queue) == NULL || full_resources(scheduler, queue) != 0)
             continue;
-        if (queue->suite == warm)
+        if (queue == last && queue->suite == warm)
             own = queue;
-        else if (worth_a_host(scheduler, queue, now) &&
-                 (other == NULL || longest_usec(queue) > longest_usec(other)))
+        else if ((queue->suite == warm || worth_a_host(scheduler, queue, now)) &&
+                 goes_before(scheduler, queue, other))
             other = queue;
+    }
+    for (size_t i = 0; own == NULL && i < scheduler->queues->len; i++) {
+        Queue *queue = scheduler->queues->pdata[i];
+        if (queue->suite == warm && longest_of(queue) != NULL &&
+            full_resources(scheduler, queue) == 0)
+            own = queue;
     }
     if (own == NULL || other == NULL)
         return own != NULL ? own : other;
+    if (width_of(scheduler, other) != width_of(scheduler, own))
+        return width_of(scheduler, other) < width_of(scheduler, own) ? other : own;
     int64_t urgent = MAX(total_left(scheduler, now) / scheduler->lanes / 2,
                          longest_usec(own) + host_usec(other));
     return longest_usec(other) > urgent ? other : own;
@@ -276,6 +385,11 @@ static Queue *choose_queue(const Scheduler *scheduler, const Suite *warm, int64_
 static int64_t batch_usec(const Scheduler *scheduler, const Queue *queue, int64_t now)
 {
     int64_t left = total_left(scheduler, now), width = scheduler->lanes;
+    /* Its units are shared among the few lanes that may have them. */
+    if (width_of(scheduler, queue) < width) {
+        width = width_of(scheduler, queue);
+        left = waiting_usec(queue);
+    }
     if (scheduler->frugal && !is_blind(queue) && host_usec(queue) > 0)
         width = CLAMP(left / host_usec(queue), 1, width);
     if (width == 1 && (scheduler->lanes == 1 || queue->guessed_tests == 0))
@@ -314,7 +428,7 @@ static void lease_longest(const Scheduler *scheduler, Lease *lease, Queue *queue
 {
     int64_t wanted = batch_usec(scheduler, queue, now);
     int64_t limit = guessed_limit(scheduler, queue, now);
-    for (GPtrArray *from; (from = longest_of(queue)) != NULL;) {
+    for (GPtrArray *from; !is_full(lease) && (from = longest_of(queue)) != NULL;) {
         const Unit *unit = from->pdata[from->len - 1];
         /* The unit joins if that brings the batch nearer to the size wanted. */
         bool too_long = lease->work_usec + unit_usec(queue, unit) / 2 > wanted;
@@ -338,14 +452,14 @@ static void fill_lease(Scheduler *scheduler, Lease *lease, const Suite *warm, in
         Queue *queue = scheduler->queues->pdata[i];
         if (queue->alone->len == 0)
             continue;
-        while (!others_run && queue->alone->len > 0)
+        while (!others_run && queue->alone->len > 0 && !is_full(lease))
             lease_unit(lease, queue, queue->alone, queue->alone->len - 1);
         return;
     }
     for (size_t i = 0; i < scheduler->queues->len; i++)
         if (lease_keyed(scheduler, lease, scheduler->queues->pdata[i]))
             return;
-    Queue *queue = choose_queue(scheduler, warm, now);
+    Queue *queue = choose_queue(scheduler, scheduler->last[lease - scheduler->leases], warm, now);
     if (queue != NULL)
         lease_longest(scheduler, lease, queue, now);
 }
@@ -356,6 +470,7 @@ GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int
     fill_lease(scheduler, lease, warm, now);
     if (lease->queue == NULL)
         return NULL;
+    scheduler->last[lane] = lease->queue;
     lease->began_at = now;
     lease->ends_at = now + lease->work_usec + lease->queue->costs.request_usec +
                      (lease->queue->suite == warm ? 0 : host_usec(lease->queue));
@@ -413,6 +528,7 @@ int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
         if (is_blind(queue))
             return UNKNOWN_USEC;
         left = MAX(left, longest_usec(queue));
+        left = MAX(left, waiting_usec(queue) / width_of(scheduler, queue));
     }
     for (int lane = 0; lane < scheduler->lanes; lane++)
         left = MAX(left, lease_left(&scheduler->leases[lane], now));

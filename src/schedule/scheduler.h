@@ -1,7 +1,8 @@
 /* Decides which units an idle lane takes next. It is handed the time and reads nothing.
  *
  * The longest units go first. A batch is a fraction of each lane's share of what is left, so
- * batches shrink toward the end, but not below the size that pays for a request.
+ * batches shrink toward the end, but not below the size that pays for a request. The units
+ * of a batch have the same needs.
  */
 #pragma once
 #include "model/unit.h"
@@ -20,6 +21,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 
 /* Adds the units of one suite, which must outlive the scheduler. */
 void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs);
+
+/* How many lanes may use that resource at once. The default is 1. */
+void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
+
+/* Units have been given markers since they were added. */
+void scheduler_reconsider(Scheduler *scheduler);
+
+/* The resources that waiting units need and that are in full use. */
+uint64_t scheduler_awaited(const Scheduler *scheduler);
 
 /* The next batch for an idle lane (from 0), as borrowed Units of one suite; NULL when the lane
  * should wait and ask again. `warm` is the suite for which it has a host, or NULL. */

@@ -74,6 +74,18 @@ static void add_markers(Unit *unit, const SuiteRules *rules, const char *class_n
         add_key(unit, g_strconcat("key ", class->keys->pdata[i], NULL));
 }
 
+bool units_mark(const GPtrArray *units, const SuiteRules *rules)
+{
+    bool has_any = false;
+    for (size_t u = 0; u < units->len; u++) {
+        Unit *unit = units->pdata[u];
+        for (size_t i = 0; i < unit->tests->len; i++)
+            add_markers(unit, rules, ((Test *)unit->tests->pdata[i])->class_name);
+        has_any |= unit->alone || unit->keys->len > 0;
+    }
+    return has_any;
+}
+
 GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split split,
                        bool markers_hold)
 {
@@ -94,8 +106,8 @@ GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split sp
             g_hash_table_insert(by_name, unit->name, unit);
         }
         g_ptr_array_add(unit->tests, test);
-        if (markers_hold)
-            add_markers(unit, rules, test->class_name);
     }
+    if (markers_hold)
+        units_mark(units, rules);
     return units;
 }

@@ -7,3 +7,6 @@
  * `markers_hold`, the units carry the suite's "not in parallel" markers. */
 GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split split,
                        bool markers_hold);
+
+/* Gives the units those markers later. Returns whether any has one. */
+bool units_mark(const GPtrArray *units, const SuiteRules *rules);

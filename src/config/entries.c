@@ -1,0 +1,128 @@
+#include "config/entries.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define VARIABLE_PREFIX "env."
+
+bool entry_blame(const IniEntry *entry, GError **error)
+{
+    g_prefix_error(error, "line %d: %s: ", entry->line, entry->key);
+    return false;
+}
+
+static bool check_entry(const IniSection *section, const IniEntry *entry, const char *const *known,
+                        GError **error)
+{
+    /* These are read as a shell reads them, comments and all. */
+    const char *const *commands = KEYS("list", "command", "prepare", "ready", "window-manager");
+    bool is_variable = g_strv_contains(known, KEY_VARIABLES) &&
+                       g_regex_match_simple("^env\\.\\S+$", entry->key, 0, 0);
+    if (!is_variable && !g_strv_contains(known, entry->key))
+        return fail(error, EXIT_USAGE, "line %d: unknown key \"%s\" in [%s]; did you mean \"%s\"?",
+                    entry->line, entry->key, section->kind, text_nearest(entry->key, known, NULL));
+    if (g_strv_contains(commands, entry->key) ||
+        !g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0))
+        return true;
+    fail(error, EXIT_USAGE, "put a comment on a line of its own, or quote the value");
+    return entry_blame(entry, error);
+}
+
+bool entries_check(const IniSection *section, const char *const *known, GError **error)
+{
+    for (size_t i = 0; i < section->entries->len; i++)
+        if (!check_entry(section, section->entries->pdata[i], known, error))
+            return false;
+    return true;
+}
+
+char *entry_text(const IniEntry *entry)
+{
+    if (entry == NULL)
+        return NULL;
+    const char *value = entry->value;
+    bool opens = value[0] == '"' || value[0] == '\'';
+    const char *close = opens ? strchr(value + 1, value[0]) : NULL;
+    return close != NULL && close[1] == '\0' ? g_strndup(value + 1, close - value - 1)
+                                             : g_strdup(value);
+}
+
+/* The first character that a shell would take for an operator, or NULL. */
+static const char *shell_operator(const char *command)
+{
+    char quote = '\0';
+    for (const char *at = command; *at != '\0'; at++) {
+        if (*at == '\\' && quote != '\'' && at[1] != '\0')
+            at++;
+        else if (quote != '\0')
+            quote = *at == quote ? '\0' : quote;
+        else if (*at == '"' || *at == '\'')
+            quote = *at;
+        else if (*at == '#' && at > command && at[-1] == ' ')
+            break;
+        else if (strchr("|&;<>", *at) != NULL)
+            return at;
+    }
+    return NULL;
+}
+
+bool entry_command(const IniEntry *entry, char ***out, GError **error)
+{
+    if (entry == NULL)
+        return true;
+    if (!g_shell_parse_argv(entry->value, NULL, out, NULL)) {
+        fail(error, EXIT_USAGE, "expected a command, with each quote closed");
+        return entry_blame(entry, error);
+    }
+    const char *sign = shell_operator(entry->value);
+    if (sign == NULL)
+        return true;
+    fail(error, EXIT_USAGE,
+         "no shell runs this command, so %.*s would be an argument; quote it, or use sh -c '...'",
+         (int)strspn(sign, "|&;<>"), sign);
+    return entry_blame(entry, error);
+}
+
+bool entry_filter(const IniEntry *entry, Filter **out, GError **error)
+{
+    g_autofree char *text = entry_text(entry);
+    return entry == NULL || (*out = filter_parse(text, error)) != NULL || entry_blame(entry, error);
+}
+
+static bool read_as(const IniEntry *entry, const Setting *kind, void *out, GError **error)
+{
+    g_autofree char *text = entry_text(entry);
+    return entry == NULL || setting_apply(kind, out, text, NULL, error) ||
+           entry_blame(entry, error);
+}
+
+bool entry_duration(const IniEntry *entry, int64_t *out_usec, GError **error)
+{
+    return read_as(entry, &(Setting){.kind = SETTING_DURATION}, out_usec, error);
+}
+
+bool entry_count(const IniEntry *entry, int most, int *out, GError **error)
+{
+    return read_as(entry, &(Setting){.kind = SETTING_COUNT, .value = "N", .least = 1, .most = most},
+                   out, error);
+}
+
+bool entry_choice(const IniEntry *entry, const char *choices, int *out, GError **error)
+{
+    return read_as(entry, &(Setting){.kind = SETTING_CHOICE, .value = choices}, out, error);
+}
+
+char **entries_variables(const IniSection *section)
+{
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    for (size_t i = 0; i < section->entries->len; i++) {
+        const IniEntry *entry = section->entries->pdata[i];
+        if (!g_str_has_prefix(entry->key, VARIABLE_PREFIX))
+            continue;
+        g_autofree char *value = entry_text(entry);
+        g_autofree char *pair = g_strconcat(entry->key + strlen(VARIABLE_PREFIX), "=", value, NULL);
+        g_strv_builder_add(variables, pair);
+    }
+    return g_strv_builder_end(variables);
+}

@@ -1,0 +1,35 @@
+/* IP addresses with their ports. */
+#pragma once
+#include <glib.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} Address;
+
+/* Where a connection to `raw` would go: an IPv4-mapped address is IPv4, and the wildcard is the
+ * loopback. False for another family, or too few bytes. */
+bool address_read(Address *out, const void *raw, size_t length);
+
+Address address_loopback(int family, int port);
+Address address_with_port(Address address, int port);
+
+int address_port(const Address *address);
+socklen_t address_size(const Address *address);
+
+/* The IP address alone, in network order. */
+const void *address_bytes(const Address *address, size_t *out_length);
+
+bool address_is_loopback(const Address *address);
+
+/* Whether it is the loopback, or one of `addresses` but for the port. */
+bool address_is_among(const Address *address, const GArray *addresses);
+
+/* "10.0.0.5:5432", for the caller to free. */
+char *address_text(const Address *address);
+
+/* The Addresses of this namespace's interfaces, but for the loopback's and link-local ones. */
+GArray *addresses_of_machine(void);

@@ -1,0 +1,10 @@
+/* Ports and displays on the machine's own network, shared out among every lanes that runs on it. */
+#pragma once
+#include <stdbool.h>
+
+/* Whether a server of the machine has that TCP port. */
+bool port_is_taken(int port);
+
+/* Each gives a free number, and a descriptor that keeps it ours until it is closed; or 0. */
+int port_claim(int *out_fd);
+int display_claim(int *out_fd);

@@ -1,0 +1,157 @@
+#include "lane/net/dial.h"
+
+#include "base/files.h"
+#include "lane/net/address.h"
+#include "lane/net/epoll_sets.h"
+#include "lane/proc_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define OWN_ARCH AUDIT_ARCH_X86_64
+#elif defined(__aarch64__)
+#define OWN_ARCH AUDIT_ARCH_AARCH64
+#else
+#error "lanes runs on x86-64 and Arm64"
+#endif
+
+/* Linux 5.19: once a call has been received, a signal no longer interrupts it. */
+#define FLAG_WAIT_KILLABLE (1UL << 5)
+
+int dials_trap(GError **error)
+{
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCH, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_connect, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {G_N_ELEMENTS(code), code};
+    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    int fd =
+        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | FLAG_WAIT_KILLABLE, &program);
+    if (fd < 0 && errno == EINVAL)
+        fd = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    if (fd < 0 && errno == EBUSY)
+        fail(error, EXIT_SETUP,
+             "another program, such as an outer lane, already watches system calls");
+    else if (fd < 0)
+        fail_errno(error, EXIT_SETUP, "the kernel refused a seccomp filter");
+    return fd;
+}
+
+bool dial_receive(int trap, Dial *dial)
+{
+    struct seccomp_notif call = {0};
+    if (ioctl(trap, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+        return false;
+    *dial = (Dial){
+        trap, call.id, (pid_t)call.pid, (int)call.data.args[0], .process_fd = -1, .socket_fd = -1};
+    size_t length = MIN((socklen_t)call.data.args[2], sizeof dial->address);
+    struct iovec here = {&dial->address, length};
+    struct iovec there = {GSIZE_TO_POINTER(call.data.args[1]), length};
+    ssize_t copied = process_vm_readv(dial->thread, &here, 1, &there, 1, 0);
+    dial->length = (socklen_t)MAX(copied, 0);
+    return true;
+}
+
+/* The number after `label` in a file of the caller's, or 0. */
+static long read_number(const Dial *dial, const char *file, const char *label, int base)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", dial->thread, file);
+    g_autofree char *text = proc_file_read(path);
+    const char *at = text == NULL ? NULL : strstr(text, label);
+    return at == NULL ? 0 : strtol(at + strlen(label), NULL, base);
+}
+
+int dial_socket(Dial *dial)
+{
+    if (dial->process == 0) {
+        dial->process = (pid_t)read_number(dial, "status", "\nTgid:", 10);
+        dial->process_fd = (int)syscall(SYS_pidfd_open, dial->process, 0);
+        dial->socket_fd = (int)syscall(SYS_pidfd_getfd, dial->process_fd, dial->number, 0);
+    }
+    return dial->socket_fd;
+}
+
+int socket_option(int fd, int name)
+{
+    int value;
+    return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}) == 0 ? value : -1;
+}
+
+static void copy_options(int from, int to)
+{
+    /* Not the buffers' sizes: setting one stops the kernel from tuning it. */
+    static const int options[][2] = {
+        {SOL_SOCKET, SO_KEEPALIVE},  {SOL_SOCKET, SO_LINGER},      {SOL_SOCKET, SO_RCVTIMEO},
+        {SOL_SOCKET, SO_SNDTIMEO},   {SOL_SOCKET, SO_REUSEADDR},   {SOL_SOCKET, SO_BROADCAST},
+        {SOL_SOCKET, SO_OOBINLINE},  {SOL_SOCKET, SO_PASSCRED},    {SOL_TCP, TCP_NODELAY},
+        {SOL_TCP, TCP_KEEPIDLE},     {SOL_TCP, TCP_KEEPINTVL},     {SOL_TCP, TCP_KEEPCNT},
+        {SOL_TCP, TCP_USER_TIMEOUT}, {SOL_TCP, TCP_SYNCNT},        {SOL_IP, IP_TOS},
+        {SOL_IP, IP_RECVERR},        {SOL_IP, IP_PKTINFO},         {SOL_IPV6, IPV6_V6ONLY},
+        {SOL_IPV6, IPV6_RECVERR},    {SOL_IPV6, IPV6_RECVPKTINFO},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        char value[sizeof(struct timeval)];
+        socklen_t length = sizeof value;
+        if (getsockopt(from, options[i][0], options[i][1], value, &length) == 0)
+            setsockopt(to, options[i][0], options[i][1], value, length);
+    }
+}
+
+int dial_make_twin(Dial *dial)
+{
+    int own = dial_socket(dial), domain = socket_option(own, SO_DOMAIN);
+    int twin = socket(domain, socket_option(own, SO_TYPE) | SOCK_CLOEXEC | SOCK_NONBLOCK,
+                      socket_option(own, SO_PROTOCOL));
+    if (twin < 0)
+        return -1;
+    copy_options(own, twin);
+    Address bound;
+    /* If the machine has that port in use, the twin gets another. */
+    if (domain != AF_UNIX && getsockname(own, &bound.any, &(socklen_t){sizeof bound}) == 0 &&
+        address_port(&bound) != 0)
+        (void)!bind(twin, &bound.any, address_size(&bound));
+    return twin;
+}
+
+bool dial_replace(Dial *dial, int twin)
+{
+    g_autofree char *info = g_strdup_printf("fdinfo/%d", dial->number);
+    struct seccomp_notif_addfd request = {.id = dial->id,
+                                          .flags = SECCOMP_ADDFD_FLAG_SETFD,
+                                          .srcfd = twin,
+                                          .newfd = dial->number,
+                                          .newfd_flags =
+                                              read_number(dial, info, "\nflags:", 8) & O_CLOEXEC};
+    if (fcntl(twin, F_SETFL, fcntl(dial->socket_fd, F_GETFL)) < 0 ||
+        ioctl(dial->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
+        return false;
+    epoll_sets_move(dial->process, dial->process_fd, dial->number, twin);
+    return true;
+}
+
+void dial_answer(Dial *dial, int outcome)
+{
+    fd_close(&dial->socket_fd);
+    fd_close(&dial->process_fd);
+    struct seccomp_notif_resp answer = {
+        .id = dial->id,
+        .error = outcome == DIAL_PROCEED ? 0 : -outcome,
+        .flags = outcome == DIAL_PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
+    ioctl(dial->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

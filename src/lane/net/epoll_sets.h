@@ -1,0 +1,7 @@
+/* Some programs (nginx, Asio, Netty) watch a socket before they connect it. */
+#pragma once
+#include <sys/types.h>
+
+/* Wherever the process watches its descriptor `number`, makes it watch `twin` under that number.
+ * The old socket must still be open somewhere, or the kernel has forgotten it. */
+void epoll_sets_move(pid_t process, int process_fd, int number, int twin);

@@ -1,0 +1,99 @@
+#include "lane/net/netlink.h"
+
+#include <linux/fib_rules.h>
+#include <linux/inet_diag.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum {
+    LOOPBACK_INDEX = 1,
+    UDP_TABLE = 100,
+};
+
+#define CREATE (NLM_F_CREATE | NLM_F_ACK)
+
+static GByteArray *begin(int type, int flags, const void *head, size_t length)
+{
+    struct nlmsghdr header = {.nlmsg_type = type, .nlmsg_flags = NLM_F_REQUEST | flags};
+    GByteArray *message = g_byte_array_append(g_byte_array_new(), (void *)&header, sizeof header);
+    return g_byte_array_append(message, head, length);
+}
+
+static void add(GByteArray *message, int type, const void *value, size_t length)
+{
+    struct rtattr attribute = {RTA_LENGTH(length), type};
+    g_byte_array_append(message, (void *)&attribute, sizeof attribute);
+    g_byte_array_append(message, value, length);
+    g_byte_array_append(message, (const guint8 *)"\0\0\0", RTA_ALIGN(length) - length);
+}
+
+/* Frees the message. The kernel answers before send returns. */
+static bool ask(int fd, GByteArray *message)
+{
+    memcpy(message->data, &message->len, sizeof(uint32_t));
+    struct {
+        struct nlmsghdr header;
+        int error;
+    } reply;
+    bool answered = send(fd, message->data, message->len, 0) >= 0 &&
+                    recv(fd, &reply, sizeof reply, MSG_DONTWAIT) == sizeof reply;
+    g_byte_array_unref(message);
+    return answered && (reply.header.nlmsg_type != NLMSG_ERROR || reply.error == 0);
+}
+
+bool netlink_add_address(int fd, const Address *address)
+{
+    size_t length;
+    const void *bytes = address_bytes(address, &length);
+    struct ifaddrmsg head = {.ifa_family = address->any.sa_family,
+                             .ifa_prefixlen = 8 * length,
+                             .ifa_flags = IFA_F_NODAD,
+                             .ifa_index = LOOPBACK_INDEX};
+    GByteArray *message = begin(RTM_NEWADDR, CREATE, &head, sizeof head);
+    add(message, IFA_LOCAL, bytes, length);
+    return ask(fd, message);
+}
+
+bool netlink_catch_udp(int fd, int family)
+{
+    struct rtmsg route_head = {.rtm_family = family,
+                               .rtm_table = UDP_TABLE,
+                               .rtm_protocol = RTPROT_STATIC,
+                               .rtm_scope = RT_SCOPE_HOST,
+                               .rtm_type = RTN_LOCAL};
+    GByteArray *route = begin(RTM_NEWROUTE, CREATE, &route_head, sizeof route_head);
+    add(route, RTA_OIF, &(int){LOOPBACK_INDEX}, sizeof(int));
+    if (!ask(fd, route))
+        return false;
+    struct fib_rule_hdr rule_head = {.family = family, .table = UDP_TABLE, .action = FR_ACT_TO_TBL};
+    GByteArray *rule = begin(RTM_NEWRULE, CREATE, &rule_head, sizeof rule_head);
+    add(rule, FRA_IP_PROTO, &(uint8_t){IPPROTO_UDP}, 1);
+    return ask(fd, rule);
+}
+
+static void put(const Address *address, __be32 *ip, __be16 *port)
+{
+    size_t length;
+    const void *bytes = address_bytes(address, &length);
+    memcpy(ip, bytes, length);
+    *port = address->v4.sin_port;
+}
+
+bool netlink_has_receiver(int fd, int protocol, const Address *from, const Address *to)
+{
+    Address anyone = address_loopback(to->any.sa_family, 0);
+    from = from != NULL ? from : &anyone;
+    struct inet_diag_req_v2 head = {
+        .sdiag_family = to->any.sa_family,
+        .sdiag_protocol = protocol,
+        .idiag_states = UINT32_MAX,
+        .id = {.idiag_if = LOOPBACK_INDEX,
+               .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}};
+    /* For TCP the kernel wants the socket's own view, and for UDP the datagram's. */
+    put(protocol == IPPROTO_TCP ? to : from, head.id.idiag_src, &head.id.idiag_sport);
+    put(protocol == IPPROTO_TCP ? from : to, head.id.idiag_dst, &head.id.idiag_dport);
+    return ask(fd, begin(SOCK_DIAG_BY_FAMILY, 0, &head, sizeof head));
+}

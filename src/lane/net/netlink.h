@@ -1,0 +1,12 @@
+/* Requests to the kernel about the network namespace in which a socket was made. */
+#pragma once
+#include "lane/net/address.h"
+
+/* These take a NETLINK_ROUTE socket. */
+bool netlink_add_address(int fd, const Address *address);
+/* Delivers UDP for any address locally, where a raw socket sees it. */
+bool netlink_catch_udp(int fd, int family);
+
+/* Takes a NETLINK_SOCK_DIAG socket. Whether a socket would take a connection or a datagram for
+ * `to`. `from` may be NULL. `protocol` is IPPROTO_TCP or IPPROTO_UDP. */
+bool netlink_has_receiver(int fd, int protocol, const Address *from, const Address *to);

@@ -1,0 +1,91 @@
+#include "lane/net/network.h"
+
+#include "base/files.h"
+#include "lane/net/dial.h"
+#include "lane/net/netlink.h"
+#include "lane/net/relay.h"
+#include "lane/proc_file.h"
+
+#include <linux/netlink.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#define PORT_RANGE "/proc/sys/net/ipv4/ip_local_port_range"
+#define UNPRIVILEGED_PORT "/proc/sys/net/ipv4/ip_unprivileged_port_start"
+#define HIGH_PORTS "61000 65535"
+
+MachineNetwork network_of_machine(void)
+{
+    return (MachineNetwork){proc_file_read(UNPRIVILEGED_PORT), addresses_of_machine()};
+}
+
+bool network_set_up(Network *network, const MachineNetwork *machine, GError **error)
+{
+    autofd int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+        return fail_errno(error, EXIT_SETUP, "cannot bring up a private loopback");
+    /* Containers let any user bind port 80; a new namespace forgets that. */
+    if (machine->unprivileged_port != NULL)
+        proc_file_write(UNPRIVILEGED_PORT, machine->unprivileged_port);
+    network->usual_ports = proc_file_read(PORT_RANGE);
+    /* A test may listen on what the machine's name resolves to, and a resolver asks only about the
+     * families in which it has an address. */
+    autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
+    for (size_t i = 0; i < machine->addresses->len; i++)
+        netlink_add_address(route, &g_array_index(machine->addresses, Address, i));
+    return true;
+}
+
+/* A kernel that cannot look for listeners says that there is none, so one is made to ask about. */
+static bool can_inspect(int diag)
+{
+    Address address = address_loopback(AF_INET, 0);
+    autofd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &(uint64_t){0}, &(socklen_t){8}) == 0 &&
+           listen(fd, 1) == 0 && getsockname(fd, &address.any, &(socklen_t){sizeof address}) == 0 &&
+           netlink_has_receiver(diag, IPPROTO_TCP, NULL, &address);
+}
+
+size_t network_open_passage(int fds[PASSAGE_FDS], GError **error)
+{
+    fds[PASSAGE_DIAG] = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (!can_inspect(fds[PASSAGE_DIAG]))
+        return fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
+    if ((fds[PASSAGE_TRAP] = dials_trap(error)) < 0)
+        return 0;
+    autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
+    size_t count = PASSAGE_RAW_V4;
+    for (; count < PASSAGE_FDS; count++) {
+        int family = count == PASSAGE_RAW_V4 ? AF_INET : AF_INET6;
+        if ((fds[count] = relay_open_raw(family)) < 0)
+            break;
+        netlink_catch_udp(route, family);
+    }
+    return count;
+}
+
+int network_listen(Network *network, int *out_port, GError **error)
+{
+    if (network->awaited++ == 0 && network->usual_ports != NULL)
+        proc_file_write(PORT_RANGE, HIGH_PORTS);
+    autofd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, 2) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+        fail_errno(error, EXIT_SETUP, "cannot listen on the lane's loopback");
+        network_connected(network);
+        return -1;
+    }
+    *out_port = ntohs(address.sin_port);
+    return g_steal_fd(&fd);
+}
+
+void network_connected(Network *network)
+{
+    if (--network->awaited == 0 && network->usual_ports != NULL)
+        proc_file_write(PORT_RANGE, network->usual_ports);
+}

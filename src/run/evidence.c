@@ -1,0 +1,120 @@
+#include "run/evidence.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "run/attachments.h"
+#include "run/outside.h"
+#include "run/publish.h"
+#include "services/screenshot.h"
+
+#define LATE_NEWS_USEC (500 * G_TIME_SPAN_MILLISECOND)
+
+static char *take_screenshot(Station *station)
+{
+    for (unsigned i = 0; i < station->fittings->len; i++) {
+        const Fitting *fitting = station_fitting(station, i);
+        if (fitting->config->preset != PRESET_DISPLAY || !fitting->was_ready ||
+            (station->needs.services & needs_bit(i)) == 0)
+            continue;
+        g_autoptr(GError) error = NULL;
+        g_autofree char *path = NULL;
+        g_autofree char *relative = attachment_place(station->run, "screen.png", &path, &error);
+        if (relative != NULL && screenshot_write(&fitting->placement, path, &error))
+            return g_steal_pointer(&relative);
+        run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
+                   station->number, error->message);
+    }
+    return NULL;
+}
+
+void evidence_hold_screen(Station *station)
+{
+    g_free(station->screenshot);
+    station->screenshot = take_screenshot(station);
+}
+
+static void separate(GString *text)
+{
+    if (text->len > 0 && text->str[text->len - 1] != '\n')
+        g_string_append_c(text, '\n');
+}
+
+static void add_steps(Station *station, const GArray *steps, Span span, GString *output)
+{
+    Run *run = station->run;
+    int64_t now = g_get_real_time();
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    separate(output);
+    g_string_append(output, "Steps\n");
+    for (size_t i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, step->name)) + 1;
+        g_hash_table_insert(counts, step->name, GINT_TO_POINTER(count));
+        g_autofree char *numbered = g_strdup_printf("%s (%d)", step->name, count);
+        span.name = count > 1 ? numbered : step->name;
+        span.unfinished = step->ended_at == 0;
+        span.began_usec = run_now(run) - (now - step->began_at);
+        span.duration_usec = MAX((span.unfinished ? now : step->ended_at) - step->began_at, 0);
+        publish_span(run, station->number, span);
+        g_autofree char *time = text_duration(span.duration_usec);
+        g_string_append_printf(output, "%9s  %*s%s%s\n", time, 2 * MIN(step->depth, 20), "",
+                               step->name, span.unfinished ? " (not finished)" : "");
+    }
+}
+
+static void name_open_step(const GArray *steps, GString *message)
+{
+    for (size_t i = steps->len; i-- > 0;) {
+        const Step *step = &g_array_index(steps, Step, i);
+        if (step->ended_at == 0) {
+            separate(message);
+            g_string_append_printf(message, "It was in the step \"%s\".", step->name);
+            return;
+        }
+    }
+}
+
+static GArray *take_steps(Station *station, const HostResult *result)
+{
+    /* An error may come in the middle of a test, whose steps are not its. */
+    bool is_failed = result->outcome == OUTCOME_FAILED;
+    if (station->steps == NULL ||
+        (is_failed && result->failure == FAILURE_ERROR && result->stack == NULL))
+        return g_array_new(false, false, sizeof(Step));
+    bool is_last = (is_failed && result->failure != FAILURE_TEST) ||
+                   station->subject->suite->protocol == PROTOCOL_COMMAND;
+    StepLog *log = steps_log(station->steps);
+    /* A test that began before its first step has ended within its duration of that. */
+    int64_t now = g_get_real_time();
+    int64_t guess =
+        CLAMP(step_log_began_at(log) + result->duration_usec, now - LATE_NEWS_USEC, now);
+    return step_log_take(log, is_last                 ? INT64_MAX
+                              : result->ended_at != 0 ? result->ended_at
+                                                      : guess);
+}
+
+Evidence evidence_gather(Station *station, const char *suite, const char *name,
+                         const HostResult *result)
+{
+    GString *message = g_string_new(result->message), *output = g_string_new(result->output);
+    g_autoptr(GArray) steps = take_steps(station, result);
+    if (steps->len > 0)
+        add_steps(station, steps, (Span){SPAN_STEP, suite, name}, output);
+    char *screenshot = NULL;
+    if (result->outcome == OUTCOME_FAILED) {
+        name_open_step(steps, message);
+        outside_append_hints(station, message);
+        screenshot =
+            station->screenshot != NULL ? g_strdup(station->screenshot) : take_screenshot(station);
+    }
+    bool has_message = message->len > 0, has_output = output->len > 0;
+    return (Evidence){g_string_free(message, !has_message), g_string_free(output, !has_output),
+                      screenshot};
+}
+
+void evidence_clear(Evidence *evidence)
+{
+    g_free(evidence->message);
+    g_free(evidence->output);
+    g_free(evidence->screenshot);
+}

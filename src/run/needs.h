@@ -1,0 +1,12 @@
+/* What lanes.ini says that each unit needs: services, resources and a network. */
+#pragma once
+#include "run/subject.h"
+
+/* Fills in the units' needs and settles run->width. Fails when a need cannot be met. */
+bool needs_assign(Run *run, GError **error);
+
+/* Tells the scheduler how many lanes may use each resource. */
+void needs_limit(const Run *run);
+
+/* For lanes on the machine's network: fails when a stranger has a service's usual port. */
+bool needs_check_ports(const Run *run, GError **error);

@@ -1,0 +1,16 @@
+/* A station's lane: opening it with its network, ports and variables, and closing it. */
+#pragma once
+#include "run/station.h"
+
+/* Makes run->stations and opens the first lane, which settles run->isolated. */
+bool stations_open(Run *run, GError **error);
+
+/* Ends every lane and keeps its files. */
+void stations_close(Run *run);
+
+/* Gives the station a lane with station->network, unless it has one. Also replaces a lane that has
+ * died or has another network, once no host is at work in it. */
+bool premises_open(Station *station, GError **error);
+
+/* Whether its lane is alive and has station->network. */
+bool premises_fit(const Station *station);

@@ -1,0 +1,11 @@
+uses = ['config', 'lane']
+sources = files(
+  'command.c',
+  'display.c',
+  'postgres.c',
+  'probe.c',
+  'recipe.c',
+  'redis.c',
+  'screenshot.c',
+  'service.c',
+)

@@ -1,0 +1,31 @@
+/* What each kind of service has to supply, and what the shared part offers it. */
+#pragma once
+#include "services/recipe.h"
+
+/* All but `start` may be NULL. */
+typedef struct {
+    void (*start)(Recipe *recipe);
+    void (*prepare)(Recipe *recipe);
+    bool always_prepares;
+    bool (*check_programs)(const ServiceConfig *config, GError **error);
+    void (*add_removals)(GStrvBuilder *variables);
+    void (*add_variables)(const ServiceConfig *config, const Placement *placement,
+                          GStrvBuilder *variables);
+    void (*add_guards)(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);
+} PresetRules;
+
+extern const PresetRules display_preset, postgres_preset, redis_preset, command_preset;
+
+/* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
+Stage *recipe_add(Recipe *recipe, Readiness readiness, const char *const *argv);
+
+/* Adds the user's `prepare`, if any, to run beside lanes.ini. */
+void recipe_add_user_step(Recipe *recipe);
+
+/* A user's command with its placeholders filled in. */
+char **recipe_expand(const Recipe *recipe, char **argv);
+
+/* `package` is Debian's, or NULL when unknown. */
+bool require_program(const char *program, const char *package, GError **error);
+
+void add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,142 @@
+#include "config/placeholders.h"
+#include "services/preset.h"
+
+static const PresetRules *rules_of(const ServiceConfig *config)
+{
+    static const PresetRules *const all[] = {[PRESET_DISPLAY] = &display_preset,
+                                             [PRESET_POSTGRES] = &postgres_preset,
+                                             [PRESET_REDIS] = &redis_preset,
+                                             [PRESET_NONE] = &command_preset};
+    return all[config->preset];
+}
+
+static void stage_clear(void *data)
+{
+    Stage *stage = data;
+    g_strfreev(stage->argv);
+    g_strfreev(stage->probe);
+    g_free(stage->folder);
+}
+
+static Recipe recipe_new(const ServiceConfig *config, const Placement *placement)
+{
+    Recipe recipe = {config, placement, g_array_new(false, false, sizeof(Stage))};
+    g_array_set_clear_func(recipe.stages, stage_clear);
+    return recipe;
+}
+
+void recipe_clear(Recipe *recipe)
+{
+    g_clear_pointer(&recipe->stages, g_array_unref);
+}
+
+Stage *recipe_add(Recipe *recipe, Readiness readiness, const char *const *argv)
+{
+    Stage stage = {g_strdupv((char **)argv), g_strdup(recipe->placement->folder), readiness};
+    g_array_append_val(recipe->stages, stage);
+    return &g_array_index(recipe->stages, Stage, recipe->stages->len - 1);
+}
+
+static void add_expanded(GStrvBuilder *list, char **words, const ServiceConfig *config,
+                         const Placement *placement)
+{
+    Placeholders values = {placement->lane, config->folder, placement->port, placement->folder};
+    for (; *words != NULL; words++) {
+        g_autofree char *word = placeholders_expand(*words, &values);
+        g_strv_builder_add(list, word);
+    }
+}
+
+char **recipe_expand(const Recipe *recipe, char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    add_expanded(words, argv, recipe->config, recipe->placement);
+    return g_strv_builder_end(words);
+}
+
+void recipe_add_user_step(Recipe *recipe)
+{
+    if (recipe->config->prepare_argv == NULL)
+        return;
+    g_auto(GStrv) argv = recipe_expand(recipe, recipe->config->prepare_argv);
+    Stage *stage = recipe_add(recipe, READY_EXITED, (const char *const *)argv);
+    g_free(stage->folder);
+    stage->folder = g_strdup(recipe->config->folder);
+}
+
+Recipe recipe_to_start(const ServiceConfig *config, const Placement *placement,
+                       const char *original)
+{
+    Recipe recipe = recipe_new(config, placement);
+    g_autofree char *contents = g_strconcat(original, "/.", NULL);
+    if (original != NULL)
+        recipe_add(&recipe, READY_EXITED, KEYS("cp", "-a", contents, "."));
+    rules_of(config)->start(&recipe);
+    return recipe;
+}
+
+Recipe recipe_to_prepare(const ServiceConfig *config, const Placement *placement)
+{
+    Recipe recipe = recipe_new(config, placement);
+    rules_of(config)->prepare(&recipe);
+    return recipe;
+}
+
+bool recipe_needs_preparing(const ServiceConfig *config)
+{
+    return config->prepare_argv != NULL || rules_of(config)->always_prepares;
+}
+
+bool require_program(const char *program, const char *package, GError **error)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    return path != NULL ||
+           fail(error, EXIT_SETUP, "%s is not installed%s%s", program,
+                package != NULL ? "; on Debian and Ubuntu: sudo apt-get install " : "",
+                package != NULL ? package : "");
+}
+
+bool recipe_check_programs(const ServiceConfig *config, GError **error)
+{
+    const PresetRules *rules = rules_of(config);
+    if (rules->check_programs == NULL || rules->check_programs(config, error))
+        return true;
+    g_prefix_error(error, "[service %s] cannot start: ", config->name);
+    return false;
+}
+
+void add_printf(GStrvBuilder *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_strv_builder_add(list, text);
+}
+
+void recipe_add_removals(const ServiceConfig *config, GStrvBuilder *variables)
+{
+    if (rules_of(config)->add_removals != NULL)
+        rules_of(config)->add_removals(variables);
+}
+
+void recipe_add_variables(const ServiceConfig *config, const Placement *placement,
+                          GStrvBuilder *variables)
+{
+    g_autofree char *port = service_variable(config, "PORT");
+    g_autofree char *folder = service_variable(config, "DATA");
+    if (config->port != 0)
+        add_printf(variables, "%s=%d", port, placement->port);
+    add_printf(variables, "%s=%s", folder, placement->folder);
+    if (rules_of(config)->add_variables != NULL)
+        rules_of(config)->add_variables(config, placement, variables);
+    add_expanded(variables, config->variables, config, placement);
+}
+
+void recipe_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
+{
+    if (config->port != 0)
+        add_printf(reserved, "%d", config->port);
+    if (rules_of(config)->add_guards != NULL)
+        rules_of(config)->add_guards(config, reserved, mounts);
+}

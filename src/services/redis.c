@@ -1,0 +1,58 @@
+/* use = redis. */
+#include "services/preset.h"
+
+/* With a rule for saving, the server also saves as it stops. */
+static void add_server(Recipe *recipe, const char *save)
+{
+    const char *password = recipe->config->password;
+    g_autofree char *port = g_strdup_printf("%d", recipe->placement->port);
+    recipe_add(recipe, READY_PRINTED,
+               KEYS("redis-server", "--port", port, "--bind", "127.0.0.1", "-::1", "--save", save,
+                    password != NULL ? "--requirepass" : NULL, password))
+        ->text = "Ready to accept connections";
+}
+
+static void start(Recipe *recipe)
+{
+    add_server(recipe, "");
+}
+
+static void prepare(Recipe *recipe)
+{
+    add_server(recipe, "999999 1");
+    recipe_add_user_step(recipe);
+}
+
+static bool check_programs(const ServiceConfig *config, GError **error)
+{
+    return require_program("redis-server", "redis-server", error);
+}
+
+static void add_removals(GStrvBuilder *variables)
+{
+    g_strv_builder_add(variables, "REDISCLI_AUTH");
+}
+
+static void add_variables(const ServiceConfig *config, const Placement *placement,
+                          GStrvBuilder *variables)
+{
+    if (config->password == NULL) {
+        add_printf(variables, "REDIS_URL=redis://localhost:%d", placement->port);
+        return;
+    }
+    g_autofree char *escaped = g_uri_escape_string(config->password, NULL, false);
+    add_printf(variables, "REDIS_URL=redis://default:%s@localhost:%d", escaped, placement->port);
+    add_printf(variables, "REDISCLI_AUTH=%s", config->password);
+}
+
+static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
+{
+    mounts_add(mounts, MOUNT_HIDDEN, "/var/run/redis", NULL);
+}
+
+const PresetRules redis_preset = {.start = start,
+                                  .prepare = prepare,
+                                  .check_programs = check_programs,
+                                  .add_removals = add_removals,
+                                  .add_variables = add_variables,
+                                  .add_guards = add_guards};

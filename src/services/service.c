@@ -1,0 +1,273 @@
+#include "services/service.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "lane/child.h"
+#include "services/probe.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    OUTPUT_KEPT = 32 << 10,
+    /* Quick services are noticed quickly, and slow ones are not pestered. */
+    QUICK_POLL_MS = 4,
+    SLOW_POLL_MS = 50,
+    COMMAND_POLL_MS = 30,
+};
+
+struct Service {
+    const ServiceSite *site;
+    Recipe recipe;
+    char *log_path;
+    ServiceState state;
+    GPtrArray *children; /* one for each stage that has begun */
+    Probe probe;
+    Child *question; /* a READY_COMMAND's */
+    unsigned timer;
+    unsigned patience_ms;
+    int64_t began_at, limit_usec, start_usec;
+    char *problem;
+    const Child *culprit;
+};
+
+static const Stage *stage_at(const Service *service, size_t index)
+{
+    return &g_array_index(service->recipe.stages, Stage, index);
+}
+
+static void set_state(Service *service, ServiceState state)
+{
+    g_clear_handle_id(&service->timer, g_source_remove);
+    service->state = state;
+    service->site->changed(service->site->data);
+}
+
+/* Takes the problem. */
+static void break_down(Service *service, const Child *culprit, char *problem)
+{
+    service->problem = problem;
+    service->culprit = culprit;
+    set_state(service, SERVICE_BROKEN);
+}
+
+static void advance(void *data);
+
+static Child *launch(Service *service, const Stage *stage, bool is_probe)
+{
+    ChildSpec spec = {.argv = (const char *const *)(is_probe ? stage->probe : stage->argv),
+                      .variables = service->site->variables,
+                      .folder = stage->folder,
+                      .flags = SPAWN_KEEPS_ORPHANS | (stage->refuses_root ? SPAWN_NOT_ROOT : 0),
+                      .output_limit = OUTPUT_KEPT,
+                      .log_path = is_probe ? NULL : service->log_path,
+                      .joins_streams = true,
+                      .on_exit = advance,
+                      .data = service};
+    g_autoptr(GError) error = NULL;
+    Child *child = child_start(service->site->lane, &spec, &error);
+    if (child == NULL)
+        break_down(service, NULL, g_strconcat("could not start: ", error->message, NULL));
+    return child;
+}
+
+/* A service for one unit may be an app that the test quits. */
+static bool has_failed(const Service *service, size_t index)
+{
+    const Child *child = service->children->pdata[index];
+    bool may_end = stage_at(service, index)->readiness == READY_EXITED ||
+                   (service->state == SERVICE_READY && service->recipe.config->is_per_unit);
+    return child_has_exited(child) && !(may_end && child_status(child) == 0);
+}
+
+static bool check_children(Service *service)
+{
+    for (size_t i = 0; i < service->children->len; i++) {
+        if (!has_failed(service, i))
+            continue;
+        const Child *child = service->children->pdata[i];
+        const Stage *stage = stage_at(service, i);
+        g_autofree char *program = g_path_get_basename(stage->argv[0]);
+        g_autofree char *exit = child_describe_exit(child);
+        bool is_early = service->state == SERVICE_STARTING && stage->readiness != READY_EXITED;
+        break_down(
+            service, child,
+            g_strdup_printf("%s %s%s%s", program, exit, is_early ? " before it was ready" : "",
+                            child_status(child) == 0 ? ". A service has to stay in the foreground"
+                                                     : ""));
+        return false;
+    }
+    return true;
+}
+
+static bool command_says_ready(Service *service, const Stage *stage)
+{
+    if (service->question != NULL && !child_has_exited(service->question))
+        return false;
+    if (service->question != NULL && child_status(service->question) == 0)
+        return true;
+    if (service->question != NULL) {
+        g_autofree char *exit = child_describe_exit(service->question);
+        g_autofree char *said = excerpt_tail(child_output(service->question), 400);
+        g_free(service->probe.last_answer);
+        service->probe.last_answer = g_strchomp(g_strdup_printf("`ready` %s. %s", exit, said));
+        child_free(service->question);
+    }
+    service->question = launch(service, stage, true);
+    return false;
+}
+
+static bool is_ready(Service *service, const Stage *stage, const Child *child)
+{
+    g_autofree char *printed =
+        stage->readiness == READY_PRINTED ? excerpt_text(child_output(child)) : NULL;
+    switch (stage->readiness) {
+    case READY_EXITED:
+        return child_has_exited(child);
+    case READY_AT_ONCE:
+        return true;
+    case READY_PRINTED:
+        return printed != NULL &&
+               g_regex_match_simple(stage->text, printed, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    case READY_COMMAND:
+        return command_says_ready(service, stage);
+    default:
+        return probe_poll(&service->probe, service->site->lane, stage,
+                          service->recipe.placement->port);
+    }
+}
+
+static gboolean on_poll(void *data);
+
+static void poll_later(Service *service, const Stage *stage, const Child *child)
+{
+    int64_t waited = g_get_monotonic_time() - service->began_at;
+    if (service->limit_usec == 0 || waited < service->limit_usec) {
+        unsigned delay = waited > G_TIME_SPAN_SECOND         ? SLOW_POLL_MS
+                         : stage->readiness == READY_COMMAND ? COMMAND_POLL_MS
+                                                             : QUICK_POLL_MS;
+        service->timer = g_timeout_add(delay, on_poll, service);
+        return;
+    }
+    g_autofree char *program = g_path_get_basename(stage->argv[0]);
+    g_autofree char *limit = text_duration(service->limit_usec);
+    g_autofree char *answer =
+        service->probe.last_answer != NULL ? g_strdup(service->probe.last_answer)
+        : stage->readiness == READY_PORT
+            ? g_strdup_printf("nothing answers on port %d", service->recipe.placement->port)
+            : NULL;
+    break_down(service, child,
+               g_strconcat(program, " was not ready within ", limit, " (see `timeout`)",
+                           answer != NULL ? ": " : NULL, answer, NULL));
+}
+
+static gboolean on_poll(void *data)
+{
+    Service *service = data;
+    GPtrArray *children = service->children;
+    service->timer = 0;
+    while (service->state == SERVICE_STARTING && check_children(service)) {
+        size_t begun = children->len;
+        if (begun > 0 &&
+            !is_ready(service, stage_at(service, begun - 1), children->pdata[begun - 1])) {
+            if (service->state == SERVICE_STARTING)
+                poll_later(service, stage_at(service, begun - 1), children->pdata[begun - 1]);
+            break;
+        }
+        Child *next = begun < service->recipe.stages->len
+                          ? launch(service, stage_at(service, begun), false)
+                          : NULL;
+        if (next != NULL) {
+            g_ptr_array_add(children, next);
+        } else if (service->state == SERVICE_STARTING) {
+            service->start_usec = g_get_monotonic_time() - service->began_at;
+            set_state(service, SERVICE_READY);
+        }
+    }
+    return G_SOURCE_REMOVE;
+}
+
+static void stop_next(Service *service)
+{
+    for (size_t i = service->children->len; i-- > 0;) {
+        Child *child = service->children->pdata[i];
+        int number = stage_at(service, i)->stop_signal;
+        if (!child_has_exited(child)) {
+            child_end(child, number != 0 ? number : SIGTERM, service->patience_ms);
+            return;
+        }
+    }
+    set_state(service, SERVICE_STOPPED);
+}
+
+/* A program has exited. While the service starts, its timer sees to that. */
+static void advance(void *data)
+{
+    Service *service = data;
+    if (service->state == SERVICE_READY)
+        check_children(service);
+    else if (service->state == SERVICE_STOPPING)
+        stop_next(service);
+}
+
+Service *service_start(const ServiceSite *site, Recipe recipe, int64_t limit_usec)
+{
+    Service *service = g_new(Service, 1);
+    *service = (Service){
+        .site = site,
+        .recipe = recipe,
+        .log_path = g_strdup_printf("%s/service-%s.log", site->log_folder, recipe.config->name),
+        .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free),
+        .probe = PROBE_INIT,
+        .began_at = g_get_monotonic_time(),
+        .limit_usec = limit_usec};
+    /* A folder that cannot be made shows when the first program cannot enter it. */
+    tree_remove(recipe.placement->folder);
+    mkdir(recipe.placement->folder, 0700);
+    on_poll(service);
+    return service;
+}
+
+void service_free(Service *service)
+{
+    g_clear_handle_id(&service->timer, g_source_remove);
+    child_free(service->question);
+    g_ptr_array_unref(service->children);
+    probe_clear(&service->probe);
+    recipe_clear(&service->recipe);
+    g_free(service->log_path);
+    g_free(service->problem);
+    g_free(service);
+}
+
+ServiceState service_state(const Service *service)
+{
+    return service->state;
+}
+
+void service_stop(Service *service, unsigned patience_ms)
+{
+    if (service->state == SERVICE_STOPPED ||
+        (service->state == SERVICE_STOPPING && patience_ms >= service->patience_ms))
+        return;
+    g_clear_pointer(&service->question, child_free);
+    service->patience_ms = patience_ms;
+    set_state(service, SERVICE_STOPPING);
+    stop_next(service);
+}
+
+const char *service_problem(const Service *service)
+{
+    return service->problem;
+}
+
+char *service_output(const Service *service)
+{
+    return service->culprit == NULL ? NULL : excerpt_text(child_output(service->culprit));
+}
+
+int64_t service_start_usec(const Service *service)
+{
+    return service->start_usec;
+}
