@@ -45,8 +45,12 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
                            g_test_rand_int_range(0, 4), N, O, O, O, O, O, list, list + 1}},
         {EVENT_BATCH_FINISHED, N, N,
          .batch_finished = {T, N, N, classes, g_test_rand_int_range(0, 3), N}},
+        {EVENT_SPAN, N, N,
+         .span = {g_test_rand_int_range(0, SPAN_KINDS), T, T, T, N, N, N, g_test_rand_bit(), N, N}},
+        {EVENT_SERVER_USED, N, N, .server_used = {T, T, g_test_rand_bit()}},
         {EVENT_NOTICE, N, N, .notice = {g_test_rand_int_range(0, 3), T, T}},
-        {EVENT_RUN_FINISHED, N, N, .run_finished = {g_test_rand_int_range(0, 6), N, O}},
+        {EVENT_RUN_FINISHED, N, N,
+         .run_finished = {g_test_rand_int_range(0, 6), N, O, N, g_test_rand_bit()}},
     };
     return events[g_test_rand_int_range(0, G_N_ELEMENTS(events))];
 }
@@ -87,6 +91,20 @@ static void assert_same_batch(const BatchFinished *a, const BatchFinished *b)
         SAME_NUMBER(classes[i].usec);
         SAME_NUMBER(classes[i].tests);
     }
+}
+
+static void assert_same_span(const Span *a, const Span *b)
+{
+    SAME_TEXT(suite);
+    SAME_TEXT(owner);
+    SAME_TEXT(name);
+    SAME_NUMBER(kind);
+    SAME_NUMBER(began_usec);
+    SAME_NUMBER(duration_usec);
+    SAME_NUMBER(previous_usec);
+    SAME_NUMBER(unfinished);
+    SAME_NUMBER(queue_usec);
+    SAME_NUMBER(service_usec);
 }
 
 /* Compares members, not lines, so that one missing from the table is caught. */
@@ -135,6 +153,14 @@ static void assert_same(const Event *a, void *expected)
     case EVENT_BATCH_FINISHED:
         assert_same_batch(&a->batch_finished, &b->batch_finished);
         break;
+    case EVENT_SPAN:
+        assert_same_span(&a->span, &b->span);
+        break;
+    case EVENT_SERVER_USED:
+        SAME_TEXT(server_used.suite);
+        SAME_TEXT(server_used.server);
+        SAME_NUMBER(server_used.shared);
+        break;
     case EVENT_NOTICE:
         SAME_NUMBER(notice.level);
         SAME_TEXT(notice.code);
@@ -144,6 +170,8 @@ static void assert_same(const Event *a, void *expected)
         SAME_NUMBER(run_finished.verdict);
         SAME_NUMBER(run_finished.exit_code);
         SAME_TEXT(run_finished.reason);
+        SAME_NUMBER(run_finished.outside_cpu_percent);
+        SAME_NUMBER(run_finished.crowded);
         break;
     }
 }
