@@ -7,6 +7,7 @@
 int command_run(char **arguments, GError **error);
 int command_list(char **arguments, GError **error);
 int command_exec(char **arguments, GError **error);
+int command_doctor(char **arguments, GError **error);
 int command_lock(char **arguments, GError **error);
 int command_status(char **arguments, GError **error);
 int command_wait(char **arguments, GError **error);

@@ -22,6 +22,8 @@ static const struct {
     {"status", "[--json]", "show the lock's queue and the runs", command_status},
     {"wait", "[RUN] [--timeout TIME]", "wait for a run, and exit with its code", command_wait},
     {"cancel", "[RUN]", "end a run, with its reports", command_cancel},
+    {"doctor", "[--json]", "say what works on this machine, and how to fix the rest",
+     command_doctor},
 };
 
 bool print_data(const GString *text, GError **error)

@@ -1,6 +1,7 @@
 sources = files(
   'cancel.c',
   'config_file.c',
+  'doctor.c',
   'exec.c',
   'flags.c',
   'known_runs.c',

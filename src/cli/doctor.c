@@ -1,0 +1,159 @@
+/* lanes doctor */
+#include "base/files.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "lane/lane.h"
+#include "project/sdk.h"
+#include "report/page.h"
+#include "services/recipe.h"
+
+#define ALLOW_NAMESPACES "kernel.apparmor_restrict_unprivileged_userns=0"
+
+enum {
+    NAME_WIDTH = 16,
+    INDENT = 6 + NAME_WIDTH,
+};
+
+static const char *const isolation_fixes[][2] = {
+    {"GitHub Actions", "- run: sudo sysctl -w " ALLOW_NAMESPACES},
+    {"Azure Pipelines", "- script: sudo sysctl -w " ALLOW_NAMESPACES},
+    {"Docker", "docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+               "--security-opt systempaths=unconfined IMAGE"},
+    {"Ubuntu 24.04",
+     "echo " ALLOW_NAMESPACES " | sudo tee /etc/sysctl.d/60-lanes.conf && sudo sysctl --system"},
+    {"A limit of 0", "sudo sysctl -w user.max_user_namespaces=15000 user.max_net_namespaces=15000 "
+                     "user.max_mnt_namespaces=15000"},
+};
+
+/* Both forms of the answer. */
+typedef struct {
+    Page page;
+    json_t *checks;
+    bool lacks_a_need; /* lanes.ini asks for something that this machine cannot give */
+} Findings;
+
+/* `lost` is NULL when it works. */
+static void add_check(Findings *findings, const char *name, const char *detail, const char *lost)
+{
+    page_add(&findings->page, STYLE_PLAIN, "%-6s%-*s ", lost == NULL ? "ok" : "LOST",
+             NAME_WIDTH - 1, name);
+    page_add_hanging(&findings->page, STYLE_PLAIN, INDENT, detail);
+    if (lost != NULL)
+        page_add_block(&findings->page, STYLE_PLAIN, INDENT, lost);
+    json_array_append_new(findings->checks,
+                          json_pack("{s:o, s:b, s:o, s:o}", "name", json_text(name), "works",
+                                    lost == NULL, "detail", json_text(detail), "lost",
+                                    json_text(lost)));
+}
+
+static void check_network(Findings *findings, const Lane *lane)
+{
+    const char *sealed_by = lane_sealed_by(lane);
+    add_check(findings, "way out",
+              sealed_by != NULL ? sealed_by : "tests reach what this machine reaches",
+              sealed_by == NULL ? NULL
+                                : "Tests reach only their own lane. --network host gives them the "
+                                  "machine's network.");
+}
+
+/* Returns whether lanes get all of their isolation. */
+static bool check_isolation(Findings *findings, const char *folder)
+{
+    g_autoptr(GArray) mounts = mounts_new();
+    g_autofree char *copied = g_build_filename(folder, "copied", NULL);
+    g_autofree char *kept = g_build_filename(folder, "kept", NULL);
+    g_autoptr(GError) error = NULL;
+    mounts_add(mounts, MOUNT_VISIBLE, folder, NULL);
+    mounts_add(mounts, MOUNT_COPY, copied, "copied");
+    LaneSpec spec = {.isolate = true,
+                     .reserved = (const char *const[]){NULL},
+                     .kept_folder = kept,
+                     .mounts = mounts,
+                     .held_fd = -1};
+    Lane *lane =
+        folder_make(copied, &error) && folder_make(kept, &error) ? lane_open(&spec, &error) : NULL;
+    if (lane == NULL) {
+        add_check(findings, "isolation", error->message,
+                  "Lanes share ports and files, so suites run whole unless you pass -j.\n"
+                  "Services get other ports, which tests have to read from variables.");
+        return false;
+    }
+    bool is_whole = lane_shortfall(lane) == NULL;
+    add_check(findings, "isolation",
+              is_whole ? "each lane has its own loopback, /tmp, processes and output folder"
+                       : lane_shortfall(lane),
+              is_whole ? NULL : "The rest of the isolation holds.");
+    check_network(findings, lane);
+    g_free(lane_free(lane));
+    return is_whole;
+}
+
+static void check_dotnet(Findings *findings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Dotnet) dotnet = dotnet_find(&error);
+    g_autofree char *here = g_get_current_dir();
+    bool builds = dotnet != NULL && sdk_check(dotnet, here, &error);
+    g_autofree char *versions = builds ? sdk_versions(dotnet) : NULL;
+    add_check(findings, ".NET SDK", builds ? versions : error->message,
+              builds           ? NULL
+              : dotnet != NULL ? "Only built assemblies can run."
+                               : "Only suites of commands can run.");
+}
+
+static void check_presets(Findings *findings, const Config *config)
+{
+    static const char *const names[] = {
+        [PRESET_DISPLAY] = "display", [PRESET_POSTGRES] = "postgres", [PRESET_REDIS] = "redis"};
+    for (Preset preset = 0; preset < PRESET_NONE; preset++) {
+        ServiceConfig usual = {(char *)names[preset], .preset = preset,
+                               .manager = (char **)KEYS("openbox")};
+        const ServiceConfig *service = &usual;
+        for (size_t i = 0; i < config->services->len; i++)
+            if (((ServiceConfig *)config->services->pdata[i])->preset == preset)
+                service = config->services->pdata[i];
+        g_autoptr(GError) error = NULL;
+        bool works = recipe_check_programs(service, &error);
+        findings->lacks_a_need |= !works && service != &usual;
+        add_check(findings, names[preset], works ? "its programs are installed" : error->message,
+                  works               ? NULL
+                  : service != &usual ? "lanes.ini uses it."
+                                      : "Nothing here uses it.");
+    }
+}
+
+static json_t *add_fixes(Page *page, bool are_needed)
+{
+    json_t *fixes = json_object();
+    g_string_append(page->text, are_needed ? "\nTo allow isolation\n" : "");
+    for (size_t i = 0; are_needed && i < G_N_ELEMENTS(isolation_fixes); i++) {
+        const char *where = isolation_fixes[i][0], *line = isolation_fixes[i][1];
+        g_string_append_printf(page->text, "  %-*s%s\n", INDENT - 2, where, line);
+        json_object_set_new(fixes, where, json_string(line));
+    }
+    return fixes;
+}
+
+int command_doctor(char **arguments, GError **error)
+{
+    g_auto(Options) options;
+    if (!options_parse(&options, arguments, KEYS("json", "config"), error))
+        return EXIT_USAGE;
+    if (options.targets[0] != NULL)
+        return fail(error, EXIT_USAGE, "`lanes doctor` takes no argument but --json and --config");
+    g_autofree char *made = g_dir_make_tmp("lanes-XXXXXX", error);
+    if (made == NULL)
+        return EXIT_SETUP;
+    g_autofree char *folder = path_resolve(made);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(json_t) document = json_pack("{s:i, s:[]}", "version", 1, "checks");
+    Findings findings = {{text}, json_object_get(document, "checks")};
+    bool is_isolated = check_isolation(&findings, folder);
+    tree_remove(folder);
+    findings.lacks_a_need = !is_isolated && options.config->settings.isolation == ISOLATION_REQUIRE;
+    check_dotnet(&findings);
+    check_presets(&findings, options.config);
+    json_object_set_new(document, "fixes", add_fixes(&findings.page, !is_isolated));
+    bool is_printed = options.json ? print_json(document, error) : print_data(text, error);
+    return is_printed && !findings.lacks_a_need ? EXIT_PASSED : EXIT_SETUP;
+}
