@@ -17,11 +17,11 @@ example: all
 	$(BUILD)/lanes run examples/shop -j 6
 
 test lint:
-	@scripts/setup.sh build dotnet $@
+	@scripts/setup.sh build dotnet $@ $(if $(filter test,$@),services)
 	@$(PYTHON) scripts/check.py --build $(BUILD)-check $@
 
 bench: all
-	@scripts/setup.sh dotnet
+	@scripts/setup.sh dotnet services
 	$(PYTHON) bench/run.py --lanes $(BUILD)/lanes
 
 fuzz:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that the named jobs need and this machine lacks.
-# Usage: scripts/setup.sh [build] [dotnet] [test] [lint] [fuzz]
+# Usage: scripts/setup.sh [build] [dotnet] [services] [test] [lint] [fuzz]
 set -eu
 
 missing=
@@ -14,6 +14,10 @@ need() {
 
 has_module() {
     "${PYTHON:-/usr/bin/python3}" -c "import importlib.util as u; assert u.find_spec('$1')"
+}
+
+has_postgres() {
+    command -v initdb || ls /usr/lib/postgresql/*/bin/initdb
 }
 
 has_libfuzzer() {
@@ -50,6 +54,18 @@ for job; do
         need python3-pytest has_module pytest
         need python3-pytest-xdist has_module xdist
         need iproute2 test -x /sbin/ip
+        need redis-server command -v redis-server
+        need x11-utils command -v xdpyinfo
+        need chromium command -v chromium
+        need chromium-driver command -v chromedriver
+        ;;
+    services)
+        need xvfb command -v Xvfb
+        need openbox command -v openbox
+        need xdotool command -v xdotool
+        need xclip command -v xclip
+        need python3-tk has_module _tkinter
+        need postgresql has_postgres
         ;;
     lint)
         need clang-format command -v clang-format

@@ -59,7 +59,8 @@ public sealed class Scenarios : IDisposable
         Desktop.Type("paint the fence green before the rain");
         Desktop.Press("ctrl+f");
         Desktop.AwaitFocus("Find");
-        Desktop.Type("green\n");
+        Desktop.Type("green");
+        Desktop.Press("Return");
         Desktop.AwaitFocus("Notes");
         Desktop.Type("white");
 

@@ -5,32 +5,52 @@
 #include "run/attachments.h"
 #include "run/outside.h"
 #include "run/publish.h"
-#include "services/screenshot.h"
 
 #define LATE_NEWS_USEC (500 * G_TIME_SPAN_MILLISECOND)
+#define WATCH_USEC (190 * G_TIME_SPAN_MILLISECOND)
 
-static char *take_screenshot(Station *station)
+static const Placement *display_in_use(const Station *station)
 {
     for (unsigned i = 0; i < station->fittings->len; i++) {
         const Fitting *fitting = station_fitting(station, i);
-        if (fitting->config->preset != PRESET_DISPLAY || !fitting->was_ready ||
-            (station->needs.services & needs_bit(i)) == 0)
-            continue;
-        g_autoptr(GError) error = NULL;
-        g_autofree char *path = NULL;
-        g_autofree char *relative = attachment_place(station->run, "screen.png", &path, &error);
-        if (relative != NULL && screenshot_write(&fitting->placement, path, &error))
-            return g_steal_pointer(&relative);
-        run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
-                   station->number, error->message);
+        if (fitting->config->preset == PRESET_DISPLAY && fitting->was_ready &&
+            (station->needs.services & needs_bit(i)) != 0)
+            return &fitting->placement;
     }
     return NULL;
 }
 
+void evidence_watch_screen(Station *station)
+{
+    const Placement *display = display_in_use(station);
+    int64_t now = run_now(station->run);
+    if (display == NULL || station->holds_screen || now - station->screen_seen_at < WATCH_USEC)
+        return;
+    screen_observe(&station->screen, display);
+    station->screen_seen_at = now;
+}
+
 void evidence_hold_screen(Station *station)
 {
-    g_free(station->screenshot);
-    station->screenshot = take_screenshot(station);
+    station->screen_seen_at = 0;
+    evidence_watch_screen(station);
+    station->holds_screen = true;
+}
+
+static char *take_screenshot(Station *station)
+{
+    if (display_in_use(station) == NULL)
+        return NULL;
+    station->screen_seen_at = 0;
+    evidence_watch_screen(station);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = NULL;
+    g_autofree char *relative = attachment_place(station->run, "screen.png", &path, &error);
+    if (relative != NULL && screen_write(&station->screen, path, &error))
+        return g_steal_pointer(&relative);
+    run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
+               station->number, error->message);
+    return NULL;
 }
 
 static void separate(GString *text)
@@ -104,9 +124,10 @@ Evidence evidence_gather(Station *station, const char *suite, const char *name,
     if (result->outcome == OUTCOME_FAILED) {
         name_open_step(steps, message);
         outside_append_hints(station, message);
-        screenshot =
-            station->screenshot != NULL ? g_strdup(station->screenshot) : take_screenshot(station);
+        screenshot = take_screenshot(station);
     }
+    if (!station->holds_screen)
+        screen_forget(&station->screen);
     bool has_message = message->len > 0, has_output = output->len > 0;
     return (Evidence){g_string_free(message, !has_message), g_string_free(output, !has_output),
                       screenshot};

@@ -13,5 +13,8 @@ Evidence evidence_gather(Station *station, const char *suite, const char *name,
 void evidence_clear(Evidence *evidence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 
+/* While a batch runs: looks at its display, if it has one, five times a second. */
+void evidence_watch_screen(Station *station);
+
 /* Takes the picture now, for the failures that come when a hung host has been ended. */
 void evidence_hold_screen(Station *station);

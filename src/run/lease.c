@@ -57,7 +57,8 @@ static void end_job(Lease *lease)
 {
     g_clear_pointer(&lease->attempt, attempt_free);
     g_clear_pointer(&lease->stacks_text, g_free);
-    g_clear_pointer(&lease->jobs.station->screenshot, g_free);
+    lease->jobs.station->holds_screen = false;
+    screen_forget(&lease->jobs.station->screen);
     lease->overdue_at = 0;
     jobs_done(&lease->jobs, g_steal_pointer(&lease->job));
 }
@@ -198,6 +199,7 @@ static bool watch_attempt(Lease *lease)
         evidence_hold_screen(station);
         lease->stacks = stacks_request(station->lane, attempt->host);
     } else {
+        evidence_watch_screen(station);
         prepare_next(lease);
     }
     return false;

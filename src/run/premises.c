@@ -230,7 +230,7 @@ void stations_close(Run *run)
         if (artifacts != NULL)
             rmdir(artifacts);
         g_free(station->folder);
-        g_free(station->screenshot);
+        screen_forget(&station->screen);
         g_array_unref(station->fittings);
     }
     g_ptr_array_set_size(run->stations, 0);

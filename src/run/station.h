@@ -6,6 +6,7 @@
 #include "drivers/host.h"
 #include "run/steps.h"
 #include "run/subject.h"
+#include "services/screenshot.h"
 #include "services/service.h"
 
 typedef struct Lease Lease;
@@ -56,7 +57,9 @@ struct Station {
     Subject *subject;
     Needs needs;
     const char *unit_name;
-    char *screenshot; /* taken when a host was found to hang; or NULL */
+    Screen screen; /* since its last result */
+    int64_t screen_seen_at;
+    bool holds_screen; /* as it was when a host was found to hang */
 };
 
 static inline Fitting *station_fitting(const Station *station, size_t index)

@@ -1,10 +1,13 @@
 import os
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, Lanes
+from harness import FIXTURES, NOBODY, Lanes
+from machine import Machine
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -21,3 +24,22 @@ def lanes(tmp_path: Path) -> Iterator[Lanes]:
     yield user
     for process in user.started:
         process.kill()
+
+
+@pytest.fixture
+def ordinary() -> Iterator[Lanes]:
+    """A user who is not root, with lanes in a folder under /tmp. See `hand_over`."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        user = Lanes(Path(name))
+        user.binary = Path(shutil.copy(user.binary, name))
+        user.env["HOME"] = name
+        if os.getuid() == 0:
+            user.prefix = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        yield user
+
+
+@pytest.fixture
+def machine(lanes: Lanes) -> Iterator[Machine]:
+    """Moves the user to a network of their own, with another host on it."""
+    with Machine(lanes) as made:
+        yield made

@@ -17,6 +17,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
 PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", 240))
 BUILT = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
+NOBODY = 65534
 REPORTS = ["results.trx", "junit.xml"]
 
 Json = dict[str, Any]
@@ -148,6 +149,11 @@ class Lanes:
         path.write_text(text)
         return path
 
+    def hand_over(self) -> None:
+        """Gives the folder to the ordinary user."""
+        for path in [self.folder, *self.folder.rglob("*")] if os.getuid() == 0 else []:
+            os.chown(path, NOBODY, NOBODY)
+
     def start(self, *arguments: object, **env: str) -> "subprocess.Popen[str]":
         process = subprocess.Popen(
             [*self.prefix, str(self.binary), *map(str, arguments)],
@@ -177,11 +183,10 @@ class Lanes:
         return self("run", *arguments, **env)
 
 
-def shell_suite(lanes: Lanes, script: str, tests: str = "one") -> None:
+def shell_suite(lanes: Lanes, script: str, tests: str = "one", more: str = "") -> None:
     lanes.write("check.sh", f"set -eux\n{script}\n")
-    lanes.write(
-        "lanes.ini", f"[suite checks]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
-    )
+    suite = f"[suite checks]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
+    lanes.write("lanes.ini", suite + more)
 
 
 def processes_in(folder: Path) -> dict[int, str]:
@@ -204,8 +209,12 @@ class Gate:
         self.opened = folder / f"{name}.opened"
         self.command = f"touch {self.reached}; until [ -e {self.opened} ]; do sleep 0.02; done"
 
-    def await_arrival(self) -> None:
-        wait_until(self.reached.exists, self.reached.name)
+    def await_arrival(self, process: "subprocess.Popen[str] | None" = None) -> None:
+        """Gives up at once when `process`, which was to lead there, has ended."""
+        wait_until(
+            lambda: self.reached.exists() or process and process.poll() is not None, "a gate"
+        )
+        assert self.reached.exists(), process and process.communicate()
 
     def open(self) -> None:
         self.opened.touch()

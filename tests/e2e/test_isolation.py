@@ -3,12 +3,11 @@
 import os
 import shutil
 import socket
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from harness import (
+    NOBODY,
     WITHOUT_NAMESPACES,
     Lanes,
     act,
@@ -20,7 +19,6 @@ from harness import (
 )
 
 COLLIDE = act({"C..setup": "claim", "C..[ABC]": "check", "C..teardown": "release"})
-NOBODY = 65534
 
 
 def test_classes_that_share_a_port_a_file_and_a_static_pass_only_in_lanes(lanes: Lanes) -> None:
@@ -75,22 +73,9 @@ def test_what_tests_write_is_kept_in_the_results_and_not_in_the_output_folder(la
     assert not (puppet().parent / "logs").exists() and puppet().with_suffix(".pdb").exists()
 
 
-@pytest.fixture
-def ordinary() -> Iterator[Lanes]:
-    """A user who is not root, with lanes and a suite in a folder under /tmp."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as name:
-        user = Lanes(Path(name))
-        user.binary = Path(shutil.copy(user.binary, name))
-        shutil.copytree(puppet().parent, user.folder / "out")
-        user.env["HOME"] = name
-        if os.getuid() == 0:
-            for path in [user.folder, *user.folder.rglob("*")]:
-                os.chown(path, NOBODY, NOBODY)
-            user.prefix = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        yield user
-
-
 def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> None:
+    shutil.copytree(puppet().parent, ordinary.folder / "out")
+    ordinary.hand_over()
     uid = os.getuid() or NOBODY
     script = act({
         "C..setup": "claim",

@@ -1,0 +1,57 @@
+"""Named steps, and timings.md."""
+
+import re
+import subprocess
+
+import pytest
+from harness import ROOT, Lanes, shell_suite, write_project
+
+SOURCE = """public class Own {
+    [Fact] public void First() {
+        using (Step.Begin("open\\nproject")) { using (Step.Begin("load")) Thread.Sleep(100); }
+    }
+    [Fact] public void Plain() { }
+    [Fact] public async Task Second() { using (Step.Begin("save")) await Task.Delay(100); }
+    [Fact] public void Stuck() {
+        using (Step.Begin("log in")) { }
+        using (Step.Begin("wait for the dialog"))
+            Thread.Sleep(Environment.GetEnvironmentVariable("LANES_LANE") == null ? 0 : -1);
+    }
+}"""
+
+
+@pytest.mark.parametrize("variant", ["Xunit2", "Xunit3Mtp"])
+def test_the_helper_s_steps_reach_their_own_test(lanes: Lanes, variant: str) -> None:
+    write_project(lanes, variant, SOURCE)
+    lanes.write("Step.cs", (ROOT / "helpers" / "Step.cs").read_text())
+    lanes.write("lanes.ini", "[timeout short]\nfilter = Stuck\nlimit = 2s\n")
+    run = lanes.run().expect(2)
+
+    steps = [(span["owner"], span["name"]) for span in run.events("span") if span["kind"] == "step"]
+    assert sorted(steps) == [
+        ("Own.First", "load"),
+        ("Own.First", "open project"),
+        ("Own.Second", "save"),
+        ("Own.Stuck", "log in"),
+        ("Own.Stuck", "wait for the dialog"),
+    ]
+    assert re.search(r"s  open project\n.*s    load\n", run.result("First")["output"])
+    assert 'in the step "wait for the dialog"' in run.result("Stuck")["message"]
+    if variant == "Xunit3Mtp":
+        subprocess.run(["dotnet", lanes.folder / "bin/Debug/net10.0/Own.dll"], check=True)
+
+
+def test_any_language_marks_steps_and_timings_show_their_change(lanes: Lanes) -> None:
+    script = """printf '%s\\n' "100 begin a|<b>" "$END end" >>"$LANES_STEPS"
+        echo begin left open >>"$LANES_STEPS"; sleep 0.1"""
+    shell_suite(lanes, script, more="[service idle]\ncommand = sleep 1000\n")
+    first = lanes.run(END="102").expect(0)
+    assert "left open (not finished)" in first.result("one")["output"]
+    timings = lanes.folder / "TestResults" / "timings.md"
+    assert r"| one | a\|\<b\> | 1 | 2.0 s | new |" in timings.read_text()
+
+    second = lanes.run(END="105").expect(0)
+    text = timings.read_text()
+    assert r"| one | a\|\<b\> | 1 | 5.0 s | +3.0 s |" in text and second.summary["run_id"] in text
+    assert "| Queue wait | Service start |" in text and "| checks | one | 1 |" in text
+    assert re.search(r"\| idle \| 1 \| .* \| [-+]", text)
