@@ -22,13 +22,15 @@ static bool make_folder(Station *station, GError **error)
     return true;
 }
 
-/* On the machine's network a lane that is the run's only one has the usual ports, so that tests
- * which know no others still work. */
-static int choose_port(const Run *run, const ServiceConfig *config, Fitting *fitting)
+/* On the machine's network a lane that works alone has the usual ports, so that tests and
+ * `prepare` commands which know no others still work. */
+static int choose_port(const Station *station, const ServiceConfig *config, Fitting *fitting)
 {
+    const Run *run = station->run;
     if (config->preset == PRESET_DISPLAY)
         return fitting->placement.own_network ? 0 : display_claim(&fitting->claim_fd);
-    bool is_alone = run->width == 1 || (run_is_cautious(run) && run->subjects->len == 1);
+    bool is_alone = station == run->workshop || run->width == 1 ||
+                    (run_is_cautious(run) && run->subjects->len == 1);
     if (fitting->placement.own_network || is_alone || config->port == 0 ||
         service_has_fixed_port(config))
         return config->port;
@@ -46,7 +48,7 @@ static void place_services(Station *station)
                         .own_network = station->run->isolated && station->network != NETWORK_HOST,
                         .folder = g_strdup_printf(
                             "%s/service-%s", lane_exchange_folder(station->lane), config->name)};
-        fitting.placement.port = choose_port(station->run, config, &fitting);
+        fitting.placement.port = choose_port(station, config, &fitting);
         g_array_append_val(station->fittings, fitting);
     }
 }

@@ -70,7 +70,7 @@ def test_a_failure_s_screenshot_shows_its_window(lanes: Lanes, ending: str) -> N
     result = lanes.run("--timeout", "6s" if ending == "update()" else "1m").expect(2).result("one")
 
     [attachment] = result["attachments"]
-    assert colour_at(lanes.folder / "TestResults" / attachment, 320, 240) == (
+    assert colour_at(lanes.folder / "TestResults" / attachment, 250, 200) == (
         640, 480, bytes.fromhex("f08010")
     )
 
