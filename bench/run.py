@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `lanes run X.dll` beside `dotnet test X.dll`, and prints a Markdown table.
+"""Times `lanes run X.dll` beside `dotnet test X.dll`, and services, and prints Markdown tables.
 
 Exits with 1 when a case gave no figure. A missed target is only reported.
 """
@@ -14,12 +14,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import starts
 import suites
+from timing import print_table, spread, timed
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ LATE_TIERING = Pass("with history and late tiering", ("-e", "DOTNET_TC_CallCount
 @dataclass(frozen=True)
 class Case:
     name: str
-    suite: Callable[[], suites.Suite]
+    build: Callable[[Path], suites.Built]
     target: float  # how many times faster than `dotnet test`
     flags: tuple[str, ...] = ()
     runs: int = 5
@@ -44,10 +46,13 @@ class Case:
 
 
 CASES = [
-    Case("waiting", suites.waiting, 6, ("-j", "8"), runs=3),
-    Case("cpu", suites.cpu, 1.8, passes=(*USUAL_PASSES, LATE_TIERING)),
-    Case("empty", suites.empty, 1.5),
+    Case("waiting", partial(suites.build, suites.waiting()), 6, ("-j", "8"), runs=3),
+    Case("cpu", partial(suites.build, suites.cpu()), 1.8,
+         passes=(*USUAL_PASSES, LATE_TIERING)),
+    Case("empty", partial(suites.build, suites.empty()), 1.5),
+    Case("desktop", suites.desktop, 2.5, ("--split", "test", "-j", "4")),
 ]
+ALL_CASES: list[Case | starts.Start] = [*CASES, *starts.CASES]
 
 COLUMNS = ["Case", "Runs", "`dotnet test` (s)", "`lanes run` (s)", "Ratio", "Target", "Result"]
 
@@ -56,21 +61,9 @@ class BrokenRun(Exception):
     """A run that did not pass every test, so its time means nothing."""
 
 
-def timed(command: list[str], folder: Path) -> tuple[float, str]:
-    """The seconds that `command` took, and its output. Raises CalledProcessError."""
-    # LANES_JOBS and its like would change what is measured.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
-    environment["DOTNET_CLI_UI_LANGUAGE"] = "en"
-    start = time.perf_counter()
-    done = subprocess.run(
-        command, cwd=folder, env=environment, check=True, text=True, errors="replace",
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-    )
-    return time.perf_counter() - start, done.stdout
-
-
-def time_dotnet(built: suites.Built, folder: Path) -> float:
-    seconds, output = timed(["dotnet", "test", str(built.assembly)], folder)
+def time_dotnet(lanes: str, built: suites.Built, folder: Path) -> float:
+    with_services = [lanes, "exec", "--"] if built.config else []
+    seconds, output = timed([*with_services, "dotnet", "test", str(built.assembly)], folder)
     passed = sum(int(count) for count in re.findall(r"Passed: +(\d+)", output))
     if passed != built.tests:
         raise BrokenRun(f"dotnet test passed {passed} of {built.tests} tests\n{output}")
@@ -90,10 +83,6 @@ def time_lanes(lanes: str, flags: tuple[str, ...], built: suites.Built, folder: 
     return seconds
 
 
-def spread(times: list[float]) -> str:
-    return f"{statistics.median(times):.2f} ({min(times):.2f}–{max(times):.2f})"
-
-
 def row(label: str, target: float, theirs: list[float], ours: list[float]) -> list[str]:
     ratio = statistics.median(theirs) / statistics.median(ours)
     return [label, str(len(ours)), spread(theirs), spread(ours), f"{ratio:.2f}x", f"{target:g}x",
@@ -102,16 +91,17 @@ def row(label: str, target: float, theirs: list[float], ours: list[float]) -> li
 
 def measure(lanes: str, case: Case, runs: int, scratch: Path) -> list[list[str]]:
     print(f"{case.name}: building", file=sys.stderr)
-    built = suites.build(case.suite(), scratch / "project")
+    built = case.build(scratch / "project")
     theirs: list[float] = []
     ours: dict[str, list[float]] = {each.name: [] for each in case.passes}
     for number in range(1, runs + 1):
         folder = scratch / f"run-{number}"
         # Marks the root of a work tree, so that the history stays here even if TMPDIR is in one.
         (folder / ".git").mkdir(parents=True)
+        (folder / "lanes.ini").write_text(built.config)
         for each in case.passes:
             ours[each.name].append(time_lanes(lanes, case.flags + each.flags, built, folder))
-        theirs.append(time_dotnet(built, folder))
+        theirs.append(time_dotnet(lanes, built, folder))
         latest = ", ".join(f"{times[-1]:.2f} s ({name})" for name, times in ours.items())
         print(f"{case.name} {number}/{runs}: lanes {latest}, dotnet test {theirs[-1]:.2f} s",
               file=sys.stderr)
@@ -128,7 +118,7 @@ def machine() -> str:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = [case.name for case in CASES]
+    names = [case.name for case in ALL_CASES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(names)} (all)")
     parser.add_argument("--lanes", default="build/lanes", metavar="PATH", help="(%(default)s)")
@@ -149,21 +139,26 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     where = f"{machine()}; load {os.getloadavg()[0]:.1f} at the start"
-    rows = [COLUMNS, ["---"] * len(COLUMNS)]
+    ratios: list[list[str]] = []
+    costs: list[list[str]] = []
     broken = False
-    for case in CASES:
+    for case in ALL_CASES:
         if arguments.cases and case.name not in arguments.cases:
             continue
         try:
-            with tempfile.TemporaryDirectory(prefix="lanes-bench-") as scratch:
-                rows += measure(arguments.lanes, case, arguments.runs or case.runs, Path(scratch))
+            with tempfile.TemporaryDirectory(prefix="lanes-bench-") as name:
+                lanes, runs, scratch = arguments.lanes, arguments.runs, Path(name)
+                if isinstance(case, Case):
+                    ratios += measure(lanes, case, runs or case.runs, scratch)
+                else:
+                    costs.append(starts.measure(lanes, case, runs or starts.RUNS, scratch))
         except (BrokenRun, subprocess.CalledProcessError) as error:
-            print(f"{case.name}: {error}\n{getattr(error, 'output', '')}", file=sys.stderr)
-            rows.append([f"`{case.name}`", "", "", "", "", f"{case.target:g}x", "broken"])
+            print(f"{case.name} is broken: {error}\n{getattr(error, 'output', '')}",
+                  file=sys.stderr)
             broken = True
-    for cells in rows:
-        print(f"| {' | '.join(cells)} |")
-    print(f"\nWall time: the median, and the range in brackets.\nMachine: {where}.")
+    print_table(COLUMNS, ratios)
+    print_table(starts.COLUMNS, costs)
+    print(f"Wall time: the median, and the range in brackets.\nMachine: {where}.")
     return 1 if broken else 0
 
 

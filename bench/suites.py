@@ -1,4 +1,4 @@
-"""The C# of the benchmarks' suites. All are serial NUnit, and the same on every run."""
+"""The benchmarks' suites. The generated ones are serial NUnit, and the same on every run."""
 
 import shutil
 import subprocess
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TEMPLATE = Path(__file__).resolve().parent / "suite"
+EXAMPLES = TEMPLATE.parent.parent / "examples"
 
 # A suite is a list of classes, and a class is the list of its tests' bodies.
 Suite = list[list[str]]
@@ -15,6 +16,7 @@ Suite = list[list[str]]
 class Built:
     assembly: Path
     tests: int
+    config: str = ""  # lanes.ini
 
 
 def uneven(classes: int, spread: float) -> list[float]:
@@ -53,12 +55,23 @@ def source(suite: Suite) -> str:
     return "\n".join(lines) + "\n"
 
 
+def compile_into(project: Path, output: Path) -> None:
+    """Raises CalledProcessError."""
+    subprocess.run(
+        ["dotnet", "build", "-c", "Release", "-o", output, "--disable-build-servers"],
+        cwd=project, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    )
+
+
 def build(suite: Suite, folder: Path) -> Built:
-    """Writes a project into the new `folder` and builds it. Raises CalledProcessError."""
+    """Writes a project into the new `folder` and builds it."""
     shutil.copytree(TEMPLATE, folder, ignore=shutil.ignore_patterns("bin", "obj"))
     (folder / "Tests.cs").write_text(source(suite), encoding="utf-8")
-    subprocess.run(
-        ["dotnet", "build", "-c", "Release", "-o", "bin", "--disable-build-servers"],
-        cwd=folder, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-    )
+    compile_into(folder, folder / "bin")
     return Built(folder / "bin" / "Bench.dll", sum(len(bodies) for bodies in suite))
+
+
+def desktop(folder: Path) -> Built:
+    example = EXAMPLES / "desktop"
+    compile_into(example, folder)
+    return Built(folder / "Desktop.Tests.dll", 7, (example / "lanes.ini").read_text())

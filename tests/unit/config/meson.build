@@ -1,5 +1,7 @@
 tests = [
   'config',
   'ini_file',
+  'placeholders',
+  'service',
   'settings',
 ]

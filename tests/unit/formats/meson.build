@@ -5,6 +5,7 @@ tests = [
   'metadata',
   'nunit_where',
   'runsettings',
+  'step_log',
   'tree_filter',
   'xml',
 ]

@@ -1,4 +1,5 @@
 tests = [
   'console',
   'results',
+  'timings',
 ]

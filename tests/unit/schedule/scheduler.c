@@ -167,6 +167,34 @@ static void test_keys_go_early(void)
     g_assert_cmpint(simulate(&run), ==, 10 * SEC);
 }
 
+static void test_a_resource_holds_back_only_its_units(void)
+{
+    g_auto(Simulation) run = {.lanes = 4};
+    for (int i = 0; i < 20; i++)
+        simulation_add(&run, 0, 1, SEC, true);
+    for (int i = 0; i < 40; i++)
+        simulation_add(&run, i % 2, 1, SEC / 2, true)->needs.resources = needs_bit(1);
+    g_assert_cmpfloat(simulate_ratio(&run), <, 1.11);
+}
+
+static void test_markers_that_come_late(void)
+{
+    g_auto(Simulation) run = {0};
+    Unit *first = simulation_add(&run, 0, 1, SEC, true);
+    Unit *second = simulation_add(&run, 0, 1, SEC, true);
+    g_autoptr(Scheduler) scheduler = scheduler_new(2, false);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){0});
+    g_autoptr(GPtrArray) running = scheduler_take(scheduler, 0, NULL, 0);
+    g_assert_cmpuint(running->len, ==, 1);
+    g_ptr_array_add(first->keys, g_strdup("db"));
+    g_ptr_array_add(second->keys, g_strdup("db"));
+    scheduler_reconsider(scheduler);
+    g_assert_null(scheduler_take(scheduler, 1, NULL, 0));
+    scheduler_finish(scheduler, 0, SEC, 0);
+    g_autoptr(GPtrArray) next = scheduler_take(scheduler, 0, first->suite, SEC);
+    g_assert_nonnull(next);
+}
+
 static void test_time_left_and_drain(void)
 {
     g_auto(Simulation) run = {0};
@@ -197,6 +225,7 @@ static void test_time_left_and_drain(void)
 static void add_any_suite(Simulation *run, int suite)
 {
     int known_percent = g_test_rand_int_range(0, 3) * 50, marked_percent = g_test_rand_bit() * 20;
+    int needy_percent = g_test_rand_int_range(0, 3) * 40;
     for (int left = g_test_rand_int_range(suite == 0, 40); left > 0; left--) {
         int64_t usec = g_test_rand_int_range(0, 1 << g_test_rand_int_range(0, 26));
         bool known = g_test_rand_int_range(0, 100) < known_percent;
@@ -204,6 +233,11 @@ static void add_any_suite(Simulation *run, int suite)
         if (known && g_test_rand_bit())
             unit->expected_usec = g_test_rand_int_range(0, SEC);
         unit->alone = g_test_rand_int_range(0, 400) < marked_percent;
+        if (g_test_rand_int_range(0, 100) < needy_percent)
+            unit->needs =
+                (Needs){g_test_rand_int_range(0, 4), g_test_rand_int_range(0, 1 << RESOURCES),
+                        g_test_rand_int_range(0, 3)};
+        unit->needs.singly = unit->needs.services == 3;
         for (int key = 0; key < 3; key++)
             if (g_test_rand_int_range(0, 100) < marked_percent)
                 g_ptr_array_add(unit->keys, g_strdup_printf("key %d", key));
@@ -213,7 +247,8 @@ static void add_any_suite(Simulation *run, int suite)
     run->suites[suite].arrives_at = g_test_rand_bit() * g_test_rand_int_range(0, 5 * SEC);
 }
 
-/* The simulation asserts that each unit runs once, that markers hold and that nothing is stuck. */
+/* The simulation asserts that each unit runs once, that markers and limits hold and that nothing
+ * is stuck. */
 static void test_any_run(void)
 {
     for (int round = 0; round < 1500; round++) {
@@ -241,6 +276,8 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/lanes-keep-their-suites", test_lanes_keep_their_suites);
     g_test_add_func("/scheduler/longest-first", test_longest_first_in_shrinking_batches);
     g_test_add_func("/scheduler/keys-go-early", test_keys_go_early);
+    g_test_add_func("/scheduler/resource", test_a_resource_holds_back_only_its_units);
+    g_test_add_func("/scheduler/markers-that-come-late", test_markers_that_come_late);
     g_test_add_func("/scheduler/time-left-and-drain", test_time_left_and_drain);
     g_test_add_func("/scheduler/any-run", test_any_run);
     return g_test_run();

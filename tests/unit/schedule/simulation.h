@@ -7,7 +7,8 @@
 
 enum {
     MAX_LANES = 16,
-    MAX_SUITES = 3
+    MAX_SUITES = 3,
+    RESOURCES = 3, /* that with index N may be used by N + 1 lanes */
 };
 
 typedef struct {
@@ -77,6 +78,26 @@ static inline void assert_may_overlap(const Unit *unit, const GPtrArray *batch)
     }
 }
 
+static inline void assert_within_limits(const Simulation *run)
+{
+    for (int resource = 0; resource < RESOURCES; resource++) {
+        int users = 0;
+        for (const SimulatedLane *lane = run->lane; lane < run->lane + run->lanes; lane++)
+            users += lane->batch != NULL &&
+                     (((Unit *)lane->batch->pdata[0])->needs.resources & needs_bit(resource)) != 0;
+        g_assert_cmpint(users, <=, resource + 1);
+    }
+}
+
+static inline void assert_same_needs(const Unit *unit, const GPtrArray *batch)
+{
+    const Needs *needs = &((Unit *)batch->pdata[0])->needs;
+    g_assert_cmpuint(unit->needs.services, ==, needs->services);
+    g_assert_cmpuint(unit->needs.resources, ==, needs->resources);
+    g_assert_cmpint(unit->needs.network, ==, needs->network);
+    g_assert_true(!unit->needs.singly || batch->len == 1);
+}
+
 static inline void simulation_start(Simulation *run, SimulatedLane *lane, GPtrArray *batch,
                                     int64_t now)
 {
@@ -86,6 +107,7 @@ static inline void simulation_start(Simulation *run, SimulatedLane *lane, GPtrAr
     for (size_t i = 0; i < batch->len; i++) {
         const Unit *unit = batch->pdata[i];
         g_assert_true(unit->suite == suite);
+        assert_same_needs(unit, batch);
         const int64_t *usec = g_hash_table_lookup(run->untaken, unit);
         g_assert_nonnull(usec);
         work += *usec;
@@ -98,6 +120,7 @@ static inline void simulation_start(Simulation *run, SimulatedLane *lane, GPtrAr
     run->hosts += cold;
     int64_t cost = run->costs.request_usec + (cold ? run->costs.host_start_usec : 0);
     *lane = (SimulatedLane){batch, suite, work, now + cost + work};
+    assert_within_limits(run);
 }
 
 /* Does all that happens at `now`, and returns the time of the next event or INT64_MAX. */
@@ -142,6 +165,8 @@ static inline int64_t simulation_step(Simulation *run, Scheduler *scheduler, int
 static inline int64_t simulate(Simulation *run)
 {
     g_autoptr(Scheduler) scheduler = scheduler_new(run->lanes, run->frugal);
+    for (int resource = 0; resource < RESOURCES; resource++)
+        scheduler_limit(scheduler, resource, resource + 1);
     int64_t now = 0;
     for (int64_t next; (next = simulation_step(run, scheduler, now)) != INT64_MAX;)
         now = next;

@@ -1,0 +1,103 @@
+#include "config/config.h"
+
+#include "../formats/sample_tests.h"
+
+static Config *config_of(const char *text, GError **error)
+{
+    Config *config = config_new();
+    config_read(config, text, strlen(text), "/repo", error);
+    return config;
+}
+
+static void test_presets(void)
+{
+    g_autoptr(Config) config = config_of("[service my-db.1]\nuse = Postgres\nuser = clerk\n"
+                                         "[service x]\nuse = display\nsize = 800x600\n"
+                                         "window-manager = None\n",
+                                         NULL);
+    g_assert_cmpuint(config->services->len, ==, 2);
+    const ServiceConfig *db = config->services->pdata[0], *screen = config->services->pdata[1];
+    g_assert_cmpint(db->port, ==, 5432);
+    g_assert_cmpstr(db->database, ==, "clerk");
+    g_assert_null(db->password);
+    g_autofree char *variable = service_variable(db, "PORT");
+    g_assert_cmpstr(variable, ==, "LANES_MY_DB_1_PORT");
+    g_assert_cmpstr(screen->screen, ==, "800x600x24");
+    g_assert_null(screen->manager);
+}
+
+static void test_readiness(void)
+{
+    static const struct {
+        const char *keys, *path;
+        int port;
+        bool by_port, is_fixed;
+    } cases[] = {
+        {"", NULL, 0, false, false},
+        {"ready = tcp:7001", NULL, 7001, true, true},
+        {"port = 7001", NULL, 7001, true, true},
+        {"port = 7001\nready = tcp:{port}\nenv.PORT = {port}", NULL, 7001, true, false},
+        {"ready = http://localhost", "/", 80, true, true},
+        {"ready = \"http://[::1]:5000/a%20b?c=d&e\"", "/a%20b?c=d&e", 5000, true, true},
+        {"port = 7001\nready = curl http://localhost", NULL, 7001, false, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *text = g_strconcat("[service s]\ncommand = app\n", cases[i].keys, NULL);
+        g_autoptr(Config) config = config_of(text, &error);
+        g_assert_no_error(error);
+        const ServiceConfig *service = config->services->pdata[0];
+        g_assert_cmpint(service->port, ==, cases[i].port);
+        g_assert_cmpstr(service->ready_path, ==, cases[i].path);
+        g_assert_cmpint(service->ready_by_port, ==, cases[i].by_port);
+        g_assert_cmpint(service_has_fixed_port(service), ==, cases[i].is_fixed);
+    }
+}
+
+static void test_errors(void)
+{
+    static const char *const cases[][2] = {
+        {"[service a/b]\nuse = redis", "line 1: a service's name"},
+        {"[service s]", "line 1: [service s] needs `command`"},
+        {"[service s]\nuse = mysql", "line 2: use: "},
+        {"[service s]\nuse = redis\ndatabase = 1", "line 3: unknown key \"database\""},
+        {"[service s]\nuse = redis\nport = 65536", "line 3: port: "},
+        {"[service s]\nuse = display\nsize = big", "line 3: size: expected a width"},
+        {"[service s]\ncommand = a {port}", "give its usual one as `port`"},
+        {"[service s]\ncommand = a\nready = tcp:0", "line 3: ready: expected tcp:"},
+        {"[service s]\ncommand = a\nready = tcp:{port}", "{port} needs `port`"},
+        {"[service s]\ncommand = a\nport = 1\nready = tcp:2", "names port 2, but `port` is 1"},
+        {"[service s]\ncommand = a\nready = https://localhost", "only over http"},
+        {"[service s]\ncommand = a\nready = http://example.org", "expected a URL such as"},
+        {"[resource r]\nlimit = 1", "line 1: [resource r] needs"},
+        {"[resource r]\nfilter = A\nlimit = 0", "line 3: limit: "},
+        {"[network n]\nfilter = A\nnetwork = bridge", "line 3: network: "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Config) config = config_of(cases[i][0], &error);
+        assert_holds(error != NULL ? error->message : NULL, cases[i][1]);
+        g_assert_error(error, LANES_ERROR, EXIT_USAGE);
+    }
+}
+
+static void test_limit(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int count = 1; count <= MAX_SERVICES + 1; count++) {
+        g_autoptr(GError) error = NULL;
+        g_string_append_printf(text, "[service s%d]\ncommand = app\n", count);
+        g_autoptr(Config) config = config_of(text->str, &error);
+        g_assert_cmpint(error != NULL, ==, count > MAX_SERVICES);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/service/presets", test_presets);
+    g_test_add_func("/service/readiness", test_readiness);
+    g_test_add_func("/service/errors", test_errors);
+    g_test_add_func("/service/limit", test_limit);
+    return g_test_run();
+}
