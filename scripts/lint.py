@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "scripts", ".ci"]
+SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "helpers", "scripts", ".ci"]
 GENERATED_FOLDERS = {"bin", "obj", "TestResults", ".lanes"}
 # The analyzer gets a third of its default steps per function, which halves the time.
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",

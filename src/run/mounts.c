@@ -7,6 +7,9 @@
 
 #include <unistd.h>
 
+/* An X server that may write here compiles its keymap into a file named after its display. */
+#define KEYMAP_FOLDER "/var/lib/xkb"
+
 static void keep_visible(GArray *mounts, const char *path)
 {
     g_autofree char *resolved = path == NULL ? NULL : path_resolve(path);
@@ -41,6 +44,8 @@ GArray *mounts_of_run(const Run *run)
     keep_visible(mounts, run->request->config->folder);
     if (run->request->config->variables != NULL)
         mounts_add_named_by(mounts, (const char *const *)run->request->config->variables);
+    if (access(KEYMAP_FOLDER, W_OK) == 0)
+        mounts_add(mounts, MOUNT_HIDDEN, KEYMAP_FOLDER, NULL);
     for (size_t i = 0; i < run->subjects->len; i++)
         add_subject(mounts, run->subjects->pdata[i]);
     return mounts;

@@ -61,6 +61,13 @@ def test_a_display_has_its_size_and_manager_and_hides_the_user_s(
     assert sorted(path.name for path in run.folder.glob("lane-*")) == ["lane-1", "lane-2"]
 
 
+def test_displays_with_one_number_start_side_by_side(lanes: Lanes) -> None:
+    """As root, each compiles its keymap into /var/lib/xkb/server-0.xkm."""
+    script = "xdpyinfo >/dev/null; [ ! -w /var/lib/xkb ] || [ ! -e /var/lib/xkb/README.compiled ]"
+    shell_suite(lanes, script, "a b c d e f g h i j k l", more=f"{DISPLAY}scope = unit")
+    lanes.run("-j", 6).expect(0)
+
+
 @pytest.mark.parametrize("ending", ["after(1500, w.destroy)", "update()"])
 def test_a_failure_s_screenshot_shows_its_window(lanes: Lanes, ending: str) -> None:
     """Also when the window has closed before the test has failed."""
