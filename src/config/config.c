@@ -171,6 +171,11 @@ static bool read_service(Config *config, const IniSection *section, GError **err
         if (service->port != 0 && other->port == service->port)
             return fail(error, EXIT_USAGE, "line %d: [service %s] has port %d too; set `port`",
                         section->line, other->name, other->port);
+        g_autofree char *variable = service_variable(service, "DATA");
+        g_autofree char *others = service_variable(other, "DATA");
+        if (strcmp(variable, others) == 0)
+            return fail(error, EXIT_USAGE, "line %d: [service %s] has %s too; rename one of them",
+                        section->line, other->name, variable);
         if (service->preset == PRESET_DISPLAY && other->preset == PRESET_DISPLAY)
             return fail(error, EXIT_USAGE,
                         "line %d: a lane has one display, and that is [service %s]", section->line,

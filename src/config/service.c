@@ -21,6 +21,12 @@ static bool check_keys(const IniSection *section, Preset preset, GError **error)
         [PRESET_REDIS] = KEYS(COMMON_KEYS, "reset", "prepare", "port", "password"),
         [PRESET_NONE] = KEYS(COMMON_KEYS, "reset", "prepare", "port", "command", "ready"),
     };
+    const IniEntry *own = ini_section_entry(section, "command");
+    own = own != NULL ? own : ini_section_entry(section, "ready");
+    if (preset != PRESET_NONE && own != NULL) {
+        fail(error, EXIT_USAGE, "lanes starts a preset itself; remove this line, or `use`");
+        return entry_blame(own, error);
+    }
     return entries_check(section, known[preset], error);
 }
 
@@ -29,7 +35,8 @@ static bool read_url(ServiceConfig *service, const char *text, int *out_port, GE
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL);
     const char *host = uri == NULL ? NULL : g_uri_get_host(uri);
     if (host == NULL || !g_strv_contains(KEYS("localhost", "127.0.0.1", "::1", "0.0.0.0"), host))
-        return fail(error, EXIT_USAGE, "expected a URL such as http://localhost:5000/health");
+        return fail(error, EXIT_USAGE,
+                    "expected tcp:PORT, or a URL such as http://localhost:5000/health");
     if (strcmp(g_uri_get_scheme(uri), "http") != 0)
         return fail(error, EXIT_USAGE,
                     "lanes asks only over http; use tcp:PORT, or a command such as curl -fk URL");
@@ -58,15 +65,30 @@ static bool read_ready_port(ServiceConfig *service, const char *text, GError **e
     return service->ready_by_port = true;
 }
 
+/* A command that asks localhost:PORT names the service's port, which the machine must not answer
+ * for. */
+static int port_named_in(const char *command)
+{
+    g_autoptr(GRegex) address =
+        g_regex_new("(?:localhost|127\\.0\\.0\\.1|\\[::1]):(\\d{1,5})\\b", G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(address, command != NULL ? command : "none", 0);
+    guint64 port = g_strv_length(parts) > 1 ? g_ascii_strtoull(parts[1], NULL, 10) : 0;
+    return port <= MAX_PORT ? (int)port : 0;
+}
+
 static bool read_ready(ServiceConfig *service, const IniEntry *entry, GError **error)
 {
     g_autofree char *value = entry_text(entry);
-    if (value == NULL || !g_regex_match_simple("^(tcp:|\\w+://)", value, 0, 0))
+    if (value == NULL || !g_regex_match_simple("^(tcp:|\\w+://|([\\w.]*:)?\\d+$)", value, 0, 0)) {
+        service->port = service->port != 0 ? service->port : port_named_in(value);
         return entry_command(entry, &service->ready_argv, error);
+    }
     g_autoptr(GString) text = g_string_new(value);
     g_autofree char *port = g_strdup_printf("%d", service->port);
     if (g_string_replace(text, "{port}", port, 0) > 0 && service->port == 0)
         fail(error, EXIT_USAGE, "{port} needs `port`, the one that the service usually has");
+    else if (strstr(text->str, "lane}") != NULL || strstr(text->str, "{lane") != NULL)
+        fail(error, EXIT_USAGE, "every lane has the same port here; to let it move, use {port}");
     else if (read_ready_port(service, text->str, error))
         return true;
     return entry_blame(entry, error);

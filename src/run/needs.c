@@ -27,10 +27,10 @@ static NetworkMode network_of(const Run *run, const Unit *unit)
 static Needs needs_of(const Run *run, const Unit *unit)
 {
     const Config *config = run->request->config;
-    Needs needs = {.network = run->isolated ? network_of(run, unit) : (NetworkMode)run->settings->network};
-    bool shares_network = !run->isolated || needs.network == NETWORK_HOST;
+    Needs needs = {.network =
+                       run->isolated ? network_of(run, unit) : (NetworkMode)run->settings->network};
     /* Whoever sets -j for the rest of a run has not said that these can share ports. */
-    if (shares_network && !run_shares_network(run))
+    if (needs.network == NETWORK_HOST && !run_shares_network(run))
         needs.resources |= needs_bit(RESOURCE_HOST_NETWORK);
     for (unsigned i = 0; i < config->resources->len; i++)
         if (selects_any(((Rule *)config->resources->pdata[i])->filter, unit->tests))
@@ -41,7 +41,7 @@ static Needs needs_of(const Run *run, const Unit *unit)
             continue;
         needs.services |= needs_bit(i);
         needs.singly |= service->is_per_unit || service->resets;
-        if (shares_network && service_has_fixed_port(service))
+        if (run_shares_network(run) && service_has_fixed_port(service))
             needs.resources |= needs_bit(RESOURCE_FIXED_PORT + i);
     }
     return needs;

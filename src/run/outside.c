@@ -87,6 +87,12 @@ void outside_on_dial(const char *name, void *data)
 {
     Station *station = data;
     Run *run = station->run;
+    if (station == run->workshop && g_str_has_prefix(name, "localhost:") &&
+        run->shared_servers++ < MAX_WARNINGS)
+        run_notice(run, NOTICE_WARNING, "prepare-outside",
+                   "`prepare` used %s, which is the machine's and no service of a lane. The "
+                   "service's own port is {port}.",
+                   name);
     /* A unit under a resource uses the outside as the user has said that it may. */
     if (station->lease == NULL || station->needs.resources != 0)
         return;
@@ -142,8 +148,23 @@ static void append_sealed_hint(Station *station, GString *message)
             station->lane_network == NETWORK_LOOPBACK ? "auto" : "host");
 }
 
-void outside_append_hints(Station *station, GString *message)
+static void append_filter_hints(const Station *station, GString *message, const char *output)
 {
+    for (unsigned i = 0; i < station->fittings->len; i++) {
+        const ServiceConfig *service = station_fitting(station, i)->config;
+        g_autofree char *port = g_strdup_printf("(:|port )%d\\b", service->port);
+        if (service->port != 0 && (station->needs.services & needs_bit(i)) == 0 &&
+            (g_regex_match_simple(port, message->str, G_REGEX_RAW, 0) ||
+             g_regex_match_simple(port, output, G_REGEX_RAW, 0)))
+            g_string_append_printf(
+                message, "\n\nPort %d belongs to [service %s], whose filter leaves this test out.",
+                service->port, service->name);
+    }
+}
+
+void outside_append_hints(Station *station, GString *message, const char *output)
+{
+    append_filter_hints(station, message, output);
     append_sealed_hint(station, message);
     if (station->run->servers == NULL)
         return;

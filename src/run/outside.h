@@ -2,8 +2,8 @@
 #pragma once
 #include "run/station.h"
 
-/* For lane_report_dials; `station` is the Station. */
-void outside_on_dial(const char *server, void *station);
+/* For lane_report_dials; `data` is the Station. */
+void outside_on_dial(const char *name, void *data);
 
 /* Before scheduling: holds a suite's serial markers if its lanes shared a server last time. */
 void outside_recall(Run *run, Subject *subject);
@@ -12,4 +12,4 @@ void outside_recall(Run *run, Subject *subject);
 void outside_forget_rebuffs(Station *station);
 
 /* Adds the lines that belong under a failure in that lane, if any. */
-void outside_append_hints(Station *station, GString *message);
+void outside_append_hints(Station *station, GString *message, const char *output);

@@ -1,6 +1,7 @@
 #include "run/premises.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "config/placeholders.h"
 #include "lane/net/claims.h"
 #include "run/mounts.h"
@@ -29,7 +30,8 @@ static int choose_port(const Station *station, const ServiceConfig *config, Fitt
     const Run *run = station->run;
     if (config->preset == PRESET_DISPLAY)
         return fitting->placement.own_network ? 0 : display_claim(&fitting->claim_fd);
-    bool is_alone = station == run->workshop || run->width == 1 ||
+    bool takes_turns = station->network == NETWORK_HOST && !run_shares_network(run);
+    bool is_alone = station == run->workshop || takes_turns || run->width == 1 ||
                     (run_is_cautious(run) && run->subjects->len == 1);
     if (fitting->placement.own_network || is_alone || config->port == 0 ||
         service_has_fixed_port(config))
@@ -61,12 +63,32 @@ static void fitting_clear(void *data)
     g_free(fitting->placement.folder);
 }
 
+/* A proxy is outside the lane, and would take localhost for the machine. */
+static void add_proxy_exceptions(const Station *station, GStrvBuilder *variables)
+{
+    bool has_proxy = false;
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++)
+        has_proxy |=
+            g_regex_match_simple("^(https?|all)_proxy$", *name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    const char *old = g_getenv(g_getenv("no_proxy") != NULL ? "no_proxy" : "NO_PROXY");
+    if (!has_proxy || !station->run->isolated || station->network == NETWORK_HOST ||
+        g_strcmp0(old, "*") == 0)
+        return;
+    g_autofree char *list =
+        g_strjoin(",", "localhost,127.0.0.1,::1,[::1]", text_is_empty(old) ? NULL : old, NULL);
+    g_autofree char *lower = g_strconcat("no_proxy=", list, NULL);
+    g_autofree char *upper = g_strconcat("NO_PROXY=", list, NULL);
+    g_strv_builder_add_many(variables, lower, upper, NULL);
+}
+
 /* Later entries win. */
 static char **make_variables(const Station *station)
 {
     const Run *run = station->run;
     const Config *config = run->request->config;
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    add_proxy_exceptions(station, variables);
     for (size_t i = 0; i < config->services->len; i++)
         recipe_add_removals(config->services->pdata[i], variables);
     for (size_t i = 0; i < station->fittings->len; i++) {

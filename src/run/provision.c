@@ -154,9 +154,10 @@ bool provision_release(Station *station, const Needs *needs)
 {
     for (unsigned i = 0; i < station->fittings->len; i++) {
         const Fitting *fitting = station_fitting(station, i);
-        if (fitting->service != NULL &&
-            (fitting->config->is_per_unit || fitting->config->resets || !fitting->was_ready ||
-             (needs->resources & needs_bit(RESOURCE_FIXED_PORT + i)) != 0))
+        uint64_t turns = needs_bit(RESOURCE_FIXED_PORT + i) | needs_bit(RESOURCE_HOST_NETWORK);
+        bool must_yield_port = fitting->config->port != 0 && (needs->resources & turns) != 0;
+        if (fitting->service != NULL && (fitting->config->is_per_unit || fitting->config->resets ||
+                                         !fitting->was_ready || must_yield_port))
             spend(station, i);
     }
     /* A host on the machine's network may hold ports that the next lane there wants. */

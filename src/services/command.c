@@ -3,27 +3,60 @@
 
 #include <string.h>
 
-/* For a command that starts elsewhere, relative paths are still relative to lanes.ini. A bare word
- * counts only if it names a file, and is not the program: `dotnet test` is no folder "test". */
-static void anchor_paths(char **argv, const char *folder)
+/* Code needs the files around it, and is not written to. */
+static bool is_code(char **word, char **argv, const char *path)
 {
-    for (char **word = argv; *word != NULL; word++) {
-        g_autofree char *path = g_build_filename(folder, *word, NULL);
-        bool names_a_path = strchr(*word, '/') != NULL
-                                ? g_file_test(path, G_FILE_TEST_EXISTS)
-                                : word != argv && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-        if (names_a_path && !g_path_is_absolute(*word)) {
-            g_free(*word);
-            *word = g_steal_pointer(&path);
+    if (word == argv)
+        return strchr(*word, '/') != NULL;
+    return strcmp(word[-1], "--project") == 0 ||
+           (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            g_regex_match_simple("\\.(dll|[cf]sproj|jar|[cm]?[jt]s|py|rb|pl|sh|ps1)$", *word,
+                                 G_REGEX_RAW, 0));
+}
+
+/* For a command that starts in its data folder, relative paths are still relative to lanes.ini.
+ * Code is run where it is. Anything else may be written to, so it is added to `inputs` for copying:
+ * the user's own app.db is never the service's. */
+static void resolve_paths(char **argv, const char *folder, GPtrArray *inputs)
+{
+    for (char **word = argv; word != NULL && *word != NULL; word++) {
+        const char *equals = word != argv && **word == '-' ? strchr(*word, '=') : NULL;
+        const char *name = equals != NULL ? equals + 1 : *word;
+        g_autofree char *path = g_canonicalize_filename(name, folder);
+        if (g_path_is_absolute(name) || !g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        if (is_code(word, argv, path) || g_str_has_prefix(name, "../")) {
+            g_autofree char *old = *word;
+            *word = g_strdup_printf("%.*s%s", (int)(name - old), old, path);
+        } else if (word != argv && g_str_has_prefix(path, folder) && path[strlen(folder)] == '/') {
+            const char *inner = path + strlen(folder) + 1;
+            if (!g_ptr_array_find_with_equal_func(inputs, inner, g_str_equal, NULL))
+                g_ptr_array_add(inputs, g_strdup(inner));
         }
     }
+}
+
+/* The copying goes first of all, so that what `prepare` left wins. */
+static void move_to_data_folder(Recipe *recipe, Stage *stage)
+{
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
+    resolve_paths(stage->argv, recipe->config->folder, inputs);
+    resolve_paths(stage->probe, recipe->config->folder, inputs);
+    if (inputs->len == 0)
+        return;
+    g_ptr_array_add(inputs, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "cp", "-RL", "--parents", "-t", recipe->placement->folder, "--",
+                            NULL);
+    g_strv_builder_addv(words, (const char **)inputs->pdata);
+    Stage copy = {g_strv_builder_end(words), g_strdup(recipe->config->folder), READY_EXITED};
+    g_array_prepend_val(recipe->stages, copy);
 }
 
 static void prepare(Recipe *recipe)
 {
     g_auto(GStrv) argv = recipe_expand(recipe, recipe->config->prepare_argv);
-    anchor_paths(argv, recipe->config->folder);
-    recipe_add(recipe, READY_EXITED, (const char *const *)argv);
+    move_to_data_folder(recipe, recipe_add(recipe, READY_EXITED, (const char *const *)argv));
 }
 
 static void start(Recipe *recipe)
@@ -36,14 +69,12 @@ static void start(Recipe *recipe)
     Stage *stage = recipe_add(recipe, readiness, (const char *const *)argv);
     stage->text = config->ready_path;
     stage->probe = config->ready_argv != NULL ? recipe_expand(recipe, config->ready_argv) : NULL;
-    if (!config->is_per_unit && !config->resets && config->prepare_argv == NULL) {
+    if (config->is_per_unit || config->resets || config->prepare_argv != NULL) {
+        move_to_data_folder(recipe, stage);
+    } else {
         g_free(stage->folder);
         stage->folder = g_strdup(config->folder);
-        return;
     }
-    anchor_paths(stage->argv, config->folder);
-    if (stage->probe != NULL)
-        anchor_paths(stage->probe, config->folder);
 }
 
 const PresetRules command_preset = {.start = start, .prepare = prepare};

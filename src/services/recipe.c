@@ -70,7 +70,7 @@ Recipe recipe_to_start(const ServiceConfig *config, const Placement *placement,
     Recipe recipe = recipe_new(config, placement);
     g_autofree char *contents = g_strconcat(original, "/.", NULL);
     if (original != NULL)
-        recipe_add(&recipe, READY_EXITED, KEYS("cp", "-a", contents, "."));
+        recipe_add(&recipe, READY_EXITED, KEYS("cp", "-af", contents, "."));
     rules_of(config)->start(&recipe);
     return recipe;
 }

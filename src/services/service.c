@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* For a program that lanes cannot find to fail. The lane may have another PATH. */
+#define SETTLE_USEC G_TIME_SPAN_SECOND
+
 enum {
     OUTPUT_KEPT = 32 << 10,
     /* Quick services are noticed quickly, and slow ones are not pestered. */
@@ -112,10 +115,25 @@ static bool command_says_ready(Service *service, const Stage *stage)
         g_autofree char *said = excerpt_tail(child_output(service->question), 400);
         g_free(service->probe.last_answer);
         service->probe.last_answer = g_strchomp(g_strdup_printf("`ready` %s. %s", exit, said));
-        child_free(service->question);
+        bool is_missing = g_str_has_prefix(said, "cannot start ");
+        g_clear_pointer(&service->question, child_free);
+        if (is_missing) {
+            break_down(service, NULL, g_strchomp(g_strconcat("`ready` ", said, NULL)));
+            return false;
+        }
     }
     service->question = launch(service, stage, true);
     return false;
+}
+
+static bool can_run(const Stage *stage)
+{
+    const char *program = stage->argv[0];
+    g_autofree char *named = strchr(program, '/') != NULL
+                                 ? g_canonicalize_filename(program, stage->folder)
+                                 : g_strdup(program);
+    g_autofree char *found = g_find_program_in_path(named);
+    return found != NULL;
 }
 
 static bool is_ready(Service *service, const Stage *stage, const Child *child)
@@ -126,7 +144,7 @@ static bool is_ready(Service *service, const Stage *stage, const Child *child)
     case READY_EXITED:
         return child_has_exited(child);
     case READY_AT_ONCE:
-        return true;
+        return can_run(stage) || g_get_monotonic_time() - service->began_at > SETTLE_USEC;
     case READY_PRINTED:
         return printed != NULL &&
                g_regex_match_simple(stage->text, printed, G_REGEX_RAW | G_REGEX_MULTILINE, 0);

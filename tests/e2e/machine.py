@@ -36,7 +36,7 @@ class Machine(contextlib.ExitStack):
             far=True,
         )
         lanes.prefix = self.here
-        lanes.env = {name: value for name, value in lanes.env.items() if "proxy" not in name.lower()}
+        lanes.env = {key: value for key, value in lanes.env.items() if "proxy" not in key.lower()}
 
     def start(self, command: list[str]) -> "subprocess.Popen[str]":
         process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)

@@ -3,9 +3,9 @@
 import os
 import shutil
 import socket
+import tempfile
 from pathlib import Path
 
-import pytest
 from harness import (
     NOBODY,
     WITHOUT_NAMESPACES,

@@ -44,8 +44,8 @@ def test_a_lane_reaches_what_the_machine_reaches(
 def test_unix_sockets_are_reached_even_in_the_hidden_tmp(lanes: Lanes, machine: Machine) -> None:
     machine.sh("mount -t tmpfs none /run; mount -t tmpfs none /dev/shm")
     machine.serve("unix", "/run/docker.sock", "engine")
-    machine.serve("unix", "/dev/shm/app.sock", "app")
-    script = f"{ASK} unix /run/docker.sock; test ! -e /dev/shm/app.sock; {ASK} unix /dev/shm/app.sock"
+    machine.serve("unix", "/dev/shm/app", "app")
+    script = f"{ASK} unix /run/docker.sock; test ! -e /dev/shm/app; {ASK} unix /dev/shm/app"
 
     assert in_lane(lanes, script).expect(0).stdout.split() == ["engine", "app"]
 
@@ -111,12 +111,14 @@ def test_a_declared_port_never_falls_through(lanes: Lanes, machine: Machine, sta
     machine.sh("mount -t tmpfs none /run; mkdir /run/postgresql")
     precious = machine.serve("tcp", "[::]:5432", "precious")
     machine.serve("unix", "/run/postgresql/.s.PGSQL.5432", "precious")
+    machine.serve("unix", f"{lanes.folder}/.s.PGSQL.5432", "precious")
     machine.serve("tcp", f"{FAR}:5432", "staging", far=True)
     kill = 'pid=$(head -1 "$LANES_DB_DATA/postmaster.pid"); kill -9 $pid; trap "" TERM'
     script = f"""{kill if state == "dead" else ""}
         env | grep ^PG >variables; set +e
         for address in 127.0.0.1 [::1] 0.0.0.0 127.0.0.2 {OWN}; do {ASK} tcp $address:5432; done
-        {ASK} unix /var/run/postgresql/.s.PGSQL.5432; {ASK} tcp {FAR}:5432 >far
+        for folder in /var/run/postgresql $PWD; do {ASK} unix $folder/.s.PGSQL.5432; done >unix
+        {ASK} tcp {FAR}:5432 >far
     """
     shell_suite(lanes, script, more="[service db]\nuse = postgres\n")
     if state == "dead":
@@ -129,6 +131,58 @@ def test_a_declared_port_never_falls_through(lanes: Lanes, machine: Machine, sta
 
     assert precious.read_text() == "" and (lanes.folder / "far").read_text() == "staging\n"
     assert "dev" not in (lanes.folder / "variables").read_text()
+    assert "precious" not in (lanes.folder / "unix").read_text()
+
+
+def test_neither_a_proxy_nor_a_ready_command_finds_the_machine_s_copy(
+    lanes: Lanes, machine: Machine
+) -> None:
+    logs = [machine.serve("tcp", f"127.0.0.1:{port}", "precious") for port in (3128, 8090)]
+    fetch = f"{sys.executable} -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])'"
+    section = f"""[service web]
+        command = sh -c 'sleep 0.3; exec {sys.executable} -m http.server 8090'
+        ready = {fetch} http://localhost:8090/
+    """
+    script = f'{fetch} http://localhost:8090/check.sh; test "${{NO_PROXY##*,}}" = corp'
+    shell_suite(lanes, script, more=section)
+    lanes.run(http_proxy="http://127.0.0.1:3128", NO_PROXY="corp").expect(0)
+
+    assert [log.read_text() for log in logs] == ["", ""]
+
+
+def test_prepare_on_the_machine_and_a_filtered_out_port_are_explained(
+    lanes: Lanes, machine: Machine
+) -> None:
+    machine.serve("tcp", "127.0.0.1:7000", "outside")
+    section = f"""[service cache]
+        use = redis
+        filter = inside
+        prepare = {ASK} tcp 127.0.0.1:7000
+    """
+    shell_suite(lanes, "redis-cli ping", "beside inside", more=section)
+    run = lanes.run("-j", 2, **VISIBLE).expect(2)
+
+    assert "localhost:7000" in run.notices("prepare-outside")[0]
+    assert "[service cache], whose filter" in run.result("beside")["message"]
+
+
+def test_multicast_works_in_a_lane_and_options_survive_the_way_out(
+    lanes: Lanes, machine: Machine
+) -> None:
+    machine.serve("tcp", "127.0.0.1:8000", "outside")
+    lanes.write("sockets.py", """from socket import *
+member, client = socket(type=SOCK_DGRAM), socket()
+member.bind(("", 5353))
+member.settimeout(20)
+member.setsockopt(SOL_IP, IP_ADD_MEMBERSHIP, inet_aton("239.1.2.3") + bytes(4))
+socket(type=SOCK_DGRAM).sendto(b"heard", ("239.1.2.3", 5353))
+client.setsockopt(SOL_SOCKET, SO_RCVBUF, 5000)
+client.setsockopt(SOL_IP, IP_TTL, 9)
+client.connect(("127.0.0.1", 8000))
+print(member.recv(9), client.getsockopt(SOL_SOCKET, SO_RCVBUF), client.getsockopt(SOL_IP, IP_TTL))
+""")
+
+    assert in_lane(lanes, f"{sys.executable} sockets.py").expect(0).stdout == "b'heard' 10000 9\n"
 
 
 def test_a_server_that_two_lanes_share_is_named(lanes: Lanes, machine: Machine) -> None:
@@ -149,9 +203,9 @@ def overlaps(log: Path) -> bool:
     return "in\nin\n" in log.read_text()
 
 
-def test_markers_hold_across_the_run_once_a_server_is_shared(lanes: Lanes, machine: Machine) -> None:
+def test_markers_hold_across_lanes_once_a_server_is_shared(lanes: Lanes, machine: Machine) -> None:
     log = lanes.folder / "log"
-    body = f"""new System.Net.Sockets.TcpClient("127.0.0.1", 7000).Dispose();
+    body = """new System.Net.Sockets.TcpClient("127.0.0.1", 7000).Dispose();
         Note("in"); Thread.Sleep(400); Note("out");"""
     source = f"""[assembly: CollectionBehavior(DisableTestParallelization = true)]
     public abstract class Base {{
@@ -214,3 +268,12 @@ def test_a_filter_or_suite_can_have_the_machine_s_network(lanes: Lanes, machine:
 
     lanes.write("lanes.ini", f"[suite own]\ntarget = {puppet()}\nnetwork = host\n")
     lanes.run(*classes(1), **act({"C1.A": "sh grep -q near /proc/net/dev"})).expect(0)
+
+
+def test_units_on_the_machine_s_network_keep_a_service_s_usual_port(
+    lanes: Lanes, machine: Machine
+) -> None:
+    more = "[network all]\nfilter = host\nnetwork = host\n[service cache]\nuse = redis\n"
+    shell_suite(lanes, "redis-cli -p 6379 ping", "host1 own1 host2 own2 host3", more=more)
+
+    assert lanes.run("-j", 3).expect(0).summary["passed"] == 5

@@ -1,4 +1,4 @@
-"""The display, PostgreSQL and Redis, with and without namespaces, and the examples that use them."""
+"""The display, PostgreSQL and Redis, with and without namespaces, and their examples."""
 
 import json
 import os
@@ -48,7 +48,8 @@ def test_a_display_has_its_size_and_manager_and_hides_the_user_s(
     script = f"""xdpyinfo | grep 640x480; xprop -root | grep -q OPENBOX || sleep 1
         xprop -root _NET_SUPPORTING_WM_CHECK | grep 'window id'
         [ "$DISPLAY ${{WAYLAND_DISPLAY-none}} $DBUS_SESSION_BUS_ADDRESS" = ":0 none disabled:" ]
-        [ ! -S {session}/wayland-0 ]; [ ! -S {session}/bus ]; if xdpyinfo -display :7; then false; fi
+        [ ! -S {session}/wayland-0 ]; [ ! -S {session}/bus ]
+        if xdpyinfo -display :7; then false; fi
     """
     shell_suite(lanes, script, "a b c d e f g h", more=DISPLAY)
     run = lanes.run(DISPLAY=":7", WAYLAND_DISPLAY="wayland-0", XDG_RUNTIME_DIR=str(session))
@@ -144,7 +145,8 @@ def test_doctor_says_what_is_lost_and_how_to_fix_it(lanes: Lanes) -> None:
 
 
 @pytest.mark.parametrize(
-    "name, flags, tests", [("desktop", ["--split", "test"], 7), ("orders", [], 6), ("browser", [], 4)]
+    "name, flags, tests",
+    [("desktop", ["--split", "test"], 7), ("orders", [], 6), ("browser", [], 4)],
 )
 def test_the_examples_pass_on_four_lanes_for_an_ordinary_user(
     ordinary: Lanes, name: str, flags: list[str], tests: int

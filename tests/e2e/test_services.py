@@ -65,7 +65,9 @@ def test_a_unit_gets_a_fresh_one_in_its_own_folder(lanes: Lanes, variant: str) -
     log = lanes.folder / "log"
     script = f"test ! -e used; trap 'echo stop >>{log}; exit' TERM; echo start >>{log}"
     lanes.write("lanes.ini", service(lanes, script, "scope = unit"))
-    actions = act({"C..A": 'sh mkdir "$LANES_APP_DATA/used"', "C..teardown": f"sh echo down >>{log}"})
+    actions = act({
+        "C..A": 'sh mkdir "$LANES_APP_DATA/used"', "C..teardown": f"sh echo down >>{log}"
+    })
     lanes.run(puppet(variant), *classes(1, 2, 3), "-j", 1, **actions).expect(0)
 
     assert log.read_text().split() == ["start", "down", "stop"] * 3
@@ -80,6 +82,24 @@ def test_prepare_runs_once_and_reset_returns_to_its_result(lanes: Lanes) -> None
 
     assert (lanes.folder / "prepared").read_text() == "once\n"
     assert len(starts(run)) == 4 and starts(run, "prepare") == [("app", 0)]
+
+
+def test_a_service_in_its_data_folder_reads_the_user_s_files_and_writes_none(lanes: Lanes) -> None:
+    files = {"app.db": "mine\n", "site/page": "page\n", "seed.txt": "seed\n",
+             "bin/lib": "true\n", "bin/app.sh": '. "${0%/*}/lib"; cat "${2#*=}/page" >>"$1"\n'
+             "touch up; exec sleep 1000"}
+    for name, text in files.items():
+        lanes.write(name, text)
+    section = """[service app]
+        prepare = cp seed.txt app.db
+        command = sh bin/app.sh app.db --folder=site ./
+        ready = test -e up
+    """
+    shell_suite(lanes, 'cat "$LANES_APP_DATA/app.db" >seen', more=section)
+    lanes.run().expect(0)
+
+    assert (lanes.folder / "seen").read_text() == "seed\npage\n"
+    assert {name: (lanes.folder / name).read_text() for name in files} == files
 
 
 def test_a_service_s_daemon_outlives_the_tests_but_not_the_run(lanes: Lanes) -> None:
@@ -108,6 +128,8 @@ def test_a_failed_start_fails_only_the_unit_that_waited(lanes: Lanes, variant: s
         ("command = false\nready = tcp:1", "exited with code 1 before it was ready"),
         ("command = true\nready = tcp:1", "stay in the foreground"),
         ("command = no-such-program\nready = tcp:1", "code 127"),
+        ("command = no-such-program", "code 127"),
+        ("command = sleep 100\nready = no-such-program", "`ready` cannot start no-such-program"),
         ("command = sleep 100\nready = tcp:1\ntimeout = 200ms", "nothing answers on port 1"),
         ("command = sleep 100\nready = sh -c 'echo not yet; false'\ntimeout = 1s", "not yet"),
         (f"command = {WEB} 8123\nready = http://localhost:8123/gone\ntimeout = 3s", "HTTP 404"),
@@ -208,7 +230,8 @@ def test_exec_runs_one_command_with_the_services(lanes: Lanes) -> None:
 
 def test_exec_passes_on_every_signal(lanes: Lanes) -> None:
     first, second = Gate(lanes.folder, "first"), Gate(lanes.folder, "second")
-    script = f"trap 'touch {first.opened}' INT; {first.command}; trap 'exit 9' INT; {second.command}"
+    script = f"trap 'touch {first.opened}' INT; {first.command}; "
+    script += f"trap 'exit 9' INT; {second.command}"
     process = lanes.start("exec", "--", "sh", "-c", script)
     for gate in (first, second):
         gate.await_arrival(process)

@@ -24,7 +24,10 @@ SOURCE = """public class Own {
 def test_the_helper_s_steps_reach_their_own_test(lanes: Lanes, variant: str) -> None:
     write_project(lanes, variant, SOURCE)
     lanes.write("Step.cs", (ROOT / "helpers" / "Step.cs").read_text())
-    lanes.write("lanes.ini", "[timeout short]\nfilter = Stuck\nlimit = 2s\n")
+    # MTP reports no end times, so only tests with a request each are sure of their steps.
+    apart = "[run]\nsplit = test\n[service idle]\ncommand = sleep 1000\nscope = unit\n"
+    limit = "[timeout short]\nfilter = Stuck\nlimit = 2s\n"
+    lanes.write("lanes.ini", limit + (apart if variant == "Xunit3Mtp" else ""))
     run = lanes.run().expect(2)
 
     steps = [(span["owner"], span["name"]) for span in run.events("span") if span["kind"] == "step"]

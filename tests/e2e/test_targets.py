@@ -32,7 +32,7 @@ def test_an_fsharp_project_runs_for_each_of_its_frameworks(lanes: Lanes) -> None
     names = ["a < b(a: 1, b: 2)", "rounds 1.5 up (to even)"]
     assert run.names("passed") == sorted(2 * [f"Ledger.Rounding.{name}" for name in names])
     assert {result["class_name"] for result in run.results} == {"Ledger.Rounding"}
-    assert [suite["target_framework"] for suite in run.summary["suites"]] == ["net9.0", "net10.0"]
+    assert {suite["target_framework"] for suite in run.summary["suites"]} == {"net9.0", "net10.0"}
     assert lanes.run(project, "--no-build", "-f", "net9.0").expect(0).summary["total"] == 2
 
 

@@ -95,15 +95,15 @@ int socket_option(int fd, int name)
 
 static void copy_options(int from, int to)
 {
-    /* Not the buffers' sizes: setting one stops the kernel from tuning it. */
     static const int options[][2] = {
-        {SOL_SOCKET, SO_KEEPALIVE},  {SOL_SOCKET, SO_LINGER},      {SOL_SOCKET, SO_RCVTIMEO},
-        {SOL_SOCKET, SO_SNDTIMEO},   {SOL_SOCKET, SO_REUSEADDR},   {SOL_SOCKET, SO_BROADCAST},
-        {SOL_SOCKET, SO_OOBINLINE},  {SOL_SOCKET, SO_PASSCRED},    {SOL_TCP, TCP_NODELAY},
-        {SOL_TCP, TCP_KEEPIDLE},     {SOL_TCP, TCP_KEEPINTVL},     {SOL_TCP, TCP_KEEPCNT},
-        {SOL_TCP, TCP_USER_TIMEOUT}, {SOL_TCP, TCP_SYNCNT},        {SOL_IP, IP_TOS},
-        {SOL_IP, IP_RECVERR},        {SOL_IP, IP_PKTINFO},         {SOL_IPV6, IPV6_V6ONLY},
-        {SOL_IPV6, IPV6_RECVERR},    {SOL_IPV6, IPV6_RECVPKTINFO},
+        {SOL_SOCKET, SO_KEEPALIVE},    {SOL_SOCKET, SO_LINGER},      {SOL_SOCKET, SO_RCVTIMEO},
+        {SOL_SOCKET, SO_SNDTIMEO},     {SOL_SOCKET, SO_REUSEADDR},   {SOL_SOCKET, SO_BROADCAST},
+        {SOL_SOCKET, SO_OOBINLINE},    {SOL_SOCKET, SO_PASSCRED},    {SOL_TCP, TCP_NODELAY},
+        {SOL_TCP, TCP_KEEPIDLE},       {SOL_TCP, TCP_KEEPINTVL},     {SOL_TCP, TCP_KEEPCNT},
+        {SOL_TCP, TCP_USER_TIMEOUT},   {SOL_TCP, TCP_SYNCNT},        {SOL_IP, IP_TOS},
+        {SOL_IP, IP_RECVERR},          {SOL_IP, IP_PKTINFO},         {SOL_IPV6, IPV6_V6ONLY},
+        {SOL_IPV6, IPV6_RECVERR},      {SOL_IPV6, IPV6_RECVPKTINFO}, {SOL_IP, IP_TTL},
+        {SOL_IPV6, IPV6_UNICAST_HOPS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         char value[sizeof(struct timeval)];
@@ -111,6 +111,14 @@ static void copy_options(int from, int to)
         if (getsockopt(from, options[i][0], options[i][1], value, &length) == 0)
             setsockopt(to, options[i][0], options[i][1], value, length);
     }
+}
+
+/* Setting a size stops the kernel from tuning it, and the kernel doubles what it is given. */
+static void copy_buffer_size(int from, int to, int name)
+{
+    int size = socket_option(from, name);
+    if (size != socket_option(to, name))
+        setsockopt(to, SOL_SOCKET, name, &(int){size / 2}, sizeof(int));
 }
 
 int dial_make_twin(Dial *dial)
@@ -121,6 +129,8 @@ int dial_make_twin(Dial *dial)
     if (twin < 0)
         return -1;
     copy_options(own, twin);
+    copy_buffer_size(own, twin, SO_RCVBUF);
+    copy_buffer_size(own, twin, SO_SNDBUF);
     Address bound;
     /* If the machine has that port in use, the twin gets another. */
     if (domain != AF_UNIX && getsockname(own, &bound.any, &(socklen_t){sizeof bound}) == 0 &&

@@ -57,6 +57,20 @@ bool netlink_add_address(int fd, const Address *address)
     return ask(fd, message);
 }
 
+bool netlink_route_groups(int fd)
+{
+    struct rtmsg head = {.rtm_family = AF_INET,
+                         .rtm_dst_len = 4,
+                         .rtm_table = RT_TABLE_LOCAL,
+                         .rtm_protocol = RTPROT_STATIC,
+                         .rtm_scope = RT_SCOPE_LINK,
+                         .rtm_type = RTN_UNICAST};
+    GByteArray *route = begin(RTM_NEWROUTE, CREATE, &head, sizeof head);
+    add(route, RTA_DST, &(uint32_t){htonl(INADDR_UNSPEC_GROUP)}, sizeof(uint32_t));
+    add(route, RTA_OIF, &(int){LOOPBACK_INDEX}, sizeof(int));
+    return ask(fd, route);
+}
+
 bool netlink_catch_udp(int fd, int family)
 {
     struct rtmsg route_head = {.rtm_family = family,

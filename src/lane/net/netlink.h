@@ -10,3 +10,6 @@ bool netlink_catch_udp(int fd, int family);
 /* Takes a NETLINK_SOCK_DIAG socket. Whether a socket would take a connection or a datagram for
  * `to`. `from` may be NULL. `protocol` is IPPROTO_TCP or IPPROTO_UDP. */
 bool netlink_has_receiver(int fd, int protocol, const Address *from, const Address *to);
+
+/* Sends IPv4 multicast over the loopback, so that a group can be joined. */
+bool netlink_route_groups(int fd);

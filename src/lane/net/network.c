@@ -24,7 +24,8 @@ MachineNetwork network_of_machine(void)
 bool network_set_up(Network *network, const MachineNetwork *machine, GError **error)
 {
     autofd int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    struct ifreq request = {.ifr_name = "lo",
+                            .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING | IFF_MULTICAST};
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
         return fail_errno(error, EXIT_SETUP, "cannot bring up a private loopback");
     /* Containers let any user bind port 80; a new namespace forgets that. */
@@ -36,6 +37,7 @@ bool network_set_up(Network *network, const MachineNetwork *machine, GError **er
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
     for (size_t i = 0; i < machine->addresses->len; i++)
         netlink_add_address(route, &g_array_index(machine->addresses, Address, i));
+    netlink_route_groups(route);
     return true;
 }
 

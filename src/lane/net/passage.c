@@ -159,17 +159,22 @@ static int to_name(Passage *passage, Dial *dial)
     for (size_t i = 0; is_abstract && i < length; i++)
         name[i] = (char)(name[i] == '\0' ? '@' : name[i]);
     struct stat outside, inside;
-    if (matches_any(passage->border->reserved, name) ||
-        (is_abstract ? lane_serves_name(dial, name) : name[0] != '/' || stat(name, &outside) != 0))
+    if (is_abstract ? lane_serves_name(dial, name) : name[0] != '/' || stat(name, &outside) != 0)
         return DIAL_PROCEED;
 
+    bool is_reserved = matches_any(passage->border->reserved, name);
     const char *server = is_test_server(name) ? name : NULL;
     g_autofree char *in_lane = g_strdup_printf("/proc/%d/root%s", dial->thread, name);
     if (is_abstract || stat(in_lane, &inside) != 0)
-        return is_inside(passage->border, dial) ? try_machine(passage, dial, server) : DIAL_PROCEED;
+        return !is_reserved && is_inside(passage->border, dial) ? try_machine(passage, dial, server)
+                                                                : DIAL_PROCEED;
     /* A socket that a test has made in a shared folder is the lane's own. */
-    if (server != NULL && inside.st_dev == outside.st_dev && inside.st_ino == outside.st_ino &&
-        !lane_serves_name(dial, name) && dial_socket(dial) >= 0)
+    if (inside.st_dev != outside.st_dev || inside.st_ino != outside.st_ino ||
+        lane_serves_name(dial, name))
+        return DIAL_PROCEED;
+    if (is_reserved)
+        return ECONNREFUSED;
+    if (server != NULL && dial_socket(dial) >= 0)
         tell(passage, dial, server);
     return DIAL_PROCEED;
 }

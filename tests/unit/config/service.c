@@ -40,6 +40,8 @@ static void test_readiness(void)
         {"ready = http://localhost", "/", 80, true, true},
         {"ready = \"http://[::1]:5000/a%20b?c=d&e\"", "/a%20b?c=d&e", 5000, true, true},
         {"port = 7001\nready = curl http://localhost", NULL, 7001, false, true},
+        {"ready = curl -k https://localhost:7001/up", NULL, 7001, false, true},
+        {"ready = curl 127.0.0.1:7001", NULL, 7001, false, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
@@ -68,7 +70,12 @@ static void test_errors(void)
         {"[service s]\ncommand = a\nready = tcp:{port}", "{port} needs `port`"},
         {"[service s]\ncommand = a\nport = 1\nready = tcp:2", "names port 2, but `port` is 1"},
         {"[service s]\ncommand = a\nready = https://localhost", "only over http"},
-        {"[service s]\ncommand = a\nready = http://example.org", "expected a URL such as"},
+        {"[service s]\ncommand = a\nready = http://example.org", "or a URL such as"},
+        {"[service s]\ncommand = a\nready = 7001", "expected tcp:PORT"},
+        {"[service s]\ncommand = a\nready = localhost:7001", "expected tcp:PORT"},
+        {"[service s]\ncommand = a\nready = tcp:{7000+lane}", "use {port}"},
+        {"[service s]\nuse = redis\ncommand = a", "line 3: command: lanes starts a preset"},
+        {"[service a-b]\ncommand = a\n[service A_b]\ncommand = a", "LANES_A_B_DATA too"},
         {"[resource r]\nlimit = 1", "line 1: [resource r] needs"},
         {"[resource r]\nfilter = A\nlimit = 0", "line 3: limit: "},
         {"[network n]\nfilter = A\nnetwork = bridge", "line 3: network: "},
