@@ -123,7 +123,7 @@ Evidence evidence_gather(Station *station, const char *suite, const char *name,
     char *screenshot = NULL;
     if (result->outcome == OUTCOME_FAILED) {
         name_open_step(steps, message);
-        outside_append_hints(station, message, output->str);
+        outside_append_hints(station, message, result);
         screenshot = take_screenshot(station);
     }
     if (!station->holds_screen)

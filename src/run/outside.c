@@ -148,23 +148,25 @@ static void append_sealed_hint(Station *station, GString *message)
             station->lane_network == NETWORK_LOOPBACK ? "auto" : "host");
 }
 
-static void append_filter_hints(const Station *station, GString *message, const char *output)
+static void append_filter_hints(const Station *station, GString *message, const HostResult *result)
 {
+    g_autoptr(GString) said = g_string_new(message->str);
+    g_string_append(said, result->output != NULL ? result->output : "");
+    g_string_append(said, result->error_output != NULL ? result->error_output : "");
     for (unsigned i = 0; i < station->fittings->len; i++) {
         const ServiceConfig *service = station_fitting(station, i)->config;
         g_autofree char *port = g_strdup_printf("(:|port )%d\\b", service->port);
         if (service->port != 0 && (station->needs.services & needs_bit(i)) == 0 &&
-            (g_regex_match_simple(port, message->str, G_REGEX_RAW, 0) ||
-             g_regex_match_simple(port, output, G_REGEX_RAW, 0)))
+            g_regex_match_simple(port, said->str, G_REGEX_RAW, 0))
             g_string_append_printf(
                 message, "\n\nPort %d belongs to [service %s], whose filter leaves this test out.",
                 service->port, service->name);
     }
 }
 
-void outside_append_hints(Station *station, GString *message, const char *output)
+void outside_append_hints(Station *station, GString *message, const HostResult *result)
 {
-    append_filter_hints(station, message, output);
+    append_filter_hints(station, message, result);
     append_sealed_hint(station, message);
     if (station->run->servers == NULL)
         return;

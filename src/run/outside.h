@@ -12,4 +12,4 @@ void outside_recall(Run *run, Subject *subject);
 void outside_forget_rebuffs(Station *station);
 
 /* Adds the lines that belong under a failure in that lane, if any. */
-void outside_append_hints(Station *station, GString *message, const char *output);
+void outside_append_hints(Station *station, GString *message, const HostResult *result);
