@@ -71,11 +71,14 @@ bool entry_command(const IniEntry *entry, char ***out, GError **error)
 {
     if (entry == NULL)
         return true;
-    if (!g_shell_parse_argv(entry->value, NULL, out, NULL)) {
+    /* Quotes around the whole value are the file's, unless they hold a path with a blank in it. */
+    g_autofree char *inner = entry_text(entry);
+    const char *command = inner[strcspn(inner, " /")] == ' ' ? inner : entry->value;
+    if (!g_shell_parse_argv(command, NULL, out, NULL)) {
         fail(error, EXIT_USAGE, "expected a command, with each quote closed");
         return entry_blame(entry, error);
     }
-    const char *sign = shell_operator(entry->value);
+    const char *sign = shell_operator(command);
     if (sign == NULL)
         return true;
     fail(error, EXIT_USAGE,

@@ -109,6 +109,9 @@ static char **split_lines(const char *bytes, size_t length)
 {
     g_autoptr(GString) text = g_string_new_len(bytes, (gssize)length);
     g_string_replace(text, "\r\n", "\n", 0);
+    /* Text that is pasted from a web page has no-break spaces. */
+    g_string_replace(text, "=\u00A0", "= ", 0);
+    g_string_replace(text, "\u00A0=", " =", 0);
     return g_strsplit_set(text->str + (g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0), "\r\n", -1);
 }
 

@@ -14,9 +14,10 @@ static Config *config_of(const char *text)
 
 static void test_run(void)
 {
-    g_autoptr(Config) config = config_of("\uFEFF[Run]\r\nJobs = 3 \r\nfilter = \"A|B\"\r\n"
-                                         "configuration = 'a' or 'b'\r\nframework = \"\r\n"
-                                         "results-directory = '../my results'");
+    g_autoptr(Config) config =
+        config_of("\uFEFF[Run]\r\nJobs\u00A0=\u00A03 \r\nfilter = \"A|B\"\r\n"
+                  "configuration = 'a' or 'b'\r\nframework = \"\r\n"
+                  "results-directory = '../my results'");
     g_assert_cmpstr(config->folder, ==, "/repo/tests");
     g_assert_cmpint(config->settings.jobs, ==, 3);
     g_assert_cmpstr(config->settings.filter, ==, "A|B");
@@ -42,6 +43,8 @@ static void test_commands(void)
         {"sh -c 'ls | sort' '|'", "sh,-c,ls | sort,|"},
         {"find . -exec echo {} \\;", "find,.,-exec,echo,{},;"},
         {"echo \"it's \\\" > 1\" '\\'", "echo,it's \" > 1,\\"},
+        {"\"ls -1 tests/\"", "ls,-1,tests/"},
+        {"'./my tests/list'", "./my tests/list"},
         {"ls C#/ # it's a | b", "ls,C#/"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
