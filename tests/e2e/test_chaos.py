@@ -67,6 +67,8 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
 def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: int) -> None:
     chance = random.Random(seed)
     lanes.prefix = chance.choice([(), (), WITHOUT_NAMESPACES])
+    # The leak check runs in a child that looks like lanes, and is awaited for ever if killed.
+    lanes.env["ASAN_OPTIONS"] = "detect_leaks=0"
     doomed = chance.choice([None, chance.choice(TESTS)])
     actions = {"C..[ABC]": "sleep 60", "C[13].A": "spawn (setsid sleep 1000 &)"}
     if doomed is not None:
