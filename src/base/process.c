@@ -175,6 +175,11 @@ bool process_run(const ProcessRequest *request, GString *output, int *out_code, 
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 && exited)
         return fail_errno(error, EXIT_SETUP, "cannot wait for %s", request->argv[0]);
     if (exited)
-        *out_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        *out_code = process_exit_code(status);
     return exited;
+}
+
+int process_exit_code(int status)
+{
+    return WIFEXITED(status) ? WEXITSTATUS(status) : CODE_SIGNAL + WTERMSIG(status);
 }

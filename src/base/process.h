@@ -18,3 +18,10 @@ typedef struct {
  * Appends stdout and stderr to `output`, unless that is NULL, and sets *out_code to the exit code,
  * or 128 plus the signal. Fails with EXIT_SETUP when it cannot start, or with EXIT_CANCELLED. */
 bool process_run(const ProcessRequest *request, GString *output, int *out_code, GError **error);
+
+enum {
+    CODE_SIGNAL = 128
+};
+
+/* What a shell makes of a wait status: the exit code, or CODE_SIGNAL plus the signal. */
+int process_exit_code(int status);

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define TEXT_STAND_IN_NUL 0x10F7FDU
 #define TEXT_STAND_IN_SURROGATES 0x10F7FEU /* and the 2,047 after it */
@@ -40,4 +41,9 @@ const char *text_plural(size_t count);
 static inline bool text_is_empty(const char *text)
 {
     return text == NULL || text[0] == '\0';
+}
+
+static inline bool text_is_blank(const char *text)
+{
+    return text == NULL || text[strspn(text, " \t\r\n")] == '\0';
 }

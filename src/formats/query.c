@@ -110,7 +110,6 @@ void query_add_operand(QueryNode *group, QueryNode *operand)
         return;
     }
     g_ptr_array_add(group->operands, operand);
-    operand->parent = group;
     group->is_positive |= operand->is_positive && group->kind != QUERY_NOT;
 }
 

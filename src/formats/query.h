@@ -35,8 +35,7 @@ struct QueryNode {
     size_t number;           /* an index into Query.nodes */
     const char *start, *end; /* in Query.text */
     bool is_positive;        /* it holds a term that no negation covers */
-    const QueryNode *parent;
-    GPtrArray *operands; /* NULL in a term. An ANY never holds an ANY, nor an ALL an ALL. */
+    GPtrArray *operands;     /* NULL in a term. An ANY never holds an ANY, nor an ALL an ALL. */
 
     QueryFact wanted; /* terms */
     GRegex *regex;

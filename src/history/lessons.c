@@ -139,7 +139,7 @@ static void add_result(Lessons *lessons, const TestFinished *result)
     SuiteLesson *suite = suite_for(lessons, result->suite);
     bool failed = result->outcome == OUTCOME_FAILED;
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
-    if (failed || not_run) {
+    if (result_is_red(result)) {
         Failure failure = {suite->key,
                            keep(lessons, result->name),
                            keep(lessons, result->class_name),

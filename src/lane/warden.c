@@ -1,5 +1,6 @@
 #include "lane/warden.h"
 
+#include "base/process.h"
 #include "base/text.h"
 #include "lane/descendants.h"
 
@@ -15,13 +16,7 @@ enum {
     POLL_USEC = 10000,
     CODE_CANNOT_RUN = 126,
     CODE_MISSING = 127,
-    CODE_SIGNAL = 128,
 };
-
-static int code_of(int status)
-{
-    return WIFEXITED(status) ? WEXITSTATUS(status) : CODE_SIGNAL + WTERMSIG(status);
-}
 
 /* Reaps whatever has ended. True when `child` is among that. */
 static bool reap(pid_t child, int *out_code)
@@ -29,7 +24,7 @@ static bool reap(pid_t child, int *out_code)
     int status;
     for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
         if (ended == child) {
-            *out_code = code_of(status);
+            *out_code = process_exit_code(status);
             return true;
         }
     }

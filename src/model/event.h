@@ -101,6 +101,11 @@ typedef struct {
     const char *const *attachments; /* relative to the results folder; ends in NULL */
 } TestFinished;
 
+static inline bool result_is_red(const TestFinished *result)
+{
+    return result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
+}
+
 /* Wall time that a class took in a batch, its fixtures included. */
 typedef struct {
     const char *class_name;

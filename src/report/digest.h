@@ -74,8 +74,3 @@ void digest_print_outcome(const Digest *digest, Page *page);
 
 /* A failed result's message, never empty, with "Not run: " before that of one that did not run. */
 char *result_problem(const TestFinished *result);
-
-static inline bool result_is_red(const TestFinished *result)
-{
-    return result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
-}

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "formats/event_json.h"
-#include "report/digest.h"
 
 #include <fcntl.h>
 

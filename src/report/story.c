@@ -73,7 +73,7 @@ static char *path_in_results(const Digest *digest, const char *name)
 
 static void print_section(Page *page, const char *title, const char *text)
 {
-    if (text == NULL || text[strspn(text, " \t\r\n")] == '\0')
+    if (text_is_blank(text))
         return;
     print_line(page, STYLE_DIM, title);
     page_add_block(page, STYLE_PLAIN, INDENT, text);

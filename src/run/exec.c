@@ -1,15 +1,11 @@
 #include "run/exec.h"
 
 #include "base/interrupt.h"
+#include "base/process.h"
 #include "run/dispatcher.h"
 #include "run/provision.h"
 
 #include <glib-unix.h>
-#include <sys/wait.h>
-
-enum {
-    CODE_SIGNAL = 128
-};
 
 typedef struct {
     Station *station;
@@ -83,6 +79,5 @@ int exec_command(Run *run, char **arguments, GError **error)
         return run_stop_as_error(run, error);
     if (execution.status < 0)
         return fail(error, EXIT_SETUP, "the command was lost when its lane was killed");
-    return WIFEXITED(execution.status) ? WEXITSTATUS(execution.status)
-                                       : CODE_SIGNAL + WTERMSIG(execution.status);
+    return process_exit_code(execution.status);
 }

@@ -2,8 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-
-#include <string.h>
+#include "project/paths.h"
 
 #define MIN_PATROL_USEC (100 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PATROL_USEC (5 * G_TIME_SPAN_SECOND)
@@ -54,18 +53,13 @@ void guard_patrol(Run *run)
     run->next_patrol = run_now(run) + CLAMP(rest, MIN_PATROL_USEC, MAX_PATROL_USEC);
 }
 
-static int by_path(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void guard_finish(Run *run)
 {
     check_all(run);
     GPtrArray *files = run->changed_files;
     if (files->len == 0)
         return;
-    g_ptr_array_sort(files, by_path);
+    g_ptr_array_sort(files, compare_strings);
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < MIN(files->len, MAX_LISTED); i++) {
         g_autofree char *shown = path_for_display(files->pdata[i]);

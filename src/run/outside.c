@@ -148,16 +148,19 @@ static void append_sealed_hint(Station *station, GString *message)
             station->lane_network == NETWORK_LOOPBACK ? "auto" : "host");
 }
 
+static bool names_port(const char *text, int port)
+{
+    g_autofree char *pattern = g_strdup_printf("(:|port )%d\\b", port);
+    return text != NULL && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 static void append_filter_hints(const Station *station, GString *message, const HostResult *result)
 {
-    g_autoptr(GString) said = g_string_new(message->str);
-    g_string_append(said, result->output != NULL ? result->output : "");
-    g_string_append(said, result->error_output != NULL ? result->error_output : "");
     for (unsigned i = 0; i < station->fittings->len; i++) {
         const ServiceConfig *service = station_fitting(station, i)->config;
-        g_autofree char *port = g_strdup_printf("(:|port )%d\\b", service->port);
         if (service->port != 0 && (station->needs.services & needs_bit(i)) == 0 &&
-            g_regex_match_simple(port, said->str, G_REGEX_RAW, 0))
+            (names_port(message->str, service->port) || names_port(result->output, service->port) ||
+             names_port(result->error_output, service->port)))
             g_string_append_printf(
                 message, "\n\nPort %d belongs to [service %s], whose filter leaves this test out.",
                 service->port, service->name);

@@ -63,17 +63,23 @@ static void fitting_clear(void *data)
     g_free(fitting->placement.folder);
 }
 
+static bool has_proxy(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++) {
+        g_autofree char *lower = g_ascii_strdown(*name, -1);
+        if (g_strv_contains(KEYS("http_proxy", "https_proxy", "all_proxy"), lower))
+            return true;
+    }
+    return false;
+}
+
 /* A proxy is outside the lane, and would take localhost for the machine. */
 static void add_proxy_exceptions(const Station *station, GStrvBuilder *variables)
 {
-    bool has_proxy = false;
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name != NULL; name++)
-        has_proxy |=
-            g_regex_match_simple("^(https?|all)_proxy$", *name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     const char *old = g_getenv(g_getenv("no_proxy") != NULL ? "no_proxy" : "NO_PROXY");
-    if (!has_proxy || !station->run->isolated || station->network == NETWORK_HOST ||
-        g_strcmp0(old, "*") == 0)
+    if (!station->run->isolated || station->network == NETWORK_HOST || g_strcmp0(old, "*") == 0 ||
+        !has_proxy())
         return;
     g_autofree char *list =
         g_strjoin(",", "localhost,127.0.0.1,::1,[::1]", text_is_empty(old) ? NULL : old, NULL);

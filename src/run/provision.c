@@ -60,8 +60,7 @@ static void describe(Station *station, unsigned index, const char *what, Fault *
 {
     const Fitting *fitting = station_fitting(station, index);
     const char *name = fitting->config->name;
-    g_autofree char *path = g_strdup_printf("%s/service-%s.log", station->folder, name);
-    g_autofree char *shown = path_for_display(path);
+    g_autofree char *shown = path_for_display(service_log_path(fitting->service));
     *fault = (Fault){.log = service_output(fitting->service), .index = index};
     bool has_log = fault->log != NULL && station->run->results != NULL;
     fault->message =

@@ -64,7 +64,7 @@ static void add_result(Rerun *rerun, int64_t lane, const TestFinished *result)
     PastSuite *suite = g_hash_table_lookup(rerun->suites, result->suite);
     if (suite == NULL)
         return;
-    bool is_red = result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
+    bool is_red = result_is_red(result);
     rerun->has_red |= is_red;
     if (is_red && result->failure == FAILURE_ERROR) {
         suite->is_all_in_doubt |= lane == 0;

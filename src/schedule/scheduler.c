@@ -361,17 +361,12 @@ static Queue *choose_queue(const Scheduler *scheduler, const Queue *last, const 
         Queue *queue = scheduler->queues->pdata[i];
         if (longest_of(queue) == NULL || full_resources(scheduler, queue) != 0)
             continue;
-        if (queue == last && queue->suite == warm)
+        bool is_warm = queue->suite == warm;
+        if (is_warm && (own == NULL || queue == last))
             own = queue;
-        else if ((queue->suite == warm || worth_a_host(scheduler, queue, now)) &&
-                 goes_before(scheduler, queue, other))
+        if ((is_warm ? queue != last : worth_a_host(scheduler, queue, now)) &&
+            goes_before(scheduler, queue, other))
             other = queue;
-    }
-    for (size_t i = 0; own == NULL && i < scheduler->queues->len; i++) {
-        Queue *queue = scheduler->queues->pdata[i];
-        if (queue->suite == warm && longest_of(queue) != NULL &&
-            full_resources(scheduler, queue) == 0)
-            own = queue;
     }
     if (own == NULL || other == NULL)
         return own != NULL ? own : other;

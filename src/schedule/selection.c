@@ -1,12 +1,11 @@
 #include "schedule/selection.h"
 
+#include "base/text.h"
 #include "formats/filter.h"
 #include "formats/nunit_where.h"
 #include "formats/query.h"
 #include "formats/tree_filter.h"
 #include "schedule/selection_unmatched.h"
-
-#include <string.h>
 
 typedef enum {
     SOURCE_FILTER,
@@ -28,8 +27,8 @@ static const struct {
 };
 
 struct Selector {
-    Query *queries[SOURCE_COUNT];         /* NULL where none is given */
-    bool *selects_ordinary[SOURCE_COUNT]; /* by node: a test that is not explicit passes through */
+    Query *queries[SOURCE_COUNT];        /* NULL where none is given */
+    bool selects_ordinary[SOURCE_COUNT]; /* a positive term selects a test that is not explicit */
 };
 
 Selector *selector_new(const SelectionRequest *request, GError **error)
@@ -43,14 +42,13 @@ Selector *selector_new(const SelectionRequest *request, GError **error)
     g_autoptr(Selector) selector = g_new0(Selector, 1);
     for (Source source = 0; source < SOURCE_COUNT; source++) {
         const char *text = texts[source];
-        if (text == NULL || text[strspn(text, " \t\r\n")] == '\0')
+        if (text_is_blank(text))
             continue;
         selector->queries[source] = sources[source].parse(text, error);
         if (selector->queries[source] == NULL) {
             g_prefix_error(error, "%s, ", sources[source].label);
             return NULL;
         }
-        selector->selects_ordinary[source] = g_new0(bool, selector->queries[source]->nodes->len);
     }
     return g_steal_pointer(&selector);
 }
@@ -59,10 +57,8 @@ void selector_free(Selector *selector)
 {
     if (selector == NULL)
         return;
-    for (Source source = 0; source < SOURCE_COUNT; source++) {
+    for (Source source = 0; source < SOURCE_COUNT; source++)
         query_free(selector->queries[source]);
-        g_free(selector->selects_ordinary[source]);
-    }
     g_free(selector);
 }
 
@@ -90,15 +86,17 @@ void selector_survey(Selector *selector, const GPtrArray *all_tests)
     for (size_t i = 0; i < all_tests->len; i++) {
         const Test *test = all_tests->pdata[i];
         for (Source source = 0; source < SOURCE_COUNT && !test->is_explicit; source++) {
+            if (selector->selects_ordinary[source])
+                continue;
             g_autoptr(QueryFacts) facts = facts_for(selector, source, test);
-            if (facts != NULL)
-                query_mark(facts->query->root, facts, selector->selects_ordinary[source]);
+            selector->selects_ordinary[source] = facts != NULL && facts->query->root->is_positive &&
+                                                 query_holds(facts->query->root, facts);
         }
     }
 }
 
 typedef struct {
-    const bool *selects_ordinary;
+    bool selects_ordinary;
     bool is_named;
 } Naming;
 
@@ -111,8 +109,8 @@ static void look_for_naming(const QueryNode *node, const QueryFacts *facts, void
     /* `Category=None` is a negation in all but spelling. */
     if (kind == QUERY_FACT_ABSENT)
         return;
-    naming->is_named |= (node->kind == QUERY_EQUALS && kind == QUERY_FACT_OWN_NAME) ||
-                        !naming->selects_ordinary[facts->query->root->number];
+    naming->is_named |=
+        (node->kind == QUERY_EQUALS && kind == QUERY_FACT_OWN_NAME) || !naming->selects_ordinary;
 }
 
 Pick selector_pick(const Selector *selector, const Test *test)

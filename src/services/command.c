@@ -1,4 +1,6 @@
 /* A service that is the user's own command. */
+#include "base/files.h"
+#include "base/text.h"
 #include "services/preset.h"
 
 #include <string.h>
@@ -25,13 +27,13 @@ static void resolve_paths(char **argv, const char *folder, GPtrArray *inputs)
         g_autofree char *path = g_canonicalize_filename(name, folder);
         if (g_path_is_absolute(name) || !g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
+        const char *inner = path_inside(path, folder);
         if (is_code(word, argv, path) || g_str_has_prefix(name, "../")) {
             g_autofree char *old = *word;
             *word = g_strdup_printf("%.*s%s", (int)(name - old), old, path);
-        } else if (word != argv && g_str_has_prefix(path, folder) && path[strlen(folder)] == '/') {
-            const char *inner = path + strlen(folder) + 1;
-            if (!g_ptr_array_find_with_equal_func(inputs, inner, g_str_equal, NULL))
-                g_ptr_array_add(inputs, g_strdup(inner));
+        } else if (word != argv && !text_is_empty(inner) &&
+                   !g_ptr_array_find_with_equal_func(inputs, inner, g_str_equal, NULL)) {
+            g_ptr_array_add(inputs, g_strdup(inner));
         }
     }
 }

@@ -12,12 +12,7 @@ static void start(Recipe *recipe)
                     "-fbdir", ".", "-noreset", "-s", "0", "-nolisten", "tcp",
                     placement->own_network ? "-listen" : "-nolisten", "unix"))
         ->text = "^\\d+$";
-    if (recipe->config->manager == NULL)
-        return;
-    g_auto(GStrv) manager = recipe_expand(recipe, recipe->config->manager);
-    Stage *stage = recipe_add(recipe, READY_MANAGED, (const char *const *)manager);
-    g_free(stage->folder);
-    stage->folder = g_strdup(recipe->config->folder);
+    recipe_add_user_command(recipe, READY_MANAGED, recipe->config->manager);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

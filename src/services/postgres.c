@@ -69,7 +69,7 @@ static void prepare(Recipe *recipe)
     add_server(recipe, SIGINT);
     if (strcmp(config->database, "postgres") != 0)
         recipe_add(recipe, READY_EXITED, KEYS(createdb, "--", config->database));
-    recipe_add_user_step(recipe);
+    recipe_add_user_command(recipe, READY_EXITED, recipe->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

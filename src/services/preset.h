@@ -19,8 +19,8 @@ extern const PresetRules display_preset, postgres_preset, redis_preset, command_
 /* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
 Stage *recipe_add(Recipe *recipe, Readiness readiness, const char *const *argv);
 
-/* Adds the user's `prepare`, if any, to run beside lanes.ini. */
-void recipe_add_user_step(Recipe *recipe);
+/* Adds a command of the user's, unless it is NULL, to run beside lanes.ini. */
+void recipe_add_user_command(Recipe *recipe, Readiness readiness, char **command);
 
 /* A user's command with its placeholders filled in. */
 char **recipe_expand(const Recipe *recipe, char **argv);

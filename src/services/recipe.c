@@ -54,12 +54,12 @@ char **recipe_expand(const Recipe *recipe, char **argv)
     return g_strv_builder_end(words);
 }
 
-void recipe_add_user_step(Recipe *recipe)
+void recipe_add_user_command(Recipe *recipe, Readiness readiness, char **command)
 {
-    if (recipe->config->prepare_argv == NULL)
+    if (command == NULL)
         return;
-    g_auto(GStrv) argv = recipe_expand(recipe, recipe->config->prepare_argv);
-    Stage *stage = recipe_add(recipe, READY_EXITED, (const char *const *)argv);
+    g_auto(GStrv) argv = recipe_expand(recipe, command);
+    Stage *stage = recipe_add(recipe, readiness, (const char *const *)argv);
     g_free(stage->folder);
     stage->folder = g_strdup(recipe->config->folder);
 }

@@ -20,7 +20,7 @@ static void start(Recipe *recipe)
 static void prepare(Recipe *recipe)
 {
     add_server(recipe, "999999 1");
-    recipe_add_user_step(recipe);
+    recipe_add_user_command(recipe, READY_EXITED, recipe->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

@@ -289,3 +289,8 @@ int64_t service_start_usec(const Service *service)
 {
     return service->start_usec;
 }
+
+const char *service_log_path(const Service *service)
+{
+    return service->log_path;
+}

@@ -41,3 +41,5 @@ char *service_output(const Service *service);
 
 /* How long it took to get ready. */
 int64_t service_start_usec(const Service *service);
+
+const char *service_log_path(const Service *service);
