@@ -26,14 +26,19 @@ system = declare_dependency(
     dependency('sqlite3'),
     dependency('inih'),
     dependency('libxxhash'),
+    dependency('hiredis', include_type: 'system'),
     dependency('libpng', include_type: 'system'),
     meson.get_compiler('c').find_library('m'),
   ])
 
+# Makes a file a part of the executable.
+embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
+  arguments: [meson.project_source_root() / 'scripts/embed.py', '@INPUT@', '@OUTPUT@'])
+
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'run']
+                'history', 'report', 'lock', 'services', 'intake', 'queue', 'run']
   subdir('src' / name)
   needs = [system]
   foreach used : uses

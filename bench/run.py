@@ -19,9 +19,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import machines
 import starts
 import suites
-from timing import print_table, spread, timed
+from timing import BrokenRun, print_table, spread, timed
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,9 @@ CASES = [
     Case("empty", partial(suites.build, suites.empty()), 1.5),
     Case("desktop", suites.desktop, 2.5, ("--split", "test", "-j", "4")),
 ]
-ALL_CASES: list[Case | starts.Start] = [*CASES, *starts.CASES]
+ALL_CASES: list[Case | starts.Start | machines.Spread] = [*CASES, *starts.CASES, *machines.CASES]
 
 COLUMNS = ["Case", "Runs", "`dotnet test` (s)", "`lanes run` (s)", "Ratio", "Target", "Result"]
-
-
-class BrokenRun(Exception):
-    """A run that did not pass every test, so its time means nothing."""
 
 
 def time_dotnet(lanes: str, built: suites.Built, folder: Path) -> float:
@@ -141,6 +138,7 @@ def main() -> int:
     where = f"{machine()}; load {os.getloadavg()[0]:.1f} at the start"
     ratios: list[list[str]] = []
     costs: list[list[str]] = []
+    spreads: list[list[str]] = []
     broken = False
     for case in ALL_CASES:
         if arguments.cases and case.name not in arguments.cases:
@@ -150,6 +148,8 @@ def main() -> int:
                 lanes, runs, scratch = arguments.lanes, arguments.runs, Path(name)
                 if isinstance(case, Case):
                     ratios += measure(lanes, case, runs or case.runs, scratch)
+                elif isinstance(case, machines.Spread):
+                    spreads += case.measure(lanes, runs or case.runs, scratch)
                 else:
                     costs.append(starts.measure(lanes, case, runs or starts.RUNS, scratch))
         except (BrokenRun, subprocess.CalledProcessError) as error:
@@ -158,6 +158,7 @@ def main() -> int:
             broken = True
     print_table(COLUMNS, ratios)
     print_table(starts.COLUMNS, costs)
+    print_table(machines.COLUMNS, spreads)
     print(f"Wall time: the median, and the range in brackets.\nMachine: {where}.")
     return 1 if broken else 0
 

@@ -7,6 +7,10 @@ import time
 from pathlib import Path
 
 
+class BrokenRun(Exception):
+    """A run that did not pass every test, so its time means nothing."""
+
+
 def timed(command: list[str], folder: Path) -> tuple[float, str]:
     """The seconds that `command` took, and its output. Raises CalledProcessError."""
     # LANES_JOBS and its like would change what is measured.

@@ -11,7 +11,8 @@ ROWS = [
     ["base"],
     ["model"],
     ["config", "schedule", "formats"],
-    ["project", "drivers", "lane", "history", "report", "queue", "lock", "services"],
+    ["project", "drivers", "lane", "history", "report", "queue", "lock", "services",
+     "intake"],
     ["run", "diagnose"],
     ["cli"],
 ]

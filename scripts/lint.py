@@ -43,6 +43,7 @@ def linters(build: Path) -> dict[str, list[list[str]]]:
         "flake8": [[sys.executable, "-m", "flake8", *python]],
         "mypy": [[sys.executable, "-m", "mypy", "--strict", *typed]],
         "shellcheck": [["shellcheck", ".ci/run", *sources(".sh")]],
+        "luacheck": [["luacheck", "--no-color", *sources(".lua")]],
         "dotnet format": [
             ["dotnet", "format", "whitespace", folder, "--folder", "--verify-no-changes",
              "--exclude", "**/obj/", "**/bin/"]

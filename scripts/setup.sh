@@ -45,6 +45,7 @@ for job; do
         need libsqlite3-dev pkg-config --exists sqlite3
         need libinih-dev pkg-config --exists inih
         need libxxhash-dev pkg-config --exists libxxhash
+        need libhiredis-dev pkg-config --exists hiredis
         need libpng-dev pkg-config --exists libpng
         ;;
     dotnet)
@@ -54,7 +55,6 @@ for job; do
         need python3-pytest has_module pytest
         need python3-pytest-xdist has_module xdist
         need iproute2 test -x /sbin/ip
-        need redis-server command -v redis-server
         need x11-utils command -v xdpyinfo
         need chromium command -v chromium
         need chromium-driver command -v chromedriver
@@ -66,11 +66,13 @@ for job; do
         need xclip command -v xclip
         need python3-tk has_module _tkinter
         need postgresql has_postgres
+        need redis-server command -v redis-server
         ;;
     lint)
         need clang-format command -v clang-format
         need clang-tidy command -v clang-tidy
         need shellcheck command -v shellcheck
+        need lua-check command -v luacheck
         need python3-flake8 has_module flake8
         need python3-mypy has_module mypy
         ;;

@@ -40,6 +40,18 @@ bool file_copy_from_fd(int from, const char *to, GError **error)
     return copied == 0 || fail_errno(error, EXIT_SETUP, "cannot write %s", to);
 }
 
+FILE *file_scratch(GError **error)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "lanes-XXXXXX", NULL);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(error, EXIT_SETUP, "cannot write in %s", g_get_tmp_dir());
+        return NULL;
+    }
+    unlink(path);
+    return fdopen(fd, "w+");
+}
+
 bool folder_make(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 ||

@@ -1,6 +1,7 @@
 /* Descriptors, paths and folders. */
 #pragma once
 #include "base/error.h"
+#include <stdio.h>
 
 /* Closes *fd unless it is -1, and sets it to -1. Leaves errno as it was. */
 void fd_close(int *fd);
@@ -10,6 +11,9 @@ bool fd_write_all(int fd, const void *bytes, size_t length);
 
 /* Copies what is left of `from` into a new file, making its folders. */
 bool file_copy_from_fd(int from, const char *to, GError **error);
+
+/* A file in the temporary folder that has no name. */
+FILE *file_scratch(GError **error);
 
 bool folder_make(const char *path, GError **error);
 

@@ -5,6 +5,7 @@ sources = files(
   'excerpt.c',
   'files.c',
   'frames.c',
+  'hash.c',
   'interrupt.c',
   'json.c',
   'process.c',

@@ -105,3 +105,10 @@ const char *text_plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+void text_hide_logins(char *word)
+{
+    char *scheme = strstr(word, "://"), *at = strrchr(word, '@');
+    if (scheme != NULL && at != NULL && at > scheme)
+        memset(scheme + 3, '*', at - scheme - 3);
+}

@@ -47,3 +47,12 @@ static inline bool text_is_blank(const char *text)
 {
     return text == NULL || text[strspn(text, " \t\r\n")] == '\0';
 }
+
+/* The length of the UTF-8 byte order mark that the bytes start with, or 0. */
+static inline size_t text_bom_length(const char *bytes, size_t length)
+{
+    return length >= 3 && memcmp(bytes, "\uFEFF", 3) == 0 ? 3 : 0;
+}
+
+/* Overwrites what stands between "://" and the last "@" with stars. */
+void text_hide_logins(char *word);

@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/text.h"
+#include "config/ci.h"
 
 #include <string.h>
 
@@ -12,6 +13,31 @@ static const Setting own_flags[] = {
     {"json", 0, SETTING_SWITCH, 0, NULL, "print JSON (commands that print data)"},
     {"nologo", 0, SETTING_SWITCH, 0, NULL, "accepted for dotnet test's sake; lanes prints none"},
     {NULL},
+};
+
+#define OWN(field) offsetof(OwnSettings, field)
+
+static const struct {
+    const char *command;
+    Setting setting;
+} command_flags[] = {
+    {"durations",
+     {"heavy", 0, SETTING_SWITCH, OWN(heavy), NULL, "only the classes that take 80% of the time"}},
+    {"durations", {"counts", 0, SETTING_SWITCH, OWN(counts), NULL, "rank by the number of tests"}},
+    {"durations",
+     {"runs", 0, SETTING_COUNT, OWN(runs), "N", "the mean of each test's last N runs", 1, INT_MAX}},
+    {"durations",
+     {"top", 0, SETTING_COUNT, OWN(top), "N|all", "rows in each table (10)", 1, INT_MAX}},
+    {"durations",
+     {"output", 'o', SETTING_PATH, OWN(output), "FILE", "write the file that --durations reads"}},
+    {"plan",
+     {"fixed-cost", 0, SETTING_DURATION, OWN(fixed_cost_usec), "TIME",
+      "what a job takes beside its tests"}},
+    {"plan",
+     {"max-concurrent", 0, SETTING_COUNT, OWN(max_concurrent), "N", "jobs that CI runs at once", 1,
+      MAX_SHARDS}},
+    {"plan",
+     {"max-shards", 0, SETTING_COUNT, OWN(max_shards), "N", "look at 1 to N shards (16)", 1, 256}},
 };
 
 /* The flags of `dotnet test` that lanes cannot honour, and what to do instead. */
@@ -33,6 +59,21 @@ static const struct {
     {"--interactive", "run `dotnet restore --interactive` first"},
     {"--disable-build-servers", "lanes never starts one"},
 };
+
+static bool is_own(const Setting *setting)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(command_flags); i++)
+        if (setting == &command_flags[i].setting)
+            return true;
+    return false;
+}
+
+static void add_command_flags(GPtrArray *flags, const char *command)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(command_flags); i++)
+        if (g_strcmp0(command_flags[i].command, command) == 0)
+            g_ptr_array_add(flags, (Setting *)&command_flags[i].setting);
+}
 
 static GPtrArray *all_flags(void)
 {
@@ -100,9 +141,11 @@ static bool check_accepted(const Setting *setting, const char *const *accepted, 
                 accepted[0] != NULL ? "--" : "no flag", list);
 }
 
-GArray *flags_parse(char ***arguments, const char *const *accepted, GError **error)
+GArray *flags_parse(char ***arguments, const char *command, const char *const *accepted,
+                    GError **error)
 {
     g_autoptr(GPtrArray) all = all_flags();
+    add_command_flags(all, command);
     g_autoptr(GArray) flags = g_array_new(false, false, sizeof(Flag));
     for (; **arguments != NULL && strcmp(**arguments, "--") != 0; ++*arguments) {
         Flag flag = {NULL, **arguments};
@@ -112,18 +155,18 @@ GArray *flags_parse(char ***arguments, const char *const *accepted, GError **err
             return NULL;
         if (flag.setting != NULL && !check_accepted(flag.setting, accepted, error))
             return NULL;
+        flag.is_own = is_own(flag.setting);
         g_array_append_val(flags, flag);
     }
     *arguments += **arguments != NULL;
     return g_steal_pointer(&flags);
 }
 
-void flags_describe(GString *out)
+static void describe(GString *out, const GPtrArray *all)
 {
     enum {
         COLUMN = 34
     };
-    g_autoptr(GPtrArray) all = all_flags();
     for (size_t i = 0; i < all->len; i++) {
         const Setting *setting = all->pdata[i];
         char letter[] = {'-', setting->letter, ',', '\0'};
@@ -134,4 +177,13 @@ void flags_describe(GString *out)
         g_string_append_printf(out, "%s%s%*s%s\n", usage, fits ? "" : "\n",
                                COLUMN - (fits ? (int)strlen(usage) : 0), "", setting->help);
     }
+}
+
+void flags_describe(GString *out, const char *command)
+{
+    g_autoptr(GPtrArray) flags = command == NULL ? all_flags() : g_ptr_array_new();
+    add_command_flags(flags, command);
+    if (command != NULL && flags->len > 0)
+        g_string_append_printf(out, "\nlanes %s\n", command);
+    describe(out, flags);
 }

@@ -2,14 +2,28 @@
 #pragma once
 #include "config/settings.h"
 
+#define TOP_USUAL (-1)
+
+/* The flags that belong to one command. */
+typedef struct {
+    bool heavy, counts;
+    int runs, top;
+    char *output;
+    int64_t fixed_cost_usec;
+    int max_concurrent, max_shards;
+} OwnSettings;
+
 typedef struct {
     const Setting *setting; /* NULL for a word that is no flag */
     const char *value;      /* "true" for a switch that has none */
+    bool is_own;            /* its place is in OwnSettings */
 } Flag;
 
-/* Returns the Flags, and moves *arguments past them and past a `--` that ends them.
+/* Takes the flags of all commands and those of `command`, which may be NULL.
+ * Returns the Flags, and moves *arguments past them and past a `--` that ends them.
  * Unless `accepted` is NULL, a flag that it does not name is an error. */
-GArray *flags_parse(char ***arguments, const char *const *accepted, GError **error);
+GArray *flags_parse(char ***arguments, const char *command, const char *const *accepted,
+                    GError **error);
 
-/* Lists every flag, for --help. */
-void flags_describe(GString *out);
+/* For --help: lists the flags of one command, or for NULL those that they share. */
+void flags_describe(GString *out, const char *command);

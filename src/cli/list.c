@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/spread.h"
 
 typedef struct {
     GString *text;
@@ -58,7 +58,8 @@ static void add_json(const Unit *unit, void *data)
 int command_list(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, NULL, error))
+    if (!options_parse(&options, arguments, NULL, error) ||
+        !spread_read(&options, arguments, SPREAD_SHARD, error))
         return EXIT_USAGE;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = json_pack("{s:i, s:[]}", "version", 1, "tests");

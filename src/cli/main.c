@@ -17,6 +17,10 @@ static const struct {
 } commands[] = {
     {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run},
     {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list},
+    {"durations", "[REPORT...] [FLAGS]", "show what takes the time, or write it down",
+     command_durations},
+    {"plan", "[TARGET...] [FLAGS]", "predict what 1 to N shards would take", command_plan},
+    {"merge", "REPORT... [FLAGS]", "make one set of reports, and prove it whole", command_merge},
     {"exec", "[FLAGS] -- COMMAND", "run a command in a lane, with the services", command_exec},
     {"lock", "[FLAGS] -- COMMAND", "run a command under the build lock", command_lock},
     {"status", "[--json]", "show the lock's queue and the runs", command_status},
@@ -50,7 +54,9 @@ static int print_help(GError **error)
     g_string_append(text,
                     "\nA TARGET is a solution, project, folder, dll or suite of lanes.ini. "
                     "The default is\nlanes.ini's suites, or else what is in this folder.\n\n");
-    flags_describe(text);
+    flags_describe(text, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        flags_describe(text, commands[i].name);
     return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
 }
 

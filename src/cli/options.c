@@ -40,17 +40,18 @@ static bool check_pairs(char **pairs, GError **error)
     return true;
 }
 
-static bool apply_flags(const GArray *flags, Settings *settings, const char *folder, GError **error)
+static bool apply_flags(const GArray *flags, Options *options, const char *folder, GError **error)
 {
     bool has_filter = false;
     for (size_t i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
-        if (flag->setting == NULL || setting_named(flag->setting->name) == NULL)
+        if (flag->setting == NULL || (!flag->is_own && setting_named(flag->setting->name) == NULL))
             continue;
         bool is_filter = strcmp(flag->setting->name, "filter") == 0;
         if (is_filter && has_filter)
             return fail(error, EXIT_USAGE, "--filter is given twice; join the two with & or |");
         has_filter |= is_filter;
+        void *settings = flag->is_own ? (void *)&options->own : &options->config->settings;
         if (!setting_apply(flag->setting, settings, flag->value, folder, error)) {
             g_prefix_error(error, "--%s: ", flag->setting->name);
             return false;
@@ -93,11 +94,11 @@ static char *rerun_options(const GArray *flags, char **overrides)
     return g_string_free(out, false);
 }
 
-static GArray *read_words(Options *options, char **arguments, const char *const *accepted,
-                          GError **error)
+static GArray *read_words(Options *options, char **arguments, const char *command,
+                          const char *const *accepted, GError **error)
 {
     *options = (Options){0};
-    GArray *flags = flags_parse(&arguments, accepted, error);
+    GArray *flags = flags_parse(&arguments, command, accepted, error);
     if (flags == NULL)
         return NULL;
     g_auto(GStrv) json = values_of(flags, "json");
@@ -106,14 +107,16 @@ static GArray *read_words(Options *options, char **arguments, const char *const 
                          .variables = values_of(flags, "environment"),
                          .overrides = join_overrides(arguments),
                          .rest = arguments,
-                         .json = json[0] != NULL};
+                         .json = json[0] != NULL,
+                         .own.top = TOP_USUAL};
     options->rerun_options = rerun_options(flags, options->overrides);
     return flags;
 }
 
-bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error)
+static bool parse(Options *options, char **arguments, const char *command,
+                  const char *const *accepted, GError **error)
 {
-    g_autoptr(GArray) flags = read_words(options, arguments, accepted, error);
+    g_autoptr(GArray) flags = read_words(options, arguments, command, accepted, error);
     if (flags == NULL || !check_pairs(options->variables, error))
         return false;
     g_auto(GStrv) files = values_of(flags, "config");
@@ -121,19 +124,29 @@ bool options_parse(Options *options, char **arguments, const char *const *accept
     options->config = config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
     return options->config != NULL &&
            settings_apply_variables(&options->config->settings, environ, folder, error) &&
-           apply_flags(flags, &options->config->settings, folder, error);
+           apply_flags(flags, options, folder, error);
 }
 
-bool options_parse_alone(Options *options, char **arguments, const char *const *accepted,
-                         GError **error)
+bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error)
 {
-    g_autoptr(GArray) flags = read_words(options, arguments, accepted, error);
+    return parse(options, arguments, NULL, accepted, error);
+}
+
+bool options_parse_for(Options *options, char **arguments, const char *command, GError **error)
+{
+    return parse(options, arguments, command, NULL, error);
+}
+
+bool options_parse_alone(Options *options, char **arguments, const char *command,
+                         const char *const *accepted, GError **error)
+{
+    g_autoptr(GArray) flags = read_words(options, arguments, command, accepted, error);
     if (flags == NULL)
         return false;
     g_autofree char *folder = g_get_current_dir();
     options->config = config_new();
     options->config->settings.timeout_usec = 0;
-    return apply_flags(flags, &options->config->settings, folder, error);
+    return apply_flags(flags, options, folder, error);
 }
 
 void options_clear(Options *options)
@@ -144,6 +157,11 @@ void options_clear(Options *options)
     g_strfreev(options->variables);
     g_strfreev(options->overrides);
     g_free(options->rerun_options);
+    g_free(options->own.output);
+    g_clear_pointer(&options->durations, durations_free);
+    g_clear_pointer(&options->queue, queue_url_free);
+    g_free(options->queue_key);
+    g_free(options->ci_run);
 }
 
 RunRequest options_request(const Options *options)
@@ -153,5 +171,10 @@ RunRequest options_request(const Options *options)
                         .properties = (const char *const *)options->properties,
                         .variables = (const char *const *)options->variables,
                         .overrides = (const char *const *)options->overrides,
-                        .rerun_options = options->rerun_options};
+                        .rerun_options = options->rerun_options,
+                        .shard = options->shard,
+                        .durations = options->durations,
+                        .queue = options->queue,
+                        .queue_key = options->queue_key,
+                        .ci_run = options->ci_run};
 }

@@ -1,5 +1,6 @@
 /* A command line, laid over the variables and lanes.ini. */
 #pragma once
+#include "cli/flags.h"
 #include "run/run.h"
 
 typedef struct {
@@ -8,15 +9,25 @@ typedef struct {
     char **rest; /* borrowed: what follows `--` */
     char *rerun_options;
     bool json;
+    OwnSettings own;
+
+    /* From spread_read. */
+    Shard shard;
+    Durations *durations;
+    QueueUrl *queue;
+    char *queue_key, *ci_run;
 } Options;
 
 /* `arguments` follow the command's name. `accepted` names the flags that the command takes; NULL is
  * all. Clear the options on failure too. */
 bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error);
 
+/* The same with every shared flag, and those of that command. */
+bool options_parse_for(Options *options, char **arguments, const char *command, GError **error);
+
 /* The same with no variable, no lanes.ini and no default for a timeout. */
-bool options_parse_alone(Options *options, char **arguments, const char *const *accepted,
-                         GError **error);
+bool options_parse_alone(Options *options, char **arguments, const char *command,
+                         const char *const *accepted, GError **error);
 
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

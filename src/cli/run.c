@@ -1,11 +1,12 @@
 /* lanes run */
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/spread.h"
 
 int command_run(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (options_parse(&options, arguments, NULL, error) && options.json)
+    if (options_parse(&options, arguments, NULL, error) &&
+        spread_read(&options, arguments, SPREAD_ALL, error) && options.json)
         fail(error, EXIT_USAGE,
              "--json is not for `lanes run`, which writes summary.json and events.jsonl");
     if (*error != NULL) {

@@ -126,7 +126,7 @@ int command_status(char **arguments, GError **error)
 {
     static const char *const flags[] = {"json", NULL};
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, flags, error))
+    if (!options_parse_alone(&options, arguments, "status", flags, error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL)
         return fail(error, EXIT_USAGE, "`lanes status` takes no argument but --json");

@@ -69,7 +69,7 @@ int command_wait(char **arguments, GError **error)
 {
     static const char *const flags[] = {"timeout", NULL};
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, flags, error))
+    if (!options_parse_alone(&options, arguments, "wait", flags, error))
         return EXIT_USAGE;
     int64_t limit = options.config->settings.timeout_usec;
     int64_t deadline = limit > 0 ? g_get_monotonic_time() + limit : 0;

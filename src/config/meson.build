@@ -1,5 +1,6 @@
 uses = ['model', 'formats']
 sources = files(
+  'ci.c',
   'config.c',
   'entries.c',
   'ini_file.c',

@@ -7,6 +7,7 @@
 
 #define AT(field) offsetof(Settings, field)
 #define DEFAULT_TIMEOUT_USEC (INT64_C(10) * 60 * G_USEC_PER_SEC)
+#define DEFAULT_WORKER_TIMEOUT_USEC (INT64_C(20) * G_USEC_PER_SEC)
 #define MAX_DURATION_USEC (366.0 * 24 * 3600 * G_USEC_PER_SEC)
 
 const Setting settings_table[] = {
@@ -38,6 +39,18 @@ const Setting settings_table[] = {
      "exit 4 when units wait and no test ends for this long"},
     {"fail-fast", 0, SETTING_SWITCH, AT(fail_fast), NULL, "stop at the first failure"},
     {"max-fail", 0, SETTING_COUNT, AT(max_fail), "N|none", "stop after N failures", 1, INT_MAX},
+    {"flaky", 0, SETTING_CHOICE, AT(flaky), "fail|pass",
+     "what a test that both failed and passed counts as"},
+    {"shard", 0, SETTING_TEXT, AT(shard), "I/N|auto",
+     "run one of N parts, from 1; auto reads CI's variables"},
+    {"durations", 0, SETTING_PATH, AT(durations), "FILE",
+     "times to balance by: a durations file or a report"},
+    {"queue", 0, SETTING_TEXT, AT(queue), "URL",
+     "share the tests with other workers through Redis"},
+    {"run-key", 0, SETTING_TEXT, AT(run_key), "KEY",
+     "names the run that jobs share (from CI's variables)"},
+    {"worker-timeout", 0, SETTING_DURATION, AT(worker_timeout_usec), "TIME",
+     "reclaim the units of a worker that is silent this long (20s)"},
     {"lock", 0, SETTING_CHOICE, AT(lock), "worktree|repository", "who shares the build lock"},
     {"lock-timeout", 0, SETTING_DURATION, AT(lock_timeout_usec), "TIME",
      "exit 4 after waiting this long for the build lock"},
@@ -55,8 +68,9 @@ const Setting settings_table[] = {
 
 void settings_init(Settings *settings)
 {
-    *settings =
-        (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC, .wait_timeout_usec = WAIT_TIMEOUT_AUTO};
+    *settings = (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC,
+                           .wait_timeout_usec = WAIT_TIMEOUT_AUTO,
+                           .worker_timeout_usec = DEFAULT_WORKER_TIMEOUT_USEC};
 }
 
 void settings_clear(Settings *settings)

@@ -35,6 +35,13 @@ typedef enum {
     LOCK_REPOSITORY,
 } LockScope;
 
+typedef enum {
+    FLAKY_FAIL,
+    FLAKY_PASS,
+} FlakyPolicy;
+
+#define DEFAULT_RESULTS_FOLDER "TestResults"
+
 typedef struct {
     int jobs;
     int split;     /* Split */
@@ -55,6 +62,14 @@ typedef struct {
     int64_t wait_timeout_usec;
     bool fail_fast;
     int max_fail; /* 0: no limit */
+
+    int flaky; /* FlakyPolicy */
+
+    char *shard;
+    char *durations;
+    char *queue;
+    char *run_key;
+    int64_t worker_timeout_usec;
 
     int lock; /* LockScope */
     int64_t lock_timeout_usec;

@@ -8,7 +8,9 @@
 
 typedef enum {
     FIELD_INTEGER,
+    FIELD_OPTIONAL_INTEGER, /* left out when 0 */
     FIELD_BOOL,
+    FIELD_OPTIONAL_BOOL, /* left out when false */
     FIELD_TEXT,
     FIELD_OPTIONAL_TEXT,
     FIELD_TEXTS,
@@ -36,6 +38,9 @@ typedef struct {
 #define SPAN(name) MEMBER(EVENT_SPAN, span, Span, name)
 #define SERVER_USED(name) MEMBER(EVENT_SERVER_USED, server_used, ServerUsed, name)
 #define NOTICE(name) MEMBER(EVENT_NOTICE, notice, Notice, name)
+#define SHARE_PLANNED(name) MEMBER(EVENT_SHARE_PLANNED, share_planned, SharePlanned, name)
+#define QUEUE_DRAINED(name) MEMBER(EVENT_QUEUE_DRAINED, queue_drained, QueueDrained, name)
+#define SOURCE_MERGED(name) MEMBER(EVENT_SOURCE_MERGED, source_merged, SourceMerged, name)
 #define RUN_FINISHED(name) MEMBER(EVENT_RUN_FINISHED, run_finished, RunFinished, name)
 
 static const Field fields[] = {
@@ -43,6 +48,11 @@ static const Field fields[] = {
     {RUN_STARTED(started_at), FIELD_INTEGER},
     {RUN_STARTED(machine), FIELD_TEXT},
     {RUN_STARTED(results_folder), FIELD_TEXT},
+    {RUN_STARTED(shard), FIELD_OPTIONAL_INTEGER},
+    {RUN_STARTED(shards), FIELD_OPTIONAL_INTEGER},
+    {RUN_STARTED(queue), FIELD_OPTIONAL_TEXT},
+    {RUN_STARTED(ci_run), FIELD_OPTIONAL_TEXT},
+    {RUN_STARTED(merges), FIELD_OPTIONAL_BOOL},
     {SUITE_FOUND(label), FIELD_TEXT},
     {SUITE_FOUND(name), FIELD_TEXT},
     {SUITE_FOUND(path), FIELD_OPTIONAL_TEXT},
@@ -77,6 +87,11 @@ static const Field fields[] = {
     {TEST_FINISHED(rerun), FIELD_OPTIONAL_TEXT},
     {TEST_FINISHED(categories), FIELD_TEXTS},
     {TEST_FINISHED(attachments), FIELD_TEXTS},
+    {TEST_FINISHED(machine), FIELD_OPTIONAL_TEXT},
+    {TEST_FINISHED(flaky), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(piece), FIELD_OPTIONAL_TEXT},
+    {TEST_FINISHED(piece_size), FIELD_OPTIONAL_INTEGER},
+    {TEST_FINISHED(adopted), FIELD_OPTIONAL_BOOL},
     {BATCH_FINISHED(suite), FIELD_TEXT},
     {BATCH_FINISHED(host_start_usec), FIELD_INTEGER},
     {BATCH_FINISHED(request_usec), FIELD_INTEGER},
@@ -98,11 +113,26 @@ static const Field fields[] = {
     {NOTICE(level), FIELD_ENUM, notice_level_names},
     {NOTICE(code), FIELD_TEXT},
     {NOTICE(text), FIELD_TEXT},
+    {SHARE_PLANNED(selection), FIELD_TEXT},
+    {SHARE_PLANNED(binaries), FIELD_TEXT},
+    {SHARE_PLANNED(plan), FIELD_TEXT},
+    {SHARE_PLANNED(units), FIELD_INTEGER},
+    {SHARE_PLANNED(tests), FIELD_INTEGER},
+    {SHARE_PLANNED(minimum_expected_tests), FIELD_INTEGER},
+    {QUEUE_DRAINED(workers), FIELD_TEXTS},
+    {QUEUE_DRAINED(pieces), FIELD_INTEGER},
+    {SOURCE_MERGED(id), FIELD_TEXT},
+    {SOURCE_MERGED(name), FIELD_TEXT},
+    {SOURCE_MERGED(machine), FIELD_TEXT},
+    {SOURCE_MERGED(first_lane), FIELD_INTEGER},
+    {SOURCE_MERGED(lanes), FIELD_INTEGER},
     {RUN_FINISHED(verdict), FIELD_ENUM, verdict_names},
     {RUN_FINISHED(exit_code), FIELD_INTEGER},
     {RUN_FINISHED(reason), FIELD_OPTIONAL_TEXT},
     {RUN_FINISHED(outside_cpu_percent), FIELD_INTEGER},
     {RUN_FINISHED(crowded), FIELD_BOOL},
+    {RUN_FINISHED(results), FIELD_OPTIONAL_INTEGER},
+    {RUN_FINISHED(unaccounted), FIELD_OPTIONAL_INTEGER},
 };
 
 G_STATIC_ASSERT(sizeof(Outcome) == sizeof(unsigned));
@@ -168,8 +198,12 @@ static void append_classes(GString *out, const BatchFinished *batch)
         const ClassTime *time = &batch->classes[i];
         g_string_append(out, i == 0 ? "{\"class_name\":" : ",{\"class_name\":");
         append_text(out, time->class_name);
-        g_string_append_printf(out, ",\"usec\":%" PRId64 ",\"tests\":%" PRId64 "}", time->usec,
+        g_string_append_printf(out, ",\"usec\":%" PRId64 ",\"tests\":%" PRId64, time->usec,
                                time->tests);
+        if (time->peak_bytes > 0)
+            g_string_append_printf(out, ",\"cpu_usec\":%" PRId64 ",\"peak_bytes\":%" PRId64,
+                                   time->cpu_usec, time->peak_bytes);
+        g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');
 }
@@ -178,6 +212,10 @@ static bool is_absent(const Field *field, const void *member)
 {
     if (field->type == FIELD_TEXT || field->type == FIELD_OPTIONAL_TEXT)
         return *(const char *const *)member == NULL;
+    if (field->type == FIELD_OPTIONAL_INTEGER)
+        return *(const int64_t *)member == 0;
+    if (field->type == FIELD_OPTIONAL_BOOL)
+        return !*(const bool *)member;
     if (field->type != FIELD_TEXTS)
         return false;
     const char *const *texts = *(const char *const *const *)member;
@@ -194,9 +232,11 @@ static void append_field(GString *out, const Field *field, const Event *event)
     g_string_append_c(out, ':');
     switch (field->type) {
     case FIELD_INTEGER:
+    case FIELD_OPTIONAL_INTEGER:
         g_string_append_printf(out, "%" PRId64, *(const int64_t *)member);
         break;
     case FIELD_BOOL:
+    case FIELD_OPTIONAL_BOOL:
         g_string_append(out, *(const bool *)member ? "true" : "false");
         break;
     case FIELD_TEXT:
@@ -259,8 +299,10 @@ static void read_classes(const json_t *list, BatchFinished *batch, GPtrArray *ow
     ClassTime *classes = g_new(ClassTime, batch->class_count);
     for (size_t i = 0; i < batch->class_count; i++) {
         const json_t *item = json_array_get(list, i);
-        classes[i] = (ClassTime){text_or_empty(json_object_get(item, "class_name")),
-                                 json_get_integer(item, "usec"), json_get_integer(item, "tests")};
+        classes[i] =
+            (ClassTime){text_or_empty(json_object_get(item, "class_name")),
+                        json_get_integer(item, "usec"), json_get_integer(item, "tests"),
+                        json_get_integer(item, "cpu_usec"), json_get_integer(item, "peak_bytes")};
     }
     g_ptr_array_add(owned, classes);
     batch->classes = classes;
@@ -272,9 +314,11 @@ static bool read_field(const Field *field, const json_t *value, Event *event, GP
     void *member = (char *)event + field->offset;
     switch (field->type) {
     case FIELD_INTEGER:
+    case FIELD_OPTIONAL_INTEGER:
         *(int64_t *)member = json_integer_value(value);
         break;
     case FIELD_BOOL:
+    case FIELD_OPTIONAL_BOOL:
         *(bool *)member = json_is_true(value);
         break;
     case FIELD_TEXT:

@@ -1,6 +1,7 @@
 uses = ['model']
 sources = files(
   'crash_report.c',
+  'durations.c',
   'event_json.c',
   'filter.c',
   'metadata.c',

@@ -71,13 +71,12 @@ static void on_doctype(void *data, const char *name, const char *system_id, cons
         refuse(data, "a DOCTYPE with declarations is not allowed");
 }
 
-static const char *explain(const Reader *reader)
+const char *xml_explain(int code)
 {
-    enum XML_Error code = XML_GetErrorCode(reader->parser);
     if (code == XML_ERROR_INCORRECT_ENCODING || code == XML_ERROR_UNKNOWN_ENCODING)
         return "the declared encoding is unknown, or not the one that the file was saved in; "
                "save it as UTF-8 and declare encoding=\"utf-8\"";
-    return reader->refusal != NULL ? reader->refusal : XML_ErrorString(code);
+    return XML_ErrorString(code);
 }
 
 XmlNode *xml_parse(const char *bytes, size_t length, GError **error)
@@ -91,7 +90,8 @@ XmlNode *xml_parse(const char *bytes, size_t length, GError **error)
     bool parsed = XML_Parse(reader.parser, bytes, MIN(length, INT_MAX), true) == XML_STATUS_OK;
     if (!parsed)
         fail(error, EXIT_USAGE, "line %lu: %s", XML_GetCurrentLineNumber(reader.parser),
-             explain(&reader));
+             reader.refusal != NULL ? reader.refusal
+                                    : xml_explain(XML_GetErrorCode(reader.parser)));
     XML_ParserFree(reader.parser);
     return parsed ? g_ptr_array_steal_index(document->children, 0) : NULL;
 }

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(XmlNode, xml_free)
  * nesting past 100 levels are refused. The error (EXIT_USAGE) gives the line. */
 XmlNode *xml_parse(const char *bytes, size_t length, GError **error);
 
+/* An XML_Error of expat, for people. */
+const char *xml_explain(int code);
+
 XmlNode *xml_copy(const XmlNode *node);
 const char *xml_attribute(const XmlNode *node, const char *name);
 void xml_set_attribute(XmlNode *node, const char *name, const char *value);

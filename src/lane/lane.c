@@ -264,6 +264,11 @@ int lane_socket(Lane *lane, int domain)
     return g_steal_fd(&reply.fds[0]);
 }
 
+int lane_keeper_pid(const Lane *lane)
+{
+    return lane->keeper;
+}
+
 int lane_parent_pid(const Lane *lane)
 {
     return lane->parent_pid;

@@ -44,6 +44,9 @@ void lane_report_dials(Lane *lane, void (*dialed)(const char *server, void *data
 /* A non-blocking stream socket on the lane's network, which reaches nothing outside; or -1. */
 int lane_socket(Lane *lane, int domain);
 
+/* Every process of the lane descends from this child of ours. */
+int lane_keeper_pid(const Lane *lane);
+
 /* The agent's pid as the lane's processes see it. */
 int lane_parent_pid(const Lane *lane);
 

@@ -1,6 +1,7 @@
 uses = ['base']
 sources = files(
   'agent.c',
+  'census.c',
   'channel.c',
   'child.c',
   'cores.c',

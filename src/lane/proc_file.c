@@ -5,11 +5,14 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    STAT_FIELD_STATE = 0, /* counted from after the name */
-    STAT_FIELD_PARENT = 1,
+    STAT_FIELD_PARENT = 1, /* counted from after the name */
+    STAT_FIELD_FIRST_TIME = 11,
+    STAT_FIELD_LAST_TIME = 14,
     STAT_FIELD_THREADS = 17,
+    STAT_FIELD_RESIDENT = 21,
 };
 
 char *proc_file_read(const char *path)
@@ -57,19 +60,32 @@ static char *read_proc(pid_t pid, const char *file, size_t *out_length)
     return g_file_get_contents(path, &contents, out_length, NULL) ? contents : NULL;
 }
 
-pid_t proc_parent(pid_t pid)
+bool proc_status(pid_t pid, ProcStatus *out)
 {
     g_autofree char *stat = read_proc(pid, "stat", NULL);
-    const char *name_end = stat == NULL ? NULL : strrchr(stat, ')');
-    if (name_end == NULL)
-        return 0;
-    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_FIELD_THREADS + 2);
-    if (g_strv_length(fields) <= STAT_FIELD_THREADS)
-        return 0;
+    char *at = stat == NULL ? NULL : strrchr(stat, ')');
+    if (at == NULL || strlen(at) < strlen(") S "))
+        return false;
+    bool is_zombie = at[2] == 'Z';
+    int64_t fields[STAT_FIELD_RESIDENT + 1] = {0};
+    at += strlen(") S");
+    for (size_t i = STAT_FIELD_PARENT; i < G_N_ELEMENTS(fields); i++)
+        fields[i] = strtoll(at, &at, 10);
+    int64_t ticks = 0;
+    for (size_t i = STAT_FIELD_FIRST_TIME; i <= STAT_FIELD_LAST_TIME; i++)
+        ticks += fields[i];
     /* A zombie with more than one thread still runs, and still holds its ports. */
-    if (fields[STAT_FIELD_STATE][0] == 'Z' && strcmp(fields[STAT_FIELD_THREADS], "1") == 0)
-        return 0;
-    return (pid_t)strtol(fields[STAT_FIELD_PARENT], NULL, 10);
+    *out =
+        (ProcStatus){(pid_t)fields[STAT_FIELD_PARENT], is_zombie && fields[STAT_FIELD_THREADS] == 1,
+                     ticks * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK),
+                     fields[STAT_FIELD_RESIDENT] * sysconf(_SC_PAGESIZE)};
+    return true;
+}
+
+pid_t proc_parent(pid_t pid)
+{
+    ProcStatus status;
+    return proc_status(pid, &status) && !status.has_ended ? status.parent : 0;
 }
 
 static char **read_list(pid_t pid, const char *file)

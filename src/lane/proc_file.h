@@ -17,6 +17,15 @@ int64_t proc_table_value(const char *table, const char *name);
 /* Every pid_t in sight. */
 GArray *proc_pids(void);
 
+typedef struct {
+    pid_t parent;
+    bool has_ended;
+    int64_t cpu_usec; /* with that of the children that it has waited for */
+    int64_t resident_bytes;
+} ProcStatus;
+
+bool proc_status(pid_t pid, ProcStatus *out);
+
 /* 0 for a process that has gone. */
 pid_t proc_parent(pid_t pid);
 

@@ -1,13 +1,18 @@
 #include "model/event.h"
 
+#include "base/error.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
 const char *const outcome_names[] = {"passed", "failed", "skipped", "not_run", NULL};
 const char *const failure_names[] = {"test", "crash", "timeout", "error", "service", NULL};
 const char *const verdict_names[] = {"passed",     "failed", "cancelled", "void",
                                      "incomplete", "error",  NULL};
-const char *const event_names[] = {"run_started",    "suite_found",  "tests_selected",
-                                   "batch_started",  "test_started", "test_finished",
-                                   "batch_finished", "span",         "server_used",
-                                   "notice",         "run_finished", NULL};
+const char *const event_names[] = {
+    "run_started",   "suite_found",    "tests_selected", "batch_started", "test_started",
+    "test_finished", "batch_finished", "span",           "server_used",   "notice",
+    "share_planned", "queue_drained",  "source_merged",  "run_finished",  NULL};
 const char *const notice_level_names[] = {"info", "warning", "advice", NULL};
 const char *const span_names[] = {"unit", "step", "service", "prepare", NULL};
 
@@ -21,9 +26,33 @@ void tally_add(Tally *tally, const TestFinished *result)
     int64_t *counts[] = {&tally->passed, &tally->failed, &tally->skipped, &tally->not_run};
     (*counts[result->outcome])++;
     tally->test_usec += result->duration_usec;
+    tally->flaky += result->flaky;
 }
 
 int64_t tally_total(const Tally *tally)
 {
     return tally->passed + tally->failed + tally->skipped + tally->not_run;
+}
+
+char *shard_suffix(int64_t shard, int64_t shards)
+{
+    return shards == 0 ? g_strdup("") : g_strdup_printf("-%" PRId64 "of%" PRId64, shard, shards);
+}
+
+char *run_id_new(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%05x%03x", time, (unsigned)g_date_time_get_microsecond(now),
+                           g_random_int() & 0xFFFU);
+}
+
+RunFinished verdict_by_minimum(int64_t passed, int64_t minimum, char **out_reason)
+{
+    if (passed >= minimum)
+        return (RunFinished){VERDICT_PASSED, EXIT_PASSED};
+    *out_reason =
+        g_strdup_printf("%" PRId64 " test%s ran, but --minimum-expected-tests is %" PRId64, passed,
+                        text_plural(passed), minimum);
+    return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, *out_reason};
 }

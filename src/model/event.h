@@ -41,7 +41,10 @@ typedef enum {
     EVENT_SPAN,
     EVENT_SERVER_USED,
     EVENT_NOTICE,
-    EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
+    EVENT_SHARE_PLANNED, /* in a shard or a queue's worker, before TESTS_SELECTED */
+    EVENT_QUEUE_DRAINED, /* in a worker that saw its queue to the end */
+    EVENT_SOURCE_MERGED, /* in a merge, for each run that it took in */
+    EVENT_RUN_FINISHED,  /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
 typedef struct {
@@ -49,7 +52,31 @@ typedef struct {
     int64_t started_at; /* since the Unix epoch */
     const char *machine;
     const char *results_folder;
+    int64_t shard, shards; /* from 1; both 0 in a run that is no shard */
+    const char *queue;     /* the key of the queue that it works for; or NULL */
+    const char *ci_run;    /* the same in every job and attempt of one CI run; may be NULL */
+    bool merges;           /* it is `lanes merge` */
 } RunStarted;
+
+/* The whole of which a shard or a worker runs a part. All parts of it say the same. */
+typedef struct {
+    const char *selection, *binaries; /* hashes */
+    const char *plan;                 /* a hash of which unit goes to which shard, or line */
+    int64_t units, tests;
+    int64_t minimum_expected_tests;
+} SharePlanned;
+
+typedef struct {
+    const char *const *workers; /* each that gave results and left a report, as "ID on MACHINE" */
+    int64_t pieces;             /* of all workers */
+} QueueDrained;
+
+typedef struct {
+    const char *id;   /* of a run, or a hash of another tool's report */
+    const char *name; /* for people: "shard 2/4" */
+    const char *machine;
+    int64_t first_lane, lanes; /* what its lanes are numbered in the merge */
+} SourceMerged;
 
 typedef struct {
     const char *label; /* what other events call it */
@@ -99,6 +126,12 @@ typedef struct {
     const char *rerun;              /* a shell command, on failures */
     const char *const *categories;  /* ends in NULL */
     const char *const *attachments; /* relative to the results folder; ends in NULL */
+    const char *machine;            /* NULL for that of the run */
+    bool flaky;                     /* it both failed and passed; the detail is the failure's */
+    /* In a queue, results count by the piece: all of one worker's for a unit, or none of them. */
+    const char *piece; /* a unit's number, or a word for a result outside any; else NULL */
+    int64_t piece_size;
+    bool adopted; /* another worker ran it */
 } TestFinished;
 
 static inline bool result_is_red(const TestFinished *result)
@@ -111,6 +144,8 @@ typedef struct {
     const char *class_name;
     int64_t usec;
     int64_t tests; /* how many of its discovered tests ran in that time */
+    /* Of the lane's processes, services included; 0 when unknown. */
+    int64_t cpu_usec, peak_bytes;
 } ClassTime;
 
 typedef struct {
@@ -168,6 +203,8 @@ typedef struct {
     const char *reason;          /* why, when the counts do not say; may be NULL */
     int64_t outside_cpu_percent; /* that other programs used meanwhile; 100 is one CPU */
     bool crowded;                /* they used so much that the timings are not comparable */
+    int64_t results;             /* how many events gave one; 0 when unknown */
+    int64_t unaccounted;         /* in a merge: selected tests that no report has */
 } RunFinished;
 
 typedef struct {
@@ -185,6 +222,9 @@ typedef struct {
         Span span;
         ServerUsed server_used;
         Notice notice;
+        SharePlanned share_planned;
+        QueueDrained queue_drained;
+        SourceMerged source_merged;
         RunFinished run_finished;
     };
 } Event;
@@ -195,6 +235,7 @@ typedef void (*EventSink)(const Event *event, void *data);
 typedef struct {
     int64_t passed, failed, skipped, not_run;
     int64_t test_usec; /* summed */
+    int64_t flaky;     /* among the failed, or with `--flaky pass` the passed */
 } Tally;
 
 void tally_add(Tally *tally, const TestFinished *result);
@@ -210,3 +251,12 @@ extern const char *const span_names[];
 
 /* One text for the four members that tell a span from others. */
 char *span_key(const Span *span);
+
+/* What a run's files have before their extension: "-2of4", or "". */
+char *shard_suffix(int64_t shard, int64_t shards);
+
+/* A new one. It sorts by time, and is safe as the name of a folder. */
+char *run_id_new(void);
+
+/* The end of a run in which nothing failed or was missed. The caller frees *out_reason. */
+RunFinished verdict_by_minimum(int64_t passed, int64_t minimum, char **out_reason);

@@ -1,6 +1,7 @@
 uses = ['base']
 sources = files(
   'event.c',
+  'flaky.c',
   'rules.c',
   'test.c',
   'unit.c',

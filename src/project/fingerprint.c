@@ -1,16 +1,14 @@
 #include "project/fingerprint.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum {
     MAX_DATA_BYTES = 16 << 20,
-    PIECE_BYTES = 64 << 10,
 };
 
 typedef struct {
@@ -23,21 +21,8 @@ typedef struct {
 struct Fingerprint {
     GArray *files;
     bool with_data;
+    uint64_t code_hash;
 };
-
-static bool hash_file(const char *path, uint64_t *out_hash)
-{
-    autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    XXH3_state_t *state = XXH3_createState();
-    XXH3_64bits_reset(state);
-    char piece[PIECE_BYTES];
-    ssize_t length = -1;
-    while (fd >= 0 && (length = read(fd, piece, sizeof piece)) > 0)
-        XXH3_64bits_update(state, piece, length);
-    *out_hash = XXH3_64bits_digest(state);
-    XXH3_freeState(state);
-    return length == 0;
-}
 
 static bool ends_in_any(const char *name, const char *const *endings)
 {
@@ -47,15 +32,19 @@ static bool ends_in_any(const char *name, const char *const *endings)
     return false;
 }
 
-static bool is_covered(const Fingerprint *fingerprint, const char *name, const struct stat *own)
+static bool is_code(const char *name)
 {
     static const char *const code[] = {".dll", ".exe", ".so", ".deps.json", ".runtimeconfig.json",
                                        NULL};
+    return ends_in_any(name, code) || strstr(name, ".so.") != NULL;
+}
+
+static bool is_covered(const Fingerprint *fingerprint, const char *name, const struct stat *own)
+{
     static const char *const litter[] = {".log", ".tmp", ".pdb", NULL};
     /* A test writes through a link to the real file, even in a lane. */
-    return ends_in_any(name, code) || strstr(name, ".so.") != NULL ||
-           (fingerprint->with_data && S_ISREG(own->st_mode) && own->st_size <= MAX_DATA_BYTES &&
-            !ends_in_any(name, litter));
+    return is_code(name) || (fingerprint->with_data && S_ISREG(own->st_mode) &&
+                             own->st_size <= MAX_DATA_BYTES && !ends_in_any(name, litter));
 }
 
 static void add_folder(Fingerprint *fingerprint, const char *folder, const char *left_out)
@@ -70,6 +59,7 @@ static void add_folder(Fingerprint *fingerprint, const char *folder, const char 
             add_folder(fingerprint, path, left_out);
         } else if (is_covered(fingerprint, name, &file.status) && stat(path, &file.status) == 0 &&
                    S_ISREG(file.status.st_mode) && hash_file(path, &file.hash)) {
+            fingerprint->code_hash += is_code(name) ? hash_text(name, file.hash) : 0;
             file.path = g_steal_pointer(&path);
             g_array_append_val(fingerprint->files, file);
         }
@@ -125,4 +115,9 @@ void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed)
             g_ptr_array_add(changed, file->path);
         }
     }
+}
+
+uint64_t fingerprint_of_code(const Fingerprint *fingerprint)
+{
+    return fingerprint->code_hash;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct Fingerprint Fingerprint;
 
@@ -15,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fingerprint, fingerprint_free)
 /* Adds the path of each file that is gone or has other bytes to `changed`, which borrows it. A file
  * is added once. Only files whose status has changed are read. */
 void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed);
+
+/* A hash of what the runtime loads, which is the same wherever the folder is. */
+uint64_t fingerprint_of_code(const Fingerprint *fingerprint);

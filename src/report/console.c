@@ -106,6 +106,11 @@ void console_on_event(const Event *event, void *data)
         print(console, text->str);
 }
 
+void console_restate(Console *console, const Digest *digest)
+{
+    digest_take_results(console->digest, digest);
+}
+
 static struct winsize terminal_size(int fd)
 {
     struct winsize size = {0};

@@ -1,6 +1,6 @@
 /* A run as people see it: live on a terminal, plain lines elsewhere. */
 #pragma once
-#include "model/event.h"
+#include "report/digest.h"
 
 typedef struct Console Console;
 
@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
 
 /* An EventSink; `data` is the Console. */
 void console_on_event(const Event *event, void *data);
+
+/* Takes the counts and the failures of its summary from another digest of the same run. */
+void console_restate(Console *console, const Digest *digest);
 
 /* Call about ten times a second, with the time since the run started. */
 void console_tick(Console *console, int64_t usec);

@@ -104,7 +104,7 @@ static void add_result(Digest *digest, const TestFinished *result)
         return;
     digest->errors += result->failure == FAILURE_ERROR;
     if (digest->failures->len < DIGEST_MAX_FAILURES) {
-        FailureDigest failure = {suite, g_strdup(result->name), result->failure};
+        FailureDigest failure = {suite, g_strdup(result->name), result->failure, result->flaky};
         g_ptr_array_add(digest->failures, g_memdup2(&failure, sizeof failure));
     }
 }
@@ -126,6 +126,16 @@ void digest_add(Digest *digest, const Event *event)
         replace(&digest->machine, event->run_started.machine);
         replace(&digest->results_folder, event->run_started.results_folder);
         digest->started_at = event->run_started.started_at;
+        digest->shard = event->run_started.shard;
+        digest->shards = event->run_started.shards;
+        digest->is_merge = event->run_started.merges;
+        digest->is_worker = event->run_started.queue != NULL;
+        break;
+    case EVENT_SHARE_PLANNED:
+        digest->shared_tests = event->share_planned.tests;
+        break;
+    case EVENT_SOURCE_MERGED:
+        digest->sources++;
         break;
     case EVENT_SUITE_FOUND:
         add_suite(digest, &event->suite_found);
@@ -145,6 +155,8 @@ void digest_add(Digest *digest, const Event *event)
         digest->verdict = event->run_finished.verdict;
         digest->exit_code = event->run_finished.exit_code;
         digest->outside_cpu_percent = event->run_finished.outside_cpu_percent;
+        digest->unaccounted = event->run_finished.unaccounted;
+        digest->tally.not_run += digest->unaccounted;
         digest->crowded = event->run_finished.crowded;
         replace(&digest->reason, event->run_finished.reason);
         break;
@@ -153,11 +165,26 @@ void digest_add(Digest *digest, const Event *event)
     }
 }
 
+void digest_take_results(Digest *digest, const Digest *other)
+{
+    digest->tally = other->tally;
+    digest->errors = other->errors;
+    g_ptr_array_set_size(digest->failures, 0);
+    for (size_t i = 0; i < other->failures->len; i++) {
+        FailureDigest *failure = g_memdup2(other->failures->pdata[i], sizeof *failure);
+        failure->suite = ensure_suite(digest, failure->suite->label);
+        failure->name = g_strdup(failure->name);
+        g_ptr_array_add(digest->failures, failure);
+    }
+}
+
 void digest_abandon(Digest *digest)
 {
     int64_t results = tally_total(&digest->tally) - digest->errors;
     digest->rebuilt = true;
-    digest->unaccounted = MAX(digest->selection.selected, results) - results;
+    /* What a worker had not run is left to the others. */
+    digest->unaccounted =
+        digest->is_worker ? 0 : MAX(digest->selection.selected, results) - results;
     digest->tally.not_run += digest->unaccounted;
 
     GString *reason = g_string_new("the run ended before it could write its reports");
@@ -167,6 +194,14 @@ void digest_abandon(Digest *digest)
                                text_plural(digest->selection.selected));
     g_free(digest->reason);
     digest->reason = g_string_free(reason, false);
+}
+
+char *digest_title(const Digest *digest)
+{
+    if (digest->shards > 0)
+        return g_strdup_printf("lanes run %s shard %" PRId64 "/%" PRId64, digest->id, digest->shard,
+                               digest->shards);
+    return g_strconcat("lanes run ", digest->id, digest->is_worker ? " worker" : "", NULL);
 }
 
 char *digest_verdict(const Digest *digest)

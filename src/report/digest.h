@@ -18,6 +18,7 @@ typedef struct {
     const SuiteDigest *suite;
     char *name;
     FailureKind kind;
+    bool flaky;
 } FailureDigest;
 
 typedef struct {
@@ -31,7 +32,12 @@ typedef struct {
     char *machine;
     char *results_folder;
     int64_t started_at;
-    int64_t usec; /* of the latest event */
+    int64_t shard, shards;
+    bool is_worker;
+    int64_t shared_tests; /* of all shards or workers; 0 in a run that has them all */
+    bool is_merge;
+    int64_t sources; /* that it took in */
+    int64_t usec;    /* of the latest event */
 
     bool has_selection;
     TestsSelected selection;
@@ -60,11 +66,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
 
 void digest_add(Digest *digest, const Event *event);
 
+/* Replaces its counts and failures with those of `other`. */
+void digest_take_results(Digest *digest, const Digest *other);
+
 /* Ends the digest of a killed run: the selected tests without a result count as not run. */
 void digest_abandon(Digest *digest);
 
 /* The suite with that label, or NULL. */
 SuiteDigest *digest_suite(const Digest *digest, const char *label);
+
+/* "lanes run ID", and then "shard 2/4" or "worker" for a part of a whole. */
+char *digest_title(const Digest *digest);
 
 /* The verdict in words, then its reason: "Void: the binaries changed". */
 char *digest_verdict(const Digest *digest);

@@ -1,9 +1,12 @@
 #include "report/event_log.h"
 
+#include "base/text.h"
 #include "formats/event_json.h"
 
 #include <stdio.h>
 #include <string.h>
+
+#define MAX_LINE_MIB ((size_t)64)
 
 typedef struct {
     EventSink sink;
@@ -19,32 +22,59 @@ static void relay_event(const Event *event, void *data)
         relay->sink(event, relay->data);
 }
 
-static bool read_lines(FILE *file, const char *path, Relay *relay, GError **error)
+/* As getline, which has no limit. Returns whether the line is whole. */
+static bool read_line(FILE *file, GString *line)
 {
-    g_autofree char *line = NULL;
-    size_t capacity = 0;
+    g_string_truncate(line, 0);
+    for (int byte; line->len <= MAX_LINE_MIB << 20 && (byte = getc_unlocked(file)) != EOF;) {
+        if (byte == '\n')
+            return true;
+        g_string_append_c(line, (char)byte);
+    }
+    return false;
+}
+
+static bool read_lines(FILE *file, Relay *relay, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
     for (size_t number = 1;; number++) {
-        ssize_t length = getline(&line, &capacity, file);
-        if (length <= 0 || line[length - 1] != '\n')
-            return !ferror(file) || fail_errno(error, EXIT_USAGE, "cannot read %s", path);
-        if (!event_json_parse(line, length, relay_event, relay, error)) {
-            g_prefix_error(error, "%s:%zu: ", path, number);
+        bool is_whole = read_line(file, line);
+        if (line->len > MAX_LINE_MIB << 20)
+            return fail(error, EXIT_USAGE, "line %zu: longer than the limit of %zu MiB", number,
+                        MAX_LINE_MIB);
+        size_t mark = text_bom_length(line->str, line->len);
+        bool is_blank = strspn(line->str, " \t\r") == line->len;
+        if (!is_blank &&
+            !event_json_parse(line->str + mark, line->len - mark, relay_event, relay,
+                              is_whole ? error : NULL) &&
+            is_whole) {
+            g_prefix_error(error, "line %zu: ", number);
             return false;
         }
+        if (!is_whole)
+            return !ferror(file) || fail_errno(error, EXIT_USAGE, "cannot read it");
         if (!relay->started)
-            return fail(error, EXIT_USAGE, "%s does not begin with run_started", path);
+            return fail(error, EXIT_USAGE, "it does not begin with run_started");
     }
+}
+
+bool event_log_read_lines(const char *path, EventSink sink, void *data, GError **error)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return fail_errno(error, EXIT_USAGE, "cannot read it");
+    Relay relay = {sink, data};
+    bool ok = read_lines(file, &relay, error);
+    fclose(file);
+    return ok;
 }
 
 bool event_log_read(const char *path, EventSink sink, void *data, GError **error)
 {
-    FILE *file = fopen(path, "re");
-    if (file == NULL)
-        return fail_errno(error, EXIT_USAGE, "cannot read %s", path);
-    Relay relay = {sink, data};
-    bool ok = read_lines(file, path, &relay, error);
-    fclose(file);
-    return ok;
+    if (event_log_read_lines(path, sink, data, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
 }
 
 static void note_finish(const Event *event, void *finished)

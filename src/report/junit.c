@@ -32,6 +32,7 @@ struct Junit {
     const Digest *digest;
     Spool *file;
     Spool *cases;
+    const Stamps *stamps;
     char *shown_folder;
     GHashTable *groups; /* a set of Group */
     Counts counts;
@@ -65,13 +66,15 @@ static void group_free(void *data)
     g_free(group);
 }
 
-Junit *junit_new(Spool *file, const Digest *digest, const char *folder, GError **error)
+Junit *junit_new(Spool *file, const Digest *digest, const Stamps *stamps, Place place,
+                 GError **error)
 {
     Junit *junit = g_new0(Junit, 1);
     junit->digest = digest;
     junit->file = file;
-    junit->cases = spool_new(folder, "junit.xml", SPOOL_SCRATCH, error);
-    junit->shown_folder = path_for_display(folder);
+    junit->cases = spool_new(place, "junit.xml", SPOOL_SCRATCH, error);
+    junit->shown_folder = path_for_display(place.folder);
+    junit->stamps = stamps;
     junit->groups = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
     return junit;
 }
@@ -194,6 +197,7 @@ void junit_add(Junit *junit, const Event *event)
     markup_attribute(out, "name", case_name(result->name, group->class_name));
     append_seconds(out, result->duration_usec);
     g_string_append(out, ">\n");
+    stamp_result(out, event);
     if (result_is_red(result))
         append_problem(out, result);
     if (result->outcome == OUTCOME_SKIPPED) {
@@ -242,14 +246,14 @@ static void write_group(Junit *junit, const Group *group)
 
 void junit_finish(Junit *junit)
 {
-    g_autofree char *name = g_strconcat("lanes run ", junit->digest->id, NULL);
+    g_autofree char *name = digest_title(junit->digest);
     GString *out = spool_text(junit->file);
     g_string_append(out, MARKUP_DECLARATION "<testsuites");
     markup_attribute(out, "name", name);
     append_counts(out, &junit->counts);
-    g_string_append(out, ">\n");
+    g_string_append_printf(out, ">\n%s", junit->stamps->head->str);
     g_autoptr(GList) groups = g_list_sort(g_hash_table_get_keys(junit->groups), group_compare);
     for (const GList *item = groups; item != NULL; item = item->next)
         write_group(junit, item->data);
-    g_string_append(spool_text(junit->file), "</testsuites>\n");
+    g_string_append_printf(spool_text(junit->file), "%s</testsuites>\n", junit->stamps->tail->str);
 }

@@ -2,12 +2,14 @@
 #pragma once
 #include "report/digest.h"
 #include "report/spool.h"
+#include "report/stamps.h"
 
 typedef struct Junit Junit;
 
-/* Writes into `file`, which is empty, with a scratch file in `folder`. Borrows `file` and `digest`.
+/* Writes into `file`, which is empty, with a scratch file in `place`. Borrows its arguments.
  * Failures go to `error` as report/spool.h says. */
-Junit *junit_new(Spool *file, const Digest *digest, const char *folder, GError **error);
+Junit *junit_new(Spool *file, const Digest *digest, const Stamps *stamps, Place place,
+                 GError **error);
 void junit_free(Junit *junit);
 
 /* Adds a TEST_FINISHED. */

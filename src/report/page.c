@@ -97,6 +97,8 @@ void page_add_tally(Page *page, const Tally *tally)
     add_count(page, STYLE_BAD, tally->failed, "failed");
     add_count(page, STYLE_WARNING, tally->skipped, "skipped");
     add_count(page, STYLE_BAD, tally->not_run, "not run");
+    if (tally->flaky > 0)
+        page_add(page, STYLE_WARNING, " (%" PRId64 " flaky)", tally->flaky);
 }
 
 void page_end_line(Page *page)

@@ -86,7 +86,9 @@ static char *mend(const KnownRun *run)
     if (digest == NULL || digest->results_folder[0] == '\0')
         return NULL;
     g_autoptr(GError) error = NULL;
-    if (!results_rebuild(digest->results_folder, &error) || !results_rebuild(run->folder, &error))
+    g_autofree char *suffix = shard_suffix(digest->shard, digest->shards);
+    if (!results_rebuild(digest->results_folder, suffix, &error) ||
+        !results_rebuild(run->folder, "", &error))
         return g_strdup_printf("run %s was killed, and its reports cannot be rebuilt: %s", run->id,
                                error->message);
     g_autofree char *shown = path_for_display(run->folder);

@@ -13,22 +13,24 @@ struct Reports {
     Spool *junit_file;
     Spool *timings_file;
     Spool *summary_file;
+    Stamps stamps;
     Timings *timings;
     Trx *trx;
     Junit *junit;
 };
 
-Reports *reports_new(const char *folder, Digest *digest, GError **error)
+Reports *reports_new(Place place, Digest *digest, GError **error)
 {
     Reports *reports = g_new0(Reports, 1);
     reports->digest = digest;
-    reports->trx_file = spool_new(folder, REPORT_TRX, SPOOL_REPORT, error);
-    reports->junit_file = spool_new(folder, REPORT_JUNIT, SPOOL_REPORT, error);
-    reports->timings_file = spool_new(folder, REPORT_TIMINGS, SPOOL_REPORT, error);
+    stamps_init(&reports->stamps);
+    reports->trx_file = spool_new(place, REPORT_TRX, SPOOL_REPORT, error);
+    reports->junit_file = spool_new(place, REPORT_JUNIT, SPOOL_REPORT, error);
+    reports->timings_file = spool_new(place, REPORT_TIMINGS, SPOOL_REPORT, error);
     reports->timings = timings_new();
-    reports->summary_file = spool_new(folder, REPORT_SUMMARY, SPOOL_REPORT, error);
-    reports->trx = trx_new(reports->trx_file, digest, folder, error);
-    reports->junit = junit_new(reports->junit_file, digest, folder, error);
+    reports->summary_file = spool_new(place, REPORT_SUMMARY, SPOOL_REPORT, error);
+    reports->trx = trx_new(reports->trx_file, digest, &reports->stamps, place, error);
+    reports->junit = junit_new(reports->junit_file, digest, &reports->stamps, place, error);
     return reports;
 }
 
@@ -43,6 +45,7 @@ void reports_free(Reports *reports)
     timings_free(reports->timings);
     spool_free(reports->timings_file);
     spool_free(reports->summary_file);
+    stamps_clear(&reports->stamps);
     g_free(reports);
 }
 
@@ -56,6 +59,7 @@ void reports_on_event(const Event *event, void *data)
 {
     Reports *reports = data;
     digest_add(reports->digest, event);
+    stamps_add(&reports->stamps, event);
     timings_add(reports->timings, event);
     if (event->kind == EVENT_TEST_FINISHED)
         add_result(reports, event);
@@ -68,19 +72,21 @@ static void add_verdict(Reports *reports)
     Event event = {.kind = EVENT_TEST_FINISHED, .usec = reports->digest->usec};
     event.test_finished = (TestFinished){
         .suite = "lanes",
-        .name = "lanes run",
+        .name = REPORT_VERDICT_ENTRY,
         .class_name = "lanes",
         .outcome = OUTCOME_FAILED,
         .failure = FAILURE_ERROR,
         .message = verdict,
     };
+    stamps_add(&reports->stamps, &event);
     add_result(reports, &event);
 }
 
 void reports_complete(Reports *reports)
 {
     const Digest *digest = reports->digest;
-    if (digest->verdict != VERDICT_PASSED && (digest->tally.failed == 0 || digest->rebuilt))
+    if (digest->verdict != VERDICT_PASSED &&
+        (digest->tally.failed == 0 || digest->rebuilt || digest->unaccounted > 0))
         add_verdict(reports);
     trx_finish(reports->trx);
     junit_finish(reports->junit);
@@ -100,11 +106,11 @@ void reports_publish(Reports *reports)
     spool_publish(reports->summary_file);
 }
 
-void reports_remove(const char *folder)
+void reports_remove(Place place)
 {
     static const char *const names[] = {REPORT_SUMMARY, REPORT_TRX, REPORT_JUNIT, REPORT_TIMINGS};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        g_autofree char *path = place_path(place, names[i]);
         unlink(path);
     }
 }

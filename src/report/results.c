@@ -18,7 +18,8 @@
 #define MARKER ".lanes-run"
 
 struct Results {
-    char *folder;
+    char *folder, *suffix;
+    GString *first_line; /* RUN_STARTED */
     bool moved;
     int lock;
     GError *error; /* shared by every spool */
@@ -28,10 +29,17 @@ struct Results {
     Reports *reports;
 };
 
-/* A descriptor that holds the folder, or -1 with errno set: EWOULDBLOCK when it is in use. */
-static int lock_folder(const char *folder)
+static Place place_of(const Results *results)
 {
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (Place){results->folder, results->suffix};
+}
+
+/* A descriptor that holds the place, or -1 with errno set: EWOULDBLOCK when it is in use. */
+static int lock_place(Place place)
+{
+    g_autofree char *own = g_strconcat(place.folder, "/.lanes-lock", place.suffix, NULL);
+    int fd = place.suffix[0] == '\0' ? open(place.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                                     : open(own, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0)
         fd_close(&fd);
     return fd;
@@ -42,7 +50,7 @@ static bool take(Results *results, const char *folder)
     g_free(results->folder);
     results->folder = path_resolve(folder);
     if (g_mkdir_with_parents(results->folder, 0777) == 0)
-        results->lock = lock_folder(results->folder);
+        results->lock = lock_place(place_of(results));
     return results->lock >= 0;
 }
 
@@ -60,32 +68,27 @@ static bool take_folder(Results *results, const char *folder, const char *run_id
 }
 
 /* When the new reports cannot be written the old ones go: none is better than a green one. */
-static void mark_incomplete(const char *folder, const char *run_id, const char *reason,
-                            GError **error)
+static void mark_incomplete(const Results *results, const char *reason, GError **error)
 {
-    g_autoptr(Digest) digest = digest_new(run_id);
+    g_autoptr(Digest) digest = digest_new(results->digest->id);
     digest->reason = g_strdup(reason);
-    g_autoptr(Reports) reports = reports_new(folder, digest, error);
+    g_autoptr(Reports) reports = reports_new(place_of(results), digest, error);
+    event_json_parse(results->first_line->str, results->first_line->len, reports_on_event, reports,
+                     NULL);
     reports_complete(reports);
     reports_publish(reports);
     if (*error != NULL)
-        reports_remove(folder);
+        reports_remove(place_of(results));
 }
 
-static bool is_subfolder_name(const char *name)
+static void remove_old_subfolders(Place place)
 {
-    if (!g_str_has_prefix(name, "lane-"))
-        return strcmp(name, "attachments") == 0;
-    return g_ascii_string_to_unsigned(name + strlen("lane-"), 10, 0, G_MAXUINT, NULL, NULL);
-}
-
-static void remove_old_subfolders(const char *folder)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autofree char *pattern = g_strdup_printf("^(attachments|lane-[0-9]+)%s$", place.suffix);
+    g_autoptr(GDir) listing = g_dir_open(place.folder, 0, NULL);
     for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *path = g_build_filename(place.folder, name, NULL);
         g_autofree char *marker = g_build_filename(path, MARKER, NULL);
-        if (is_subfolder_name(name) && access(marker, F_OK) == 0)
+        if (access(marker, F_OK) == 0 && g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
             tree_remove(path);
     }
 }
@@ -97,21 +100,23 @@ static bool succeeded(const Results *results, GError **error)
     return results->error == NULL;
 }
 
-Results *results_open(const char *folder, const char *run_id, GError **error)
+Results *results_open(const char *folder, const RunStarted *run, GError **error)
 {
     g_autoptr(Results) results = g_new0(Results, 1);
     results->lock = -1;
     results->last_line = g_string_new(NULL);
-    results->digest = digest_new(run_id);
-    if (!take_folder(results, folder, run_id, error))
+    results->digest = digest_new(run->id);
+    results->suffix = shard_suffix(run->shard, run->shards);
+    results->first_line = g_string_new(NULL);
+    event_json_append(results->first_line, &(Event){EVENT_RUN_STARTED, .run_started = *run});
+    if (!take_folder(results, folder, run->id, error))
         return NULL;
 
-    results->log = spool_new(results->folder, EVENT_LOG, SPOOL_LOG, &results->error);
-    mark_incomplete(results->folder, run_id,
-                    "the run has not finished: it is still going, or it was killed",
+    results->log = spool_new(place_of(results), EVENT_LOG, SPOOL_LOG, &results->error);
+    mark_incomplete(results, "the run has not finished: it is still going, or it was killed",
                     &results->error);
-    remove_old_subfolders(results->folder);
-    results->reports = reports_new(results->folder, results->digest, &results->error);
+    remove_old_subfolders(place_of(results));
+    results->reports = reports_new(place_of(results), results->digest, &results->error);
     return succeeded(results, error) ? g_steal_pointer(&results) : NULL;
 }
 
@@ -127,6 +132,8 @@ void results_free(Results *results)
     g_string_free(results->last_line, true);
     g_clear_error(&results->error);
     fd_close(&results->lock);
+    g_string_free(results->first_line, true);
+    g_free(results->suffix);
     g_free(results->folder);
     g_free(results);
 }
@@ -143,7 +150,7 @@ bool results_moved(const Results *results)
 
 char *results_subfolder(Results *results, const char *name, GError **error)
 {
-    g_autofree char *path = g_build_filename(results->folder, name, NULL);
+    g_autofree char *path = place_path(place_of(results), name);
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&path);
     if (!folder_make(path, error))
@@ -162,8 +169,11 @@ void results_on_event(const Event *event, void *data)
 {
     Results *results = data;
     bool is_last = event->kind == EVENT_RUN_FINISHED;
-    event_json_append(is_last ? results->last_line : spool_text(results->log), event);
-    reports_on_event(event, results->reports);
+    Event counted = *event;
+    if (is_last)
+        counted.run_finished.results = tally_total(&results->digest->tally);
+    event_json_append(is_last ? results->last_line : spool_text(results->log), &counted);
+    reports_on_event(&counted, results->reports);
     /* The build comes next, and may keep the loop from going idle. */
     if (event->kind == EVENT_RUN_STARTED)
         spool_flush(results->log);
@@ -192,22 +202,22 @@ bool results_finish(Results *results, GError **error)
         g_clear_pointer(&results->reports, reports_free);
         spool_truncate(results->log, unfinished_size);
         g_autoptr(GError) ignored = NULL;
-        mark_incomplete(results->folder, results->digest->id, results->error->message, &ignored);
+        mark_incomplete(results, results->error->message, &ignored);
     }
     return succeeded(results, error);
 }
 
-static bool needs_rebuild(const char *folder, const char *log)
+static bool needs_rebuild(Place place, const char *log)
 {
-    g_autofree char *summary = g_build_filename(folder, REPORT_SUMMARY, NULL);
+    g_autofree char *summary = place_path(place, REPORT_SUMMARY);
     return access(log, F_OK) == 0 && !event_log_is_finished(log) && !summary_is_rebuilt(summary);
 }
 
-static bool rebuild(const char *folder, const char *log, GError **error)
+static bool rebuild(Place place, const char *log, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(Digest) digest = digest_new("");
-    g_autoptr(Reports) reports = reports_new(folder, digest, &problem);
+    g_autoptr(Reports) reports = reports_new(place, digest, &problem);
     if (!event_log_read(log, reports_on_event, reports, error))
         return false;
     /* A run that was killed before its first event has said all that there is to say. */
@@ -222,15 +232,35 @@ static bool rebuild(const char *folder, const char *log, GError **error)
     return false;
 }
 
-bool results_rebuild(const char *folder, GError **error)
+bool results_rebuild(const char *folder, const char *suffix, GError **error)
 {
     /* Asked before locking, since a run that meets the lock moves to a subfolder. */
     g_autofree char *resolved = path_resolve(folder);
-    g_autofree char *log = g_build_filename(resolved, EVENT_LOG, NULL);
-    if (!needs_rebuild(resolved, log))
+    Place place = {resolved, suffix};
+    g_autofree char *log = place_path(place, EVENT_LOG);
+    if (!needs_rebuild(place, log))
         return true;
-    autofd int lock = lock_folder(resolved);
+    autofd int lock = lock_place(place);
     if (lock < 0)
         return errno == EWOULDBLOCK || fail_errno(error, EXIT_SETUP, "cannot lock %s", resolved);
-    return rebuild(resolved, log, error);
+    return rebuild(place, log, error);
+}
+
+const Digest *results_digest(const Results *results)
+{
+    return results->digest;
+}
+
+bool results_would_replace(const char *folder, const char *path)
+{
+    static const char *const names[] = {EVENT_LOG, REPORT_TRX, REPORT_JUNIT, REPORT_SUMMARY, NULL};
+    g_autofree char *resolved = path_resolve(folder);
+    const char *name = path_inside(path, resolved);
+    return name != NULL && g_strv_contains(names, name);
+}
+
+bool results_are_merged(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, REPORT_SUMMARY, NULL);
+    return summary_is_merged(path);
 }

@@ -1,13 +1,14 @@
 /* The results folder: events.jsonl and the reports that are made from it. Errors are
  * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read. */
 #pragma once
-#include "model/event.h"
+#include "report/digest.h"
 
 typedef struct Results Results;
 
-/* Makes and takes `folder`, or its subfolder `run_id` when another run holds it. Marks the reports
- * there incomplete and removes the folders that results_subfolder made for an earlier run. */
-Results *results_open(const char *folder, const char *run_id, GError **error);
+/* Makes and takes `folder`, or a subfolder named after the run when another run holds it. Marks the
+ * reports there incomplete and removes the folders that results_subfolder made for an earlier run.
+ * Each shard has names of its own there, and takes only those. */
+Results *results_open(const char *folder, const RunStarted *run, GError **error);
 
 /* Lets go of the folder. Without results_finish, its reports stay incomplete. */
 void results_free(Results *results);
@@ -16,6 +17,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 /* The absolute path of the folder taken, and whether it is a subfolder of the one asked for. */
 const char *results_folder(const Results *results);
 bool results_moved(const Results *results);
+
+/* Whether a run that is no shard would replace the file at the resolved `path` in that folder. */
+bool results_would_replace(const char *folder, const char *path);
+
+/* Whether the reports in that folder are those of a merge. */
+bool results_are_merged(const char *folder);
+
+/* What its reports say so far. */
+const Digest *results_digest(const Results *results);
 
 /* Makes "lane-N" or "attachments" in the folder, marked for the next run to remove, and returns its
  * path. One that somebody else made is used as it is and stays unmarked. */
@@ -36,4 +46,4 @@ bool results_finish(Results *results, GError **error);
 
 /* Rebuilds the reports of a killed run from its events, as incomplete. Succeeds and does nothing
  * when the folder is in use, has no log, or its run finished or was rebuilt already. */
-bool results_rebuild(const char *folder, GError **error);
+bool results_rebuild(const char *folder, const char *suffix, GError **error);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define BUFFER_SIZE ((int64_t)64 * 1024)
@@ -27,17 +28,23 @@ static void check(Spool *spool, bool ok)
          spool->path, g_strerror(errno), fix);
 }
 
-Spool *spool_new(const char *folder, const char *name, SpoolKind kind, GError **error)
+char *place_path(Place place, const char *name)
+{
+    int stem = (int)strcspn(name, ".");
+    return g_strdup_printf("%s/%.*s%s%s", place.folder, stem, name, place.suffix, name + stem);
+}
+
+Spool *spool_new(Place place, const char *name, SpoolKind kind, GError **error)
 {
     Spool *spool = g_new0(Spool, 1);
-    spool->path = g_build_filename(folder, name, NULL);
+    spool->path = place_path(place, name);
     spool->buffer = g_string_new(NULL);
     spool->error = error;
 
     /* Fixed names, so that the next run replaces what a killed one leaves. */
     if (kind == SPOOL_REPORT)
-        spool->part_path = g_strdup_printf("%s/.%s.part", folder, name);
-    g_autofree char *scratch = g_build_filename(folder, ".lanes-scratch", NULL);
+        spool->part_path = g_strdup_printf("%s/.%s%s.part", place.folder, name, place.suffix);
+    g_autofree char *scratch = g_strconcat(place.folder, "/.lanes-scratch", place.suffix, NULL);
     const char *paths[] = {spool->path, spool->part_path, scratch};
 
     /* Always a new file, so that nothing is written through a link. */

@@ -49,12 +49,24 @@ static void print_line(Page *page, Style style, const char *text)
     page_end_line(page);
 }
 
-static void print_start(Page *page, const TestsSelected *selection)
+static void print_start(Page *page, const Digest *digest)
 {
-    if (selection->selected == 0)
+    const TestsSelected *selection = &digest->selection;
+    if (digest->shards > 0)
+        page_add(page, STYLE_PLAIN, "Shard %" PRId64 "/%" PRId64 " of %" PRId64 " test%s%s",
+                 digest->shard, digest->shards, digest->shared_tests,
+                 text_plural(digest->shared_tests), selection->selected == 0 ? " is empty" : ". ");
+    if (digest->shards > 0 && selection->selected == 0)
+        page_end_line(page);
+    if (digest->is_merge) {
+        page_add(page, STYLE_BOLD, "Merging %" PRId64 " report%s", digest->sources,
+                 text_plural(digest->sources));
+        page_end_line(page);
+    }
+    if (selection->selected == 0 || digest->is_merge)
         return;
-    page_add(page, STYLE_BOLD, "Running %" PRId64 " test%s", selection->selected,
-             text_plural(selection->selected));
+    page_add(page, STYLE_BOLD, "%s %" PRId64 " test%s", digest->is_worker ? "Sharing" : "Running",
+             selection->selected, text_plural(selection->selected));
     page_add(page, STYLE_PLAIN, " in %" PRId64 " unit%s on %" PRId64 " lane%s%s", selection->units,
              text_plural(selection->units), selection->lanes, text_plural(selection->lanes),
              selection->isolated ? "" : ", without isolation");
@@ -100,9 +112,11 @@ static void print_failure(const Story *story, Page *page, const Event *event)
                                         [FAILURE_SERVICE] = "SERVICE FAILED"};
     const TestFinished *result = &event->test_finished;
     page_end_line(page);
-    page_add(page, STYLE_BAD, "%s ", words[result->failure]);
+    page_add(page, STYLE_BAD, "%s ", result->flaky ? "FLAKY" : words[result->failure]);
     print_line(page, STYLE_BOLD, result->name);
     page_add(page, STYLE_DIM, "  %s, ", result->suite);
+    if (result->machine != NULL)
+        page_add(page, STYLE_DIM, "%s, ", result->machine);
     if (event->lane > 0)
         page_add(page, STYLE_DIM, "lane %" PRId64 ", ", event->lane);
     page_add_duration(page, STYLE_DIM, result->duration_usec);
@@ -155,7 +169,7 @@ static void tell_result(Story *story, Page *page, const Event *event)
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
     if (not_run)
         count_reason(story, result->message);
-    if (result->outcome == OUTCOME_FAILED)
+    if (result->outcome == OUTCOME_FAILED || result->flaky)
         print_failure(story, page, event);
     else if (not_run ? story->digest->tally.not_run <= MAX_NAMED_NOT_RUN : story->verbose)
         print_brief(page, result);
@@ -185,8 +199,9 @@ static void print_failed_names(const Digest *digest, Page *page)
         page_add(page, STYLE_PLAIN, "%*s%s", INDENT, "", failure->name);
         if (digest->suites->len > 1)
             page_add(page, STYLE_DIM, "  in %s", failure->suite->label);
-        if (failure->kind != FAILURE_TEST)
-            page_add(page, STYLE_DIM, "  (%s)", failure_names[failure->kind]);
+        if (failure->kind != FAILURE_TEST || failure->flaky)
+            page_add(page, STYLE_DIM, "  (%s)",
+                     failure->flaky ? "flaky" : failure_names[failure->kind]);
         page_end_line(page);
     }
     if (digest->tally.failed > named) {
@@ -210,6 +225,12 @@ static void print_reasons(const Story *story, Page *page)
         page_add_hanging(page, STYLE_PLAIN, 2 * INDENT, reason->text);
         others -= reason->tests;
     }
+    if (story->digest->unaccounted > 0) {
+        page_add(page, STYLE_PLAIN, "%*s%" PRId64 " test%s: in no report", INDENT, "",
+                 story->digest->unaccounted, text_plural(story->digest->unaccounted));
+        page_end_line(page);
+        others -= story->digest->unaccounted;
+    }
     if (others > 0) {
         page_add(page, STYLE_DIM, "%*sand %" PRId64 " for other reasons", INDENT, "", others);
         page_end_line(page);
@@ -224,10 +245,11 @@ static void print_counts(const Digest *digest, Page *page)
     page_add(page, STYLE_PLAIN, ", %" PRId64 " in all", tally_total(&digest->tally));
     page_end_line(page);
     const TestsSelected *selection = &digest->selection;
-    if (selection->selected < selection->discovered) {
+    int64_t selected = MAX(selection->selected, digest->shared_tests);
+    if (selected < selection->discovered) {
         page_add(page, STYLE_WARNING,
                  LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
-                 selection->discovered - selection->selected, selection->discovered,
+                 selection->discovered - selected, selection->discovered,
                  text_plural(selection->discovered));
         page_end_line(page);
     }
@@ -276,7 +298,7 @@ static void print_summary(const Story *story, Page *page)
 void story_tell(Story *story, Page *page, const Event *event)
 {
     if (event->kind == EVENT_TESTS_SELECTED)
-        print_start(page, &event->tests_selected);
+        print_start(page, story->digest);
     else if (event->kind == EVENT_TEST_FINISHED)
         tell_result(story, page, event);
     else if (event->kind == EVENT_NOTICE)

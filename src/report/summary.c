@@ -26,6 +26,7 @@ static void set_tally(json_t *object, const Tally *tally)
     set_integer(object, "failed", tally->failed);
     set_integer(object, "skipped", tally->skipped);
     set_integer(object, "not_run", tally->not_run);
+    set_integer(object, "flaky", tally->flaky);
     set_seconds(object, "test_seconds", tally->test_usec);
 }
 
@@ -77,12 +78,15 @@ void summary_append(GString *out, const Digest *digest)
     set_integer(root, "exit_code", digest->exit_code);
     set_text(root, "reason", digest->reason, TEXT_BLOCK);
     json_object_set_new(root, "rebuilt", json_boolean(digest->rebuilt));
+    set_integer(root, "merged", digest->sources);
     set_tally(root, &digest->tally);
     set_seconds(root, "seconds", digest->usec);
     set_integer(root, "outside_cpu_percent", digest->outside_cpu_percent);
     json_object_set_new(root, "comparable", json_boolean(digest->finished && !digest->crowded));
     set_integer(root, "discovered", digest->selection.discovered);
     set_integer(root, "selected", digest->selection.selected);
+    set_integer(root, "shard", digest->shard);
+    set_integer(root, "shards", digest->shards);
     set_integer(root, "lanes", digest->selection.lanes);
     json_object_set_new(root, "isolated", json_boolean(digest->selection.isolated));
     set_list(root, "suites", digest->suites, describe_suite);
@@ -95,12 +99,23 @@ void summary_append(GString *out, const Digest *digest)
     g_string_append_printf(out, "%s\n", text);
 }
 
-bool summary_is_rebuilt(const char *path)
+static json_t *read_summary(const char *path)
 {
     g_autofree char *text = NULL;
     gsize length = 0;
     if (!g_file_get_contents(path, &text, &length, NULL))
-        return false;
-    g_autoptr(json_t) root = json_parse(text, length, NULL);
+        return NULL;
+    return json_parse(text, length, NULL);
+}
+
+bool summary_is_rebuilt(const char *path)
+{
+    g_autoptr(json_t) root = read_summary(path);
     return json_get_bool(root, "rebuilt");
+}
+
+bool summary_is_merged(const char *path)
+{
+    g_autoptr(json_t) root = read_summary(path);
+    return json_get_integer(root, "merged") > 0;
 }

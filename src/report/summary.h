@@ -8,3 +8,4 @@ void summary_append(GString *out, const Digest *digest);
 
 /* Whether the file at `path` is the summary of a killed run, rebuilt from its events. */
 bool summary_is_rebuilt(const char *path);
+bool summary_is_merged(const char *path);

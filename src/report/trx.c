@@ -12,9 +12,6 @@
 #define LIST_OF_UNLISTED "8c84fa94-04c1-424b-9868-57a2d4851a1d"
 #define LIST_OF_ALL "19431567-8539-422a-85d7-44ee4e166bda"
 
-#define DEPLOYMENT_ROOT "attachments"
-#define ATTACHMENT_PREFIX DEPLOYMENT_ROOT "/In/"
-
 typedef struct {
     uint32_t words[4];
 } Hash;
@@ -28,6 +25,8 @@ struct Trx {
     Spool *file; /* the head and the results, which are the bulk and so are never copied */
     Spool *definitions;
     Spool *entries;
+    const Stamps *stamps;
+    char *deployment_root;
     Hash run;
     GHashTable *uses; /* the start of a test's hash -> how many results had it */
     Tally tally;
@@ -63,33 +62,37 @@ static Guid next_test_id(Trx *trx, const TestFinished *result)
     return guid_of(hash, uses);
 }
 
-/* Its length depends on nothing but the run's id, so the last can be written over the first. */
+/* Its length does not change once a result has come, so the last can be written over the first. */
 static void append_head(GString *out, const Trx *trx)
 {
     const Digest *digest = trx->digest;
-    g_autofree char *name = g_strconcat("lanes run ", digest->id, NULL);
+    g_autofree char *name = digest_title(digest);
     g_string_append(out, MARKUP_DECLARATION "<TestRun");
     markup_attribute(out, "id", guid_of(trx->run, 0).text);
     markup_attribute(out, "name", name);
-    g_string_append(out, " xmlns=\"http://microsoft.com/schemas/VisualStudio/TeamTest/2010\">\n"
-                         "  <Times");
+    g_string_append(out, " xmlns=\"http://microsoft.com/schemas/VisualStudio/TeamTest/2010\">\n");
+    g_string_append(out, trx->stamps->head->str);
+    g_string_append(out, "  <Times");
     markup_time(out, "creation", digest->started_at);
     markup_time(out, "queuing", digest->started_at);
     markup_time(out, "start", digest->started_at);
     markup_time(out, "finish", digest->started_at + digest->usec);
     g_string_append(out, " />\n  <TestSettings name=\"default\"");
     markup_attribute(out, "id", guid_of(trx->run, UINT32_MAX).text);
-    g_string_append(out, ">\n    <Deployment runDeploymentRoot=\"" DEPLOYMENT_ROOT "\" />\n"
-                         "  </TestSettings>\n");
+    g_string_append(out, ">\n    <Deployment");
+    markup_attribute(out, "runDeploymentRoot", trx->deployment_root);
+    g_string_append(out, " />\n  </TestSettings>\n");
 }
 
-Trx *trx_new(Spool *file, const Digest *digest, const char *folder, GError **error)
+Trx *trx_new(Spool *file, const Digest *digest, const Stamps *stamps, Place place, GError **error)
 {
     Trx *trx = g_new0(Trx, 1);
     trx->digest = digest;
     trx->file = file;
-    trx->definitions = spool_new(folder, "results.trx", SPOOL_SCRATCH, error);
-    trx->entries = spool_new(folder, "results.trx", SPOOL_SCRATCH, error);
+    trx->stamps = stamps;
+    trx->deployment_root = g_strconcat("attachments", place.suffix, NULL);
+    trx->definitions = spool_new(place, "results.trx", SPOOL_SCRATCH, error);
+    trx->entries = spool_new(place, "results.trx", SPOOL_SCRATCH, error);
     trx->uses = g_hash_table_new(NULL, NULL);
     return trx;
 }
@@ -99,6 +102,7 @@ void trx_free(Trx *trx)
     spool_free(trx->definitions);
     spool_free(trx->entries);
     g_hash_table_unref(trx->uses);
+    g_free(trx->deployment_root);
     g_free(trx);
 }
 
@@ -132,25 +136,29 @@ static void append_output(GString *out, const TestFinished *result)
     g_string_append(out, "      </Output>\n");
 }
 
-/* The <dir> of "attachments/In/<dir>/<file>", or NULL when the result has no such file. */
-static char *attachment_folder(const TestFinished *result)
+/* The parts of "attachments/In/<dir>/<file>". All files of a result have the same <dir>. */
+enum {
+    PATH_FOLDER = 2,
+    PATH_FILE,
+    PATH_PARTS,
+};
+
+static char *attachment_part(const char *path, int part)
 {
-    const char *first = result->attachments == NULL ? NULL : result->attachments[0];
-    if (first == NULL || !g_str_has_prefix(first, ATTACHMENT_PREFIX))
-        return NULL;
-    first += strlen(ATTACHMENT_PREFIX);
-    return g_strndup(first, strcspn(first, "/"));
+    g_auto(GStrv) parts = g_strsplit(path != NULL ? path : "", "/", PATH_PARTS);
+    return g_strv_length(parts) == PATH_PARTS ? g_strdup(parts[part]) : NULL;
 }
 
 static void append_files(GString *out, const TestFinished *result, const char *folder)
 {
-    g_autofree char *prefix = g_strconcat(ATTACHMENT_PREFIX, folder, "/", NULL);
     g_string_append(out, "      <ResultFiles>\n");
     for (const char *const *path = result->attachments; *path != NULL; path++) {
-        if (!g_str_has_prefix(*path, prefix))
+        g_autofree char *own = attachment_part(*path, PATH_FOLDER);
+        g_autofree char *file = attachment_part(*path, PATH_FILE);
+        if (g_strcmp0(own, folder) != 0)
             continue;
         g_string_append(out, "        <ResultFile");
-        markup_attribute(out, "path", *path + strlen(prefix));
+        markup_attribute(out, "path", file);
         g_string_append(out, " />\n");
     }
     g_string_append(out, "      </ResultFiles>\n");
@@ -176,7 +184,8 @@ static void append_result(GString *out, const Trx *trx, const Event *event, cons
     markup_attribute(out, "executionId", id->execution.text);
     markup_attribute(out, "testId", id->test.text);
     markup_attribute(out, "testName", id->name);
-    markup_attribute(out, "computerName", trx->digest->machine);
+    markup_attribute(out, "computerName",
+                     result->machine != NULL ? result->machine : trx->digest->machine);
     append_duration(out, result->duration_usec);
     markup_time(out, "startTime", ended_at - result->duration_usec);
     markup_time(out, "endTime", ended_at);
@@ -186,6 +195,7 @@ static void append_result(GString *out, const Trx *trx, const Event *event, cons
     markup_attribute(out, "relativeResultsDirectory",
                      id->folder != NULL ? id->folder : id->execution.text);
     g_string_append(out, ">\n");
+    stamp_result(out, event);
     append_output(out, result);
     if (id->folder != NULL)
         append_files(out, result, id->folder);
@@ -266,7 +276,8 @@ void trx_add(Trx *trx, const Event *event)
     }
     tally_add(&trx->tally, result);
 
-    g_autofree char *folder = attachment_folder(result);
+    g_autofree char *folder =
+        attachment_part(result->attachments != NULL ? result->attachments[0] : NULL, PATH_FOLDER);
     Identity id = {
         .test = next_test_id(trx, result),
         .execution = guid_of(trx->run, tally_total(&trx->tally)),
@@ -330,7 +341,7 @@ static void append_tail(GString *out, const Trx *trx)
         tally_total(tally) - tally->skipped, tally->passed, tally->failed + tally->not_run,
         tally->skipped);
     append_run_infos(out, trx->digest);
-    g_string_append(out, "  </ResultSummary>\n</TestRun>\n");
+    g_string_append_printf(out, "  </ResultSummary>\n%s</TestRun>\n", trx->stamps->tail->str);
 }
 
 void trx_finish(Trx *trx)

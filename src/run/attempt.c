@@ -52,7 +52,9 @@ static void settle_guest(Attempt *attempt, const HostResult *result)
     Test *test = g_hash_table_lookup(subject->catalog->by_id, result->test->id);
     own.test = test;
     bool failed = result->outcome == OUTCOME_FAILED;
-    if (!g_hash_table_contains(subject->unit_of, test) && result->outcome != OUTCOME_SKIPPED &&
+    bool is_selected = g_hash_table_contains(subject->unit_of, test) ||
+                       g_hash_table_contains(subject->elsewhere, test);
+    if (!is_selected && result->outcome != OUTCOME_SKIPPED &&
         g_hash_table_add(subject->guests, test)) {
         publish_result(attempt->station, subject, NULL, &own);
         if (failed)

@@ -2,36 +2,54 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "run/crew.h"
 
 int64_t run_now(const Run *run)
 {
     return g_get_monotonic_time() - run->started;
 }
 
-static void count_result(Run *run, const TestFinished *result)
+void run_count_failures(Run *run, int64_t failed)
 {
-    tally_add(&run->tally, result);
-    run->last_progress = run_now(run);
     int limit = run->settings->fail_fast ? 1 : run->settings->max_fail;
-    if (limit > 0 && run->tally.failed >= limit)
+    if (limit > 0 && failed >= limit)
         run_stop(run, STOP_FAILURES, "stopped after %d failure%s (%s)", limit, text_plural(limit),
                  run->settings->fail_fast ? "--fail-fast" : "--max-fail");
+}
+
+void run_record(Run *run, const Event *event)
+{
+    if (run->results != NULL)
+        results_on_event(event, run->results);
+    if (run->journal != NULL)
+        journal_on_event(event, run->journal);
+    if (event->kind == EVENT_TEST_FINISHED && event->test_finished.adopted)
+        return;
+    if (run->history != NULL)
+        history_on_event(event, run->history);
+    if (run->advice != NULL)
+        advice_on_event(event, run->advice);
+}
+
+void run_show(Run *run, const Event *event)
+{
+    console_on_event(event, run->console);
+    if (event->kind != EVENT_TEST_FINISHED)
+        return;
+    tally_add(&run->tally, &event->test_finished);
+    run->last_progress = run_now(run);
+    run_count_failures(run, run->tally.failed);
 }
 
 void run_emit(Run *run, Event *event)
 {
     event->usec = run_now(run);
-    if (run->results != NULL)
-        results_on_event(event, run->results);
-    if (run->journal != NULL)
-        journal_on_event(event, run->journal);
-    if (run->history != NULL)
-        history_on_event(event, run->history);
-    if (run->advice != NULL)
-        advice_on_event(event, run->advice);
-    console_on_event(event, run->console);
-    if (event->kind == EVENT_TEST_FINISHED)
-        count_result(run, &event->test_finished);
+    if (run->crew != NULL && event->kind == EVENT_TEST_FINISHED) {
+        crew_take_result(run->crew, event);
+        return;
+    }
+    run_record(run, event);
+    run_show(run, event);
 }
 
 void run_flush(Run *run)

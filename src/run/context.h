@@ -1,6 +1,7 @@
 /* The state of a run, which the dispatcher's parts share, and the way that its events go out. */
 #pragma once
 #include "history/history.h"
+#include "lane/census.h"
 #include "lane/load.h"
 #include "lock/lock.h"
 #include "project/dotnet.h"
@@ -30,6 +31,7 @@ typedef struct {
 } Supply;
 
 typedef struct Station Station;
+typedef struct Crew Crew;
 
 typedef struct {
     const RunRequest *request;
@@ -69,9 +71,13 @@ typedef struct {
     int shared_servers;
     int64_t selected_at, last_progress;
     Scheduler *scheduler; /* once tests are selected */
+    Crew *crew;           /* in a worker of a queue */
+    bool is_survey;       /* of the units that shards would divide */
 
     GPtrArray *changed_files; /* borrowed from the subjects' fingerprints */
     int64_t next_patrol;
+    Census *census;
+    int64_t next_census;
 
     bool changed; /* a host has changed state since the dispatcher last looked */
     Tally tally;
@@ -85,6 +91,13 @@ int64_t run_now(const Run *run);
 
 /* Stamps the event with the time and hands it to each consumer. */
 void run_emit(Run *run, Event *event);
+
+/* Its two halves, for a result that counts only later: the console, and what is stored. */
+void run_show(Run *run, const Event *event);
+void run_record(Run *run, const Event *event);
+
+/* Stops the run when that many failures reach its limit. */
+void run_count_failures(Run *run, int64_t failed);
 
 /* Writes the events so far to the logs. */
 void run_flush(Run *run);

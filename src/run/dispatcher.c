@@ -1,8 +1,10 @@
 #include "run/dispatcher.h"
 
+#include "run/crew.h"
 #include "run/discovery.h"
 #include "run/guard.h"
 #include "run/lease.h"
+#include "run/meter.h"
 #include "run/publish.h"
 #include "run/service_faults.h"
 #include "run/waiting.h"
@@ -17,6 +19,7 @@ static gboolean on_tick(void *data)
     Run *run = data;
     console_tick(run->console, run_now(run));
     guard_patrol(run);
+    meter_tick(run);
     run->changed = true;
     return G_SOURCE_CONTINUE;
 }
@@ -112,6 +115,8 @@ static void abandon_all(Run *run)
         station_retire(station, true);
         provision_close(station, true);
     }
+    while (run->crew != NULL && crew_feed(run->crew))
+        continue;
     g_autoptr(GPtrArray) units = scheduler_drain(run->scheduler);
     for (size_t u = 0; u < units->len; u++) {
         const Unit *unit = units->pdata[u];
@@ -120,6 +125,8 @@ static void abandon_all(Run *run)
             publish_verdict(run, subject, 0, unit->tests->pdata[i], OUTCOME_NOT_RUN,
                             run->stop_reason);
     }
+    if (run->crew != NULL)
+        crew_finish_units(run->crew, units, UNKNOWN_USEC, UNKNOWN_USEC);
 }
 
 /* Offers work to the idle stations that have a host, or to those that have none. */
@@ -138,8 +145,36 @@ static void offer_work(Run *run, bool warm)
     }
 }
 
+/* A claim is for one lane, so the next waits until that one is taken. */
+static void offer_all(Run *run)
+{
+    do {
+        offer_work(run, true);
+        offer_work(run, false);
+    } while (run->crew != NULL && scheduler_waiting(run->scheduler, NULL) == 0 &&
+             crew_feed(run->crew));
+}
+
+/* Returns whether every host and service is gone. */
+static bool wind_down(Run *run)
+{
+    bool over = true;
+    for (size_t i = 0; i < run->stations->len; i++) {
+        Station *station = run->stations->pdata[i];
+        if (station->lease == NULL)
+            station_retire(station, false);
+        over &= station->lease == NULL && station->current.host == NULL &&
+                provision_close(station, run->stop != STOP_NONE);
+    }
+    for (size_t i = 0; over && i < run->subjects->len; i++)
+        publish_guest_failures(run, run->subjects->pdata[i]);
+    return over;
+}
+
 static bool step_tests(Run *run, void *data)
 {
+    if (run->crew != NULL)
+        crew_listen(run->crew);
     waiting_check(run);
     if (run_must_stop(run))
         abandon_all(run);
@@ -154,26 +189,17 @@ static bool step_tests(Run *run, void *data)
         if (provision_take_death(station, &fault))
             report_service_death(station, &fault);
     }
-    if (run->stop == STOP_NONE) {
-        offer_work(run, true);
-        offer_work(run, false);
-    }
-    if (scheduler_waiting(run->scheduler, NULL) > 0)
-        return false;
-    bool over = true;
-    for (size_t i = 0; i < run->stations->len; i++) {
-        Station *station = run->stations->pdata[i];
-        if (station->lease == NULL)
-            station_retire(station, false);
-        over &= station->lease == NULL && station->current.host == NULL &&
-                provision_close(station, run->stop != STOP_NONE);
-    }
-    return over;
+    if (run->stop == STOP_NONE)
+        offer_all(run);
+    bool has_more = scheduler_waiting(run->scheduler, NULL) > 0 ||
+                    (run->crew != NULL && crew_expects_work(run->crew));
+    bool is_at_rest = !has_more && wind_down(run);
+    return run->crew != NULL ? crew_speak(run->crew, is_at_rest) : is_at_rest;
 }
 
 void dispatch_tests(Run *run)
 {
     dispatch(run, step_tests, NULL);
-    for (size_t i = 0; i < run->subjects->len; i++)
-        publish_guest_failures(run, run->subjects->pdata[i]);
+    if (run->crew != NULL)
+        crew_leave(run->crew);
 }

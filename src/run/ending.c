@@ -1,6 +1,7 @@
 #include "run/ending.h"
 
 #include "base/text.h"
+#include "run/crew.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,6 +10,22 @@
 #define FREE_SHARE 0.75
 /* The kernel counts in hundredths of a second, so a shorter time says little. */
 #define MIN_LOAD_USEC G_TIME_SPAN_SECOND
+
+/* Every worker that stays to the end has the verdict of them all. */
+static RunFinished decide_for_queue(const Run *run, const Tally *all, char **out_reason)
+{
+    int64_t elsewhere =
+        all->failed > 0 ? all->failed - run->tally.failed : all->not_run - run->tally.not_run;
+    if (elsewhere > 0)
+        *out_reason =
+            g_strdup_printf("%" PRId64 " test%s %s on other workers", elsewhere,
+                            text_plural(elsewhere), all->failed > 0 ? "failed" : "did not run");
+    if (all->failed + run->tally.failed > 0)
+        return (RunFinished){VERDICT_FAILED, EXIT_FAILED, *out_reason};
+    if (all->not_run > 0)
+        return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, *out_reason};
+    return verdict_by_minimum(all->passed, run->settings->minimum_expected_tests, out_reason);
+}
 
 static RunFinished decide(const Run *run, char **out_reason)
 {
@@ -26,25 +43,27 @@ static RunFinished decide(const Run *run, char **out_reason)
             return (RunFinished){VERDICT_ERROR, EXIT_SETUP, *out_reason};
         }
     }
+    if (run->crew != NULL && crew_tally(run->crew) != NULL)
+        return decide_for_queue(run, crew_tally(run->crew), out_reason);
+
     /* A limit that was reached with nothing left to run has cut nothing short. */
     const char *cut_short = tally->not_run > 0 || run->scheduler == NULL ? run->stop_reason : NULL;
     if (tally->failed > 0)
         return (RunFinished){VERDICT_FAILED, EXIT_FAILED, cut_short};
     if (tally->not_run > 0 || run->stop != STOP_NONE)
         return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, run->stop_reason};
-    int expected = run->settings->minimum_expected_tests;
-    if (tally->passed >= expected)
-        return (RunFinished){VERDICT_PASSED, EXIT_PASSED};
-    *out_reason = g_strdup_printf("%" PRId64 " test%s ran, but --minimum-expected-tests is %d",
-                                  tally->passed, text_plural(tally->passed), expected);
-    return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, *out_reason};
+    /* A merge checks the minimum of all shards. */
+    bool is_shard = run->request->shard.count > 1;
+    return verdict_by_minimum(tally->passed, is_shard ? 0 : run->settings->minimum_expected_tests,
+                              out_reason);
 }
 
 static void advise(Run *run)
 {
     bool can_split = !run_is_cautious(run);
     g_autofree char *text = advice_text(run->advice, run->width, run->split, can_split);
-    if (text != NULL && run->stop == STOP_NONE && run->tally.failed < run->tally.passed)
+    if (text != NULL && run->stop == STOP_NONE && run->crew == NULL &&
+        run->tally.failed < run->tally.passed)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "run/attachments.h"
 #include "run/outside.h"
 #include "run/publish.h"
 
@@ -37,20 +36,19 @@ void evidence_hold_screen(Station *station)
     station->holds_screen = true;
 }
 
-static char *take_screenshot(Station *station)
+static void take_screenshot(Station *station, Shelf *shelf)
 {
     if (display_in_use(station) == NULL)
-        return NULL;
+        return;
     station->screen_seen_at = 0;
     evidence_watch_screen(station);
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = NULL;
-    g_autofree char *relative = attachment_place(station->run, "screen.png", &path, &error);
-    if (relative != NULL && screen_write(&station->screen, path, &error))
-        return g_steal_pointer(&relative);
-    run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
-               station->number, error->message);
-    return NULL;
+    g_autofree char *path = shelf_place(shelf, "screen.png", &error);
+    if (path != NULL && screen_write(&station->screen, path, &error))
+        shelf_add(shelf, path);
+    else
+        run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
+                   station->number, error->message);
 }
 
 static void separate(GString *text)
@@ -114,28 +112,25 @@ static GArray *take_steps(Station *station, const HostResult *result)
 }
 
 Evidence evidence_gather(Station *station, const char *suite, const char *name,
-                         const HostResult *result)
+                         const HostResult *result, Shelf *shelf)
 {
     GString *message = g_string_new(result->message), *output = g_string_new(result->output);
     g_autoptr(GArray) steps = take_steps(station, result);
     if (steps->len > 0)
         add_steps(station, steps, (Span){SPAN_STEP, suite, name}, output);
-    char *screenshot = NULL;
     if (result->outcome == OUTCOME_FAILED) {
         name_open_step(steps, message);
         outside_append_hints(station, message, result);
-        screenshot = take_screenshot(station);
+        take_screenshot(station, shelf);
     }
     if (!station->holds_screen)
         screen_forget(&station->screen);
     bool has_message = message->len > 0, has_output = output->len > 0;
-    return (Evidence){g_string_free(message, !has_message), g_string_free(output, !has_output),
-                      screenshot};
+    return (Evidence){g_string_free(message, !has_message), g_string_free(output, !has_output)};
 }
 
 void evidence_clear(Evidence *evidence)
 {
     g_free(evidence->message);
     g_free(evidence->output);
-    g_free(evidence->screenshot);
 }

@@ -1,15 +1,15 @@
 /* What a lane adds to a host's result: steps, a screenshot, and what it knows about the network. */
 #pragma once
+#include "report/shelf.h"
 #include "run/station.h"
 
 typedef struct {
     char *message, *output; /* the result's, with the additions; may be NULL */
-    char *screenshot;       /* relative to the results folder; or NULL */
 } Evidence;
 
-/* Also emits a span for each step. `name` is the result's. */
+/* Also emits a span for each step, and shelves a failure's screenshot. `name` is the result's. */
 Evidence evidence_gather(Station *station, const char *suite, const char *name,
-                         const HostResult *result);
+                         const HostResult *result, Shelf *shelf);
 void evidence_clear(Evidence *evidence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 

@@ -1,6 +1,7 @@
 #include "run/lease.h"
 
 #include "drivers/stacks.h"
+#include "run/crew.h"
 #include "run/evidence.h"
 #include "run/outside.h"
 #include "run/premises.h"
@@ -145,8 +146,10 @@ static void prepare_next(Lease *lease)
     const Job *next = g_queue_peek_head(&jobs->waiting);
     bool is_spent_soon = jobs->station->needs.singly ||
                          (jobs->subject->fresh_hosts && lease->attempt->last_finished != NULL);
-    if (is_spent_soon && (next != NULL || scheduler_waiting(jobs->station->run->scheduler,
-                                                            jobs->subject->suite) > 0))
+    const Run *run = jobs->station->run;
+    bool has_more = run->crew != NULL ? crew_expects_work(run->crew)
+                                      : scheduler_waiting(run->scheduler, jobs->subject->suite) > 0;
+    if (is_spent_soon && (next != NULL || has_more))
         station_prepare(jobs->station, jobs->subject,
                         (next != NULL ? next : lease->job)->request->mode);
 }
@@ -232,6 +235,15 @@ bool lease_advance(Lease *lease)
     return false;
 }
 
+void lease_add_usage(Lease *lease, Usage usage)
+{
+    const Attempt *attempt = lease->attempt;
+    /* Until then it is the start of the host. */
+    if (attempt != NULL &&
+        (attempt->last_finished != NULL || g_hash_table_size(attempt->running) > 0))
+        stopwatch_add_usage(lease->stopwatch, usage.cpu_usec, usage.resident_bytes);
+}
+
 void lease_abandon(Lease *lease, const char *reason)
 {
     Jobs *jobs = &lease->jobs;
@@ -274,7 +286,10 @@ void lease_finish(Lease *lease)
     for (size_t i = 0; i < lease->units->len; i++)
         publish_unit_span(run, station->number, lease->units->pdata[i], lease->began_at,
                           lease->service_usec);
-    batch.left_usec = scheduler_time_left(run->scheduler, run_now(run));
+    batch.left_usec =
+        run->crew != NULL ? UNKNOWN_USEC : scheduler_time_left(run->scheduler, run_now(run));
+    if (run->crew != NULL)
+        crew_finish_units(run->crew, lease->units, test_usec, cost);
     run_emit(run, &(Event){EVENT_BATCH_FINISHED, .lane = station->number, .batch_finished = batch});
     stopwatch_free(lease->stopwatch);
     g_ptr_array_unref(lease->units);

@@ -8,6 +8,9 @@ Lease *lease_new(Station *station, GPtrArray *units);
 /* Does what can be done now, and returns whether it is over. */
 bool lease_advance(Lease *lease);
 
+/* The CPU time that its lane has used since the last call, and the memory that it holds now. */
+void lease_add_usage(Lease *lease, Usage usage);
+
 /* Ends it now. Tests that have no result are reported as not run, for that reason. */
 void lease_abandon(Lease *lease, const char *reason);
 

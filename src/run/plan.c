@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "drivers/frameworks/framework.h"
+#include "run/expectations.h"
 #include "run/needs.h"
 #include "run/outside.h"
 #include "run/publish.h"
+#include "run/share.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -14,7 +16,10 @@
 void plan_width(Run *run)
 {
     const Settings *settings = run->settings;
-    run->split = run_is_cautious(run) ? SPLIT_ASSEMBLY : (Split)settings->split;
+    /* A queue divides as every machine does, so a worker that has to be cautious has one lane. */
+    bool is_worker = run->request->queue != NULL;
+    run->split = run_is_cautious(run) && !is_worker ? SPLIT_ASSEMBLY : (Split)settings->split;
+    run->width = run_is_cautious(run) && is_worker ? 1 : run->width;
     for (size_t i = 0; i < run->subjects->len; i++) {
         Catalog *catalog = ((Subject *)run->subjects->pdata[i])->catalog;
         catalog->threads = settings->threads > 0  ? settings->threads
@@ -40,6 +45,18 @@ static bool check_matched(Run *run, const GPtrArray *all_tests, GError **error)
     return true;
 }
 
+static void make_units(Subject *subject, const GPtrArray *tests, Split split)
+{
+    g_clear_pointer(&subject->units, g_ptr_array_unref);
+    g_hash_table_remove_all(subject->unit_of);
+    subject->units = units_split(tests, subject->catalog->rules, split, subject->markers_hold);
+    for (size_t u = 0; u < subject->units->len; u++) {
+        Unit *unit = subject->units->pdata[u];
+        for (size_t i = 0; i < unit->tests->len; i++)
+            g_hash_table_insert(subject->unit_of, unit->tests->pdata[i], unit);
+    }
+}
+
 static void split_subject(const Run *run, Subject *subject, size_t *gone)
 {
     const Catalog *catalog = subject->catalog;
@@ -59,11 +76,24 @@ static void split_subject(const Run *run, Subject *subject, size_t *gone)
     }
     subject->markers_hold =
         !run_is_cautious(run) && (run_shares_network(run) || run->settings->serial == SERIAL_RUN);
-    subject->units = units_split(selected, catalog->rules, run->split, subject->markers_hold);
-    for (size_t u = 0; u < subject->units->len; u++) {
-        Unit *unit = subject->units->pdata[u];
-        for (size_t i = 0; i < unit->tests->len; i++)
-            g_hash_table_insert(subject->unit_of, unit->tests->pdata[i], unit);
+    /* Shards are on machines of their own, so they can divide what this one keeps whole. */
+    make_units(subject, selected,
+               run_is_part(run) || run->is_survey ? (Split)run->settings->split : run->split);
+}
+
+static void keep_own_shard(Run *run)
+{
+    share_take_shard(run);
+    for (size_t s = 0; s < run->subjects->len; s++) {
+        Subject *subject = run->subjects->pdata[s];
+        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        for (size_t i = 0; i < subject->catalog->tests->len; i++) {
+            Test *test = subject->catalog->tests->pdata[i];
+            if (g_hash_table_contains(subject->unit_of, test) &&
+                !g_hash_table_contains(subject->elsewhere, test))
+                g_ptr_array_add(own, test);
+        }
+        make_units(subject, own, run->split);
     }
 }
 
@@ -87,6 +117,8 @@ bool plan_units(Run *run, GError **error)
         run_notice(run, NOTICE_WARNING, "failed-gone",
                    "--failed leaves out %zu test%s that discovery no longer finds", gone,
                    text_plural((int64_t)gone));
+    if (selected > 0 && run->request->shard.count > 0)
+        keep_own_shard(run);
     if (selected > 0)
         return needs_assign(run, error);
     if (all_tests->len == 0)
@@ -98,61 +130,13 @@ bool plan_units(Run *run, GError **error)
                                    : "");
 }
 
-/* A whole class is known by its own time, which includes its fixtures; a part, by its methods'. */
-static bool expect_class(History *history, const Subject *subject, const GPtrArray *tests,
-                         int64_t *out_usec)
-{
-    const char *key = subject->history_key, *name = ((Test *)tests->pdata[0])->class_name;
-    const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, name);
-    int64_t per_test = 0, by_methods = 0;
-    bool known = history_class_time(history, key, name, &per_test);
-    bool methods_known = !known || tests->len < members->len;
-    g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; methods_known && i < tests->len; i++) {
-        char *method = ((Test *)tests->pdata[i])->method;
-        int64_t usec = 0;
-        if (g_hash_table_add(methods, method))
-            methods_known = history_method_time(history, key, name, method, &usec);
-        by_methods += usec;
-    }
-    *out_usec = methods_known ? by_methods : per_test * tests->len;
-    return known || methods_known;
-}
-
-static int64_t expect_unit(History *history, const Subject *subject, const Unit *unit)
-{
-    g_autoptr(GHashTable) classes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        Test *test = unit->tests->pdata[i];
-        GPtrArray *tests = g_hash_table_lookup(classes, test->class_name);
-        if (tests == NULL)
-            g_hash_table_insert(classes, test->class_name, tests = g_ptr_array_new());
-        g_ptr_array_add(tests, test);
-    }
-    int64_t known_usec = 0, known_tests = 0, usec;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, classes);
-    for (GPtrArray *tests; g_hash_table_iter_next(&iterator, NULL, (void **)&tests);) {
-        if (expect_class(history, subject, tests, &usec)) {
-            known_usec += usec;
-            known_tests += tests->len;
-        }
-    }
-    return known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
-}
-
 static void schedule_subject(Run *run, Subject *subject)
 {
     SuiteCosts costs = {0};
-    if (run->history != NULL) {
+    if (run->history != NULL)
         history_suite_costs(run->history, subject->history_key, &costs.host_start_usec,
                             &costs.request_usec);
-        for (size_t i = 0; i < subject->units->len; i++) {
-            Unit *unit = subject->units->pdata[i];
-            unit->expected_usec = expect_unit(run->history, subject, unit);
-        }
-    }
+    expectations_assign(run, subject);
     if (subject->fresh_hosts)
         costs.request_usec = costs.host_start_usec;
     scheduler_add(run->scheduler, subject->units, costs);
@@ -172,14 +156,18 @@ static void publish_foregone(Run *run, Subject *subject)
 
 void plan_schedule(Run *run)
 {
-    run->scheduler = scheduler_new(run->width, run->settings->jobs == JOBS_AUTO);
+    run->scheduler =
+        scheduler_new(run->width, run->settings->jobs == JOBS_AUTO && run->crew == NULL);
+    if (run->crew != NULL)
+        scheduler_keep_whole(run->scheduler);
     needs_limit(run);
     run->selected_at = run->last_progress = run_now(run);
     TestsSelected selection = {.isolated = run->isolated};
     for (size_t i = 0; i < run->subjects->len; i++) {
         Subject *subject = run->subjects->pdata[i];
         outside_recall(run, subject);
-        schedule_subject(run, subject);
+        if (run->crew == NULL)
+            schedule_subject(run, subject);
         size_t explicit = subject->passed_over->len;
         bool reported = subject->catalog->framework->reports_explicit;
         selection.discovered += subject->catalog->tests->len - (reported ? 0 : explicit);

@@ -46,17 +46,14 @@ static void emit_result(Run *run, int lane, Station *station, TestFinished finis
     result.message = finished.message;
     result.output = finished.output;
     g_auto(Evidence) evidence = {0};
-    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    g_auto(Shelf) shelf = {run->results};
     if (station != NULL) {
-        evidence = evidence_gather(station, finished.suite, finished.name, &result);
+        attachments_keep(station, finished.name, result.attachments, &shelf);
+        evidence = evidence_gather(station, finished.suite, finished.name, &result, &shelf);
         finished.message = evidence.message;
         finished.output = evidence.output;
-        attachments_keep(station, finished.name, result.attachments, kept);
     }
-    if (evidence.screenshot != NULL)
-        g_strv_builder_add(kept, evidence.screenshot);
-    g_auto(GStrv) attachments = g_strv_builder_end(kept);
-    finished.attachments = attachments[0] != NULL ? (const char *const *)attachments : NULL;
+    finished.attachments = shelf_list(&shelf);
     run_emit(run, &(Event){EVENT_TEST_FINISHED, .lane = lane, .test_finished = finished});
 }
 
@@ -111,6 +108,13 @@ void publish_verdict(Run *run, Subject *subject, int lane, const Test *test, Out
     publish(run, subject, lane, NULL, &result, NULL);
 }
 
+void publish_crash(Run *run, Subject *subject, const Test *test, const char *message)
+{
+    HostResult result = {test, test->display_name, OUTCOME_FAILED, FAILURE_CRASH,
+                         .message = message};
+    publish(run, subject, 0, NULL, &result, NULL);
+}
+
 void publish_error(Run *run, const Subject *subject, int lane, const Trouble *trouble)
 {
     const Suite *suite = subject->suite;
@@ -146,6 +150,7 @@ void publish_guest_failures(Run *run, const Subject *subject)
                             ((Test *)test)->name, (char *)reason);
         publish_error(run, subject, 0, &(Trouble){"dependency", message});
     }
+    g_hash_table_remove_all(subject->guest_failures);
 }
 
 void publish_span(Run *run, int lane, Span span)

@@ -10,6 +10,9 @@ void publish_result(Station *station, Subject *subject, const Unit *unit, const 
 void publish_verdict(Run *run, Subject *subject, int lane, const Test *test, Outcome outcome,
                      const char *message);
 
+/* A test that ended the worker that ran it. */
+void publish_crash(Run *run, Subject *subject, const Test *test, const char *message);
+
 /* A failure that is no one test's. */
 typedef struct {
     const char *title; /* "teardown" */

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "lane/cores.h"
 #include "project/workspace.h"
+#include "run/crew.h"
 #include "run/dispatcher.h"
 #include "run/ending.h"
 #include "run/exec.h"
@@ -11,17 +12,9 @@
 #include "run/past.h"
 #include "run/plan.h"
 #include "run/premises.h"
+#include "run/share.h"
 
 #include <unistd.h>
-
-/* It sorts by time, and is safe as the name of a folder. */
-static char *new_run_id(void)
-{
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    return g_strdup_printf("%s-%05x%03x", time, (unsigned)g_date_time_get_microsecond(now),
-                           g_random_int() & 0xFFFU);
-}
 
 static void run_init(Run *run, const RunRequest *request, int console_fd)
 {
@@ -29,7 +22,7 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
     int cores = cores_usable();
     *run = (Run){.request = request,
                  .settings = settings,
-                 .id = new_run_id(),
+                 .id = run_id_new(),
                  .started = g_get_monotonic_time(),
                  .cancel_fd = interrupt_watch(),
                  .cores = cores,
@@ -39,6 +32,7 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
                  .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
                  .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
                  .stations = g_ptr_array_new(),
+                 .census = census_new(),
                  .changed_files = g_ptr_array_new()};
     if (settings->run_timeout_usec > 0)
         interrupt_after(settings->run_timeout_usec);
@@ -49,6 +43,7 @@ static void run_clear(Run *run)
     stations_close(run);
     if (run->throwaway != NULL)
         tree_remove(run->throwaway);
+    g_clear_pointer(&run->crew, crew_free);
     g_clear_pointer(&run->results, results_free);
     /* A slow reader of the console holds up neither a build nor `lanes wait`. */
     g_clear_pointer(&run->lock, lock_free);
@@ -58,6 +53,7 @@ static void run_clear(Run *run)
     g_clear_pointer(&run->advice, advice_free);
     console_free(run->console);
     scheduler_free(run->scheduler);
+    census_free(run->census);
     g_ptr_array_unref(run->stations);
     g_ptr_array_unref(run->changed_files);
     g_ptr_array_unref(run->subjects);
@@ -122,7 +118,16 @@ static bool prepare(Run *run, Past *past)
 static bool open_reports(Run *run, GError **error)
 {
     const char *folder = run->settings->results_folder;
-    run->results = results_open(folder != NULL ? folder : "TestResults", run->id, error);
+    const RunRequest *request = run->request;
+    RunStarted started = {run->id,
+                          g_get_real_time() - run_now(run),
+                          g_get_host_name(),
+                          "",
+                          request->shard.index,
+                          request->shard.count,
+                          request->queue_key,
+                          request->ci_run};
+    run->results = results_open(folder != NULL ? folder : DEFAULT_RESULTS_FOLDER, &started, error);
     if (run->results == NULL)
         return false;
     g_autoptr(GError) no_history = NULL;
@@ -134,8 +139,7 @@ static bool open_reports(Run *run, GError **error)
     }
     run->advice = advice_new();
 
-    RunStarted started = {run->id, g_get_real_time() - run_now(run), g_get_host_name(),
-                          results_folder(run->results)};
+    started.results_folder = results_folder(run->results);
     run_emit(run, &(Event){EVENT_RUN_STARTED, .run_started = started});
     g_autofree char *shown = path_for_display(started.results_folder);
     if (results_moved(run->results))
@@ -157,7 +161,7 @@ void run_record_refusal(const GError *reason)
 {
     g_autofree char *root = workspace_root();
     g_autofree char *folder = g_build_filename(root, WORKSPACE_STATE, NULL);
-    g_autofree char *id = new_run_id();
+    g_autofree char *id = run_id_new();
     g_autoptr(Journal) journal = access(folder, F_OK) == 0 ? journal_open(folder, id, NULL) : NULL;
     if (journal == NULL)
         return;
@@ -177,7 +181,9 @@ ExitCode run_tests(const RunRequest *request, GError **error)
         run_record_refusal(*error);
         return EXIT_SETUP;
     }
-    if (prepare(&run, &past)) {
+    if (prepare(&run, &past) && request->queue != NULL)
+        crew_join(&run);
+    if (run.stop == STOP_NONE || run.crew != NULL) {
         plan_schedule(&run);
         dispatch_tests(&run);
     }
@@ -186,18 +192,39 @@ ExitCode run_tests(const RunRequest *request, GError **error)
     return run_end(&run, error);
 }
 
+/* As far as the units, with no report. */
+static bool look_only(Run *run, GError **error)
+{
+    run->state_folder = workspace_state_folder(run->root, NULL);
+    if ((run->throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL)
+        return false;
+    g_auto(Past) past = look_back(run);
+    if (!prepare(run, &past))
+        return run_stop_as_error(run, error);
+    stations_close(run);
+    return true;
+}
+
+bool run_survey(const RunRequest *request, ParcelTaker take, void *data, GError **error)
+{
+    g_auto(Run) run;
+    run_init(&run, request, STDERR_FILENO);
+    run.is_survey = true;
+    if (!look_only(&run, error))
+        return false;
+    run.history = run.state_folder != NULL ? history_open(run.state_folder, NULL) : NULL;
+    bool has_times;
+    g_autoptr(GArray) parcels = share_parcels(&run, &has_times);
+    return take(parcels, has_times, run.width, data, error);
+}
+
 bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *data), void *data,
               GError **error)
 {
     g_auto(Run) run;
     run_init(&run, request, STDERR_FILENO);
-    run.state_folder = workspace_state_folder(run.root, NULL);
-    if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL)
+    if (!look_only(&run, error))
         return false;
-    g_auto(Past) past = look_back(&run);
-    if (!prepare(&run, &past))
-        return run_stop_as_error(&run, error);
-    stations_close(&run);
     for (size_t s = 0; s < run.subjects->len; s++) {
         const Subject *subject = run.subjects->pdata[s];
         for (size_t i = 0; i < subject->units->len; i++)

@@ -1,7 +1,10 @@
 /* A whole run: build, discover, select, test, report. */
 #pragma once
+#include "config/ci.h"
 #include "config/config.h"
+#include "formats/durations.h"
 #include "model/unit.h"
+#include "queue/url.h"
 
 /* Lists end in NULL. */
 typedef struct {
@@ -12,6 +15,11 @@ typedef struct {
     const char *const *overrides;  /* of the runsettings: what follows `--` */
     /* Shell text that a command needs, after its filter, to run a test in the same way again. */
     const char *rerun_options;
+
+    Shard shard;
+    const Durations *durations; /* may be NULL */
+    const QueueUrl *queue;      /* may be NULL */
+    const char *queue_key, *ci_run;
 } RunRequest;
 
 /* Prints the run on stdout. `error` is set when that does not tell why it ended. */
@@ -23,6 +31,11 @@ void run_record_refusal(const GError *reason);
 /* Passes each unit that run_tests would run to `visit`. Notices go to stderr. */
 bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *data), void *data,
               GError **error);
+
+/* Passes the Parcels that shards would divide to `take`, the heaviest first, with how many lanes a
+ * run would have here. */
+typedef bool (*ParcelTaker)(GArray *parcels, bool has_times, int lanes, void *data, GError **error);
+bool run_survey(const RunRequest *request, ParcelTaker take, void *data, GError **error);
 
 /* Runs one command in a lane with the services, and returns its code. */
 int run_exec(const RunRequest *request, char **arguments, GError **error);

@@ -47,6 +47,7 @@ struct Station {
     GArray *fittings; /* of Fitting, in the order of lanes.ini */
     Steps *steps;
     Rebuffs rebuffs;
+    Usage usage; /* when it was last sampled */
 
     Berth current, spare;
     bool has_worked;

@@ -15,6 +15,7 @@ struct Stopwatch {
     int64_t overhead_usec; /* negative until its first result */
     int64_t explained_until;
     size_t last_class;
+    int64_t cpu_usec, peak_bytes; /* since the last result */
 };
 
 Stopwatch *stopwatch_new(Overheads *overheads)
@@ -76,7 +77,17 @@ static void book(Stopwatch *stopwatch, int64_t now, int64_t usec)
     usec += gap > stopwatch->slack_usec ? gap : 0;
     stopwatch->explained_until = MIN(stopwatch->explained_until + usec, now);
     stopwatch->booked_usec += usec;
-    g_array_index(stopwatch->classes, ClassTime, stopwatch->last_class).usec += usec;
+    ClassTime *time = &g_array_index(stopwatch->classes, ClassTime, stopwatch->last_class);
+    time->usec += usec;
+    time->cpu_usec += stopwatch->cpu_usec;
+    time->peak_bytes = MAX(time->peak_bytes, stopwatch->peak_bytes);
+    stopwatch->cpu_usec = stopwatch->peak_bytes = 0;
+}
+
+void stopwatch_add_usage(Stopwatch *stopwatch, int64_t cpu_usec, int64_t resident_bytes)
+{
+    stopwatch->cpu_usec += cpu_usec;
+    stopwatch->peak_bytes = MAX(stopwatch->peak_bytes, resident_bytes);
 }
 
 void stopwatch_result(Stopwatch *stopwatch, int64_t now, const char *class_name,

@@ -24,6 +24,9 @@ void stopwatch_begin_request(Stopwatch *stopwatch, int64_t now, int64_t host_use
 /* `counts` is false for a row that discovery did not find. */
 void stopwatch_result(Stopwatch *stopwatch, int64_t now, const char *class_name,
                       int64_t duration_usec, bool counts);
+/* What the lane has used goes to the class of the next result. */
+void stopwatch_add_usage(Stopwatch *stopwatch, int64_t cpu_usec, int64_t resident_bytes);
+
 void stopwatch_end_request(Stopwatch *stopwatch, int64_t now);
 
 /* Fills in the costs and the classes, which it owns. Returns the classes' summed time. */

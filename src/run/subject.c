@@ -192,6 +192,7 @@ static bool add_subject(Run *run, const Suite *suite, XmlNode *settings, GError 
         .network = network_of(run, suite),
         .discovery_errors = g_string_new(NULL),
         .unit_of = g_hash_table_new(NULL, NULL),
+        .elsewhere = g_hash_table_new(NULL, NULL),
         .passed_over = g_ptr_array_new(),
         .failed = g_hash_table_new(NULL, NULL),
         .guests = g_hash_table_new(NULL, NULL),
@@ -239,6 +240,7 @@ void subject_free(Subject *subject)
     g_free(subject->history_key);
     g_string_free(subject->discovery_errors, true);
     g_hash_table_unref(subject->unit_of);
+    g_hash_table_unref(subject->elsewhere);
     g_ptr_array_unref(subject->passed_over);
     g_hash_table_unref(subject->failed);
     g_hash_table_unref(subject->guests);

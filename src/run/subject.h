@@ -19,6 +19,7 @@ typedef struct {
 
     GPtrArray *units;
     GHashTable *unit_of;    /* each selected Test -> its Unit */
+    GHashTable *elsewhere;  /* the selected Tests that are other shards' */
     GPtrArray *passed_over; /* explicit Tests that are reported as skipped */
 
     Overheads overheads;

@@ -1,10 +1,13 @@
 uses = ['model', 'formats']
 sources = files(
+  'costs.c',
+  'ranking.c',
   'rerun.c',
   'scheduler.c',
   'selection.c',
   'selection_hints.c',
   'selection_nearest.c',
   'selection_unmatched.c',
+  'shards.c',
   'units.c',
 )

@@ -35,7 +35,7 @@ struct Scheduler {
     GPtrArray *queues;
     Lease *leases;
     int lanes;
-    bool frugal;
+    bool frugal, keeps_whole;
     int64_t guessed_tests;      /* of all suites, taken or not */
     const Queue **last;         /* what each lane took from last, and so has the services for */
     int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
@@ -127,21 +127,23 @@ static void file_unit(Queue *queue, Unit *unit)
         g_ptr_array_add(unit->expected_usec != UNKNOWN_USEC ? queue->known : queue->guessed, unit);
 }
 
-static void sort_queues(Scheduler *scheduler, size_t first)
+static void sort_queues(Scheduler *scheduler, const Suite *only)
 {
-    for (size_t i = first; i < scheduler->queues->len; i++) {
+    for (size_t i = 0; i < scheduler->queues->len; i++) {
         Queue *queue = scheduler->queues->pdata[i];
+        if (only != NULL && queue->suite != only)
+            continue;
         g_ptr_array_sort_with_data(queue->keyed, shortest_first, queue);
         g_ptr_array_sort_with_data(queue->known, shortest_first, queue);
         g_ptr_array_sort_with_data(queue->guessed, shortest_first, queue);
     }
 }
 
-static Queue *queue_for(Scheduler *scheduler, size_t first, const Unit *unit, SuiteCosts costs)
+static Queue *queue_for(Scheduler *scheduler, const Unit *unit, SuiteCosts costs)
 {
-    for (size_t i = first; i < scheduler->queues->len; i++) {
+    for (size_t i = scheduler->queues->len; i-- > 0;) {
         Queue *queue = scheduler->queues->pdata[i];
-        if (queue->needs.services == unit->needs.services &&
+        if (queue->suite == unit->suite && queue->needs.services == unit->needs.services &&
             queue->needs.resources == unit->needs.resources &&
             queue->needs.network == unit->needs.network)
             return queue;
@@ -160,11 +162,10 @@ static Queue *queue_for(Scheduler *scheduler, size_t first, const Unit *unit, Su
 
 void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs)
 {
-    size_t first = scheduler->queues->len;
     /* Backwards, and the sort is stable: equal units go in the order of their discovery. */
     for (size_t i = units->len; i-- > 0;) {
         Unit *unit = units->pdata[i];
-        Queue *queue = queue_for(scheduler, first, unit, costs);
+        Queue *queue = queue_for(scheduler, unit, costs);
         bool known = unit->expected_usec != UNKNOWN_USEC;
         file_unit(queue, unit);
         count_waiting(queue, unit, 1);
@@ -172,7 +173,7 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
         queue->seen_tests += known ? unit->tests->len : 0;
         scheduler->guessed_tests += known ? 0 : unit->tests->len;
     }
-    sort_queues(scheduler, first);
+    sort_queues(scheduler, units->len > 0 ? ((Unit *)units->pdata[0])->suite : NULL);
 }
 
 void scheduler_reconsider(Scheduler *scheduler)
@@ -187,10 +188,15 @@ void scheduler_reconsider(Scheduler *scheduler)
         for (size_t u = 0; u < unmarked->len; u++)
             file_unit(queue, unmarked->pdata[u]);
     }
-    sort_queues(scheduler, 0);
+    sort_queues(scheduler, NULL);
     for (Lease *lease = scheduler->leases; lease < scheduler->leases + scheduler->lanes; lease++)
         for (size_t i = 0; lease->units != NULL && i < lease->units->len; i++)
             lease->alone |= ((Unit *)lease->units->pdata[i])->alone;
+}
+
+void scheduler_keep_whole(Scheduler *scheduler)
+{
+    scheduler->keeps_whole = true;
 }
 
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes)
@@ -428,7 +434,7 @@ static void lease_longest(const Scheduler *scheduler, Lease *lease, Queue *queue
         /* The unit joins if that brings the batch nearer to the size wanted. */
         bool too_long = lease->work_usec + unit_usec(queue, unit) / 2 > wanted;
         bool too_unsure = from == queue->guessed && lease->guessed_tests + unit->tests->len > limit;
-        if (lease->queue != NULL && (too_long || too_unsure))
+        if (lease->queue != NULL && !scheduler->keeps_whole && (too_long || too_unsure))
             break;
         lease_unit(lease, queue, from, from->len - 1);
     }

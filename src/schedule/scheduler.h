@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 /* Adds the units of one suite, which must outlive the scheduler. */
 void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts costs);
 
+/* From now on the caller adds one batch at a time, and a lane takes as much of it as it may. */
+void scheduler_keep_whole(Scheduler *scheduler);
+
 /* How many lanes may use that resource at once. The default is 1. */
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
 

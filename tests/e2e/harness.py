@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -18,6 +19,9 @@ BINARY = Path(os.environ.get("LANES_BINARY", ROOT / "build" / "lanes"))
 PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", 240))
 BUILT = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
 NOBODY = 65534
+# Variables that would change what lanes does: its own, and those of a CI service.
+STEERING = re.compile("LANES_|^(GITHUB|GITLAB|CI|CIRCLE|BUILDKITE|BUILD|SYSTEM|SEMAPHORE)_")
+SAMPLES = ROOT.parent / "shared" / "reports"
 REPORTS = ["results.trx", "junit.xml"]
 
 Json = dict[str, Any]
@@ -80,9 +84,9 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         time.sleep(0.02)
 
 
-def read_events(folder: Path) -> list[Json]:
+def read_events(folder: Path, suffix: str = "") -> list[Json]:
     """The whole lines of events.jsonl, which may still be growing."""
-    log = folder / "events.jsonl"
+    log = folder / f"events{suffix}.jsonl"
     lines = log.read_bytes().split(b"\n")[:-1] if log.exists() else []
     return [json.loads(line) for line in lines]
 
@@ -93,12 +97,13 @@ class Finished:
     stdout: str
     stderr: str
     folder: Path
+    suffix: str = ""
 
     def __post_init__(self) -> None:
         """Reads the results now, before another run replaces them."""
-        summary = self.folder / "summary.json"
+        summary = self.folder / f"summary{self.suffix}.json"
         self.summary: Json = json.loads(summary.read_text()) if summary.exists() else {}
-        self.log = read_events(self.folder)
+        self.log = read_events(self.folder, self.suffix)
         self.results = self.events("test_finished")
 
     def expect(self, code: int) -> "Finished":
@@ -139,7 +144,7 @@ class Lanes:
         self.folder = folder
         self.binary = BINARY
         self.prefix: Sequence[str] = ()
-        self.env = {name: value for name, value in os.environ.items() if "LANES_" not in name}
+        self.env = {name: value for name, value in os.environ.items() if not STEERING.search(name)}
         self.env["TEST_MARK"] = str(folder)
         self.started: list["subprocess.Popen[str]"] = []
 
@@ -168,19 +173,28 @@ class Lanes:
         self.started.append(process)
         return process
 
-    def finish(self, process: "subprocess.Popen[str]", results: str = "TestResults") -> Finished:
+    def finish(
+        self, process: "subprocess.Popen[str]", results: str = "TestResults", suffix: str = ""
+    ) -> Finished:
         try:
             stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
         finally:
             process.kill()
         assert "Sanitizer" not in stderr and "runtime error" not in stderr, stderr
-        return Finished(process.returncode, stdout, stderr, self.folder / results)
+        return Finished(process.returncode, stdout, stderr, self.folder / results, suffix)
 
     def __call__(self, *arguments: object, **env: str) -> Finished:
         return self.finish(self.start(*arguments, **env))
 
     def run(self, *arguments: object, **env: str) -> Finished:
         return self("run", *arguments, **env)
+
+    def shard(self, shard: str, *arguments: object, into: str = "shards", **env: str) -> Finished:
+        process = self.start("run", "--shard", shard, "--results-directory", into, *arguments, **env)
+        return self.finish(process, into, "-" + shard.replace("/", "of"))
+
+    def data(self, *arguments: object, **env: str) -> Json:
+        return json.loads(self(*arguments, "--json", **env).expect(0).stdout)
 
 
 def shell_suite(lanes: Lanes, script: str, tests: str = "one", more: str = "") -> None:

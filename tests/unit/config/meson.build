@@ -1,4 +1,5 @@
 tests = [
+  'ci',
   'config',
   'ini_file',
   'placeholders',

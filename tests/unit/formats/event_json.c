@@ -35,22 +35,44 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
     classes[0] = (ClassTime){T, N, N};
     classes[1] = (ClassTime){T, N, N};
     const Event events[] = {
-        {EVENT_RUN_STARTED, N, N, .run_started = {T, N, T, T}},
+        {EVENT_RUN_STARTED, N, N, .run_started = {T, N, T, T, N, N, O, O, g_test_rand_bit()}},
         {EVENT_SUITE_FOUND, N, N, .suite_found = {T, T, O, O, T, T, T}},
         {EVENT_TESTS_SELECTED, N, N, .tests_selected = {N, N, N, N, g_test_rand_bit(), N}},
         {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N}},
         {EVENT_TEST_STARTED, N, N, .test_started = {T, T}},
         {EVENT_TEST_FINISHED, N, N,
-         .test_finished = {T, T, T, T, T, T, g_test_rand_int_range(0, 4),
-                           g_test_rand_int_range(0, 4), N, O, O, O, O, O, list, list + 1}},
+         .test_finished = {T,
+                           T,
+                           T,
+                           T,
+                           T,
+                           T,
+                           g_test_rand_int_range(0, 4),
+                           g_test_rand_int_range(0, 4),
+                           N,
+                           O,
+                           O,
+                           O,
+                           O,
+                           O,
+                           list,
+                           list + 1,
+                           O,
+                           g_test_rand_bit(),
+                           O,
+                           N,
+                           g_test_rand_bit()}},
         {EVENT_BATCH_FINISHED, N, N,
          .batch_finished = {T, N, N, classes, g_test_rand_int_range(0, 3), N}},
         {EVENT_SPAN, N, N,
          .span = {g_test_rand_int_range(0, SPAN_KINDS), T, T, T, N, N, N, g_test_rand_bit(), N, N}},
         {EVENT_SERVER_USED, N, N, .server_used = {T, T, g_test_rand_bit()}},
         {EVENT_NOTICE, N, N, .notice = {g_test_rand_int_range(0, 3), T, T}},
+        {EVENT_SHARE_PLANNED, N, N, .share_planned = {T, T, T, N, N, N}},
+        {EVENT_QUEUE_DRAINED, N, N, .queue_drained = {list, N}},
+        {EVENT_SOURCE_MERGED, N, N, .source_merged = {T, T, T, N, N}},
         {EVENT_RUN_FINISHED, N, N,
-         .run_finished = {g_test_rand_int_range(0, 6), N, O, N, g_test_rand_bit()}},
+         .run_finished = {g_test_rand_int_range(0, 6), N, O, N, g_test_rand_bit(), N, N}},
     };
     return events[g_test_rand_int_range(0, G_N_ELEMENTS(events))];
 }
@@ -165,6 +187,25 @@ static void assert_same(const Event *a, void *expected)
         SAME_NUMBER(notice.level);
         SAME_TEXT(notice.code);
         SAME_TEXT(notice.text);
+        break;
+    case EVENT_SHARE_PLANNED:
+        SAME_TEXT(share_planned.selection);
+        SAME_TEXT(share_planned.binaries);
+        SAME_TEXT(share_planned.plan);
+        SAME_NUMBER(share_planned.units);
+        SAME_NUMBER(share_planned.tests);
+        SAME_NUMBER(share_planned.minimum_expected_tests);
+        break;
+    case EVENT_QUEUE_DRAINED:
+        SAME_LIST(queue_drained.workers);
+        SAME_NUMBER(queue_drained.pieces);
+        break;
+    case EVENT_SOURCE_MERGED:
+        SAME_TEXT(source_merged.id);
+        SAME_TEXT(source_merged.name);
+        SAME_TEXT(source_merged.machine);
+        SAME_NUMBER(source_merged.first_lane);
+        SAME_NUMBER(source_merged.lanes);
         break;
     case EVENT_RUN_FINISHED:
         SAME_NUMBER(run_finished.verdict);

@@ -1,5 +1,6 @@
 tests = [
   'crash_report',
+  'durations',
   'event_json',
   'filter',
   'metadata',

@@ -136,7 +136,7 @@ static void assert_summary(const char *verdict, Tally tally)
 
 static Results *open_run(int64_t selected)
 {
-    Results *results = results_open("out", "run-1", NULL);
+    Results *results = results_open("out", &(RunStarted){"run-1"}, NULL);
     start_run(results_on_event, results, selected, selected);
     return results;
 }
@@ -242,7 +242,7 @@ static void test_opening_replaces_only_its_own(void)
     write_file("out/lane-1/log.txt", "");
     close_run(first, VERDICT_PASSED, NULL);
 
-    g_autoptr(Results) second = results_open("out", "run-2", NULL);
+    g_autoptr(Results) second = results_open("out", &(RunStarted){"run-2"}, NULL);
     g_assert_false(results_moved(second));
     assert_summary("incomplete", (Tally){0});
     assert_xml_counts(0, 1, 0);
@@ -256,10 +256,10 @@ static void test_opening_replaces_only_its_own(void)
 static void test_folder_in_use(void)
 {
     g_autoptr(Results) first = open_run(1);
-    g_autoptr(Results) second = results_open("out", "run-2", NULL);
+    g_autoptr(Results) second = results_open("out", &(RunStarted){"run-2"}, NULL);
     g_assert_true(results_moved(second));
     g_assert_true(g_str_has_suffix(results_folder(second), "/out/run-2"));
-    g_assert_true(results_rebuild("out", NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
     assert_summary("incomplete", (Tally){0});
     assert_file_holds("out/summary.json", "run-1");
 }
@@ -268,7 +268,7 @@ static void test_unusable_folder(void)
 {
     write_file("out", "");
     g_autoptr(GError) error = NULL;
-    g_assert_null(results_open("out", "run-1", &error));
+    g_assert_null(results_open("out", &(RunStarted){"run-1"}, &error));
     g_assert_error(error, LANES_ERROR, EXIT_SETUP);
     assert_holds(error->message, "--results-directory");
 }
@@ -317,7 +317,7 @@ static void test_no_room_to_start(void)
 {
     run_one_pass(VERDICT_PASSED, NULL);
     limit_file_size(0);
-    Results *results = results_open("out", "run-2", NULL);
+    Results *results = results_open("out", &(RunStarted){"run-2"}, NULL);
     limit_file_size(RLIM_INFINITY);
     g_assert_null(results);
     g_assert_cmpint(access("out/summary.json", F_OK), ==, -1);
@@ -335,38 +335,38 @@ static void test_rebuild(void)
     g_autofree char *log = read_file("out/events.jsonl");
     g_assert_cmpint(truncate("out/events.jsonl", strlen(log) - 20), ==, 0);
 
-    g_assert_true(results_rebuild("out", NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
     assert_summary("incomplete", (Tally){.passed = 1, .failed = 1, .not_run = 3});
     assert_xml_counts(1, 2, 0);
     assert_file_holds("out/results.trx", "no result for 3 of 5 selected tests");
     assert_file_holds("out/summary.json", "run-1");
 
     write_file("out/junit.xml", "edited");
-    g_assert_true(results_rebuild("out", NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
     assert_file_holds("out/junit.xml", "edited");
 }
 
 static void test_nothing_to_rebuild(void)
 {
-    g_assert_true(results_rebuild("out", NULL));
-    results_free(results_open("out", "run-1", NULL));
-    g_assert_true(results_rebuild("out", NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
+    results_free(results_open("out", &(RunStarted){"run-1"}, NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
     assert_file_holds("out/summary.json", "run-1");
     run_one_pass(VERDICT_PASSED, NULL);
-    g_assert_true(results_rebuild("out", NULL));
+    g_assert_true(results_rebuild("out", "", NULL));
     assert_summary("passed", (Tally){.passed = 1});
 }
 
 static void test_damaged_log(void)
 {
     static const char *const cases[][2] = {
-        {"{\"event\":\"run_started\",\"version\":1}\nnonsense\n", "events.jsonl:2: expected"},
+        {"{\"event\":\"run_started\",\"version\":1}\nnonsense\n", "events.jsonl: line 2: expected"},
         {"{\"event\":\"test_started\"}\n", "does not begin with run_started"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         write_file("out/events.jsonl", cases[i][0]);
         g_autoptr(GError) error = NULL;
-        g_assert_false(results_rebuild("out", &error));
+        g_assert_false(results_rebuild("out", "", &error));
         assert_holds(error->message, cases[i][1]);
     }
 }

@@ -2,5 +2,6 @@ tests = [
   'rerun',
   'scheduler',
   'selection',
+  'shards',
   'units',
 ]

@@ -1,0 +1,164 @@
+/* lanes durations */
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/known_runs.h"
+#include "cli/options.h"
+#include "config/entries.h"
+#include "intake/measure.h"
+#include "project/workspace.h"
+#include "report/page.h"
+#include "schedule/ranking.h"
+
+#include <inttypes.h>
+
+#define USUAL_TOP 10
+
+typedef struct {
+    const char *key, *title;
+    RankLevel level;
+} Table;
+
+static const Table tables[] = {
+    {"tests", "Tests", RANK_TESTS},
+    {"classes", "Classes", RANK_CLASSES},
+    {"namespaces", "Namespaces", RANK_NAMESPACES},
+};
+
+static bool measure(const Options *options, Measurement *out, GError **error)
+{
+    int runs = options->own.runs;
+    if (options->targets[0] != NULL)
+        return measure_reports((const char *const *)options->targets, runs > 0 ? runs : INT_MAX,
+                               out, error);
+    g_autofree char *root = workspace_root();
+    g_autoptr(GPtrArray) known = known_runs(root);
+    g_autoptr(GPtrArray) logs = g_ptr_array_new();
+    for (size_t i = 0; i < known->len; i++)
+        g_ptr_array_add(logs, ((KnownRun *)known->pdata[i])->log);
+    measure_history(logs, MAX(runs, 1), out);
+    if (out->is_partial)
+        fputs("lanes: no whole run of some suite is on record here, so tests may be missing\n",
+              stderr);
+    return out->runs > 0 || fail(error, EXIT_USAGE,
+                                 "no run is on record here; run the tests once, or name a report: "
+                                 "lanes durations results.trx");
+}
+
+static double seconds(int64_t usec)
+{
+    return (double)usec / G_USEC_PER_SEC;
+}
+
+static GArray *rows_of(const Durations *durations, const Table *table, const OwnSettings *own,
+                       bool is_json)
+{
+    bool has_limit = own->top != TOP_USUAL ? own->top > 0 : !is_json && !own->heavy;
+    return ranking_make(durations, (Ranking){table->level, own->counts, own->heavy,
+                                             !has_limit     ? 0
+                                             : own->top > 0 ? own->top
+                                                            : USUAL_TOP});
+}
+
+static bool print_as_json(const Measurement *measured, const OwnSettings *own, GError **error)
+{
+    const Tally *tally = &measured->tally;
+    g_autoptr(json_t) document =
+        json_pack("{s:i, s:i, s:I, s:I, s:I, s:I, s:f}", "version", 1, "runs", measured->runs,
+                  "total", (json_int_t)tally_total(tally), "passed", (json_int_t)tally->passed,
+                  "failed", (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped,
+                  "seconds", seconds(ranking_total_usec(measured->durations)));
+    for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
+        g_autoptr(GArray) rows = rows_of(measured->durations, table, own, true);
+        json_t *list = json_array();
+        for (size_t i = 0; i < rows->len; i++) {
+            const Rank *row = &g_array_index(rows, Rank, i);
+            g_autofree char *name = text_printable(row->name, TEXT_LINE);
+            json_t *object = json_pack("{s:o, s:o, s:I, s:f}", "suite", json_text(row->suite),
+                                       "name", json_text(name), "tests", (json_int_t)row->tests,
+                                       "seconds", seconds(row->usec));
+            if (row->peak_bytes > 0)
+                json_object_update_new(object, json_pack("{s:f, s:I}", "cpu_seconds",
+                                                         seconds(row->cpu_usec), "peak_bytes",
+                                                         (json_int_t)row->peak_bytes));
+            json_array_append_new(list, object);
+        }
+        json_object_set_new(document, table->key, list);
+    }
+    return print_json(document, error);
+}
+
+static void add_row(Page *page, const Rank *row, int64_t total_usec, bool has_suites)
+{
+    g_autofree char *time = text_duration(row->usec);
+    page_add(page, STYLE_PLAIN, "%9s %5.1f%% %6" PRId64 "  %s", time,
+             100.0 * (double)row->usec / (double)MAX(total_usec, 1), row->tests, row->name);
+    if (has_suites)
+        page_add(page, STYLE_PLAIN, "  in %s", row->suite);
+    g_autofree char *cpu = text_duration(row->cpu_usec);
+    if (row->peak_bytes > 0)
+        page_add(page, STYLE_PLAIN, "  (CPU %s, %" PRId64 " MiB)", cpu, row->peak_bytes >> 20);
+    page_end_line(page);
+}
+
+static void add_tables(Page *page, const Durations *durations, const OwnSettings *own)
+{
+    bool has_suites = false;
+    for (size_t i = 0; i < durations->classes->len; i++)
+        has_suites |= ((ClassDuration *)durations->classes->pdata[i])->suite !=
+                      ((ClassDuration *)durations->classes->pdata[0])->suite;
+    for (const Table *table = tables;
+         durations->classes->len > 0 && table < tables + G_N_ELEMENTS(tables); table++) {
+        if (own->heavy && table->level != RANK_CLASSES)
+            continue;
+        g_autoptr(GArray) rows = rows_of(durations, table, own, false);
+        g_string_append_printf(
+            page->text, "\n%9s %6s %6s  %s%s\n", "Time", "Share", "Tests", table->title,
+            own->heavy ? " that take " G_STRINGIFY(HEAVY_PERCENT) "% of the time" : "");
+        for (size_t i = 0; i < rows->len; i++)
+            add_row(page, &g_array_index(rows, Rank, i), ranking_total_usec(durations), has_suites);
+    }
+}
+
+static bool write_file(Durations *durations, const char *path, GError **error)
+{
+    if (durations->classes->len == 0)
+        return fail(error, EXIT_NO_TESTS, "the reports hold no test, so %s is left as it is", path);
+    if (g_regex_match_simple("\\.(trx|xml|jsonl)$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return fail(error, EXIT_USAGE,
+                    "-o %s is named as a report is; name it such as durations.json", path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *resolved = path_resolve(path), *folder = g_path_get_dirname(resolved);
+    durations_append(text, durations);
+    if (g_file_test(resolved, G_FILE_TEST_EXISTS) && !g_file_test(resolved, G_FILE_TEST_IS_REGULAR))
+        return fail(error, EXIT_USAGE, "-o %s is not a file", path);
+    return folder_make(folder, error) &&
+           g_file_set_contents(resolved, text->str, (gssize)text->len, error);
+}
+
+int command_durations(char **arguments, GError **error)
+{
+    g_auto(Options) options;
+    g_auto(Measurement) measured = {0};
+    if (!options_parse_alone(&options, arguments, "durations",
+                             KEYS("json", "heavy", "counts", "runs", "top", "output"), error) ||
+        !measure(&options, &measured, error) ||
+        (options.own.output != NULL && !write_file(measured.durations, options.own.output, error)))
+        return EXIT_USAGE;
+    if (options.json)
+        return print_as_json(&measured, &options.own, error) ? EXIT_PASSED : EXIT_SETUP;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    Page page = {text};
+    size_t classes = measured.durations->classes->len;
+    page_add(&page, STYLE_PLAIN, "%" PRId64 " test%s (", tally_total(&measured.tally),
+             text_plural(tally_total(&measured.tally)));
+    page_add_tally(&page, &measured.tally);
+    page_add(&page, STYLE_PLAIN, ") in %zu class%s take ", classes, classes == 1 ? "" : "es");
+    page_add_duration(&page, STYLE_PLAIN, ranking_total_usec(measured.durations));
+    page_add(&page, STYLE_PLAIN, ", by %d run%s", measured.runs, text_plural(measured.runs));
+    page_end_line(&page);
+    if (options.own.output == NULL)
+        add_tables(&page, measured.durations, &options.own);
+    return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
+}

@@ -1,0 +1,158 @@
+/* lanes plan */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/spread.h"
+#include "intake/measure.h"
+#include "report/page.h"
+#include "schedule/shards.h"
+
+#include <inttypes.h>
+
+#define USUAL_MOST_SHARDS 16
+
+typedef struct {
+    JobModel model;
+    GArray *forecasts;
+    const Forecast *best;
+    const Parcel *longest;
+    int64_t tests, usec;
+    bool has_times;
+} Plan;
+
+static double seconds(int64_t usec)
+{
+    return (double)usec / G_USEC_PER_SEC;
+}
+
+static json_t *seconds_if_known(const Plan *plan, int64_t usec)
+{
+    return plan->has_times ? json_real(seconds(usec)) : json_null();
+}
+
+static json_t *describe(const Plan *plan, const GArray *parcels)
+{
+    json_t *options = json_array(), *include = json_array();
+    for (size_t i = 0; i < plan->forecasts->len; i++) {
+        const Forecast *forecast = &g_array_index(plan->forecasts, Forecast, i);
+        json_array_append_new(
+            options,
+            json_pack("{s:i, s:o, s:o, s:o, s:I}", "shards", forecast->shards, "wall_seconds",
+                      seconds_if_known(plan, forecast->wall_usec), "machine_minutes",
+                      seconds_if_known(plan, forecast->machine_usec / 60), "slowest_shard_seconds",
+                      seconds_if_known(plan, forecast->slowest_usec), "most_tests",
+                      (json_int_t)forecast->most_tests));
+    }
+    for (int index = 1; index <= plan->best->shards; index++)
+        json_array_append_new(include, json_pack("{s:o, s:i}", "shard",
+                                                 json_sprintf("%d/%d", index, plan->best->shards),
+                                                 "index", index));
+    g_autofree char *name = text_printable(plan->longest->name, TEXT_LINE);
+    return json_pack("{s:i, s:I, s:i, s:o, s:i, s:{s:o, s:o, s:o}, s:o, s:i, s:{s:o}}", "version",
+                     1, "tests", (json_int_t)plan->tests, "units", (int)parcels->len,
+                     "test_seconds", seconds_if_known(plan, plan->usec), "lanes", plan->model.lanes,
+                     "bounding_unit", "suite", json_text(plan->longest->suite), "name",
+                     json_text(name), "seconds", seconds_if_known(plan, plan->longest->usec),
+                     "forecasts", options, "shards", plan->best->shards, "matrix", "include",
+                     include);
+}
+
+static void add_forecast(Page *page, const Plan *plan, const Forecast *forecast)
+{
+    g_autofree char *wall = text_duration(forecast->wall_usec);
+    page_add(page, STYLE_PLAIN, "%6d %11" PRId64, forecast->shards, forecast->most_tests);
+    if (plan->has_times)
+        page_add(page, STYLE_PLAIN, " %10s %16.1f", wall, seconds(forecast->machine_usec) / 60);
+    if (forecast == plan->best && forecast->shards < (int)plan->forecasts->len)
+        page_add(page, STYLE_PLAIN, "  <- another job saves under %d%%", PAYING_PERCENT);
+    page_end_line(page);
+}
+
+static void tell(Page *page, const Plan *plan, const GArray *parcels)
+{
+    g_autofree char *total = text_duration(plan->usec),
+                    *fixed = text_duration(plan->model.fixed_usec);
+    g_autofree char *longest = text_duration(plan->longest->usec);
+    page_add(page, STYLE_PLAIN, "%" PRId64 " test%s in %u unit%s", plan->tests,
+             text_plural(plan->tests), parcels->len, text_plural(parcels->len));
+    if (plan->has_times)
+        page_add(page, STYLE_PLAIN,
+                 " take %s. A job has %d lane%s (-j) and a fixed cost of %s (--fixed-cost).", total,
+                 plan->model.lanes, text_plural(plan->model.lanes), fixed);
+    else
+        page_add(page, STYLE_PLAIN,
+                 ", of unknown length. For times, give --durations or run them once.");
+    g_string_append_printf(page->text, "\n\nShards  Most tests%s\n",
+                           plan->has_times ? "  Wall time  Machine minutes" : "");
+    for (size_t i = 0; i < plan->forecasts->len; i++)
+        add_forecast(page, plan, &g_array_index(plan->forecasts, Forecast, i));
+    page_end_line(page);
+    if (plan->has_times)
+        page_add(page, STYLE_PLAIN, "%s takes %s, and no number of jobs is quicker than that unit.",
+                 plan->longest->name, longest);
+    else
+        page_add(page, STYLE_PLAIN, "%s is the largest unit, with %" PRId64 " test%s.",
+                 plan->longest->name, plan->longest->tests, text_plural(plan->longest->tests));
+    page_end_line(page);
+}
+
+static bool print_plan(GArray *parcels, bool has_times, int lanes, void *data, GError **error)
+{
+    const Options *options = data;
+    const OwnSettings *own = &options->own;
+    g_autoptr(GArray) forecasts = g_array_new(false, false, sizeof(Forecast));
+    Plan plan = {{has_times ? own->fixed_cost_usec : 0, lanes, own->max_concurrent},
+                 forecasts,
+                 .longest = &g_array_index(parcels, Parcel, 0),
+                 .has_times = has_times};
+    for (size_t i = 0; i < parcels->len; i++) {
+        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        plan.tests += parcel->tests;
+        plan.usec += parcel->usec;
+        plan.longest = parcel->usec > plan.longest->usec ? parcel : plan.longest;
+    }
+    int most = own->max_shards > 0 ? own->max_shards : (int)MIN(USUAL_MOST_SHARDS, parcels->len);
+    for (int shards = 1; shards <= most; shards++) {
+        Forecast forecast = forecast_for(parcels, shards, &plan.model);
+        g_array_append_val(forecasts, forecast);
+    }
+    plan.best = forecast_best(forecasts);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(json_t) document = describe(&plan, parcels);
+    tell(&(Page){text}, &plan, parcels);
+    return options->json ? print_json(document, error) : print_data(text, error);
+}
+
+/* Reports say what the classes are too, so no build and no discovery is needed. */
+static bool plan_reports(Options *options, GError **error)
+{
+    g_auto(Measurement) measured = {0};
+    if (options->targets[1] == NULL
+            ? (measured.durations = measure_load(options->targets[0], error)) == NULL
+            : !measure_reports((const char *const *)options->targets, INT_MAX, &measured, error))
+        return false;
+    g_autoptr(GArray) parcels = g_array_new(false, false, sizeof(Parcel));
+    for (size_t i = 0; i < measured.durations->classes->len; i++) {
+        const ClassDuration *class = measured.durations->classes->pdata[i];
+        Parcel parcel = {class->suite, class->name, class->tests, MAX(class->usec, 1), class->usec};
+        g_array_append_val(parcels, parcel);
+    }
+    parcels_sort(parcels);
+    return parcels->len > 0
+               ? print_plan(parcels, true, MAX(options->config->settings.jobs, 1), options, error)
+               : fail(error, EXIT_NO_TESTS, "%s holds no test", options->targets[0]);
+}
+
+int command_plan(char **arguments, GError **error)
+{
+    g_auto(Options) options;
+    if (!options_parse_for(&options, arguments, "plan", error) ||
+        !spread_read(&options, arguments, SPREAD_SHARD, error))
+        return EXIT_USAGE;
+    options.shard = (Shard){0};
+    const char *first = options.targets[0] != NULL ? options.targets[0] : "";
+    if (g_regex_match_simple("\\.(trx|xml|jsonl?)$", first, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return plan_reports(&options, error) ? EXIT_PASSED : EXIT_USAGE;
+    RunRequest request = options_request(&options);
+    return run_survey(&request, print_plan, &options, error) ? EXIT_PASSED : EXIT_SETUP;
+}

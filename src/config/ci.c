@@ -1,0 +1,146 @@
+#include "config/ci.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MAX_PARTS = 5
+};
+
+typedef struct {
+    const char *name;
+    const char *sign; /* a variable that has to be set too, where the names are generic */
+    const char *index, *count;
+    int first;
+    const char *run;
+    const char *attempt[MAX_PARTS]; /* with the job */
+} Provider;
+
+static const Provider providers[] = {
+    {"github", NULL, NULL, NULL, 0, "GITHUB_RUN_ID", {"GITHUB_JOB", "GITHUB_RUN_ATTEMPT"}},
+    {"gitlab", "GITLAB_CI", "CI_NODE_INDEX", "CI_NODE_TOTAL", 1, "CI_PIPELINE_ID", {"CI_JOB_NAME"}},
+    {"semaphore",
+     NULL,
+     "SEMAPHORE_JOB_INDEX",
+     "SEMAPHORE_JOB_COUNT",
+     1,
+     "SEMAPHORE_WORKFLOW_ID",
+     {"SEMAPHORE_BLOCK_NAME", "SEMAPHORE_PIPELINE_ID"}},
+    {"circleci",
+     NULL,
+     "CIRCLE_NODE_INDEX",
+     "CIRCLE_NODE_TOTAL",
+     0,
+     "CIRCLE_WORKFLOW_WORKSPACE_ID",
+     {"CIRCLE_JOB", "CIRCLE_WORKFLOW_ID"}},
+    {"buildkite",
+     NULL,
+     "BUILDKITE_PARALLEL_JOB",
+     "BUILDKITE_PARALLEL_JOB_COUNT",
+     0,
+     "BUILDKITE_BUILD_ID",
+     {"BUILDKITE_STEP_ID", "BUILDKITE_RETRY_COUNT"}},
+    {"azure",
+     NULL,
+     "SYSTEM_JOBPOSITIONINPHASE",
+     "SYSTEM_TOTALJOBSINPHASE",
+     1,
+     "BUILD_BUILDID",
+     {"SYSTEM_STAGENAME", "SYSTEM_PHASENAME", "SYSTEM_STAGEATTEMPT", "SYSTEM_JOBATTEMPT"}},
+};
+#define END_OF_PROVIDERS (providers + G_N_ELEMENTS(providers))
+
+static const char *value_of(char **variables, const char *name)
+{
+    const char *value = name == NULL ? NULL : g_environ_getenv(variables, name);
+    return text_is_blank(value) ? NULL : value;
+}
+
+static bool read_number(const char *text, int least, int most, int *out)
+{
+    g_autofree char *bare = g_strstrip(g_strdup(text != NULL ? text : ""));
+    gint64 number = 0;
+    bool is_valid = g_ascii_string_to_signed(bare, 10, least, most, &number, NULL);
+    *out = (int)number;
+    return is_valid;
+}
+
+static bool read_pair(const char *index, const char *count, int first, Shard *out)
+{
+    bool is_valid = read_number(count, 1, MAX_SHARDS, &out->count) &&
+                    read_number(index, first, out->count - 1 + first, &out->index);
+    out->index += 1 - first;
+    return is_valid;
+}
+
+static bool shard_from_variables(char **variables, Shard *out, GError **error)
+{
+    const Provider *found = NULL;
+    for (const Provider *ci = providers; ci < END_OF_PROVIDERS; ci++) {
+        const char *index = value_of(variables, ci->index), *count = value_of(variables, ci->count);
+        if ((index == NULL && count == NULL) ||
+            (ci->sign != NULL && value_of(variables, ci->sign) == NULL))
+            continue;
+        /* GitLab sets only the total, to 1, in a job that is not parallel. */
+        Shard shard = {1, 1};
+        bool is_only_job = index == NULL && strcmp(count, "1") == 0;
+        if (!is_only_job && !read_pair(index, count, ci->first, &shard))
+            return fail(error, EXIT_USAGE,
+                        "%s is \"%s\" and %s is \"%s\"; expected a job's number, from %d, and how "
+                        "many jobs there are (%d at most)",
+                        ci->index, index != NULL ? index : "", ci->count,
+                        count != NULL ? count : "", ci->first, MAX_SHARDS);
+        if (found != NULL && (shard.index != out->index || shard.count != out->count))
+            return fail(error, EXIT_USAGE, "%s and %s name different shards; give I/N instead",
+                        found->index, ci->index);
+        found = ci;
+        *out = shard;
+    }
+    return found != NULL ||
+           fail(error, EXIT_USAGE,
+                "no variable of Azure Pipelines, GitLab, Semaphore, CircleCI or Buildkite says "
+                "which job this is. Give I/N instead; on GitHub Actions, from the matrix");
+}
+
+bool shard_parse(const char *text, char **variables, Shard *out, GError **error)
+{
+    if (g_ascii_strcasecmp(text, "auto") == 0)
+        return shard_from_variables(variables, out, error);
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    return (g_strv_length(parts) == 2 && read_pair(parts[0], parts[1], 1, out)) ||
+           fail(error, EXIT_USAGE,
+                "expected auto or I/N, where I counts from 1 to N and N is %d at most; got \"%s\"",
+                MAX_SHARDS, text);
+}
+
+static const Provider *provider_of(char **variables)
+{
+    for (const Provider *ci = providers; ci < END_OF_PROVIDERS; ci++)
+        if (value_of(variables, ci->run) != NULL)
+            return ci;
+    return NULL;
+}
+
+char *ci_run_key(char **variables)
+{
+    const Provider *ci = provider_of(variables);
+    return ci == NULL ? NULL : g_strconcat(ci->name, ":", value_of(variables, ci->run), NULL);
+}
+
+char *ci_attempt_key(char **variables)
+{
+    const Provider *ci = provider_of(variables);
+    if (ci == NULL)
+        return NULL;
+    /* GitLab calls the parallel copies of "test" "test 1/4" and so on. */
+    g_autoptr(GRegex) number = g_regex_new(" [0-9]+/[0-9]+$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *run = ci_run_key(variables);
+    GString *key = g_string_new(run);
+    for (const char *const *name = ci->attempt; *name != NULL; name++) {
+        const char *value = value_of(variables, *name);
+        g_autofree char *part =
+            g_regex_replace_literal(number, value != NULL ? value : "", -1, 0, "", 0, NULL);
+        g_string_append_printf(key, ":%s", part);
+    }
+    return g_string_free(key, false);
+}

@@ -1,0 +1,280 @@
+#include "intake/merge.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "intake/attempts.h"
+#include "intake/search.h"
+#include "report/console.h"
+#include "report/shelf.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define MAX_LOST_NAMED 20
+
+typedef struct {
+    const MergeRequest *request;
+    Results *results;
+    Console *console;
+    Audit audit;
+    Attempts *attempts;
+    const Source *reading;
+    GHashTable *first_lanes; /* Source -> how many lanes come before its own */
+    int64_t usec;            /* of the longest run; each starts at 0 */
+    int64_t shared_results;  /* of the shards or workers */
+    int64_t lost_files;
+} Merge;
+
+static void emit(Merge *merge, const Event *event)
+{
+    results_on_event(event, merge->results);
+    console_on_event(event, merge->console);
+}
+
+static void notify(Merge *merge, NoticeLevel level, const char *code, const char *text)
+{
+    emit(merge, &(Event){EVENT_NOTICE, .notice = {level, code, text}});
+}
+
+static int64_t lane_of(const Merge *merge, const Source *source, int64_t lane)
+{
+    return lane <= 0
+               ? 0
+               : lane + (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(merge->first_lanes, source));
+}
+
+static bool copy_file(const Source *source, const char *name, Shelf *shelf, GError **error)
+{
+    g_autofree char *beside = g_path_get_dirname(source->path);
+    g_autofree char *folder = path_resolve(beside);
+    g_autofree char *named = name[0] == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *path = path_resolve(named);
+    if (path_inside(path, folder) == NULL)
+        return fail(error, EXIT_USAGE, "it is outside the folder of its report");
+    autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    return shelf_copy(shelf, fd, named, error);
+}
+
+static void take_result(const Event *event, const Source *source, void *data)
+{
+    Merge *merge = data;
+    Event own = *event;
+    TestFinished *result = &own.test_finished;
+    g_auto(Shelf) shelf = {merge->results};
+    for (const char *const *name = result->attachments; name != NULL && *name != NULL; name++) {
+        g_autoptr(GError) error = NULL;
+        if (copy_file(source, *name, &shelf, &error) || merge->lost_files++ >= MAX_LOST_NAMED)
+            continue;
+        g_autofree char *text = g_strdup_printf("%s attached %s, which was not kept: %s",
+                                                result->name, *name, error->message);
+        notify(merge, NOTICE_WARNING, "attachment-lost", text);
+    }
+    own.lane = lane_of(merge, source, event->lane);
+    result->attachments = shelf_list(&shelf);
+    result->machine =
+        result->machine != NULL || source->machine[0] == '\0' ? result->machine : source->machine;
+    result->piece = NULL;
+    result->piece_size = result->adopted = 0;
+    merge->shared_results += source->share.plan != NULL && !(result->outcome == OUTCOME_FAILED &&
+                                                             result->failure == FAILURE_ERROR);
+    emit(merge, &own);
+}
+
+static bool is_new_notice(const Merge *merge, const Notice *notice)
+{
+    const GPtrArray *known = results_digest(merge->results)->notices;
+    for (size_t i = 0; i < known->len; i++)
+        if (strcmp(((NoticeDigest *)known->pdata[i])->text, notice->text) == 0)
+            return false;
+    return true;
+}
+
+static void take_event(const Event *event, void *data)
+{
+    Merge *merge = data;
+    const Source *source = merge->reading;
+    bool is_replaced =
+        source->queue == NULL && g_hash_table_contains(merge->audit.replaced, source);
+    Event own = *event;
+    own.lane = lane_of(merge, source, event->lane);
+    switch (event->kind) {
+    case EVENT_SUITE_FOUND:
+        if (digest_suite(results_digest(merge->results), event->suite_found.label) == NULL)
+            emit(merge, event);
+        break;
+    case EVENT_TEST_FINISHED:
+        if (audit_counts(&merge->audit, source, &event->test_finished))
+            attempts_judge(merge->attempts, source, event, take_result, merge);
+        break;
+    case EVENT_NOTICE:
+        if (!is_replaced && event->notice.level == NOTICE_WARNING &&
+            is_new_notice(merge, &event->notice))
+            emit(merge, &own);
+        break;
+    case EVENT_BATCH_STARTED:
+    case EVENT_BATCH_FINISHED:
+    case EVENT_SPAN:
+    case EVENT_SERVER_USED:
+        if (!is_replaced)
+            emit(merge, &own);
+        break;
+    default:
+        break;
+    }
+}
+
+static void announce_source(Merge *merge, const Source *source, TestsSelected *selection)
+{
+    g_autofree char *name = source_name(source);
+    int64_t lanes = CLAMP(source->lanes, 0, G_MAXUINT16);
+    g_hash_table_insert(merge->first_lanes, (Source *)source, GSIZE_TO_POINTER(selection->lanes));
+    emit(merge, &(Event){EVENT_SOURCE_MERGED, .source_merged = {source->id, name, source->machine,
+                                                                selection->lanes + 1, lanes}});
+    selection->lanes += lanes;
+    selection->isolated &= source->selection.isolated;
+    if (source->queue != NULL || !g_hash_table_contains(merge->audit.replaced, source))
+        merge->usec = MAX(merge->usec, source->usec);
+    if (source->shards == 0 && source->queue == NULL) {
+        int64_t selected =
+            source->has_selection ? source->selection.selected : tally_total(&source->tally);
+        selection->selected += selected;
+        selection->discovered += MAX(source->selection.discovered, selected);
+        selection->units += source->selection.units;
+    }
+}
+
+static void announce(Merge *merge, const Findings *findings)
+{
+    TestsSelected selection = {.isolated = true};
+    const Source *model = merge->audit.model;
+    if (model != NULL)
+        selection = (TestsSelected){model->selection.discovered, model->share.tests,
+                                    model->share.units, 0, true};
+    for (size_t i = 0; i < merge->audit.taken->len; i++)
+        announce_source(merge, merge->audit.taken->pdata[i], &selection);
+    emit(merge, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
+    const GPtrArray *lists[] = {findings->warnings, merge->audit.warnings};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (size_t i = 0; i < lists[list]->len; i++)
+            notify(merge, NOTICE_WARNING, "merge", lists[list]->pdata[i]);
+}
+
+static RunFinished decide(const Merge *merge, char **out_reason)
+{
+    const Tally *tally = &results_digest(merge->results)->tally;
+    const Source *model = merge->audit.model;
+    GPtrArray *problems = merge->audit.problems;
+    if (problems->len > 0) {
+        g_ptr_array_add(problems, NULL);
+        return (RunFinished){
+            VERDICT_INCOMPLETE, EXIT_INCOMPLETE,
+            *out_reason = g_strjoinv("\n", (char **)problems->pdata),
+            .unaccounted = model == NULL ? 0 : MAX(model->share.tests - merge->shared_results, 0)};
+    }
+    if (tally->failed > 0)
+        return (RunFinished){VERDICT_FAILED, EXIT_FAILED};
+    if (tally->not_run > 0)
+        return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE};
+    if (tally_total(tally) == 0)
+        return (RunFinished){VERDICT_ERROR, EXIT_NO_TESTS, "the reports hold no test"};
+    return verdict_by_minimum(tally->passed,
+                              MAX(merge->request->minimum_expected_tests,
+                                  model != NULL ? model->share.minimum_expected_tests : 0),
+                              out_reason);
+}
+
+static bool take_sources(Merge *merge, GError **error)
+{
+    merge->attempts = attempts_compare(&merge->audit, merge->request->flaky_passes, error);
+    if (merge->attempts == NULL)
+        return false;
+    for (size_t i = 0; i < merge->audit.taken->len; i++)
+        if (!source_read(merge->reading = merge->audit.taken->pdata[i], take_event, merge, error))
+            return false;
+    attempts_finish(merge->attempts, take_result, merge);
+    return true;
+}
+
+static ExitCode write_merge(Merge *merge, const Findings *findings)
+{
+    for (size_t i = 0; i < findings->absent->len; i++)
+        g_ptr_array_add(merge->audit.problems,
+                        g_strconcat(findings->absent->pdata[i], " does not exist", NULL));
+    if (findings->sources->len == 0)
+        g_ptr_array_add(merge->audit.problems,
+                        g_strdup("no report was found: no TRX, JUnit XML or events.jsonl"));
+    announce(merge, findings);
+
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *reason = NULL;
+    Event event = {EVENT_RUN_FINISHED, merge->usec};
+    event.run_finished =
+        take_sources(merge, &problem)
+            ? decide(merge, &reason)
+            : (RunFinished){VERDICT_ERROR, error_exit_code(problem), problem->message};
+    results_on_event(&event, merge->results);
+    g_autoptr(GError) unwritten = NULL;
+    if (!results_finish(merge->results, &unwritten))
+        event.run_finished = (RunFinished){VERDICT_ERROR, EXIT_SETUP, unwritten->message};
+    console_on_event(&event, merge->console);
+    return (ExitCode)event.run_finished.exit_code;
+}
+
+/* A merge that cannot start must not leave the last one's verdict, unless that is its input. */
+static void retract_last_merge(const MergeRequest *request, const RunStarted *started)
+{
+    for (const char *const *path = request->paths; *path != NULL; path++) {
+        g_autofree char *resolved = path_resolve(*path);
+        if (results_would_replace(request->results_folder, resolved))
+            return;
+    }
+    g_autoptr(Results) results = results_are_merged(request->results_folder)
+                                     ? results_open(request->results_folder, started, NULL)
+                                     : NULL;
+    if (results != NULL)
+        results_on_event(&(Event){EVENT_RUN_STARTED, .run_started = *started}, results);
+}
+
+static Results *open_beside(const Findings *findings, const char *folder, RunStarted *started,
+                            GError **error)
+{
+    if (!findings_lie_in(findings, folder))
+        return results_open(folder, started, error);
+    g_autofree char *below = g_build_filename(folder, "merged", NULL);
+    return open_beside(findings, below, started, error);
+}
+
+ExitCode merge_reports(const MergeRequest *request, GError **error)
+{
+    g_autofree char *id = run_id_new();
+    RunStarted started = {id, g_get_real_time(), g_get_host_name(), "", .merges = true};
+    g_auto(Findings) findings = {0};
+    if (!search_reports(request->paths, request->results_folder, &findings, error)) {
+        retract_last_merge(request, &started);
+        return EXIT_USAGE;
+    }
+    for (size_t i = findings.sources->len; i-- > 0;) {
+        int64_t time = ((Source *)findings.sources->pdata[i])->started_at;
+        started.started_at = time > 0 ? time : started.started_at;
+    }
+    g_autoptr(Results) results = open_beside(&findings, request->results_folder, &started, error);
+    if (results == NULL)
+        return EXIT_SETUP;
+    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->verbose);
+    g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
+    Merge merge = {request, results, console, .first_lanes = first_lanes};
+    started.results_folder = results_folder(results);
+    emit(&merge, &(Event){EVENT_RUN_STARTED, .run_started = started});
+    g_autofree char *asked = path_resolve(request->results_folder);
+    if (strcmp(asked, started.results_folder) != 0)
+        notify(
+            &merge, NOTICE_INFO, "results-moved",
+            "the results folder is in use or holds an input, so the merge goes into a subfolder");
+
+    audit_make(&merge.audit, findings.sources, request->expected);
+    ExitCode code = write_merge(&merge, &findings);
+    g_clear_pointer(&merge.attempts, attempts_free);
+    audit_clear(&merge.audit);
+    return code;
+}

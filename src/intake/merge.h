@@ -1,0 +1,15 @@
+/* Many runs' reports as one set, with one verdict. */
+#pragma once
+#include "base/error.h"
+#include "intake/audit.h"
+
+typedef struct {
+    const char *const *paths; /* files and folders; ends in NULL */
+    const char *results_folder;
+    ExpectedRun expected;
+    int minimum_expected_tests;
+    bool flaky_passes, verbose;
+} MergeRequest;
+
+/* Prints the merge on stdout. `error` is set when that does not tell why it ended. */
+ExitCode merge_reports(const MergeRequest *request, GError **error);

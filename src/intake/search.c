@@ -1,0 +1,198 @@
+#include "intake/search.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "report/results.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    GPtrArray *sources; /* one for each file */
+    char *own_folder;
+} Search;
+
+void findings_clear(Findings *findings)
+{
+    g_clear_pointer(&findings->sources, g_ptr_array_unref);
+    g_clear_pointer(&findings->warnings, g_ptr_array_unref);
+    g_clear_pointer(&findings->absent, g_ptr_array_unref);
+    g_clear_pointer(&findings->files, g_hash_table_unref);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    return g_regex_match_simple(pattern, name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* XML of other kinds, such as coverage, often lies beside the reports. What is no XML at all may be
+ * a report that was damaged. */
+static bool add_found(Search *search, const char *path, GError **error)
+{
+    bool is_other_xml;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Source) source = source_survey(path, &is_other_xml, &problem);
+    if (source == NULL && !(is_other_xml && matches("\\.xml$", path))) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    g_autofree char *resolved = path_resolve(path);
+    bool is_own = search->own_folder != NULL && path_inside(resolved, search->own_folder) != NULL;
+    if (source != NULL && !(is_own && source->is_merge))
+        g_ptr_array_add(search->sources, g_steal_pointer(&source));
+    return true;
+}
+
+static bool add_folder(Search *search, const char *folder, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (listing == NULL)
+        return fail_errno(error, EXIT_USAGE, "cannot read %s", folder);
+    for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (name[0] == '.' || lstat(path, &status) != 0)
+            continue;
+        /* What tests wrote or attached is no result of theirs. */
+        bool is_read =
+            S_ISDIR(status.st_mode)
+                ? matches("^(In|lane-\\d+(-\\d+of\\d+)?)$", name) || add_folder(search, path, error)
+                : !matches("\\.(trx|xml)$|^events(-\\d+of\\d+)?\\.jsonl$", name) ||
+                      add_found(search, path, error);
+        if (!is_read)
+            return false;
+    }
+    return true;
+}
+
+static bool add_named(Search *search, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return matches("(^|/)lane-\\d+(-\\d+of\\d+)?/*$", path) || add_folder(search, path, error);
+    /* A wildcard in a results folder names these too. */
+    if (matches("(^|/)((timings|report)(-\\d+of\\d+)?\\.(md|html)|\\.lanes-[^/]*|\\.[^/]*\\.part)$",
+                path))
+        return true;
+    bool is_other_xml;
+    Source *source = source_survey(path, &is_other_xml, error);
+    if (source != NULL)
+        g_ptr_array_add(search->sources, source);
+    return source != NULL;
+}
+
+/* A whole file before a cut one, and then the one that tells more. */
+static int by_run_then_worth(const void *left, const void *right)
+{
+    const Source *a = *(Source *const *)left, *b = *(Source *const *)right;
+    int64_t orders[] = {strcmp(a->id, b->id),
+                        (a->format == FORMAT_SUMMARY) - (b->format == FORMAT_SUMMARY),
+                        b->is_finished - a->is_finished,
+                        tally_total(&b->tally) - tally_total(&a->tally),
+                        (int)b->format - (int)a->format,
+                        strcmp(a->path, b->path)};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+        if (orders[i] != 0)
+            return orders[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const Source *a = *(Source *const *)left, *b = *(Source *const *)right;
+    return a->started_at != b->started_at ? (a->started_at > b->started_at) * 2 - 1
+                                          : strcmp(a->id, b->id);
+}
+
+static bool pick_best(GPtrArray *files, Findings *out, GError **error)
+{
+    g_ptr_array_sort(files, by_run_then_worth);
+    const Source *best = NULL;
+    for (size_t i = 0; i < files->len; i++) {
+        Source *source = files->pdata[i];
+        g_hash_table_insert(out->files, path_resolve(source->path), g_strdup(source->id));
+        if (best != NULL && strcmp(best->id, source->id) == 0) {
+            if (best->is_finished && !source->is_finished && source->format != FORMAT_SUMMARY)
+                g_ptr_array_add(out->warnings,
+                                g_strdup_printf("%s has no end, so %s is read instead",
+                                                source->shown, best->shown));
+            continue;
+        }
+        if (source->format == FORMAT_SUMMARY)
+            return fail(error, EXIT_USAGE, "%s holds no results; give its folder instead",
+                        source->shown);
+        best = source;
+        g_ptr_array_add(out->sources, g_steal_pointer(&files->pdata[i]));
+    }
+    return true;
+}
+
+/* An earlier merge is as good as its parts, so it is left out when they are all there. */
+static bool drop_repeated_merges(Findings *findings, GError **error)
+{
+    GPtrArray *sources = findings->sources;
+    for (size_t i = sources->len; i-- > 0;) {
+        const Source *merge = sources->pdata[i];
+        g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
+        for (size_t k = 0; merge->parts->len > 0 && k < sources->len; k++) {
+            Source *other = sources->pdata[k];
+            g_hash_table_insert(others, other->id, other);
+            for (size_t p = 0; k != i && p < other->parts->len; p++)
+                g_hash_table_insert(others, other->parts->pdata[p], other);
+        }
+        const Source *overlap = NULL;
+        size_t repeated = 0;
+        for (size_t p = 0; p < merge->parts->len; p++) {
+            const Source *holder = g_hash_table_lookup(others, merge->parts->pdata[p]);
+            overlap = holder != NULL ? holder : overlap;
+            repeated += holder != NULL;
+        }
+        if (repeated > 0 && repeated < merge->parts->len)
+            return fail(error, EXIT_USAGE,
+                        "%s is a merge that holds results of %s already; leave one of them out",
+                        merge->shown, overlap->shown);
+        if (repeated > 0)
+            g_ptr_array_remove_index(sources, i);
+    }
+    return true;
+}
+
+static void free_unless_taken(void *source)
+{
+    if (source != NULL)
+        source_free(source);
+}
+
+bool search_reports(const char *const *paths, const char *own_folder, Findings *out, GError **error)
+{
+    *out =
+        (Findings){g_ptr_array_new_with_free_func((GDestroyNotify)source_free),
+                   g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
+                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_unless_taken);
+    g_autofree char *resolved = own_folder != NULL ? path_resolve(own_folder) : NULL;
+    for (const char *const *path = paths; *path != NULL; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(out->absent, g_strdup(*path));
+        else if (!add_named(&(Search){files, resolved}, *path, error))
+            return false;
+    }
+    if (out->absent->len == g_strv_length((char **)paths))
+        return fail(error, EXIT_USAGE, "%s does not exist", paths[0]);
+    if (!pick_best(files, out, error))
+        return false;
+    g_ptr_array_sort(out->sources, oldest_first);
+    return drop_repeated_merges(out, error);
+}
+
+bool findings_lie_in(const Findings *findings, const char *folder)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, findings->files);
+    for (void *path, *id; g_hash_table_iter_next(&files, &path, &id);) {
+        bool is_at_risk = results_would_replace(folder, path);
+        for (size_t i = 0; is_at_risk && i < findings->sources->len; i++)
+            if (strcmp(((Source *)findings->sources->pdata[i])->id, id) == 0)
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,174 @@
+#include "intake/source.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Source *source;
+    uint64_t hash;
+} Survey;
+
+static void add_to_hash(Survey *survey, const char *text, int64_t number)
+{
+    survey->hash = hash_text(text, survey->hash * 31 + (uint64_t)number);
+}
+
+static void add_start(Survey *survey, const RunStarted *started)
+{
+    Source *source = survey->source;
+    if (source->id != NULL)
+        return;
+    source->id = g_strdup(started->id);
+    source->machine = g_strdup(started->machine);
+    source->started_at = started->started_at;
+    source->shard = started->shard;
+    source->shards = started->shards;
+    source->is_merge = started->merges;
+    source->queue = g_strdup(started->queue);
+    source->ci_run = g_strdup(started->ci_run);
+    add_to_hash(survey, started->id, started->started_at);
+}
+
+static void add_result(Survey *survey, const TestFinished *result)
+{
+    Source *source = survey->source;
+    tally_add(&source->tally, result);
+    add_to_hash(survey, result->display_name, result->duration_usec * 4 + result->outcome);
+    if (result->piece == NULL)
+        return;
+    PieceCount *count = g_hash_table_lookup(source->pieces, result->piece);
+    if (count == NULL)
+        g_hash_table_insert(source->pieces, g_strdup(result->piece), count = g_new0(PieceCount, 1));
+    *count = (PieceCount){count->seen + 1, result->piece_size, result->adopted};
+}
+
+static void add_event(const Event *event, void *data)
+{
+    Survey *survey = data;
+    Source *source = survey->source;
+    source->usec = MAX(source->usec, event->usec);
+    source->lanes = MAX(source->lanes, event->lane);
+    if (event->kind == EVENT_RUN_STARTED) {
+        add_start(survey, &event->run_started);
+    } else if (event->kind == EVENT_TEST_FINISHED) {
+        add_result(survey, &event->test_finished);
+    } else if (event->kind == EVENT_TESTS_SELECTED) {
+        source->has_selection = true;
+        source->selection = event->tests_selected;
+        source->lanes = MAX(source->lanes, source->selection.lanes);
+    } else if (event->kind == EVENT_SHARE_PLANNED && source->share.plan == NULL) {
+        source->share = event->share_planned;
+        source->share.selection = g_strdup(source->share.selection);
+        source->share.binaries = g_strdup(source->share.binaries);
+        source->share.plan = g_strdup(source->share.plan);
+    } else if (event->kind == EVENT_QUEUE_DRAINED) {
+        for (const char *const *worker = event->queue_drained.workers; *worker != NULL; worker++)
+            g_ptr_array_add(source->workers, g_strdup(*worker));
+        source->queue_pieces = event->queue_drained.pieces;
+    } else if (event->kind == EVENT_SOURCE_MERGED) {
+        g_ptr_array_add(source->parts, g_strdup(event->source_merged.id));
+    } else if (event->kind == EVENT_RUN_FINISHED && !source->is_finished) {
+        source->is_finished = true;
+        source->verdict = event->run_finished.verdict;
+        source->exit_code = event->run_finished.exit_code;
+        source->reason = g_strdup(event->run_finished.reason);
+        source->results = event->run_finished.results;
+        source->is_crowded = event->run_finished.crowded;
+    }
+}
+
+/* A shard's file may be cut off before it says what it is, but its name still does. */
+static bool is_cut_short(const Source *source, const GError *problem)
+{
+    return error_exit_code(problem) == EXIT_INCOMPLETE ||
+           (source->id == NULL && g_file_test(source->path, G_FILE_TEST_IS_REGULAR) &&
+            g_regex_match_simple("/(results|junit|events)-\\d+of\\d+\\.\\w+$", source->path,
+                                 G_REGEX_RAW, 0));
+}
+
+Source *source_survey(const char *path, bool *out_is_other_xml, GError **error)
+{
+    g_autoptr(Source) source = g_new(Source, 1);
+    *source = (Source){g_canonicalize_filename(path, NULL),
+                       .workers = g_ptr_array_new_with_free_func(g_free),
+                       .parts = g_ptr_array_new_with_free_func(g_free),
+                       .pieces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    source->shown = path_for_display(source->path);
+    Survey survey = {source};
+    Reading reading = {path, add_event, &survey, .is_brief = true};
+    g_autoptr(GError) problem = NULL;
+    reading_run(&reading, &problem);
+    *out_is_other_xml = reading.is_other_xml;
+    if (problem != NULL && !is_cut_short(source, problem)) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&problem), "%s: ", source->shown);
+        return NULL;
+    }
+    source->format = reading.format;
+    source->damage = problem != NULL ? g_strdup(problem->message) : NULL;
+    if (source->id == NULL) {
+        source->id = g_strdup(source->path);
+        source->machine = g_strdup("");
+    } else if (reading.is_foreign) {
+        g_free(source->id);
+        source->id = hash_spelled(survey.hash);
+    }
+    return g_steal_pointer(&source);
+}
+
+void source_free(Source *source)
+{
+    const char *texts[] = {source->path,           source->shown,     source->id,
+                           source->machine,        source->queue,     source->ci_run,
+                           source->reason,         source->damage,    source->share.selection,
+                           source->share.binaries, source->share.plan};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free((char *)texts[i]);
+    g_ptr_array_unref(source->workers);
+    g_ptr_array_unref(source->parts);
+    g_hash_table_unref(source->pieces);
+    g_free(source);
+}
+
+bool source_read(const Source *source, EventSink sink, void *data, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (reading_run(&(Reading){source->path, sink, data}, &problem) ||
+        (source->damage != NULL && error_exit_code(problem) != EXIT_SETUP))
+        return true;
+    g_propagate_prefixed_error(error, g_steal_pointer(&problem), "%s: ", source->shown);
+    return false;
+}
+
+char *source_name(const Source *source)
+{
+    if (source->shards > 0)
+        return g_strdup_printf("shard %" PRId64 "/%" PRId64 " (%s)", source->shard, source->shards,
+                               source->shown);
+    if (source->queue != NULL)
+        return g_strdup_printf("worker %s on %s (%s)", source->id, source->machine, source->shown);
+    return g_strdup(source->shown);
+}
+
+char *source_shortfall(const Source *source)
+{
+    if (source->damage != NULL)
+        return g_strdup(source->damage);
+    if (!source->is_finished)
+        return g_strdup(
+            "it has no end: its run was killed or is still going, or the file is cut short");
+    int64_t held = tally_total(&source->tally);
+    if (held < source->results)
+        return g_strdup_printf("it holds only %" PRId64 " of its %" PRId64 " results", held,
+                               source->results);
+    if (source->verdict == VERDICT_PASSED ||
+        (source->verdict == VERDICT_FAILED && source->tally.failed > 0))
+        return NULL;
+    if (source->verdict == VERDICT_INCOMPLETE && source->reason != NULL)
+        return g_strdup(source->reason);
+    return g_strconcat("its verdict is ", verdict_names[source->verdict],
+                       source->reason != NULL ? ": " : NULL, source->reason, NULL);
+}

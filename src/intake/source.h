@@ -1,0 +1,51 @@
+/* One run, as the best of its files tells of it. */
+#pragma once
+#include "intake/reading.h"
+
+typedef struct {
+    char *path, *shown; /* in full, and as messages name it */
+    ReportFormat format;
+    char *id; /* for another tool's report, a hash of what it says */
+    char *machine;
+    int64_t started_at, usec, lanes;
+
+    int64_t shard, shards;
+    char *queue, *ci_run; /* may be NULL */
+    SharePlanned share;   /* all NULL and 0 until the run had planned */
+    GPtrArray *workers;   /* from QUEUE_DRAINED; else empty */
+    int64_t queue_pieces; /* the same; else 0 */
+    bool is_merge;
+    GPtrArray *parts;   /* for a merge: the ids of all that it took in */
+    GHashTable *pieces; /* for a worker: each piece -> PieceCount */
+
+    bool has_selection;
+    TestsSelected selection;
+    Tally tally;
+
+    bool is_finished;
+    Verdict verdict;
+    int64_t exit_code, results;
+    char *reason; /* may be NULL */
+    bool is_crowded;
+    char *damage; /* how the file is cut short, or NULL */
+} Source;
+
+typedef struct {
+    int64_t seen, size;
+    bool adopted;
+} PieceCount;
+
+/* Reads the file once. One that is cut short is no error. The error names the file.
+ * `out_is_other_xml` tells an XML document of another kind from a damaged report. */
+Source *source_survey(const char *path, bool *out_is_other_xml, GError **error);
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* Passes its events on, as far as the file goes. */
+bool source_read(const Source *source, EventSink sink, void *data, GError **error);
+
+/* "shard 2/4 (PATH)", "worker ID on MACHINE (PATH)", or the path. */
+char *source_name(const Source *source);
+
+/* Why it does not account for all that its run was to do, or NULL when it does. */
+char *source_shortfall(const Source *source);

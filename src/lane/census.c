@@ -1,0 +1,77 @@
+#include "lane/census.h"
+
+#include "lane/proc_file.h"
+
+#include <unistd.h>
+
+struct Census {
+    GHashTable *strangers; /* pids */
+    GHashTable *usages;    /* the pid of a child -> Usage */
+};
+
+Census *census_new(void)
+{
+    Census *census = g_new(Census, 1);
+    *census =
+        (Census){g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return census;
+}
+
+void census_free(Census *census)
+{
+    g_hash_table_unref(census->strangers);
+    g_hash_table_unref(census->usages);
+    g_free(census);
+}
+
+/* The child of ours that it is or descends from, or NULL. */
+static void *root_of(GHashTable *statuses, void *pid)
+{
+    pid_t self = getpid();
+    for (size_t steps = g_hash_table_size(statuses); steps > 0; steps--) {
+        const ProcStatus *status = g_hash_table_lookup(statuses, pid);
+        if (status == NULL || status->parent == self)
+            return status == NULL ? NULL : pid;
+        pid = GINT_TO_POINTER(status->parent);
+    }
+    return NULL;
+}
+
+void census_take(Census *census)
+{
+    g_autoptr(GArray) pids = proc_pids();
+    g_autoptr(GHashTable) statuses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) known = g_steal_pointer(&census->strangers);
+    census->strangers = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        ProcStatus status;
+        if (g_hash_table_contains(known, GINT_TO_POINTER(pid)))
+            g_hash_table_add(census->strangers, GINT_TO_POINTER(pid));
+        else if (proc_status(pid, &status))
+            g_hash_table_insert(statuses, GINT_TO_POINTER(pid), g_memdup2(&status, sizeof status));
+    }
+
+    g_hash_table_remove_all(census->usages);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, statuses);
+    for (void *pid, *value; g_hash_table_iter_next(&all, &pid, &value);) {
+        const ProcStatus *status = value;
+        void *root = root_of(statuses, pid);
+        if (root == NULL) {
+            g_hash_table_add(census->strangers, pid);
+            continue;
+        }
+        Usage *usage = g_hash_table_lookup(census->usages, root);
+        if (usage == NULL)
+            g_hash_table_insert(census->usages, root, usage = g_new0(Usage, 1));
+        usage->cpu_usec += status->cpu_usec;
+        usage->resident_bytes += status->resident_bytes;
+    }
+}
+
+Usage census_usage(const Census *census, pid_t child)
+{
+    const Usage *usage = g_hash_table_lookup(census->usages, GINT_TO_POINTER(child));
+    return usage != NULL ? *usage : (Usage){0};
+}

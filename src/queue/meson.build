@@ -1,0 +1,7 @@
+uses = ['model']
+sources = files(
+  'link.c',
+  'queue.c',
+  'url.c',
+)
+sources += embed.process(meson.current_source_dir() / 'queue.lua')

@@ -1,0 +1,348 @@
+#include "queue/queue.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "queue/link.h"
+
+#include <inttypes.h>
+
+#define QUEUE_VERSION 1
+#define HEARTBEAT_USEC G_TIME_SPAN_SECOND
+#define POLL_USEC (90 * G_TIME_SPAN_MILLISECOND)
+#define RETRY_USEC (190 * G_TIME_SPAN_MILLISECOND)
+#define FIRST_CONTACT_USEC (5 * G_TIME_SPAN_SECOND)
+
+enum {
+    WORKERS_PER_POLL = 50, /* more than this poll less often, so that the server's load stays */
+    OUTAGE_TIMEOUTS = 6,
+    MAX_REQUEST_BYTES = 4 << 20,
+};
+
+extern const char queue_lua[];
+
+struct Queue {
+    QueueTerms terms;
+    const QueueListener *listener;
+    void *data;
+    Link *link;
+    char *key, *name;
+    QueueNews news;
+
+    json_t *held;     /* a set of the claimed units that are not settled */
+    json_t *outbox;   /* name -> piece, until it is settled */
+    json_t *accepted; /* the same, after that */
+    json_t *failures;
+    size_t sent_failures;
+    bool has_run_unit;
+    char *cursor;
+
+    bool is_waiting, needs_seed, needs_resync;
+    WorkerStage stage; /* as last sent */
+    size_t sent_wants; /* in that call */
+    bool was_refused_work;
+    int64_t sent_at, failing_since; /* the last is 0 while calls succeed */
+    int64_t alive;
+};
+
+Queue *queue_new(const QueueTerms *terms, const QueueListener *listener, void *data)
+{
+    Queue *queue = g_new(Queue, 1);
+    /* The braces keep a run's keys on one node of a cluster. */
+    *queue = (Queue){*terms,
+                     listener,
+                     data,
+                     link_new(terms->url, queue_lua, listener->changed, data),
+                     g_strconcat(terms->url->prefix, "{", terms->key, "}:", NULL),
+                     g_strconcat(terms->worker, " on ", terms->machine, NULL),
+                     .held = json_object(),
+                     .outbox = json_object(),
+                     .accepted = json_object(),
+                     .failures = json_array(),
+                     .cursor = g_strdup("0"),
+                     .needs_resync = true};
+    return queue;
+}
+
+void queue_free(Queue *queue)
+{
+    json_t *values[] = {queue->terms.lines, queue->terms.seed, queue->held,
+                        queue->outbox,      queue->accepted,   queue->failures};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        json_decref(values[i]);
+    link_free(queue->link);
+    g_strfreev(queue->news.workers);
+    g_free(queue->key);
+    g_free(queue->name);
+    g_free(queue->cursor);
+    g_free(queue);
+}
+
+const QueueNews *queue_news(const Queue *queue)
+{
+    return &queue->news;
+}
+
+void queue_hand_in(Queue *queue, const char *piece, const Tally *tally, const char *events)
+{
+    json_object_set_new(queue->outbox, piece,
+                        json_pack("{s:s, s:o, s:I, s:I, s:I}", "name", piece, "events",
+                                  json_text(events), "passed", (json_int_t)tally->passed, "failed",
+                                  (json_int_t)tally->failed, "not_run",
+                                  (json_int_t)tally->not_run));
+}
+
+void queue_note_failure(Queue *queue, const char *piece, const char *event)
+{
+    json_array_append_new(queue->failures, json_pack("[s, o]", piece, json_text(event)));
+}
+
+bool queue_is_settled(const Queue *queue)
+{
+    return json_object_size(queue->outbox) == 0;
+}
+
+bool queue_is_due(const Queue *queue, WorkerStage stage, bool has_wants, int64_t now)
+{
+    int64_t since = now - queue->sent_at;
+    if (queue->is_waiting || queue->news.is_over)
+        return false;
+    if (queue->failing_since != 0)
+        return since >= RETRY_USEC;
+    if (queue->needs_seed || queue->needs_resync || stage != queue->stage ||
+        !queue_is_settled(queue) || json_array_size(queue->failures) > 0 ||
+        strcmp(queue->cursor, "0") != 0 || (has_wants && !queue->was_refused_work))
+        return true;
+    int64_t heartbeat = MIN(HEARTBEAT_USEC, queue->terms.timeout_usec / 4);
+    bool is_polling = has_wants || stage == WORKER_FINISHED;
+    return since >= (is_polling
+                         ? MIN(POLL_USEC * MAX(queue->alive / WORKERS_PER_POLL, 1), heartbeat)
+                         : heartbeat);
+}
+
+static json_t *keys_of(json_t *object)
+{
+    json_t *keys = json_array();
+    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at))
+        json_array_append_new(keys, json_string(json_object_iter_key(at)));
+    return keys;
+}
+
+static json_t *next_pieces(const Queue *queue)
+{
+    json_t *pieces = json_array();
+    size_t bytes = 0;
+    for (void *at = json_object_iter(queue->outbox); at != NULL && bytes < MAX_REQUEST_BYTES;
+         at = json_object_iter_next(queue->outbox, at)) {
+        json_t *piece = json_object_iter_value(at);
+        bytes += json_string_length(json_object_get(piece, "events"));
+        json_array_append(pieces, piece);
+    }
+    return pieces;
+}
+
+void queue_send(Queue *queue, const Wishes *wishes, int64_t now)
+{
+    static const char *const stages[] = {"working", "finished", "left"};
+    const QueueTerms *terms = &queue->terms;
+    json_t *pieces = next_pieces(queue);
+    queue->stage =
+        json_array_size(pieces) < json_object_size(queue->outbox) ? WORKER_WORKING : wishes->stage;
+    g_autoptr(json_t) request = json_pack(
+        "{s:s, s:i, s:I, s:b, s:{s:i, s:s, s:s, s:s}, s:s, s:o, s:o, s:I, s:I, s:b, s:o, s:O, s:s, "
+        "s:b}",
+        "worker", terms->worker, "lanes", terms->lanes, "timeout_ms",
+        (json_int_t)terms->timeout_usec / 1000, "has_joined", queue->news.has_joined, "identity",
+        "version", QUEUE_VERSION, "binaries", terms->share.binaries, "selection",
+        terms->share.selection, "plan", terms->share.plan, "stage", stages[queue->stage], "wants",
+        wishes->wants, "busy", wishes->busy, "least", (json_int_t)wishes->least, "most",
+        (json_int_t)wishes->most, "drains", wishes->drains, "pieces", pieces, "failures",
+        queue->failures, "cursor", queue->cursor, "adopts_all", !queue->has_run_unit);
+    if (queue->needs_seed) {
+        json_object_set(request, "lines", terms->lines);
+        json_object_set(request, "seed", terms->seed);
+    }
+    if (queue->needs_resync)
+        json_object_set_new(request, "resync",
+                            json_pack("{s:o, s:o, s:o}", "name", json_text(queue->name), "held",
+                                      keys_of(queue->held), "accepted", keys_of(queue->accepted)));
+    g_autofree char *text = json_dumps(request, JSON_COMPACT);
+    queue->sent_wants = json_array_size(wishes->wants);
+    queue->sent_failures = json_array_size(queue->failures);
+    queue->sent_at = now;
+    queue->is_waiting = true;
+    link_call(queue->link, queue->key, text, now);
+}
+
+/* Lua writes an empty list as {}, for which jansson's array functions give nothing too. */
+#define FOR_EACH_IN(list, index) for (size_t index = 0; (index) < json_array_size(list); (index)++)
+
+static void settle(Queue *queue, const json_t *names, bool counts)
+{
+    FOR_EACH_IN(names, i)
+    {
+        const char *name = json_string_value(json_array_get(names, i));
+        g_autoptr(json_t) piece = json_incref(json_object_get(queue->outbox, name));
+        if (piece == NULL)
+            continue;
+        if (!json_get_bool(piece, "again"))
+            queue->listener->settled(name, counts, queue->data);
+        if (counts)
+            json_object_set(queue->accepted, name, piece);
+        queue->has_run_unit |= json_object_del(queue->held, name) == 0 && counts;
+        json_object_del(queue->outbox, name);
+    }
+}
+
+static void hand_in_again(Queue *queue, const json_t *names)
+{
+    FOR_EACH_IN(names, i)
+    {
+        const char *name = json_string_value(json_array_get(names, i));
+        json_t *piece = json_object_get(queue->accepted, name);
+        if (piece == NULL)
+            continue;
+        json_object_set_new(piece, "again", json_true());
+        json_object_set(queue->outbox, name, piece);
+        json_object_del(queue->accepted, name);
+    }
+}
+
+/* Lua has one kind of number, and writes a large one with an exponent. */
+static int64_t number_in(const json_t *object, const char *key)
+{
+    return (int64_t)CLAMP(json_number_value(json_object_get(object, key)), 0, 1e15);
+}
+
+static void take_claims(Queue *queue, const json_t *claims)
+{
+    FOR_EACH_IN(claims, i)
+    {
+        const json_t *object = json_array_get(claims, i);
+        Claim claim = {json_object_get(object, "units"), json_object_get(object, "failures"),
+                       number_in(object, "line"),        number_in(object, "cost"),
+                       json_get_bool(object, "is_solo"), number_in(object, "workers_lost")};
+        FOR_EACH_IN(claim.units, k)
+        {
+            g_autofree char *name = g_strdup_printf(
+                "%" PRId64, (int64_t)json_integer_value(json_array_get(claim.units, k)));
+            json_object_set_new(queue->held, name, json_true());
+        }
+        queue->listener->claimed(&claim, queue->data);
+    }
+    queue->was_refused_work = json_array_size(claims) < queue->sent_wants;
+}
+
+static void take_bequest(Queue *queue, const json_t *answer)
+{
+    json_t *adopted = json_object_get(answer, "adopted");
+    for (void *at = json_object_iter(adopted); at != NULL; at = json_object_iter_next(adopted, at))
+        if (json_is_string(json_object_iter_value(at)))
+            queue->listener->adopted(json_object_iter_key(at),
+                                     json_string_value(json_object_iter_value(at)), queue->data);
+    g_free(queue->cursor);
+    queue->cursor = g_strdup(json_get_string(answer, "cursor"));
+    if (strcmp(queue->cursor, "0") != 0)
+        return;
+    const json_t *workers = json_object_get(answer, "workers");
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    FOR_EACH_IN(workers, i)
+    if (json_is_string(json_array_get(workers, i)))
+        g_strv_builder_add(names, json_string_value(json_array_get(workers, i)));
+    queue->news.workers = g_strv_builder_end(names);
+    queue->news.is_over = true;
+}
+
+static void take_answer(Queue *queue, const json_t *answer)
+{
+    QueueNews *news = &queue->news;
+    news->has_joined = true;
+    news->is_drained = json_get_bool(answer, "is_drained");
+    news->is_dry = queue->sent_wants > 0 ? !json_get_bool(answer, "has_more") : news->is_dry;
+    news->tally = (Tally){number_in(answer, "passed"), number_in(answer, "failed"),
+                          .not_run = number_in(answer, "not_run")};
+    news->pieces = number_in(answer, "pieces");
+    news->is_over = queue->stage == WORKER_LEFT;
+    queue->alive = number_in(answer, "alive");
+    for (; queue->sent_failures > 0; queue->sent_failures--)
+        json_array_remove(queue->failures, 0);
+    settle(queue, json_object_get(answer, "accepted"), true);
+    settle(queue, json_object_get(answer, "rejected"), false);
+    hand_in_again(queue, json_object_get(answer, "forgotten"));
+    take_claims(queue, json_object_get(answer, "claims"));
+    if (json_get_string(answer, "cursor") != NULL) {
+        take_bequest(queue, answer);
+    } else {
+        g_free(queue->cursor);
+        queue->cursor = g_strdup("0");
+    }
+}
+
+static bool refuse(const Queue *queue, const char *differs, GError **error)
+{
+    const char *what =
+        g_strcmp0(differs, "binaries") == 0
+            ? "other binaries. Build once, and give every worker that build"
+        : g_strcmp0(differs, "selection") == 0
+            ? "another selection. Give every worker the same targets, --filter and --split"
+        : g_strcmp0(differs, "plan") == 0
+            ? "other services, resources or markers. Give every worker the same lanes.ini and "
+              "--serial"
+            : "another version of lanes. Give every worker the same one";
+    return fail(
+        error, EXIT_USAGE,
+        "this worker is refused: the queue \"%s\" was started with %s, or use another --run-key",
+        queue->terms.key, what);
+}
+
+static bool read_answer(Queue *queue, const char *text, GError **error)
+{
+    g_autoptr(json_t) answer = json_parse(text, strlen(text), NULL);
+    const char *state = json_get_string(answer, "state");
+    if (state == NULL)
+        return fail(error, EXIT_SETUP, "the answer of %s is not the queue's",
+                    queue->terms.url->shown);
+    if (strcmp(state, "refused") == 0)
+        return refuse(queue, json_get_string(answer, "differs"), error);
+    queue->failing_since = 0;
+    queue->needs_seed = strcmp(state, "seed") == 0;
+    queue->needs_resync = strcmp(state, "ok") != 0;
+    if (queue->needs_seed && queue->news.has_joined)
+        queue->listener->warned("the server has lost the queue, so the workers put it back",
+                                queue->data);
+    if (!queue->needs_resync)
+        take_answer(queue, answer);
+    return true;
+}
+
+static bool survive_drop(Queue *queue, const char *problem, int64_t now, GError **error)
+{
+    const char *server = queue->terms.url->shown;
+    queue->needs_resync = true;
+    if (queue->failing_since == 0 && queue->news.has_joined) {
+        g_autofree char *text = g_strdup_printf(
+            "lost the connection to %s (%s); the tests go on meanwhile", server, problem);
+        queue->listener->warned(text, queue->data);
+    }
+    queue->failing_since = queue->failing_since != 0 ? queue->failing_since : now;
+    int64_t limit =
+        queue->news.has_joined ? queue->terms.timeout_usec * OUTAGE_TIMEOUTS : FIRST_CONTACT_USEC;
+    g_autofree char *time = text_duration(limit);
+    return now - queue->failing_since < limit ||
+           fail(error, EXIT_SETUP,
+                "cannot reach the queue at %s for %s: %s. Check that the server runs, and --queue",
+                server, time, problem);
+}
+
+bool queue_receive(Queue *queue, int64_t now, GError **error)
+{
+    g_autofree char *text = NULL;
+    LinkState state = link_poll(queue->link, now, &text);
+    queue->is_waiting = state == LINK_WAITING;
+    if (state == LINK_REFUSED)
+        return fail(error, EXIT_SETUP,
+                    "%s refuses the queue: %s\nIt takes Redis 5 or later, or Valkey, and a login "
+                    "in the URL that may run scripts.",
+                    queue->terms.url->shown, text);
+    return state == LINK_ANSWERED ? read_answer(queue, text, error)
+                                  : state != LINK_DROPPED || survive_drop(queue, text, now, error);
+}

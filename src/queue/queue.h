@@ -1,0 +1,85 @@
+/* A worker's side of the queue. queue.lua is the server's. It keeps whatever it has handed in, and
+ * puts that back when the server has lost it. Times are those of one monotonic clock. */
+#pragma once
+#include "base/json.h"
+#include "model/event.h"
+#include "queue/url.h"
+
+typedef struct Queue Queue;
+
+typedef struct {
+    const QueueUrl *url;
+    const char *key;
+    const char *worker, *machine;
+    int lanes;
+    int64_t timeout_usec; /* after which a silent worker is taken for dead */
+    SharePlanned share;
+    /* Units that may share a batch wait in one line. Each has its "suite", and says whether they go
+     * "singly" or "alone", and how many batches may use each of its "limits" at once. */
+    json_t *lines;
+    json_t *seed; /* for each unit, the longest first: its number, its line from 1, and its cost */
+} QueueTerms;
+
+/* Units of one line, for one lane. The numbers are the server's word, and may be anything. */
+typedef struct {
+    const json_t *units;
+    const json_t *failures; /* by a unit's number: the events that its lost workers recorded */
+    int64_t line, cost;
+    bool is_solo;         /* the worker is to take nothing else meanwhile */
+    int64_t workers_lost; /* not 0 when that unit is not to be tried again */
+} Claim;
+
+typedef struct {
+    void (*changed)(void *data);
+    void (*claimed)(const Claim *claim, void *data);
+    /* A piece counts, or another worker's does. */
+    void (*settled)(const char *piece, bool counts, void *data);
+    void (*adopted)(const char *piece, const char *events, void *data);
+    void (*warned)(const char *text, void *data);
+} QueueListener;
+
+typedef enum {
+    WORKER_WORKING,
+    WORKER_FINISHED, /* it has handed in all, and will write its report */
+    WORKER_LEFT,     /* before the end */
+} WorkerStage;
+
+typedef struct {
+    WorkerStage stage;
+    json_t *wants;       /* for each idle lane, the label of the suite that it has a host for */
+    json_t *busy;        /* the line of each batch that it has */
+    int64_t least, most; /* the cost of a batch */
+    bool drains;         /* it will run no more, and takes all that is left */
+} Wishes;
+
+typedef struct {
+    bool has_joined;
+    bool is_dry;     /* no unit waits */
+    bool is_drained; /* every unit has its results */
+    bool is_over;    /* for this worker: all that it adopts has come, or it has left */
+    Tally tally;     /* of all workers, without the skipped */
+    int64_t pieces;
+    char **workers; /* once it is over, as in QueueDrained */
+} QueueNews;
+
+/* Borrows what the terms point to, but takes `lines` and `seed`. */
+Queue *queue_new(const QueueTerms *terms, const QueueListener *listener, void *data);
+void queue_free(Queue *queue);
+
+const QueueNews *queue_news(const Queue *queue);
+
+/* Takes an answer, if one has come. Fails when the worker is refused, or the server is gone. */
+bool queue_receive(Queue *queue, int64_t now, GError **error);
+
+/* Whether queue_send should be called now. `has_wants` tells whether a lane is idle. */
+bool queue_is_due(const Queue *queue, WorkerStage stage, bool has_wants, int64_t now);
+
+/* Takes the wishes' arrays. */
+void queue_send(Queue *queue, const Wishes *wishes, int64_t now);
+
+/* `events` are lines of the log. A piece that is a claimed unit is named by its number. */
+void queue_hand_in(Queue *queue, const char *piece, const Tally *tally, const char *events);
+void queue_note_failure(Queue *queue, const char *piece, const char *event);
+
+/* Whether every piece that was handed in is settled. */
+bool queue_is_settled(const Queue *queue);

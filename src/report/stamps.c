@@ -1,0 +1,58 @@
+#include "report/stamps.h"
+
+#include "formats/event_json.h"
+
+void stamps_init(Stamps *stamps)
+{
+    *stamps = (Stamps){g_string_new(NULL), g_string_new(NULL)};
+}
+
+void stamps_clear(Stamps *stamps)
+{
+    g_string_free(stamps->head, true);
+    g_string_free(stamps->tail, true);
+}
+
+static void append_stamp(GString *out, int indent, const Event *event)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    event_json_append(line, event);
+    g_string_truncate(line, line->len - 1);
+    /* What JSON allows in a string and XML does not in a comment. */
+    g_string_replace(line, "--", "-\\u002D", 0);
+    g_string_replace(line, "&#", "\\u0026#", 0); /* which the reader would defuse */
+    g_string_replace(line, "\xEF\xBF\xBE", "\\uFFFE", 0);
+    g_string_replace(line, "\xEF\xBF\xBF", "\\uFFFF", 0);
+    g_string_append_printf(out, "%*s<!--" STAMP_PREFIX "%s-->\n", indent, "", line->str);
+}
+
+void stamps_add(Stamps *stamps, const Event *event)
+{
+    switch (event->kind) {
+    case EVENT_TEST_FINISHED:
+        stamps->has_results = true;
+        break;
+    case EVENT_RUN_STARTED:
+    case EVENT_SUITE_FOUND:
+    case EVENT_SHARE_PLANNED:
+    case EVENT_TESTS_SELECTED:
+    case EVENT_QUEUE_DRAINED:
+    case EVENT_SOURCE_MERGED:
+    case EVENT_RUN_FINISHED:
+        append_stamp(stamps->has_results ? stamps->tail : stamps->head, 2, event);
+        break;
+    default:
+        break;
+    }
+}
+
+void stamp_result(GString *out, const Event *event)
+{
+    Event slim = *event;
+    TestFinished *result = &slim.test_finished;
+    if (!result_is_red(result) && !result->flaky && result->piece == NULL)
+        return;
+    result->message = result->stack = result->output = result->error_output = NULL;
+    result->attachments = result->categories = NULL;
+    append_stamp(out, 6, &slim);
+}

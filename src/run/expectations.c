@@ -1,0 +1,68 @@
+#include "run/expectations.h"
+
+/* A whole class is known by its own time, which includes its fixtures; a part, by its methods'. */
+static bool expect_class(History *history, const Subject *subject, const GPtrArray *tests,
+                         int64_t *out_usec)
+{
+    const char *key = subject->history_key, *name = ((Test *)tests->pdata[0])->class_name;
+    const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, name);
+    int64_t per_test = 0, by_methods = 0;
+    bool known = history_class_time(history, key, name, &per_test);
+    bool methods_known = !known || tests->len < members->len;
+    g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; methods_known && i < tests->len; i++) {
+        char *method = ((Test *)tests->pdata[i])->method;
+        int64_t usec = 0;
+        if (g_hash_table_add(methods, method))
+            methods_known = history_method_time(history, key, name, method, &usec);
+        by_methods += usec;
+    }
+    *out_usec = methods_known ? by_methods : per_test * tests->len;
+    return known || methods_known;
+}
+
+static int64_t expect_unit(History *history, const Subject *subject, const Unit *unit)
+{
+    g_autoptr(GHashTable) classes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < unit->tests->len; i++) {
+        Test *test = unit->tests->pdata[i];
+        GPtrArray *tests = g_hash_table_lookup(classes, test->class_name);
+        if (tests == NULL)
+            g_hash_table_insert(classes, test->class_name, tests = g_ptr_array_new());
+        g_ptr_array_add(tests, test);
+    }
+    int64_t known_usec = 0, known_tests = 0, usec;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, classes);
+    for (GPtrArray *tests; g_hash_table_iter_next(&iterator, NULL, (void **)&tests);) {
+        if (expect_class(history, subject, tests, &usec)) {
+            known_usec += usec;
+            known_tests += tests->len;
+        }
+    }
+    return known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
+}
+
+Costs *expectations_costs(const Run *run, const Subject *subject)
+{
+    Costs *costs = costs_new(run->request->durations);
+    GHashTableIter classes;
+    g_hash_table_iter_init(&classes, subject->catalog->by_class);
+    for (void *members; g_hash_table_iter_next(&classes, NULL, &members);)
+        costs_add_class(costs, members);
+    return costs;
+}
+
+void expectations_assign(const Run *run, const Subject *subject)
+{
+    g_autoptr(Costs) costs = expectations_costs(run, subject);
+    for (size_t i = 0; i < subject->units->len; i++) {
+        Unit *unit = subject->units->pdata[i];
+        int64_t known = 0, from_file = costs_of_unit(costs, unit, &known);
+        unit->expected_usec =
+            run->history != NULL ? expect_unit(run->history, subject, unit) : UNKNOWN_USEC;
+        if (unit->expected_usec == UNKNOWN_USEC && known > 0)
+            unit->expected_usec = from_file;
+    }
+}

@@ -1,0 +1,10 @@
+/* What a subject's units are expected to take. */
+#pragma once
+#include "run/subject.h"
+#include "schedule/costs.h"
+
+/* By --durations alone, or else by the number of tests. */
+Costs *expectations_costs(const Run *run, const Subject *subject);
+
+/* Sets each unit's expected_usec: from the history, or else from --durations. */
+void expectations_assign(const Run *run, const Subject *subject);

@@ -1,0 +1,84 @@
+#include "run/roster.h"
+
+#include "base/hash.h"
+#include "schedule/units.h"
+
+static int by_names(const void *left, const void *right)
+{
+    const Parcel *a = left, *b = right;
+    int order = strcmp(a->suite, b->suite);
+    return order != 0 ? order : strcmp(a->name, b->name);
+}
+
+static void set_limit(json_t *limits, const char *kind, const char *name, int limit)
+{
+    g_autofree char *key = g_strconcat(kind, name, NULL), *valid = g_utf8_make_valid(key, -1);
+    json_object_set_new(limits, valid, json_integer(limit));
+}
+
+/* Only what holds across machines. What one machine lacks, its own scheduler makes up for. */
+static json_t *line_of(const Run *run, const Unit *unit)
+{
+    const GPtrArray *resources = run->request->config->resources;
+    json_t *limits = json_object();
+    for (unsigned i = 0; i < resources->len; i++)
+        if ((unit->needs.resources & needs_bit(i)) != 0)
+            set_limit(limits, "resource ", ((Rule *)resources->pdata[i])->name,
+                      ((Rule *)resources->pdata[i])->limit);
+    bool has_markers = run->settings->serial == SERIAL_RUN;
+    for (size_t i = 0; has_markers && i < unit->keys->len; i++)
+        set_limit(limits, "", unit->keys->pdata[i], 1);
+    return json_pack("{s:o, s:I, s:b, s:b, s:o}", "suite", json_text(unit->suite->label),
+                     "services", (json_int_t)unit->needs.services, "singly", unit->needs.singly,
+                     "alone", has_markers && unit->alone, "limits", limits);
+}
+
+/* Longest first. The order is that of whoever starts the queue, so it may rest on its history. */
+static json_t *make_seed(GArray *parcels, const size_t *lines)
+{
+    for (size_t i = 0; i < parcels->len; i++) {
+        Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        parcel->weight = parcel->usec;
+        parcel->shard = (int)i;
+    }
+    parcels_sort(parcels);
+    json_t *seed = json_array();
+    for (size_t i = 0; i < parcels->len; i++) {
+        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        json_array_append_new(seed, json_integer(parcel->shard));
+        json_array_append_new(seed, json_integer((json_int_t)lines[parcel->shard]));
+        json_array_append_new(seed, json_integer(MAX(parcel->usec, 1)));
+    }
+    return seed;
+}
+
+Roster roster_make(Run *run)
+{
+    for (size_t i = 0; run->settings->serial == SERIAL_RUN && i < run->subjects->len; i++) {
+        const Subject *subject = run->subjects->pdata[i];
+        units_mark(subject->units, subject->catalog->rules);
+    }
+    bool has_times;
+    g_autoptr(GArray) parcels = share_parcels(run, &has_times);
+    g_array_sort(parcels, by_names);
+    Roster roster = {g_ptr_array_new(), share_describe(run, parcels), json_array()};
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree size_t *lines = g_new(size_t, parcels->len);
+    uint64_t plan = 0;
+    for (size_t i = 0; i < parcels->len; i++) {
+        Unit *unit = g_array_index(parcels, Parcel, i).owner;
+        g_autoptr(json_t) line = line_of(run, unit);
+        g_autofree char *text = json_dumps(line, JSON_SORT_KEYS);
+        plan = hash_text(text, plan);
+        lines[i] = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, text));
+        if (lines[i] == 0) {
+            json_array_append(roster.lines, line);
+            lines[i] = json_array_size(roster.lines);
+            g_hash_table_insert(numbers, g_steal_pointer(&text), GSIZE_TO_POINTER(lines[i]));
+        }
+        g_ptr_array_add(roster.units, unit);
+    }
+    roster.share.plan = hash_spelled(plan);
+    roster.seed = make_seed(parcels, lines);
+    return roster;
+}

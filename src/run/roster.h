@@ -1,0 +1,12 @@
+/* The units of a queue, numbered and put in lines as every worker does. */
+#pragma once
+#include "base/json.h"
+#include "run/share.h"
+
+typedef struct {
+    GPtrArray *units; /* by their numbers */
+    SharePlanned share;
+    json_t *lines, *seed; /* for QueueTerms, which takes them */
+} Roster;
+
+Roster roster_make(Run *run);

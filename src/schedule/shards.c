@@ -1,0 +1,82 @@
+#include "schedule/shards.h"
+
+#include <math.h>
+#include <string.h>
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const Parcel *a = left, *b = right;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    int order = strcmp(a->suite, b->suite);
+    return order != 0 ? order : strcmp(a->name, b->name);
+}
+
+void parcels_sort(GArray *parcels)
+{
+    g_array_sort(parcels, heaviest_first);
+}
+
+/* Adds to the first of the least loads, and returns which that was. */
+static int add_to_least(int64_t *loads, int count, int64_t amount)
+{
+    int least = 0;
+    for (int i = 1; i < count; i++)
+        least = loads[i] < loads[least] ? i : least;
+    loads[least] += amount;
+    return least;
+}
+
+static int64_t greatest(const int64_t *loads, int count)
+{
+    int64_t most = 0;
+    for (int i = 0; i < count; i++)
+        most = MAX(most, loads[i]);
+    return most;
+}
+
+void parcels_divide(GArray *parcels, int shards)
+{
+    g_autofree int64_t *loads = g_new0(int64_t, shards);
+    for (size_t i = 0; i < parcels->len; i++) {
+        Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        parcel->shard = add_to_least(loads, shards, parcel->weight);
+    }
+}
+
+Forecast forecast_for(GArray *parcels, int shards, const JobModel *model)
+{
+    parcels_divide(parcels, shards);
+    g_autofree int64_t *lanes = g_new0(int64_t, (size_t)shards * model->lanes);
+    g_autofree int64_t *tests = g_new0(int64_t, shards);
+    for (size_t i = 0; i < parcels->len; i++) {
+        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        add_to_least(lanes + parcel->shard * model->lanes, model->lanes, parcel->usec);
+        tests[parcel->shard] += parcel->tests;
+    }
+
+    Forecast forecast = {shards, .most_tests = greatest(tests, shards)};
+    int slots = model->most_at_once > 0 ? MIN(model->most_at_once, shards) : shards;
+    g_autofree int64_t *machines = g_new0(int64_t, slots);
+    for (int shard = 0; shard < shards; shard++) {
+        int64_t usec = greatest(lanes + shard * model->lanes, model->lanes);
+        forecast.slowest_usec = MAX(forecast.slowest_usec, usec);
+        forecast.machine_usec += model->fixed_usec + usec;
+        add_to_least(machines, slots, model->fixed_usec + usec);
+    }
+    forecast.wall_usec = greatest(machines, slots);
+    return forecast;
+}
+
+/* It looks past a count that gains nothing, since uneven units can make the next gain double. */
+const Forecast *forecast_best(const GArray *forecasts)
+{
+    const Forecast *best = &g_array_index(forecasts, Forecast, 0);
+    for (size_t i = 1; i < forecasts->len; i++) {
+        const Forecast *next = &g_array_index(forecasts, Forecast, i);
+        double wanted = pow(1 - PAYING_PERCENT / 100.0, next->shards - best->shards);
+        if ((double)next->wall_usec < (double)best->wall_usec * wanted)
+            best = next;
+    }
+    return best;
+}
