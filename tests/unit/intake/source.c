@@ -102,7 +102,7 @@ static void test_a_forbidden_reference_is_kept_wherever_it_falls(void)
                         "&#x1F;&#0;&#65;</system-out></testcase></testsuite>", NULL);
         size_t length;
         g_autofree char *bytes = g_convert(text, -1, encoding, "UTF-8", NULL, &length, NULL);
-        g_assert_true(g_file_set_contents_full("a.xml", bytes, (gssize)length, 0, 0666, NULL));
+        g_assert_true(g_file_set_contents("a.xml", bytes, (gssize)length, NULL));
         g_autoptr(GString) output = g_string_new(NULL);
         g_assert_true(reading_run(&(Reading){"a.xml", keep_output, output}, NULL));
         g_assert_true(g_str_has_suffix(output->str, "x\\#x1F;\\#0;A"));

@@ -1,0 +1,35 @@
+# .gitlab-ci.yml. Each job needs `lanes` on its PATH.
+image: mcr.microsoft.com/dotnet/sdk:10.0
+stages: [build, test, merge]
+
+build:
+  stage: build
+  script:
+    - dotnet build -c Release --artifacts-path out
+  artifacts:
+    paths: [out/bin, durations.json]
+
+test:
+  stage: test
+  parallel: 4
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - lanes run out/bin --shard auto --durations durations.json --results-directory shards
+  artifacts:
+    when: always
+    paths: [shards]
+
+merge:
+  stage: merge
+  when: always
+  dependencies: [test]
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - lanes merge shards
+  artifacts:
+    when: always
+    paths: [TestResults]
+    reports:
+      junit: TestResults/junit.xml
