@@ -1,4 +1,6 @@
 # Each job needs `lanes` on its PATH.
+# The test jobs have no checkout. Drop durations.json or lanes.ini below if you have none, and add
+# any file that lanes.ini names.
 pool:
   vmImage: ubuntu-latest
 
@@ -8,7 +10,7 @@ jobs:
       - task: UseDotNet@2
         inputs:
           version: 10.0.x
-      - script: dotnet build -c Release --artifacts-path out && tar -cf build.tar out/bin durations.json
+      - script: dotnet build -c Release --artifacts-path out && tar -cf build.tar out/bin durations.json lanes.ini
       - publish: build.tar
         artifact: build
 

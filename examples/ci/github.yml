@@ -1,4 +1,6 @@
 # .github/workflows/test.yml. Each job needs `lanes` on its PATH.
+# The test jobs have no checkout. Drop durations.json or lanes.ini below if you have none, and add
+# any file that lanes.ini names.
 name: Test
 on: [push, pull_request]
 
@@ -12,7 +14,7 @@ jobs:
           dotnet-version: 10.0.x
       - run: dotnet build -c Release --artifacts-path out
       # An artifact loses file modes, and an archive keeps them.
-      - run: tar -cf build.tar out/bin durations.json
+      - run: tar -cf build.tar out/bin durations.json lanes.ini
       - uses: actions/upload-artifact@v4
         with:
           name: build

@@ -1,4 +1,6 @@
 # .gitlab-ci.yml. Each job needs `lanes` on its PATH.
+# The test jobs have no checkout. Drop durations.json or lanes.ini below if you have none, and add
+# any file that lanes.ini names.
 image: mcr.microsoft.com/dotnet/sdk:10.0
 stages: [build, test, merge]
 
@@ -7,7 +9,7 @@ build:
   script:
     - dotnet build -c Release --artifacts-path out
   artifacts:
-    paths: [out/bin, durations.json]
+    paths: [out/bin, durations.json, lanes.ini]
 
 test:
   stage: test

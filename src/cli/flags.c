@@ -123,7 +123,10 @@ static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GErro
     const char *next = (*arguments)[1];
     if (word[length] != '\0')
         flag->value = word + length + !is_count;
-    else if (flag->setting->kind == SETTING_SWITCH)
+    else if (flag->setting->kind == SETTING_SEED && next != NULL && next[0] != '\0' &&
+             next[strspn(next, G_CSET_DIGITS)] == '\0')
+        flag->value = *++*arguments;
+    else if (flag->setting->kind == SETTING_SWITCH || flag->setting->kind == SETTING_SEED)
         flag->value = "true";
     else if (next == NULL || g_str_has_prefix(next, "--"))
         return fail(error, EXIT_USAGE, "%s needs a value: %s", spelling, flag->setting->value);

@@ -1,4 +1,5 @@
 /* lanes lock */
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/known_runs.h"
 #include "cli/options.h"
@@ -28,6 +29,9 @@ int command_lock(char **arguments, GError **error)
         return EXIT_USAGE;
     if (options.targets[0] != NULL || options.rest[0] == NULL)
         return fail(error, EXIT_USAGE, "expected `--` and a command: lanes lock -- dotnet build");
+    g_auto(GStrv) command = g_strdupv(options.rest);
+    for (char **word = options.rest; *word != NULL; word++)
+        text_hide_logins(*word);
     g_autofree char *root = workspace_root();
     g_ptr_array_unref(known_runs(root));
     const Settings *settings = &options.config->settings;
@@ -36,5 +40,5 @@ int command_lock(char **arguments, GError **error)
         fputs("lanes: this command does not hold the build lock (--no-lock)\n", stderr);
     else if ((lock = take_lock(root, settings, error)) == NULL)
         return EXIT_SETUP;
-    return warden_run(options.rest, error);
+    return warden_run(command, error);
 }

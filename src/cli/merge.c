@@ -16,13 +16,13 @@ int command_merge(char **arguments, GError **error)
     if (options.targets[0] == NULL || options.rest[0] != NULL)
         return fail(error, EXIT_USAGE, "expected reports, or folders of them: lanes merge shards/");
     const Settings *settings = &options.config->settings;
-    g_autofree char *ci_run = ci_run_key(environ);
-    MergeRequest request = {
-        (const char *const *)options.targets,
-        settings->results_folder != NULL ? settings->results_folder : DEFAULT_RESULTS_FOLDER,
-        {settings->run_key != NULL ? settings->run_key : ci_run, settings->run_key != NULL},
-        settings->minimum_expected_tests,
-        settings->flaky == FLAKY_PASS,
-        settings->verbose};
+    g_auto(CiPlace) ci = ci_place(environ, settings->run_key);
+    MergeRequest request = {(const char *const *)options.targets,
+                            settings->results_folder != NULL ? settings->results_folder
+                                                             : DEFAULT_RESULTS_FOLDER,
+                            {ci.run, settings->run_key != NULL},
+                            settings->minimum_expected_tests,
+                            settings->flaky == FLAKY_PASS,
+                            settings->verbose};
     return merge_reports(&request, error);
 }

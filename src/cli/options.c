@@ -40,6 +40,16 @@ static bool check_pairs(char **pairs, GError **error)
     return true;
 }
 
+/* An error about it would show the password. */
+static bool check_targets(char **targets, GError **error)
+{
+    for (; *targets != NULL; targets++)
+        if (g_regex_match_simple("^(redis|valkey)s?://", *targets, G_REGEX_RAW | G_REGEX_CASELESS,
+                                 0))
+            return fail(error, EXIT_USAGE, "a URL is no target; put --queue before it");
+    return true;
+}
+
 static bool apply_flags(const GArray *flags, Options *options, const char *folder, GError **error)
 {
     bool has_filter = false;
@@ -71,7 +81,7 @@ static char *rerun_options(const GArray *flags, char **overrides)
 {
     static const char *const kept[] = {"configuration", "property", "environment", "settings",
                                        "config",        "no-build", "no-restore",  "isolation",
-                                       "timeout",       "network",  NULL};
+                                       "timeout",       "network",  "threads",     NULL};
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
@@ -81,7 +91,8 @@ static char *rerun_options(const GArray *flags, char **overrides)
         int name_length = (int)strcspn(flag->value, "=");
         if (flag->setting->kind == SETTING_SWITCH)
             g_string_append(out, strcmp(flag->value, "true") == 0 ? "" : "=false");
-        else if (g_regex_match_simple("^\\w*(PASS|PWD|SECRET|TOKEN|KEY|CONNECTION)\\w*=",
+        else if (g_regex_match_simple("^\\w*(PASS|PWD|SECRET|TOKEN|KEY|CONNECTION)\\w*=|^\\w+=.*(:/"
+                                      "/.*@|(password|pwd) *=)",
                                       flag->value, G_REGEX_CASELESS | G_REGEX_RAW, 0))
             g_string_append_printf(out, " %.*s=\"${%.*s:?}\"", name_length, flag->value,
                                    name_length, flag->value);
@@ -117,7 +128,8 @@ static bool parse(Options *options, char **arguments, const char *command,
                   const char *const *accepted, GError **error)
 {
     g_autoptr(GArray) flags = read_words(options, arguments, command, accepted, error);
-    if (flags == NULL || !check_pairs(options->variables, error))
+    if (flags == NULL || !check_targets(options->targets, error) ||
+        !check_pairs(options->variables, error))
         return false;
     g_auto(GStrv) files = values_of(flags, "config");
     g_autofree char *folder = g_get_current_dir();
@@ -161,7 +173,7 @@ void options_clear(Options *options)
     g_clear_pointer(&options->durations, durations_free);
     g_clear_pointer(&options->queue, queue_url_free);
     g_free(options->queue_key);
-    g_free(options->ci_run);
+    ci_place_clear(&options->ci);
 }
 
 RunRequest options_request(const Options *options)
@@ -176,5 +188,5 @@ RunRequest options_request(const Options *options)
                         .durations = options->durations,
                         .queue = options->queue,
                         .queue_key = options->queue_key,
-                        .ci_run = options->ci_run};
+                        .ci = options->ci};
 }

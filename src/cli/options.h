@@ -15,7 +15,8 @@ typedef struct {
     Shard shard;
     Durations *durations;
     QueueUrl *queue;
-    char *queue_key, *ci_run;
+    char *queue_key;
+    CiPlace ci;
 } Options;
 
 /* `arguments` follow the command's name. `accepted` names the flags that the command takes; NULL is

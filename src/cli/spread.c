@@ -29,11 +29,14 @@ static bool read_queue(Options *options, char **arguments, GError **error)
 static bool check_worker(Options *options, GError **error)
 {
     const Settings *settings = &options->config->settings;
-    options->queue_key = settings->run_key != NULL ? g_utf8_make_valid(settings->run_key, -1)
-                                                   : ci_attempt_key(environ);
+    options->queue_key = ci_queue_key(&options->ci);
     if (settings->shard != NULL)
         return fail(error, EXIT_USAGE,
                     "--shard and --queue are two ways to divide the tests; give one");
+    if (settings->recheck || settings->repeat > 1 || settings->until_fail || settings->shuffle != 0)
+        return fail(error, EXIT_USAGE,
+                    "--recheck, --repeat, --until-fail and --shuffle are for one machine or a "
+                    "shard; leave them out, or leave out --queue");
     if (settings->worker_timeout_usec < LEAST_WORKER_TIMEOUT_USEC)
         return fail(error, EXIT_USAGE, "--worker-timeout: expected 1s or more");
     return options->queue_key != NULL ||
@@ -51,7 +54,7 @@ bool spread_read(Options *options, char **arguments, SpreadUse use, GError **err
         g_clear_pointer(&options->queue, queue_url_free);
     if (use == SPREAD_NONE)
         return true;
-    options->ci_run = settings->run_key != NULL ? g_strdup(settings->run_key) : ci_run_key(environ);
+    options->ci = ci_place(environ, settings->run_key);
     if (options->queue != NULL && !check_worker(options, error))
         return false;
     if (settings->shard != NULL && !shard_parse(settings->shard, environ, &options->shard, error)) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 enum {
-    MAX_PARTS = 5
+    MAX_PARTS = 3
 };
 
 typedef struct {
@@ -13,11 +13,11 @@ typedef struct {
     const char *index, *count;
     int first;
     const char *run;
-    const char *attempt[MAX_PARTS]; /* with the job */
+    const char *job[MAX_PARTS], *attempt[MAX_PARTS];
 } Provider;
 
 static const Provider providers[] = {
-    {"github", NULL, NULL, NULL, 0, "GITHUB_RUN_ID", {"GITHUB_JOB", "GITHUB_RUN_ATTEMPT"}},
+    {"github", NULL, NULL, NULL, 0, "GITHUB_RUN_ID", {"GITHUB_JOB"}, {"GITHUB_RUN_ATTEMPT"}},
     {"gitlab", "GITLAB_CI", "CI_NODE_INDEX", "CI_NODE_TOTAL", 1, "CI_PIPELINE_ID", {"CI_JOB_NAME"}},
     {"semaphore",
      NULL,
@@ -25,28 +25,32 @@ static const Provider providers[] = {
      "SEMAPHORE_JOB_COUNT",
      1,
      "SEMAPHORE_WORKFLOW_ID",
-     {"SEMAPHORE_BLOCK_NAME", "SEMAPHORE_PIPELINE_ID"}},
+     {"SEMAPHORE_BLOCK_NAME"},
+     {"SEMAPHORE_PIPELINE_ID"}},
     {"circleci",
      NULL,
      "CIRCLE_NODE_INDEX",
      "CIRCLE_NODE_TOTAL",
      0,
      "CIRCLE_WORKFLOW_WORKSPACE_ID",
-     {"CIRCLE_JOB", "CIRCLE_WORKFLOW_ID"}},
+     {"CIRCLE_JOB"},
+     {"CIRCLE_WORKFLOW_ID"}},
     {"buildkite",
      NULL,
      "BUILDKITE_PARALLEL_JOB",
      "BUILDKITE_PARALLEL_JOB_COUNT",
      0,
      "BUILDKITE_BUILD_ID",
-     {"BUILDKITE_STEP_ID", "BUILDKITE_RETRY_COUNT"}},
+     {"BUILDKITE_STEP_ID"},
+     {"BUILDKITE_RETRY_COUNT"}},
     {"azure",
      NULL,
      "SYSTEM_JOBPOSITIONINPHASE",
      "SYSTEM_TOTALJOBSINPHASE",
      1,
      "BUILD_BUILDID",
-     {"SYSTEM_STAGENAME", "SYSTEM_PHASENAME", "SYSTEM_STAGEATTEMPT", "SYSTEM_JOBATTEMPT"}},
+     {"SYSTEM_STAGENAME", "SYSTEM_PHASENAME"},
+     {"SYSTEM_STAGEATTEMPT", "SYSTEM_JOBATTEMPT"}},
 };
 #define END_OF_PROVIDERS (providers + G_N_ELEMENTS(providers))
 
@@ -121,26 +125,41 @@ static const Provider *provider_of(char **variables)
     return NULL;
 }
 
-char *ci_run_key(char **variables)
+static char *join_values(char **variables, const char *const *names)
 {
-    const Provider *ci = provider_of(variables);
-    return ci == NULL ? NULL : g_strconcat(ci->name, ":", value_of(variables, ci->run), NULL);
-}
-
-char *ci_attempt_key(char **variables)
-{
-    const Provider *ci = provider_of(variables);
-    if (ci == NULL)
-        return NULL;
     /* GitLab calls the parallel copies of "test" "test 1/4" and so on. */
     g_autoptr(GRegex) number = g_regex_new(" [0-9]+/[0-9]+$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *run = ci_run_key(variables);
-    GString *key = g_string_new(run);
-    for (const char *const *name = ci->attempt; *name != NULL; name++) {
-        const char *value = value_of(variables, *name);
+    GString *text = g_string_new(NULL);
+    for (; *names != NULL; names++) {
+        const char *value = value_of(variables, *names);
         g_autofree char *part =
-            g_regex_replace_literal(number, value != NULL ? value : "", -1, 0, "", 0, NULL);
-        g_string_append_printf(key, ":%s", part);
+            value == NULL ? NULL : g_regex_replace_literal(number, value, -1, 0, "", 0, NULL);
+        if (part != NULL)
+            g_string_append_printf(text, "%s%s", text->len > 0 ? ":" : "", part);
     }
-    return g_string_free(key, false);
+    return g_string_free(text, text->len == 0);
+}
+
+CiPlace ci_place(char **variables, const char *run_key)
+{
+    const Provider *ci = provider_of(variables);
+    if (run_key != NULL || ci == NULL)
+        return (CiPlace){g_strdup(run_key)};
+    return (CiPlace){g_strconcat(ci->name, ":", value_of(variables, ci->run), NULL),
+                     join_values(variables, ci->job), join_values(variables, ci->attempt)};
+}
+
+void ci_place_clear(CiPlace *place)
+{
+    g_free(place->run);
+    g_free(place->job);
+    g_free(place->attempt);
+}
+
+char *ci_queue_key(const CiPlace *place)
+{
+    g_autofree char *key =
+        g_strconcat(place->run, place->job != NULL ? ":" : "", place->job != NULL ? place->job : "",
+                    place->attempt != NULL ? ":" : NULL, place->attempt, NULL);
+    return key != NULL ? g_utf8_make_valid(key, -1) : NULL;
 }

@@ -14,8 +14,16 @@ typedef struct {
 /* "2/4", or "auto" to look in `variables`. Fails with EXIT_USAGE. */
 bool shard_parse(const char *text, char **variables, Shard *out, GError **error);
 
-/* "github:123": the same in every job and attempt of one CI run. NULL outside CI. */
-char *ci_run_key(char **variables);
+/* Each is the same in the parallel copies of a job, and may be NULL. */
+typedef struct {
+    char *run; /* "github:123", in every job and attempt */
+    char *job, *attempt;
+} CiPlace;
 
-/* The same for the parallel copies of one job in one attempt, and different for any other. */
-char *ci_attempt_key(char **variables);
+/* The user's `run_key`, unless that is NULL, takes the place of all three. */
+CiPlace ci_place(char **variables, const char *run_key);
+void ci_place_clear(CiPlace *place);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CiPlace, ci_place_clear)
+
+/* All three as one; NULL with no run. */
+char *ci_queue_key(const CiPlace *place);

@@ -19,6 +19,8 @@ static void rule_free(void *data)
 {
     Rule *rule = data;
     g_free(rule->name);
+    g_free(rule->reason);
+    g_free(rule->expires);
     g_clear_pointer(&rule->filter, filter_free);
     g_free(rule);
 }
@@ -30,6 +32,7 @@ Config *config_new(void)
     config->suites = g_ptr_array_new_with_free_func(suite_config_free);
     config->timeouts = g_ptr_array_new_with_free_func(rule_free);
     config->resources = g_ptr_array_new_with_free_func(rule_free);
+    config->quarantines = g_ptr_array_new_with_free_func(rule_free);
     config->networks = g_ptr_array_new_with_free_func(rule_free);
     config->services = g_ptr_array_new_with_free_func((GDestroyNotify)service_config_free);
     return config;
@@ -44,6 +47,7 @@ void config_free(Config *config)
     g_ptr_array_unref(config->suites);
     g_ptr_array_unref(config->timeouts);
     g_ptr_array_unref(config->resources);
+    g_ptr_array_unref(config->quarantines);
     g_ptr_array_unref(config->networks);
     g_ptr_array_unref(config->services);
     g_strfreev(config->variables);
@@ -161,6 +165,33 @@ static bool read_network(Config *config, const IniSection *section, GError **err
                                         &rule->network, error);
 }
 
+static bool is_iso_date(const char *text)
+{
+    g_autofree char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(midnight, NULL);
+    return time != NULL && g_regex_match_simple("^\\d{4}-\\d\\d-\\d\\d$", text, 0, 0);
+}
+
+static bool read_quarantine(Config *config, const IniSection *section, GError **error)
+{
+    if (!entries_check(section, KEYS("filter", "reason", "expires"), error))
+        return false;
+    const IniEntry *filter = ini_section_entry(section, "filter"),
+                   *expires = ini_section_entry(section, "expires");
+    Rule *rule = g_new(Rule, 1);
+    *rule =
+        (Rule){g_strdup(section->name), .reason = entry_text(ini_section_entry(section, "reason")),
+               .expires = entry_text(expires)};
+    g_ptr_array_add(config->quarantines, rule);
+    if (filter == NULL || text_is_blank(rule->reason) || expires == NULL)
+        return fail(error, EXIT_USAGE,
+                    "line %d: a quarantine needs `filter`, `reason` and `expires`", section->line);
+    if (is_iso_date(rule->expires))
+        return entry_filter(filter, &rule->filter, error);
+    fail(error, EXIT_USAGE, "expected a date such as 2027-01-31, got \"%s\"", rule->expires);
+    return entry_blame(expires, error);
+}
+
 static bool read_service(Config *config, const IniSection *section, GError **error)
 {
     if (!has_room(config->services, MAX_SERVICES, section, error))
@@ -194,16 +225,20 @@ static bool read_section(Config *config, const IniSection *section, GError **err
         bool named;
         bool (*read)(Config *config, const IniSection *section, GError **error);
     } readers[] = {
-        {"run", false, read_run},          {"suite", true, read_suite},
-        {"timeout", true, read_timeout},   {"service", true, read_service},
-        {"resource", true, read_resource}, {"network", true, read_network},
+        {"run", false, read_run},
+        {"suite", true, read_suite},
+        {"timeout", true, read_timeout},
+        {"service", true, read_service},
+        {"resource", true, read_resource},
+        {"network", true, read_network},
+        {"quarantine", true, read_quarantine},
     };
     const char *kinds[G_N_ELEMENTS(readers) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
         kinds[i] = readers[i].kind;
         if (strcmp(section->kind, kinds[i]) != 0)
             continue;
-        if (readers[i].named == (section->name[0] == '\0'))
+        if (readers[i].named == (section->name[0] == '\0') && readers[i].read != read_quarantine)
             return fail(error, EXIT_USAGE, "line %d: write this section as [%s%s]", section->line,
                         kinds[i], readers[i].named ? " NAME" : "");
         return readers[i].read(config, section, error);

@@ -15,20 +15,22 @@ typedef struct {
 typedef struct {
     char *name;
     Filter *filter;
-    int64_t usec; /* [timeout] */
-    int limit;    /* [resource] */
-    int network;  /* [network]: a NetworkMode */
+    int64_t usec;           /* [timeout] */
+    int limit;              /* [resource] */
+    int network;            /* [network]: a NetworkMode */
+    char *reason, *expires; /* [quarantine]; the second is YYYY-MM-DD */
 } Rule;
 
 typedef struct {
     Settings settings;
-    char *folder;         /* of the file; NULL when there is none */
-    GPtrArray *suites;    /* of SuiteConfig */
-    GPtrArray *timeouts;  /* of Rule; the first that matches a test holds */
-    GPtrArray *networks;  /* the same */
-    GPtrArray *resources; /* of Rule */
-    GPtrArray *services;  /* of ServiceConfig */
-    char **variables;     /* NAME=value, with placeholders; may be NULL */
+    char *folder;           /* of the file; NULL when there is none */
+    GPtrArray *suites;      /* of SuiteConfig */
+    GPtrArray *timeouts;    /* of Rule; the first that matches a test holds */
+    GPtrArray *networks;    /* the same */
+    GPtrArray *resources;   /* of Rule */
+    GPtrArray *quarantines; /* of Rule */
+    GPtrArray *services;    /* of ServiceConfig */
+    char **variables;       /* NAME=value, with placeholders; may be NULL */
 } Config;
 
 /* The defaults. */

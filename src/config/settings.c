@@ -39,6 +39,14 @@ const Setting settings_table[] = {
      "exit 4 when units wait and no test ends for this long"},
     {"fail-fast", 0, SETTING_SWITCH, AT(fail_fast), NULL, "stop at the first failure"},
     {"max-fail", 0, SETTING_COUNT, AT(max_fail), "N|none", "stop after N failures", 1, INT_MAX},
+    {"repeat", 0, SETTING_COUNT, AT(repeat), "N", "run the tests N times, each in new lanes", 1,
+     1000000},
+    {"until-fail", 0, SETTING_SWITCH, AT(until_fail), NULL,
+     "run them again until a round has a failure"},
+    {"shuffle", 0, SETTING_SEED, AT(shuffle), "[=SEED]",
+     "deal the units to the lanes in a random order"},
+    {"recheck", 0, SETTING_SWITCH, AT(recheck), NULL,
+     "run each failure once more, alone, and label it"},
     {"flaky", 0, SETTING_CHOICE, AT(flaky), "fail|pass",
      "what a test that both failed and passed counts as"},
     {"shard", 0, SETTING_TEXT, AT(shard), "I/N|auto",
@@ -120,6 +128,17 @@ static bool parse_count(const Setting *setting, const char *value, int *out, GEr
     return true;
 }
 
+static bool parse_seed(const char *value, int *out, GError **error)
+{
+    int index = index_among(value, "false|true|no|yes|off|on");
+    gint64 seed = index % 2 == 1 ? g_random_int_range(1, 100000) : 0;
+    if (index < 0 && !g_ascii_string_to_signed(value, 10, 1, MAX_SEED, &seed, NULL))
+        return fail(error, EXIT_USAGE, "expected a seed from 1 to %d, true or false; got \"%s\"",
+                    MAX_SEED, value);
+    *out = (int)seed;
+    return true;
+}
+
 static bool parse_choice(const Setting *setting, const char *value, int *out, GError **error)
 {
     int index = index_among(value, setting->value);
@@ -164,6 +183,8 @@ bool setting_apply(const Setting *setting, void *settings, const char *value, co
     switch (setting->kind) {
     case SETTING_SWITCH:
         return parse_switch(value, place, error);
+    case SETTING_SEED:
+        return parse_seed(value, place, error);
     case SETTING_COUNT:
         return parse_count(setting, value, place, error);
     case SETTING_CHOICE:

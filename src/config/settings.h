@@ -7,7 +7,8 @@
 
 enum {
     JOBS_AUTO = 0,
-    MAX_JOBS = 1024
+    MAX_JOBS = 1024,
+    MAX_SEED = 999999999,
 };
 
 #define NETWORK_CHOICES "auto|loopback|host"
@@ -63,7 +64,10 @@ typedef struct {
     bool fail_fast;
     int max_fail; /* 0: no limit */
 
-    int flaky; /* FlakyPolicy */
+    int repeat; /* 0 when not given */
+    bool until_fail, recheck;
+    int shuffle; /* a seed; 0 for none */
+    int flaky;   /* FlakyPolicy */
 
     char *shard;
     char *durations;
@@ -86,6 +90,7 @@ typedef struct {
 
 typedef enum {
     SETTING_SWITCH,
+    SETTING_SEED, /* a switch that may be given its number */
     SETTING_COUNT,
     SETTING_CHOICE,
     SETTING_DURATION,

@@ -156,7 +156,8 @@ static bool launch(Host *host, GError **error)
     return host->child != NULL;
 }
 
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, GError **error)
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, HostTuning tuning,
+                 GError **error)
 {
     static const Driver *const drivers[] = {&vstest_driver, &mtp_driver, &command_driver};
     static unsigned started;
@@ -169,7 +170,8 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, GError *
                    .listening_fd = -1,
                    .connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free)};
     g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
-    bool ready = host_setup_make(&host->setup, catalog, mode, site->results_folder, files, error);
+    bool ready =
+        host_setup_make(&host->setup, catalog, mode, tuning, site->results_folder, files, error);
     host->variables = make_variables(host);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;
@@ -277,6 +279,12 @@ void host_stop(Host *host)
     } else if (host->state != HOST_STOPPING) {
         host_terminate(host);
     }
+}
+
+void host_signal(Host *host, int signal_number)
+{
+    if (host->child != NULL && !child_has_exited(host->child))
+        lane_signal(host->site->lane, child_id(host->child), signal_number);
 }
 
 void host_terminate(Host *host)

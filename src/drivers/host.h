@@ -1,6 +1,7 @@
 /* A test process in a lane, whichever protocol it speaks. */
 #pragma once
 #include "drivers/request.h"
+#include "drivers/setup.h"
 #include "lane/child.h"
 #include "model/event.h"
 #include "project/dotnet.h"
@@ -46,7 +47,8 @@ typedef struct {
     void *data;
 } HostSite;
 
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, GError **error);
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, HostTuning tuning,
+                 GError **error);
 
 /* Kills it if it still runs. */
 void host_free(Host *host);
@@ -70,6 +72,9 @@ bool host_is_reusable(Host *host);
 
 /* Asks an idle host to exit, and ends it if it does not. */
 void host_stop(Host *host);
+
+/* To its process and all in its group. */
+void host_signal(Host *host, int signal_number);
 
 /* TERM, then KILL. */
 void host_terminate(Host *host);

@@ -33,7 +33,7 @@ static void add_project_arguments(HostSetup *setup, char **words)
     }
 }
 
-bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
+bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, HostTuning tuning,
                      const char *results_folder, const char *file_prefix, GError **error)
 {
     *setup = (HostSetup){catalog,
@@ -41,7 +41,9 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
                          xml_copy(catalog->settings),
                          g_ptr_array_new_with_free_func(g_free),
                          g_strv_builder_new(),
-                         g_strdup(file_prefix)};
+                         g_strdup(file_prefix),
+                         tuning};
+    setup->tuning.threads = tuning.threads != 0 ? tuning.threads : catalog->threads;
     for (size_t i = 0; i < G_N_ELEMENTS(withheld); i++)
         xml_remove(setup->settings, withheld[i]);
     xml_set(setup->settings, "RunConfiguration/ResultsDirectory", results_folder);
@@ -53,7 +55,7 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
     }
     if (catalog->framework->configure != NULL)
         catalog->framework->configure(setup);
-    else if (catalog->threads == 1)
+    else if (setup->tuning.threads == 1)
         xml_set(setup->settings, "RunConfiguration/DisableParallelization", "True");
     if (catalog->suite->arguments != NULL)
         add_project_arguments(setup, catalog->suite->arguments);

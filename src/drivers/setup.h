@@ -2,6 +2,12 @@
 #pragma once
 #include "drivers/catalog.h"
 
+/* What one host is to have in place of its catalog's. 0 changes nothing. */
+typedef struct {
+    int threads;
+    int order_seed; /* for a framework that shuffles its tests */
+} HostTuning;
+
 typedef struct {
     const Catalog *catalog;
     HostMode mode;
@@ -9,11 +15,12 @@ typedef struct {
     GPtrArray *arguments;    /* of char *, for an MTP host */
     GStrvBuilder *variables; /* NAME=value */
     char *file_prefix;
+    HostTuning tuning; /* its threads are settled */
     GError *error;
 } HostSetup;
 
 /* Files for the host get names that start with `file_prefix`. Clear the setup on failure too. */
-bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode,
+bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, HostTuning tuning,
                      const char *results_folder, const char *file_prefix, GError **error);
 void host_setup_clear(HostSetup *setup);
 

@@ -41,6 +41,7 @@ typedef struct {
 #define SHARE_PLANNED(name) MEMBER(EVENT_SHARE_PLANNED, share_planned, SharePlanned, name)
 #define QUEUE_DRAINED(name) MEMBER(EVENT_QUEUE_DRAINED, queue_drained, QueueDrained, name)
 #define SOURCE_MERGED(name) MEMBER(EVENT_SOURCE_MERGED, source_merged, SourceMerged, name)
+#define ROUND_STARTED(name) MEMBER(EVENT_ROUND_STARTED, round_started, RoundStarted, name)
 #define RUN_FINISHED(name) MEMBER(EVENT_RUN_FINISHED, run_finished, RunFinished, name)
 
 static const Field fields[] = {
@@ -52,7 +53,11 @@ static const Field fields[] = {
     {RUN_STARTED(shards), FIELD_OPTIONAL_INTEGER},
     {RUN_STARTED(queue), FIELD_OPTIONAL_TEXT},
     {RUN_STARTED(ci_run), FIELD_OPTIONAL_TEXT},
+    {RUN_STARTED(ci_job), FIELD_OPTIONAL_TEXT},
+    {RUN_STARTED(ci_attempt), FIELD_OPTIONAL_TEXT},
     {RUN_STARTED(merges), FIELD_OPTIONAL_BOOL},
+    {RUN_STARTED(options), FIELD_OPTIONAL_TEXT},
+    {RUN_STARTED(folder), FIELD_OPTIONAL_TEXT},
     {SUITE_FOUND(label), FIELD_TEXT},
     {SUITE_FOUND(name), FIELD_TEXT},
     {SUITE_FOUND(path), FIELD_OPTIONAL_TEXT},
@@ -60,6 +65,8 @@ static const Field fields[] = {
     {SUITE_FOUND(framework), FIELD_TEXT},
     {SUITE_FOUND(protocol), FIELD_TEXT},
     {SUITE_FOUND(history_key), FIELD_TEXT},
+    {SUITE_FOUND(project), FIELD_OPTIONAL_TEXT},
+    {SUITE_FOUND(binaries), FIELD_OPTIONAL_TEXT},
     {TESTS_SELECTED(discovered), FIELD_INTEGER},
     {TESTS_SELECTED(selected), FIELD_INTEGER},
     {TESTS_SELECTED(units), FIELD_INTEGER},
@@ -69,6 +76,7 @@ static const Field fields[] = {
     {BATCH_STARTED(suite), FIELD_TEXT},
     {BATCH_STARTED(units), FIELD_TEXTS},
     {BATCH_STARTED(tests), FIELD_INTEGER},
+    {BATCH_STARTED(threads), FIELD_OPTIONAL_INTEGER},
     {TEST_STARTED(suite), FIELD_TEXT},
     {TEST_STARTED(name), FIELD_TEXT},
     {TEST_FINISHED(suite), FIELD_TEXT},
@@ -92,6 +100,12 @@ static const Field fields[] = {
     {TEST_FINISHED(piece), FIELD_OPTIONAL_TEXT},
     {TEST_FINISHED(piece_size), FIELD_OPTIONAL_INTEGER},
     {TEST_FINISHED(adopted), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(host), FIELD_OPTIONAL_INTEGER},
+    {TEST_FINISHED(request), FIELD_OPTIONAL_INTEGER},
+    {TEST_FINISHED(fails_alone), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(quarantined), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(was_held), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(why), FIELD_OPTIONAL_TEXT},
     {BATCH_FINISHED(suite), FIELD_TEXT},
     {BATCH_FINISHED(host_start_usec), FIELD_INTEGER},
     {BATCH_FINISHED(request_usec), FIELD_INTEGER},
@@ -126,6 +140,10 @@ static const Field fields[] = {
     {SOURCE_MERGED(machine), FIELD_TEXT},
     {SOURCE_MERGED(first_lane), FIELD_INTEGER},
     {SOURCE_MERGED(lanes), FIELD_INTEGER},
+    {ROUND_STARTED(round), FIELD_INTEGER},
+    {ROUND_STARTED(rounds), FIELD_INTEGER},
+    {ROUND_STARTED(seed), FIELD_INTEGER},
+    {ROUND_STARTED(lanes), FIELD_INTEGER},
     {RUN_FINISHED(verdict), FIELD_ENUM, verdict_names},
     {RUN_FINISHED(exit_code), FIELD_INTEGER},
     {RUN_FINISHED(reason), FIELD_OPTIONAL_TEXT},
@@ -255,6 +273,11 @@ static void append_field(GString *out, const Field *field, const Event *event)
     }
 }
 
+static bool belongs_to(const Field *field, EventKind kind)
+{
+    return field->kind == (kind == EVENT_FAILURE_HELD ? EVENT_TEST_FINISHED : kind);
+}
+
 void event_json_append(GString *out, const Event *event)
 {
     g_string_append_printf(out, "{\"event\":\"%s\",\"usec\":%" PRId64 ",\"lane\":%" PRId64,
@@ -262,7 +285,7 @@ void event_json_append(GString *out, const Event *event)
     if (event->kind == EVENT_RUN_STARTED)
         g_string_append_printf(out, ",\"version\":%d", EVENT_JSON_VERSION);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        if (fields[i].kind == event->kind)
+        if (belongs_to(&fields[i], event->kind))
             append_field(out, &fields[i], event);
     }
     g_string_append(out, "}\n");
@@ -364,7 +387,7 @@ bool event_json_parse(const char *line, size_t length, EventSink sink, void *dat
     Event event = {kind, json_get_integer(object, "usec"), json_get_integer(object, "lane")};
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
     for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
-        if (field->kind == kind &&
+        if (belongs_to(field, kind) &&
             !read_field(field, json_object_get(object, field->key), &event, owned))
             return fail(error, EXIT_USAGE, "%s has no known \"%s\"", name, field->key);
     }

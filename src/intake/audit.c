@@ -25,7 +25,9 @@ static bool is_void(const Source *source)
 /* Jobs that see none of CI's variables, as in a container, cannot be told stale by them. */
 static bool is_stale(const Source *source, ExpectedRun expected)
 {
-    if (expected.key == NULL || g_strcmp0(source->ci_run, expected.key) == 0)
+    if (expected.key == NULL || source->is_anonymous ||
+        (source->ci_run == NULL && !is_part(source)) ||
+        g_strcmp0(source->ci_run, expected.key) == 0)
         return false;
     size_t provider = strcspn(expected.key, ":") + 1;
     return expected.is_given ||
@@ -41,7 +43,8 @@ static const char *run_name(const char *key)
 static char *difference(const Source *source, const Source *model)
 {
     const SharePlanned *own = &source->share, *wanted = &model->share;
-    if (g_strcmp0(source->ci_run, model->ci_run) != 0)
+    if (g_strcmp0(source->ci_run, model->ci_run) != 0 && !source->is_anonymous &&
+        !model->is_anonymous)
         return g_strdup_printf("it is from another CI run (%s, not %s)", run_name(source->ci_run),
                                run_name(model->ci_run));
     if (source->shards != model->shards)
@@ -102,6 +105,23 @@ static void check_whole(Audit *audit, const Source *source)
         add_problem(audit, source, shortfall);
 }
 
+/* Jobs that differ only in a matrix value have one plan, and must not stand in for each other. */
+static void check_is_other_attempt(Audit *audit, const Source *source, const Source *counted)
+{
+    bool is_same_attempt =
+        source->ci_attempt != NULL && g_strcmp0(source->ci_attempt, counted->ci_attempt) == 0;
+    bool is_other_job = !source->is_anonymous && g_strcmp0(source->ci_job, counted->ci_job) != 0;
+    g_autofree char *name = source_name(source);
+    if (is_same_attempt || is_other_job)
+        g_ptr_array_add(audit->problems,
+                        g_strdup_printf("%s: another job ran the same tests (%s); merge each job's "
+                                        "reports by themselves, and then merge the merges",
+                                        name, counted->shown));
+    else if (source->shards > 0)
+        g_ptr_array_add(audit->warnings,
+                        g_strdup_printf("%s gives way to %s", name, counted->shown));
+}
+
 static void audit_shards(Audit *audit, const GPtrArray *parts)
 {
     int64_t shards = CLAMP(audit->model->shards, 1, G_MAXUINT16), missing = 0;
@@ -112,6 +132,9 @@ static void audit_shards(Audit *audit, const GPtrArray *parts)
         if (best != NULL) {
             g_hash_table_remove(audit->replaced, best);
             check_whole(audit, best);
+            for (size_t i = 0; i < parts->len; i++)
+                if (parts->pdata[i] != best && ((Source *)parts->pdata[i])->shard == shard)
+                    check_is_other_attempt(audit, parts->pdata[i], best);
         } else if (missing++ < MAX_NAMED) {
             g_ptr_array_add(
                 audit->problems,
@@ -178,6 +201,8 @@ static void audit_workers(Audit *audit, const GPtrArray *workers)
     for (size_t i = 0; i < workers->len; i++) {
         const Source *worker = workers->pdata[i];
         g_autofree char *name = source_name(worker), *shortfall = source_shortfall(worker);
+        if (witness != NULL && strcmp(worker->queue, witness->queue) != 0)
+            check_is_other_attempt(audit, worker, witness);
         if (worker->queue_pieces == 0 && shortfall != NULL)
             g_ptr_array_add(audit->warnings, g_strconcat(name, " left early: ", shortfall, NULL));
     }
@@ -214,20 +239,25 @@ void audit_make(Audit *audit, const GPtrArray *sources, ExpectedRun expected)
                      g_ptr_array_new(), g_hash_table_new(NULL, NULL),
                      g_hash_table_new(g_str_hash, g_str_equal)};
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    g_autoptr(GPtrArray) wholes = g_ptr_array_new();
     for (size_t i = 0; i < sources->len; i++) {
         Source *source = sources->pdata[i];
-        if (!is_part(source)) {
-            check_whole(audit, source);
-        } else if (is_stale(source, expected)) {
+        if (is_stale(source, expected)) {
             g_autofree char *text = g_strdup_printf(
                 "it is from another CI run (%s, not %s); --run-key names the run to merge",
                 run_name(source->ci_run), expected.key);
             add_problem(audit, source, text);
         } else {
-            g_ptr_array_add(parts, source);
+            g_ptr_array_add(is_part(source) ? parts : wholes, source);
         }
     }
     leave_out_strangers(audit, parts);
+    for (size_t i = 0; i < wholes->len; i++) {
+        const Source *whole = wholes->pdata[i];
+        if (audit->model != NULL && is_stale(whole, (ExpectedRun){audit->model->ci_run}))
+            add_problem(audit, whole, "it is from another CI run than the rest");
+        check_whole(audit, whole);
+    }
     if (audit->model != NULL)
         (audit->model->shards > 0 ? audit_shards : audit_workers)(audit, parts);
 
@@ -235,7 +265,7 @@ void audit_make(Audit *audit, const GPtrArray *sources, ExpectedRun expected)
         Source *source = sources->pdata[i];
         /* A worker checks its binaries before it hands in each result. */
         if ((!is_void(source) || source->queue != NULL) &&
-            (!is_part(source) || g_ptr_array_find(parts, source, NULL)))
+            g_ptr_array_find(is_part(source) ? parts : wholes, source, NULL))
             g_ptr_array_add(audit->taken, source);
     }
 }

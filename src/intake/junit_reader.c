@@ -13,6 +13,7 @@ typedef struct {
     char *package, *machine;
     Case *item;
     char *headline; /* of the open failure */
+    GArray *due;    /* for each open suite, how many results there are to be at its end */
     int64_t declared_failures;
     GRegex *grouped, *ambiguous, *attachment;
 } Reader;
@@ -88,12 +89,31 @@ static void open_suite(Reader *reader, const char **attributes)
         reader->report.started_at =
             xml_report_time(xml_stream_attribute(attributes, "timestamp", NULL));
     g_ptr_array_add(reader->suites, g_strdup(xml_stream_attribute(attributes, "name", "")));
+    /* pytest counts subtests, which have no element. */
+    int64_t due = strcmp(xml_stream_attribute(attributes, "name", ""), "pytest") == 0
+                      ? 0
+                      : g_ascii_strtoll(xml_stream_attribute(attributes, "tests", "0"), NULL, 10);
+    due = CLAMP(due, 0, INT32_MAX) + tally_total(&reader->report.tally);
+    g_array_append_val(reader->due, due);
     replace(&reader->package, xml_stream_attribute(attributes, "package", NULL));
     replace(&reader->machine, xml_stream_attribute(attributes, "hostname", NULL));
     reader->declared_failures +=
         g_ascii_strtoll(xml_stream_attribute(attributes, "failures", "0"), NULL, 10) > 0;
     reader->declared_failures +=
         g_ascii_strtoll(xml_stream_attribute(attributes, "errors", "0"), NULL, 10) > 0;
+}
+
+static void close_suite(Reader *reader)
+{
+    unsigned last = reader->suites->len - 1;
+    int64_t lacking =
+        g_array_index(reader->due, int64_t, last) - tally_total(&reader->report.tally);
+    if (lacking > 0 && reader->report.trouble == NULL)
+        reader->report.trouble =
+            g_strdup_printf("the suite \"%s\" counts %" PRId64 " more test%s than it holds",
+                            (char *)reader->suites->pdata[last], lacking, text_plural(lacking));
+    g_ptr_array_remove_index(reader->suites, last);
+    g_array_set_size(reader->due, last);
 }
 
 static void on_start(XmlStream *stream, const char *name, const char **attributes, void *data)
@@ -158,7 +178,7 @@ static void on_end(XmlStream *stream, const char *name, const char *text, void *
     Case *item = reader->item;
     if (item == NULL) {
         if (is_suite(name))
-            g_ptr_array_remove_index(reader->suites, reader->suites->len - 1);
+            close_suite(reader);
     } else if (strcmp(name, "testcase") == 0) {
         xml_report_result(&reader->report, item);
         g_clear_pointer(&reader->item, case_free);
@@ -185,13 +205,17 @@ bool junit_read(Reading *reading, GError **error)
     g_autoptr(GRegex) attachment =
         g_regex_new("\\[\\[ATTACHMENT\\|(.+?)\\]\\]\\n?", G_REGEX_RAW, 0, NULL);
     g_autoptr(GPtrArray) suites = g_ptr_array_new_with_free_func(g_free);
-    Reader reader = {
-        .suites = suites, .grouped = grouped, .ambiguous = ambiguous, .attachment = attachment};
+    g_autoptr(GArray) due = g_array_new(false, false, sizeof(int64_t));
+    Reader reader = {.suites = suites,
+                     .due = due,
+                     .grouped = grouped,
+                     .ambiguous = ambiguous,
+                     .attachment = attachment};
     xml_report_init(&reader.report, reading);
 
     bool is_read = xml_stream_read(reading->path, &(XmlListener){on_start, on_end, on_comment},
                                    &reader, error);
-    if (reader.declared_failures > 0)
+    if (reader.declared_failures > 0 && reader.report.trouble == NULL)
         reader.report.trouble = g_strdup("it counts a failure or an error that no test has");
     if (is_read)
         xml_report_finish(&reader.report);

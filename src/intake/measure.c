@@ -16,12 +16,12 @@ typedef struct {
 
 typedef struct {
     Measurement *out;
-    int most;             /* samples */
-    int sample;           /* the run that is being read, from 1 */
-    bool has_taught;      /* that run */
-    GHashTable *fixtures; /* ClassDuration -> Fixtures */
-    GHashTable *closed;   /* suite label -> how many whole runs of it have been read; or NULL */
-    GPtrArray *suites;    /* the labels of that run */
+    int most;                             /* samples */
+    int sample;                           /* the run that is being read, from 1 */
+    bool has_taught, is_past_first_round; /* that run */
+    GHashTable *fixtures;                 /* ClassDuration -> Fixtures */
+    GHashTable *closed; /* suite label -> how many whole runs of it have been read; or NULL */
+    GPtrArray *suites;  /* the labels of that run */
 } Gauge;
 
 void measurement_clear(Measurement *measurement)
@@ -46,7 +46,7 @@ static Fixtures *fixtures_of(Gauge *gauge, ClassDuration *class)
 static void add_result(Gauge *gauge, const TestFinished *result)
 {
     if (result->outcome == OUTCOME_NOT_RUN ||
-        (result->outcome == OUTCOME_FAILED && result->failure != FAILURE_TEST) ||
+        (result_has_failed(result) && result->failure != FAILURE_TEST) ||
         whole_runs(gauge, result->suite) >= gauge->most)
         return;
     Durations *durations = gauge->out->durations;
@@ -82,10 +82,14 @@ static void add_batch(Gauge *gauge, const BatchFinished *batch)
 static void add_event(const Event *event, void *data)
 {
     Gauge *gauge = data;
-    if (event->kind == EVENT_TEST_FINISHED)
+    if (gauge->is_past_first_round)
+        return;
+    if (event_is_live_result(event))
         add_result(gauge, &event->test_finished);
     else if (event->kind == EVENT_BATCH_FINISHED)
         add_batch(gauge, &event->batch_finished);
+    else if (event->kind == EVENT_ROUND_STARTED && event->round_started.round > 1)
+        gauge->is_past_first_round = true;
     else if (event->kind == EVENT_SUITE_FOUND)
         g_ptr_array_add(gauge->suites, g_strdup(event->suite_found.label));
 }
@@ -110,7 +114,7 @@ static bool add_source(Gauge *gauge, const Source *source, GError **error)
     if (source->is_finished && source->verdict == VERDICT_VOID)
         return true;
     gauge->sample++;
-    gauge->has_taught = false;
+    gauge->has_taught = gauge->is_past_first_round = false;
     g_ptr_array_set_size(gauge->suites, 0);
     bool is_read = source_read(source, add_event, gauge, error);
     g_hash_table_foreach(gauge->fixtures, close_sample, gauge);

@@ -75,7 +75,7 @@ static void take_result(const Event *event, const Source *source, void *data)
     result->machine =
         result->machine != NULL || source->machine[0] == '\0' ? result->machine : source->machine;
     result->piece = NULL;
-    result->piece_size = result->adopted = 0;
+    result->piece_size = result->adopted = result->was_held = 0;
     merge->shared_results += source->share.plan != NULL && !(result->outcome == OUTCOME_FAILED &&
                                                              result->failure == FAILURE_ERROR);
     emit(merge, &own);
@@ -178,10 +178,11 @@ static RunFinished decide(const Merge *merge, char **out_reason)
         return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE};
     if (tally_total(tally) == 0)
         return (RunFinished){VERDICT_ERROR, EXIT_NO_TESTS, "the reports hold no test"};
-    return verdict_by_minimum(tally->passed,
-                              MAX(merge->request->minimum_expected_tests,
-                                  model != NULL ? model->share.minimum_expected_tests : 0),
-                              out_reason);
+    int64_t minimum = merge->request->minimum_expected_tests;
+    for (size_t i = 0; i < merge->audit.taken->len; i++)
+        minimum =
+            MAX(minimum, ((Source *)merge->audit.taken->pdata[i])->share.minimum_expected_tests);
+    return verdict_by_minimum(tally->passed, minimum, out_reason);
 }
 
 static bool take_sources(Merge *merge, GError **error)
@@ -257,6 +258,8 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
     for (size_t i = findings.sources->len; i-- > 0;) {
         int64_t time = ((Source *)findings.sources->pdata[i])->started_at;
         started.started_at = time > 0 ? time : started.started_at;
+        started.ci_run = started.ci_run != NULL ? started.ci_run
+                                                : ((Source *)findings.sources->pdata[i])->ci_run;
     }
     g_autoptr(Results) results = open_beside(&findings, request->results_folder, &started, error);
     if (results == NULL)

@@ -10,6 +10,7 @@
 typedef struct {
     GPtrArray *sources; /* one for each file */
     char *own_folder;
+    GHashTable *searched; /* resolved folders */
 } Search;
 
 void findings_clear(Findings *findings)
@@ -45,20 +46,22 @@ static bool add_found(Search *search, const char *path, GError **error)
 
 static bool add_folder(Search *search, const char *folder, GError **error)
 {
+    if (!g_hash_table_add(search->searched, path_resolve(folder)))
+        return true;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     if (listing == NULL)
         return fail_errno(error, EXIT_USAGE, "cannot read %s", folder);
     for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
-        if (name[0] == '.' || lstat(path, &status) != 0)
+        if (name[0] == '.' || stat(path, &status) != 0)
             continue;
         /* What tests wrote or attached is no result of theirs. */
-        bool is_read =
-            S_ISDIR(status.st_mode)
-                ? matches("^(In|lane-\\d+(-\\d+of\\d+)?)$", name) || add_folder(search, path, error)
-                : !matches("\\.(trx|xml)$|^events(-\\d+of\\d+)?\\.jsonl$", name) ||
-                      add_found(search, path, error);
+        bool is_read = S_ISDIR(status.st_mode)
+                           ? matches("^((?-i)In|lane-\\d+(-\\d+of\\d+)?)$", name) ||
+                                 add_folder(search, path, error)
+                           : !matches("\\.(trx|xml)$|^events(-\\d+of\\d+)?\\.jsonl$", name) ||
+                                 add_found(search, path, error);
         if (!is_read)
             return false;
     }
@@ -169,14 +172,15 @@ bool search_reports(const char *const *paths, const char *own_folder, Findings *
                    g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_unless_taken);
+    g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *resolved = own_folder != NULL ? path_resolve(own_folder) : NULL;
     for (const char *const *path = paths; *path != NULL; path++) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
             g_ptr_array_add(out->absent, g_strdup(*path));
-        else if (!add_named(&(Search){files, resolved}, *path, error))
+        else if (!add_named(&(Search){files, resolved, searched}, *path, error))
             return false;
     }
-    if (out->absent->len == g_strv_length((char **)paths))
+    if (out->absent->len == g_strv_length((char **)paths) && matches("\\.\\w+$", paths[0]))
         return fail(error, EXIT_USAGE, "%s does not exist", paths[0]);
     if (!pick_best(files, out, error))
         return false;

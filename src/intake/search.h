@@ -13,7 +13,8 @@ void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
 /* Searches folders to any depth, but leaves out the earlier merges that it finds in `own_folder`,
- * which may be NULL. Fails with EXIT_USAGE; finding nothing is no error, unless no path exists. */
+ * which may be NULL. Fails with EXIT_USAGE; finding nothing is no error, unless all that is named
+ * is a missing file. */
 bool search_reports(const char *const *paths, const char *own_folder, Findings *out,
                     GError **error);
 

@@ -7,19 +7,8 @@
 
 #include <inttypes.h>
 
-typedef struct {
-    Source *source;
-    uint64_t hash;
-} Survey;
-
-static void add_to_hash(Survey *survey, const char *text, int64_t number)
+static void add_start(Source *source, const RunStarted *started)
 {
-    survey->hash = hash_text(text, survey->hash * 31 + (uint64_t)number);
-}
-
-static void add_start(Survey *survey, const RunStarted *started)
-{
-    Source *source = survey->source;
     if (source->id != NULL)
         return;
     source->id = g_strdup(started->id);
@@ -30,14 +19,13 @@ static void add_start(Survey *survey, const RunStarted *started)
     source->is_merge = started->merges;
     source->queue = g_strdup(started->queue);
     source->ci_run = g_strdup(started->ci_run);
-    add_to_hash(survey, started->id, started->started_at);
+    source->ci_job = g_strdup(started->ci_job);
+    source->ci_attempt = g_strdup(started->ci_attempt);
 }
 
-static void add_result(Survey *survey, const TestFinished *result)
+static void add_result(Source *source, const TestFinished *result)
 {
-    Source *source = survey->source;
     tally_add(&source->tally, result);
-    add_to_hash(survey, result->display_name, result->duration_usec * 4 + result->outcome);
     if (result->piece == NULL)
         return;
     PieceCount *count = g_hash_table_lookup(source->pieces, result->piece);
@@ -48,14 +36,13 @@ static void add_result(Survey *survey, const TestFinished *result)
 
 static void add_event(const Event *event, void *data)
 {
-    Survey *survey = data;
-    Source *source = survey->source;
+    Source *source = data;
     source->usec = MAX(source->usec, event->usec);
     source->lanes = MAX(source->lanes, event->lane);
     if (event->kind == EVENT_RUN_STARTED) {
-        add_start(survey, &event->run_started);
+        add_start(source, &event->run_started);
     } else if (event->kind == EVENT_TEST_FINISHED) {
-        add_result(survey, &event->test_finished);
+        add_result(source, &event->test_finished);
     } else if (event->kind == EVENT_TESTS_SELECTED) {
         source->has_selection = true;
         source->selection = event->tests_selected;
@@ -82,12 +69,16 @@ static void add_event(const Event *event, void *data)
 }
 
 /* A shard's file may be cut off before it says what it is, but its name still does. */
-static bool is_cut_short(const Source *source, const GError *problem)
+static bool is_named_as_shard(Source *source)
 {
-    return error_exit_code(problem) == EXIT_INCOMPLETE ||
-           (source->id == NULL && g_file_test(source->path, G_FILE_TEST_IS_REGULAR) &&
-            g_regex_match_simple("/(results|junit|events)-\\d+of\\d+\\.\\w+$", source->path,
-                                 G_REGEX_RAW, 0));
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "/(?:results|junit|events)-(\\d{1,4})of(\\d{1,4})\\.\\w+$", source->path, G_REGEX_RAW, 0);
+    if (source->id != NULL || g_strv_length(parts) < 3 ||
+        !g_file_test(source->path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    source->shard = g_ascii_strtoll(parts[1], NULL, 10);
+    source->shards = g_ascii_strtoll(parts[2], NULL, 10);
+    return source->is_anonymous = true;
 }
 
 Source *source_survey(const char *path, bool *out_is_other_xml, GError **error)
@@ -98,12 +89,12 @@ Source *source_survey(const char *path, bool *out_is_other_xml, GError **error)
                        .parts = g_ptr_array_new_with_free_func(g_free),
                        .pieces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     source->shown = path_for_display(source->path);
-    Survey survey = {source};
-    Reading reading = {path, add_event, &survey, .is_brief = true};
+    Reading reading = {path, add_event, source, .is_brief = true};
     g_autoptr(GError) problem = NULL;
     reading_run(&reading, &problem);
     *out_is_other_xml = reading.is_other_xml;
-    if (problem != NULL && !is_cut_short(source, problem)) {
+    if (problem != NULL && !is_named_as_shard(source) &&
+        error_exit_code(problem) != EXIT_INCOMPLETE) {
         g_propagate_prefixed_error(error, g_steal_pointer(&problem), "%s: ", source->shown);
         return NULL;
     }
@@ -114,17 +105,20 @@ Source *source_survey(const char *path, bool *out_is_other_xml, GError **error)
         source->machine = g_strdup("");
     } else if (reading.is_foreign) {
         g_free(source->id);
-        source->id = hash_spelled(survey.hash);
+        uint64_t hash = 0;
+        hash_file(path, &hash);
+        source->id = hash_spelled(hash);
     }
     return g_steal_pointer(&source);
 }
 
 void source_free(Source *source)
 {
-    const char *texts[] = {source->path,           source->shown,     source->id,
-                           source->machine,        source->queue,     source->ci_run,
-                           source->reason,         source->damage,    source->share.selection,
-                           source->share.binaries, source->share.plan};
+    const char *texts[] = {source->path,      source->shown,           source->id,
+                           source->machine,   source->queue,           source->ci_run,
+                           source->ci_job,    source->ci_attempt,      source->reason,
+                           source->damage,    source->share.selection, source->share.binaries,
+                           source->share.plan};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free((char *)texts[i]);
     g_ptr_array_unref(source->workers);

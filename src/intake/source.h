@@ -5,15 +5,16 @@
 typedef struct {
     char *path, *shown; /* in full, and as messages name it */
     ReportFormat format;
-    char *id; /* for another tool's report, a hash of what it says */
+    char *id; /* for another tool's report, a hash of its bytes */
     char *machine;
     int64_t started_at, usec, lanes;
 
     int64_t shard, shards;
-    char *queue, *ci_run; /* may be NULL */
-    SharePlanned share;   /* all NULL and 0 until the run had planned */
-    GPtrArray *workers;   /* from QUEUE_DRAINED; else empty */
-    int64_t queue_pieces; /* the same; else 0 */
+    char *queue, *ci_run, *ci_job, *ci_attempt; /* may be NULL */
+    bool is_anonymous;                          /* only its name says which shard it is */
+    SharePlanned share;                         /* all NULL and 0 until the run had planned */
+    GPtrArray *workers;                         /* from QUEUE_DRAINED; else empty */
+    int64_t queue_pieces;                       /* the same; else 0 */
     bool is_merge;
     GPtrArray *parts;   /* for a merge: the ids of all that it took in */
     GHashTable *pieces; /* for a worker: each piece -> PieceCount */

@@ -96,6 +96,9 @@ static void open_result(Reader *reader, XmlStream *stream, const char **attribut
     if (duration != NULL && !read_duration(duration, &item->duration_usec))
         xml_stream_refuse(stream, "expected a duration such as 00:00:01.5, got \"%.40s\"",
                           duration);
+    if (is_among(outcome, WORDS("InProgress", "Pending", "PassedButRunAborted")) &&
+        reader->report.trouble == NULL)
+        reader->report.trouble = g_strdup_printf("%s is %s", item->display_name, outcome);
     if (is_among(outcome, WORDS("Timeout", "Aborted", "Disconnected")))
         case_add_text(&item->message, outcome);
     if (reader->definitions != NULL) {

@@ -74,7 +74,7 @@ void xml_report_identify(XmlReport *report, const char **attributes)
     const char *title = xml_stream_attribute(attributes, "name", "");
     report->reading->is_foreign = !g_str_has_prefix(title, TITLE_PREFIX);
     if (report->reading->is_foreign) {
-        report->id = g_strconcat(xml_stream_attribute(attributes, "id", ""), title, NULL);
+        report->id = g_strdup("");
         return;
     }
     const char *id = title + strlen(TITLE_PREFIX);

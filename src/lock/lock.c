@@ -135,7 +135,6 @@ static char *command_of(pid_t pid)
     for (size_t i = 1, shown = 0; words[i] != NULL && shown < MAX_COMMAND_WORDS; i++) {
         shows = (shows && words[i][0] != '-') ||
                 (g_str_equal(words[i], "--") && g_str_equal(words[1], "lock"));
-        text_hide_logins(words[i]);
         if (shows)
             text_append_printable(g_string_append_c(command, ' '), words[i], TEXT_LINE);
         shown += shows;

@@ -33,7 +33,7 @@ typedef enum {
 typedef enum {
     EVENT_RUN_STARTED,    /* first, before the build */
     EVENT_SUITE_FOUND,    /* after its discovery; before any event that names it */
-    EVENT_TESTS_SELECTED, /* once, before any test starts */
+    EVENT_TESTS_SELECTED, /* once a round, before any test starts */
     EVENT_BATCH_STARTED,
     EVENT_TEST_STARTED, /* a hint: a quick test may finish without one */
     EVENT_TEST_FINISHED,
@@ -44,6 +44,8 @@ typedef enum {
     EVENT_SHARE_PLANNED, /* in a shard or a queue's worker, before TESTS_SELECTED */
     EVENT_QUEUE_DRAINED, /* in a worker that saw its queue to the end */
     EVENT_SOURCE_MERGED, /* in a merge, for each run that it took in */
+    EVENT_ROUND_STARTED, /* with --shuffle or more than one round; before its TESTS_SELECTED */
+    EVENT_FAILURE_HELD,  /* a test_finished that comes again, as TEST_FINISHED, once it is judged */
     EVENT_RUN_FINISHED,  /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
@@ -55,7 +57,10 @@ typedef struct {
     int64_t shard, shards; /* from 1; both 0 in a run that is no shard */
     const char *queue;     /* the key of the queue that it works for; or NULL */
     const char *ci_run;    /* the same in every job and attempt of one CI run; may be NULL */
-    bool merges;           /* it is `lanes merge` */
+    const char *ci_job, *ci_attempt; /* the same in the parallel copies of a job; may be NULL */
+    bool merges;                     /* it is `lanes merge` */
+    /* Shell text: the flags that change how a test runs, and the folder that they were given in. */
+    const char *options, *folder;
 } RunStarted;
 
 /* The whole of which a shard or a worker runs a part. All parts of it say the same. */
@@ -85,7 +90,8 @@ typedef struct {
     const char *target_framework; /* may be NULL */
     const char *framework;
     const char *protocol;
-    const char *history_key; /* the same in every run of this suite */
+    const char *history_key;        /* the same in every run of this suite */
+    const char *project, *binaries; /* its path, and a hash; may be NULL */
 } SuiteFound;
 
 typedef struct {
@@ -101,7 +107,13 @@ typedef struct {
     const char *suite;
     const char *const *units; /* names; ends in NULL */
     int64_t tests;
+    int64_t threads; /* of its host; 0 when that is left to the framework */
 } BatchStarted;
+
+typedef struct {
+    int64_t round, rounds; /* the second is 0 without a bound */
+    int64_t seed, lanes; /* which give this round's order again; the first is 0 when not shuffled */
+} RoundStarted;
 
 typedef struct {
     const char *suite;
@@ -131,12 +143,23 @@ typedef struct {
     /* In a queue, results count by the piece: all of one worker's for a unit, or none of them. */
     const char *piece; /* a unit's number, or a word for a result outside any; else NULL */
     int64_t piece_size;
-    bool adopted; /* another worker ran it */
+    bool adopted;          /* another worker ran it */
+    int64_t host, request; /* in its lane, from 1; 0 when it had none */
+    bool fails_alone;      /* it failed again under --recheck */
+    bool quarantined;      /* it failed, and counts as skipped */
+    bool was_held;         /* a FAILURE_HELD has told of it */
+    const char *why;       /* a shell command, on failures; may be NULL */
 } TestFinished;
 
 static inline bool result_is_red(const TestFinished *result)
 {
     return result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;
+}
+
+/* Whether or not that fails the run. */
+static inline bool result_has_failed(const TestFinished *result)
+{
+    return result->outcome == OUTCOME_FAILED || result->flaky || result->quarantined;
 }
 
 /* Wall time that a class took in a batch, its fixtures included. */
@@ -225,17 +248,26 @@ typedef struct {
         SharePlanned share_planned;
         QueueDrained queue_drained;
         SourceMerged source_merged;
+        RoundStarted round_started;
         RunFinished run_finished;
     };
 } Event;
+
+/* True once for each result, at the place in the stream where its test ended. */
+static inline bool event_is_live_result(const Event *event)
+{
+    return event->kind == EVENT_FAILURE_HELD ||
+           (event->kind == EVENT_TEST_FINISHED && !event->test_finished.was_held);
+}
 
 typedef void (*EventSink)(const Event *event, void *data);
 
 /* Results so far. */
 typedef struct {
     int64_t passed, failed, skipped, not_run;
-    int64_t test_usec; /* summed */
-    int64_t flaky;     /* among the failed, or with `--flaky pass` the passed */
+    int64_t test_usec;   /* summed */
+    int64_t flaky;       /* among the failed, or with `--flaky pass` the passed */
+    int64_t quarantined; /* among the skipped */
 } Tally;
 
 void tally_add(Tally *tally, const TestFinished *result);

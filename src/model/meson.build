@@ -3,6 +3,8 @@ sources = files(
   'event.c',
   'flaky.c',
   'rules.c',
+  'script.c',
   'test.c',
+  'trial.c',
   'unit.c',
 )

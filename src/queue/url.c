@@ -71,7 +71,7 @@ QueueUrl *queue_url_parse(const char *text, GError **error)
         g_uri_split(url->shown, G_URI_FLAGS_NONE, NULL, NULL, &url->host, &url->port, &path, &query,
                     NULL, NULL);
     }
-    if (text_is_empty(url->host) || query != NULL) {
+    if (text_is_empty(url->host) || query != NULL || strpbrk(url->shown, ",;=") != NULL) {
         fail(error, EXIT_USAGE,
              "expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][/PREFIX]");
         return NULL;
@@ -87,8 +87,8 @@ bool queue_url_is_given_away(const QueueUrl *url, const char *value)
         return false;
     g_autofree char *plain = g_uri_unescape_string(value, NULL);
     g_autofree char *quoted = g_regex_escape_string(url->password, -1);
-    g_autofree char *pattern =
-        g_strdup_printf("^%s$|[:/]%s@|(?i:password|pwd)=%s($|[,; ])", quoted, quoted, quoted);
+    g_autofree char *pattern = g_strdup_printf(
+        "^%s$|[:/]%s@|(?i:pass(word)?|pwd) *= *[\"']?%s($|[,;& \"'])", quoted, quoted, quoted);
     return g_regex_match_simple(pattern, value, G_REGEX_RAW, 0) ||
            (plain != NULL && g_regex_match_simple(pattern, plain, G_REGEX_RAW, 0));
 }

@@ -39,6 +39,7 @@ Digest *digest_new(const char *id)
     digest->started_at = g_get_real_time();
     digest->suites = g_ptr_array_new_with_free_func(suite_digest_free);
     digest->failures = g_ptr_array_new_with_free_func(failure_digest_free);
+    digest->excused = g_ptr_array_new_with_free_func(failure_digest_free);
     digest->notices = g_ptr_array_new_with_free_func(notice_digest_free);
     digest->verdict = VERDICT_INCOMPLETE;
     digest->exit_code = EXIT_INCOMPLETE;
@@ -54,6 +55,7 @@ void digest_free(Digest *digest)
     g_free(digest->results_folder);
     g_ptr_array_unref(digest->suites);
     g_ptr_array_unref(digest->failures);
+    g_ptr_array_unref(digest->excused);
     g_ptr_array_unref(digest->notices);
     g_free(digest->reason);
     g_free(digest);
@@ -100,12 +102,14 @@ static void add_result(Digest *digest, const TestFinished *result)
     SuiteDigest *suite = ensure_suite(digest, result->suite);
     tally_add(&suite->tally, result);
     tally_add(&digest->tally, result);
-    if (result->outcome != OUTCOME_FAILED)
+    if (!result_has_failed(result))
         return;
     digest->errors += result->failure == FAILURE_ERROR;
-    if (digest->failures->len < DIGEST_MAX_FAILURES) {
-        FailureDigest failure = {suite, g_strdup(result->name), result->failure, result->flaky};
-        g_ptr_array_add(digest->failures, g_memdup2(&failure, sizeof failure));
+    GPtrArray *list = result->outcome == OUTCOME_FAILED ? digest->failures : digest->excused;
+    if (list->len < DIGEST_MAX_FAILURES) {
+        FailureDigest failure = {suite,         g_strdup(result->name), result->failure,
+                                 result->flaky, result->fails_alone,    result->quarantined};
+        g_ptr_array_add(list, g_memdup2(&failure, sizeof failure));
     }
 }
 
@@ -143,6 +147,11 @@ void digest_add(Digest *digest, const Event *event)
     case EVENT_TESTS_SELECTED:
         digest->has_selection = true;
         digest->selection = event->tests_selected;
+        digest->selection.selected *= MAX(digest->round, 1);
+        digest->selection.discovered *= MAX(digest->round, 1);
+        break;
+    case EVENT_ROUND_STARTED:
+        digest->round = CLAMP(event->round_started.round, 1, INT32_MAX);
         break;
     case EVENT_TEST_FINISHED:
         add_result(digest, &event->test_finished);
@@ -165,17 +174,31 @@ void digest_add(Digest *digest, const Event *event)
     }
 }
 
+static void take_failures(Digest *digest, GPtrArray *own, const GPtrArray *others)
+{
+    g_ptr_array_set_size(own, 0);
+    for (size_t i = 0; i < others->len; i++) {
+        FailureDigest *failure = g_memdup2(others->pdata[i], sizeof *failure);
+        failure->suite = ensure_suite(digest, failure->suite->label);
+        failure->name = g_strdup(failure->name);
+        g_ptr_array_add(own, failure);
+    }
+}
+
 void digest_take_results(Digest *digest, const Digest *other)
 {
     digest->tally = other->tally;
     digest->errors = other->errors;
-    g_ptr_array_set_size(digest->failures, 0);
-    for (size_t i = 0; i < other->failures->len; i++) {
-        FailureDigest *failure = g_memdup2(other->failures->pdata[i], sizeof *failure);
-        failure->suite = ensure_suite(digest, failure->suite->label);
-        failure->name = g_strdup(failure->name);
-        g_ptr_array_add(digest->failures, failure);
-    }
+    take_failures(digest, digest->failures, other->failures);
+    take_failures(digest, digest->excused, other->excused);
+}
+
+const char *failure_label(const FailureDigest *failure)
+{
+    return failure->quarantined   ? "quarantined"
+           : failure->flaky       ? "flaky"
+           : failure->fails_alone ? "fails alone too"
+                                  : NULL;
 }
 
 void digest_abandon(Digest *digest)

@@ -18,7 +18,7 @@ typedef struct {
     const SuiteDigest *suite;
     char *name;
     FailureKind kind;
-    bool flaky;
+    bool flaky, fails_alone, quarantined;
 } FailureDigest;
 
 typedef struct {
@@ -40,11 +40,13 @@ typedef struct {
     int64_t usec;    /* of the latest event */
 
     bool has_selection;
-    TestsSelected selection;
+    TestsSelected selection; /* its counts of tests are those of all rounds so far */
+    int64_t round;
     GPtrArray *suites; /* of SuiteDigest, in the order found */
     Tally tally;
     int64_t errors;      /* failures that are no test's own */
     GPtrArray *failures; /* of FailureDigest: the first ones */
+    GPtrArray *excused;  /* the same, of those that do not fail the run */
     GPtrArray *notices;  /* of NoticeDigest: the first ones */
     int64_t notice_count;
 
@@ -71,6 +73,9 @@ void digest_take_results(Digest *digest, const Digest *other);
 
 /* Ends the digest of a killed run: the selected tests without a result count as not run. */
 void digest_abandon(Digest *digest);
+
+/* "flaky", "fails alone too", "quarantined" or NULL. */
+const char *failure_label(const FailureDigest *failure);
 
 /* The suite with that label, or NULL. */
 SuiteDigest *digest_suite(const Digest *digest, const char *label);

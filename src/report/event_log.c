@@ -12,12 +12,23 @@ typedef struct {
     EventSink sink;
     void *data;
     bool started;
+    GQueue held; /* lines of the failures that are not judged yet; they are judged in order */
 } Relay;
 
 static void relay_event(const Event *event, void *data)
 {
     Relay *relay = data;
     relay->started |= event->kind == EVENT_RUN_STARTED;
+    if (event->kind == EVENT_FAILURE_HELD) {
+        Event result = *event;
+        result.kind = EVENT_TEST_FINISHED;
+        result.test_finished.was_held = true;
+        GString *line = g_string_new(NULL);
+        event_json_append(line, &result);
+        g_queue_push_tail(&relay->held, g_string_free(line, false));
+    } else if (event->kind == EVENT_TEST_FINISHED && event->test_finished.was_held) {
+        g_free(g_queue_pop_head(&relay->held));
+    }
     if (relay->started)
         relay->sink(event, relay->data);
 }
@@ -66,6 +77,8 @@ bool event_log_read_lines(const char *path, EventSink sink, void *data, GError *
     Relay relay = {sink, data};
     bool ok = read_lines(file, &relay, error);
     fclose(file);
+    for (char *line; (line = g_queue_pop_head(&relay.held)) != NULL; g_free(line))
+        event_json_parse(line, strlen(line), sink, data, NULL);
     return ok;
 }
 

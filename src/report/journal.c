@@ -45,7 +45,8 @@ void journal_free(Journal *journal)
 void journal_on_event(const Event *event, void *data)
 {
     Event slim = *event;
-    if (event->kind == EVENT_TEST_FINISHED && !result_is_red(&event->test_finished))
+    if (event->kind == EVENT_TEST_FINISHED && !result_is_red(&event->test_finished) &&
+        !result_has_failed(&event->test_finished))
         slim.test_finished.output = slim.test_finished.error_output = NULL;
     event_json_append(((Journal *)data)->buffer, &slim);
 }

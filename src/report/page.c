@@ -99,6 +99,8 @@ void page_add_tally(Page *page, const Tally *tally)
     add_count(page, STYLE_BAD, tally->not_run, "not run");
     if (tally->flaky > 0)
         page_add(page, STYLE_WARNING, " (%" PRId64 " flaky)", tally->flaky);
+    if (tally->quarantined > 0)
+        page_add(page, STYLE_WARNING, " (%" PRId64 " failed in quarantine)", tally->quarantined);
 }
 
 void page_end_line(Page *page)

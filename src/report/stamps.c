@@ -50,7 +50,7 @@ void stamp_result(GString *out, const Event *event)
 {
     Event slim = *event;
     TestFinished *result = &slim.test_finished;
-    if (!result_is_red(result) && !result->flaky && result->piece == NULL)
+    if (!result_is_red(result) && !result_has_failed(result) && result->piece == NULL)
         return;
     result->message = result->stack = result->output = result->error_output = NULL;
     result->attachments = result->categories = NULL;

@@ -112,7 +112,10 @@ static void print_failure(const Story *story, Page *page, const Event *event)
                                         [FAILURE_SERVICE] = "SERVICE FAILED"};
     const TestFinished *result = &event->test_finished;
     page_end_line(page);
-    page_add(page, STYLE_BAD, "%s ", result->flaky ? "FLAKY" : words[result->failure]);
+    page_add(page, STYLE_BAD, "%s ",
+             result->quarantined ? "QUARANTINED"
+             : result->flaky     ? "FLAKY"
+                                 : words[result->failure]);
     print_line(page, STYLE_BOLD, result->name);
     page_add(page, STYLE_DIM, "  %s, ", result->suite);
     if (result->machine != NULL)
@@ -129,6 +132,7 @@ static void print_failure(const Story *story, Page *page, const Event *event)
     print_section(page, "  Error output", result->error_output);
     print_attachments(story, page, result->attachments);
     print_section(page, "  Rerun", result->rerun);
+    print_section(page, "  Find the cause", result->why);
     page_end_line(page);
 }
 
@@ -169,7 +173,7 @@ static void tell_result(Story *story, Page *page, const Event *event)
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
     if (not_run)
         count_reason(story, result->message);
-    if (result->outcome == OUTCOME_FAILED || result->flaky)
+    if (result_has_failed(result))
         print_failure(story, page, event);
     else if (not_run ? story->digest->tally.not_run <= MAX_NAMED_NOT_RUN : story->verbose)
         print_brief(page, result);
@@ -188,27 +192,39 @@ static void tell_notice(Story *story, Page *page, const Notice *notice)
     page_add_hanging(page, STYLE_PLAIN, INDENT, notice->text);
 }
 
-static void print_failed_names(const Digest *digest, Page *page)
+static void print_names(const Digest *digest, Page *page, const char *title,
+                        const GPtrArray *failures, int64_t count)
 {
-    int64_t named = MIN(digest->failures->len, MAX_NAMED_FAILURES);
+    int64_t named = MIN(failures->len, MAX_NAMED_FAILURES);
     if (named == 0)
         return;
-    print_line(page, STYLE_BAD, "Failed tests");
+    print_line(page, failures == digest->failures ? STYLE_BAD : STYLE_WARNING, title);
     for (int64_t i = 0; i < named; i++) {
-        const FailureDigest *failure = digest->failures->pdata[i];
+        const FailureDigest *failure = failures->pdata[i];
         page_add(page, STYLE_PLAIN, "%*s%s", INDENT, "", failure->name);
         if (digest->suites->len > 1)
             page_add(page, STYLE_DIM, "  in %s", failure->suite->label);
-        if (failure->kind != FAILURE_TEST || failure->flaky)
-            page_add(page, STYLE_DIM, "  (%s)",
-                     failure->flaky ? "flaky" : failure_names[failure->kind]);
+        if (failure->kind != FAILURE_TEST)
+            page_add(page, STYLE_DIM, "  (%s)", failure_names[failure->kind]);
+        if (failure_label(failure) != NULL)
+            page_add(page, STYLE_DIM, "  (%s)", failure_label(failure));
         page_end_line(page);
     }
-    if (digest->tally.failed > named) {
-        page_add(page, STYLE_DIM, "%*sand %" PRId64 " more", INDENT, "",
-                 digest->tally.failed - named);
+    if (count > named) {
+        page_add(page, STYLE_DIM, "%*sand %" PRId64 " more", INDENT, "", count - named);
         page_end_line(page);
     }
+    page_end_line(page);
+}
+
+static void print_round(Page *page, const RoundStarted *round)
+{
+    page_add(page, STYLE_BOLD, "Round %" PRId64, round->round);
+    if (round->rounds > 0)
+        page_add(page, STYLE_PLAIN, " of %" PRId64, round->rounds);
+    if (round->seed != 0)
+        page_add(page, STYLE_PLAIN, ", in the order of --shuffle=%" PRId64 " -j %" PRId64,
+                 round->seed, round->lanes);
     page_end_line(page);
 }
 
@@ -277,7 +293,9 @@ static void print_summary(const Story *story, Page *page)
 {
     const Digest *digest = story->digest;
     page_end_line(page);
-    print_failed_names(digest, page);
+    print_names(digest, page, "Failed, without failing the run", digest->excused,
+                digest->excused->len);
+    print_names(digest, page, "Failed tests", digest->failures, digest->tally.failed);
     print_reasons(story, page);
     print_counts(digest, page);
     print_times(digest, page);
@@ -297,7 +315,9 @@ static void print_summary(const Story *story, Page *page)
 
 void story_tell(Story *story, Page *page, const Event *event)
 {
-    if (event->kind == EVENT_TESTS_SELECTED)
+    if (event->kind == EVENT_ROUND_STARTED)
+        print_round(page, &event->round_started);
+    else if (event->kind == EVENT_TESTS_SELECTED && story->digest->round <= 1)
         print_start(page, story->digest);
     else if (event->kind == EVENT_TEST_FINISHED)
         tell_result(story, page, event);

@@ -27,6 +27,7 @@ static void set_tally(json_t *object, const Tally *tally)
     set_integer(object, "skipped", tally->skipped);
     set_integer(object, "not_run", tally->not_run);
     set_integer(object, "flaky", tally->flaky);
+    set_integer(object, "quarantined", tally->quarantined);
     set_seconds(object, "test_seconds", tally->test_usec);
 }
 
@@ -55,6 +56,7 @@ static void describe_failure(json_t *object, const void *item)
     set_text(object, "name", failure->name, TEXT_LINE);
     set_text(object, "suite", failure->suite->label, TEXT_LINE);
     set_text(object, "failure", failure_names[failure->kind], TEXT_LINE);
+    set_text(object, "label", failure_label(failure), TEXT_LINE);
 }
 
 static void set_list(json_t *object, const char *key, const GPtrArray *items,
@@ -85,6 +87,7 @@ void summary_append(GString *out, const Digest *digest)
     json_object_set_new(root, "comparable", json_boolean(digest->finished && !digest->crowded));
     set_integer(root, "discovered", digest->selection.discovered);
     set_integer(root, "selected", digest->selection.selected);
+    set_integer(root, "rounds", MAX(digest->round, 1));
     set_integer(root, "shard", digest->shard);
     set_integer(root, "shards", digest->shards);
     set_integer(root, "lanes", digest->selection.lanes);
@@ -93,6 +96,7 @@ void summary_append(GString *out, const Digest *digest)
     set_list(root, "notices", digest->notices, describe_notice);
     set_integer(root, "notices_cap", DIGEST_MAX_NOTICES);
     set_list(root, "failures", digest->failures, describe_failure);
+    set_list(root, "excused", digest->excused, describe_failure);
     set_integer(root, "failures_cap", DIGEST_MAX_FAILURES);
 
     g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));

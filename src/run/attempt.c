@@ -158,6 +158,8 @@ Attempt *attempt_start(Station *station, Subject *subject, const Request *reques
     stopwatch_begin_request(stopwatch, attempt->last_news,
                             berth->ran_tests ? -1 : berth->start_usec,
                             host_news_delay_usec(berth->host) / 3);
+    station->hosts += !berth->ran_tests;
+    station->requests++;
     berth->ran_tests = true;
     host_run(berth->host, request, &listener, attempt);
     return attempt;

@@ -2,7 +2,9 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "run/appeals.h"
 #include "run/crew.h"
+#include "run/lab.h"
 
 int64_t run_now(const Run *run)
 {
@@ -44,12 +46,25 @@ void run_show(Run *run, const Event *event)
 void run_emit(Run *run, Event *event)
 {
     event->usec = run_now(run);
+    if (run->lab != NULL) {
+        lab_on_event(run->lab, event);
+        return;
+    }
+    if (run->appeals != NULL && event->kind == EVENT_TEST_FINISHED &&
+        appeals_take(run->appeals, event))
+        return;
     if (run->crew != NULL && event->kind == EVENT_TEST_FINISHED) {
         crew_take_result(run->crew, event);
         return;
     }
     run_record(run, event);
     run_show(run, event);
+}
+
+void run_restate(Run *run)
+{
+    run->tally = results_digest(run->results)->tally;
+    console_restate(run->console, results_digest(run->results));
 }
 
 void run_flush(Run *run)

@@ -32,8 +32,11 @@ typedef struct {
 
 typedef struct Station Station;
 typedef struct Crew Crew;
+typedef struct Course Course;
+typedef struct Appeals Appeals;
+typedef struct Lab Lab;
 
-typedef struct {
+struct Run {
     const RunRequest *request;
     const Settings *settings;
     char *id;
@@ -72,6 +75,10 @@ typedef struct {
     int64_t selected_at, last_progress;
     Scheduler *scheduler; /* once tests are selected */
     Crew *crew;           /* in a worker of a queue */
+    Course *course;       /* with --shuffle, and in a replay */
+    Appeals *appeals;     /* where a failure may turn out flaky */
+    Lab *lab;             /* while trials run */
+    int round;            /* from 1 */
     bool is_survey;       /* of the units that shards would divide */
 
     GPtrArray *changed_files; /* borrowed from the subjects' fingerprints */
@@ -84,7 +91,7 @@ typedef struct {
     Stop stop;
     char *stop_reason;
     ExitCode error_code; /* with STOP_ERROR */
-} Run;
+};
 
 /* The time since the run started. */
 int64_t run_now(const Run *run);
@@ -95,6 +102,14 @@ void run_emit(Run *run, Event *event);
 /* Its two halves, for a result that counts only later: the console, and what is stored. */
 void run_show(Run *run, const Event *event);
 void run_record(Run *run, const Event *event);
+
+/* After results were held back: makes the tally and the console's summary those of the reports. */
+void run_restate(Run *run);
+
+static inline bool run_has_rounds(const Run *run)
+{
+    return run->settings->repeat > 1 || run->settings->until_fail;
+}
 
 /* Stops the run when that many failures reach its limit. */
 void run_count_failures(Run *run, int64_t failed);

@@ -306,8 +306,7 @@ void crew_leave(Crew *crew)
         run_emit(run,
                  &(Event){EVENT_QUEUE_DRAINED,
                           .queue_drained = {(const char *const *)news->workers, news->pieces}});
-    run->tally = results_digest(run->results)->tally;
-    console_restate(run->console, results_digest(run->results));
+    run_restate(run);
 }
 
 const Tally *crew_tally(const Crew *crew)

@@ -1,6 +1,8 @@
 #include "run/discovery.h"
 
+#include "base/hash.h"
 #include "base/text.h"
+#include "run/guard.h"
 
 #define ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
 #define MAX_WARNINGS 10
@@ -68,11 +70,12 @@ static bool ask(Discovery *discovery)
 static void announce(Run *run, const Subject *subject)
 {
     const Suite *suite = subject->suite;
-    run_emit(run,
-             &(Event){EVENT_SUITE_FOUND,
-                      .suite_found = {suite->label, suite->name, suite->path,
-                                      suite->target_framework, framework_name(suite->framework),
-                                      protocol_name(suite->protocol), subject->history_key}});
+    g_autofree char *binaries = run->results != NULL ? hash_spelled(subject->binaries) : NULL;
+    run_emit(run, &(Event){EVENT_SUITE_FOUND,
+                           .suite_found = {
+                               suite->label, suite->name, suite->path, suite->target_framework,
+                               framework_name(suite->framework), protocol_name(suite->protocol),
+                               subject->history_key, suite->project, binaries}});
     if (subject->catalog->tests->len == 0)
         run_notice(run, NOTICE_WARNING, "no-tests", "%s has no tests", suite->label);
 }
@@ -92,6 +95,7 @@ static bool take_answer(Discovery *discovery)
         if (subject->catalog->needs_method_ids && run->results != NULL)
             return ask(discovery);
     }
+    subject->binaries = run->results != NULL ? guard_hash_binaries(subject) : 0;
     announce(run, subject);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "run/dispatcher.h"
 
+#include "run/course.h"
 #include "run/crew.h"
 #include "run/discovery.h"
 #include "run/guard.h"
@@ -53,7 +54,9 @@ void dispatch(Run *run, bool (*step)(Run *run, void *data), void *data)
 static void start_ahead(Run *run, Station *station, Subject *subject)
 {
     size_t suites = run->subjects->len;
-    int free_cores = run->results == NULL ? 0 : run->cores / (int)suites - 1;
+    bool is_tuned =
+        run->request->replay != NULL || run->settings->shuffle != 0 || run->request->is_inquiry;
+    int free_cores = run->results == NULL || is_tuned ? 0 : run->cores / (int)suites - 1;
     if (subject->fresh_hosts && free_cores-- > 0)
         station_prepare(station, subject, HOST_MODE_ROWS);
     if (run->split == SPLIT_ASSEMBLY || run->settings->filter != NULL ||
@@ -115,6 +118,8 @@ static void abandon_all(Run *run)
         station_retire(station, true);
         provision_close(station, true);
     }
+    if (run->course != NULL)
+        course_give_up(run->course);
     while (run->crew != NULL && crew_feed(run->crew))
         continue;
     g_autoptr(GPtrArray) units = scheduler_drain(run->scheduler);
@@ -148,6 +153,8 @@ static void offer_work(Run *run, bool warm)
 /* A claim is for one lane, so the next waits until that one is taken. */
 static void offer_all(Run *run)
 {
+    if (run->course != NULL)
+        course_offer(run->course);
     do {
         offer_work(run, true);
         offer_work(run, false);
@@ -192,7 +199,8 @@ static bool step_tests(Run *run, void *data)
     if (run->stop == STOP_NONE)
         offer_all(run);
     bool has_more = scheduler_waiting(run->scheduler, NULL) > 0 ||
-                    (run->crew != NULL && crew_expects_work(run->crew));
+                    (run->crew != NULL && crew_expects_work(run->crew)) ||
+                    (run->course != NULL && course_waiting(run->course) > 0);
     bool is_at_rest = !has_more && wind_down(run);
     return run->crew != NULL ? crew_speak(run->crew, is_at_rest) : is_at_rest;
 }

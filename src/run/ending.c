@@ -22,6 +22,9 @@ static RunFinished decide_for_queue(const Run *run, const Tally *all, char **out
                             text_plural(elsewhere), all->failed > 0 ? "failed" : "did not run");
     if (all->failed + run->tally.failed > 0)
         return (RunFinished){VERDICT_FAILED, EXIT_FAILED, *out_reason};
+    if (tally_total(&run->tally) == 0)
+        return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE,
+                             "the server has lost the queue's results"};
     if (all->not_run > 0)
         return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, *out_reason};
     return verdict_by_minimum(all->passed, run->settings->minimum_expected_tests, out_reason);

@@ -92,7 +92,7 @@ static Event as_text(const Event *event)
 {
     Event plain = *event;
     plain.lane = 0;
-    plain.test_finished.rerun = NULL;
+    plain.test_finished.rerun = plain.test_finished.why = NULL;
     plain.test_finished.attachments = NULL;
     return plain;
 }
@@ -124,7 +124,7 @@ static void append_for_others(const Event *event, void *out)
     Event slim = as_text(event);
     TestFinished *result = &slim.test_finished;
     result->machine = result->machine != NULL ? result->machine : g_get_host_name();
-    if (!result_is_red(result) && !result->flaky)
+    if (!result_is_red(result) && !result_has_failed(result))
         result->output = result->error_output = NULL;
     event_json_append(out, &slim);
 }
@@ -269,17 +269,30 @@ static void release_piece(void *name, void *value, void *data)
                 &(Release){escrow->run, name, tally_total(&piece->tally) + !piece->is_sealed});
 }
 
+static void release_if_failed(const Event *event, void *release)
+{
+    if (event->test_finished.outcome == OUTCOME_FAILED &&
+        event->test_finished.failure == FAILURE_TEST)
+        release_result(event, release);
+}
+
 void escrow_settle(Escrow *escrow, const char *name, bool counts)
 {
     Piece *piece = g_hash_table_lookup(escrow->pieces, name);
-    if (piece != NULL && counts)
+    if (piece != NULL && counts) {
         release_piece((char *)name, piece, escrow);
-    else if (piece != NULL && piece->unit != NULL)
+    } else if (piece != NULL && piece->unit != NULL) {
         run_notice(escrow->run, NOTICE_WARNING, "queue-reclaimed",
                    "another worker took over %s while this one was silent (see --worker-timeout), "
-                   "so its %" PRId64 " result%s here, %" PRId64 " failed, do not count",
-                   piece->unit->name, tally_total(&piece->tally),
-                   text_plural(tally_total(&piece->tally)), piece->tally.failed);
+                   "so only that one's results count%s",
+                   piece->unit->name,
+                   piece->tally.failed > 0
+                       ? ", but a test that failed here and passed there is flaky"
+                       : "");
+        /* A timeout may come of the stall itself. */
+        each_result(piece->events->str, release_if_failed,
+                    &(Release){escrow->run, name, tally_total(&piece->tally) + 1});
+    }
     g_hash_table_remove(escrow->pieces, name);
 }
 

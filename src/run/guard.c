@@ -1,6 +1,7 @@
 #include "run/guard.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "project/paths.h"
 
@@ -71,4 +72,32 @@ void guard_finish(Run *run)
                "%u file%s changed while the tests ran:%s\nRun the tests again. A build under "
                "`lanes lock -- COMMAND` waits for them.",
                files->len, text_plural(files->len), list->str);
+}
+
+static uint64_t hash_if_file(const Suite *suite, const char *name)
+{
+    g_autofree char *path = g_build_filename(suite->folder, name, NULL);
+    uint64_t hash = 0;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        hash_file(path, &hash);
+    return hash;
+}
+
+/* The binaries of commands are the scripts that the command and the tests' names point to. */
+static uint64_t hash_commands(const Subject *subject)
+{
+    const Suite *suite = subject->suite;
+    uint64_t hash = 0;
+    for (size_t i = 0; suite->command_argv[i] != NULL; i++)
+        hash = hash_text(suite->command_argv[i], hash) +
+               (i < 2 ? hash_if_file(suite, suite->command_argv[i]) : 0);
+    for (size_t i = 0; i < subject->catalog->tests->len; i++)
+        hash += hash_if_file(suite, ((Test *)subject->catalog->tests->pdata[i])->id);
+    return hash;
+}
+
+uint64_t guard_hash_binaries(const Subject *subject)
+{
+    return subject->fingerprint != NULL ? fingerprint_of_code(subject->fingerprint)
+                                        : hash_commands(subject);
 }

@@ -13,3 +13,6 @@ void guard_patrol(Run *run);
 
 /* Checks every folder a last time, and lists the files that have changed. */
 void guard_finish(Run *run);
+
+/* After guard_start and discovery. It is the same wherever the files are. */
+uint64_t guard_hash_binaries(const Subject *subject);

@@ -48,7 +48,9 @@ Lease *lease_new(Station *station, GPtrArray *units)
     station->unit_name = names->pdata[0];
     outside_forget_rebuffs(station);
     jobs_push(&lease->jobs, tests, NULL);
-    BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len};
+    BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len,
+                            station->tuning.threads != 0 ? station->tuning.threads
+                                                         : subject->catalog->threads};
     run_emit(station->run,
              &(Event){EVENT_BATCH_STARTED, .lane = station->number, .batch_started = started});
     return lease;
@@ -147,8 +149,10 @@ static void prepare_next(Lease *lease)
     bool is_spent_soon = jobs->station->needs.singly ||
                          (jobs->subject->fresh_hosts && lease->attempt->last_finished != NULL);
     const Run *run = jobs->station->run;
-    bool has_more = run->crew != NULL ? crew_expects_work(run->crew)
-                                      : scheduler_waiting(run->scheduler, jobs->subject->suite) > 0;
+    bool has_more =
+        run->lab == NULL &&
+        (run->crew != NULL ? crew_expects_work(run->crew)
+                           : scheduler_waiting(run->scheduler, jobs->subject->suite) > 0);
     if (is_spent_soon && (next != NULL || has_more))
         station_prepare(jobs->station, jobs->subject,
                         (next != NULL ? next : lease->job)->request->mode);
@@ -270,6 +274,24 @@ void lease_abandon(Lease *lease, const char *reason)
     }
 }
 
+static void lease_free(Lease *lease)
+{
+    stopwatch_free(lease->stopwatch);
+    g_ptr_array_unref(lease->units);
+    g_free(lease);
+}
+
+void lease_drop(Lease *lease)
+{
+    Jobs *jobs = &lease->jobs;
+    if (lease->attempt != NULL)
+        host_detach(lease->attempt->host);
+    take_stacks(lease);
+    while (lease->job != NULL || (lease->job = g_queue_pop_head(&jobs->waiting)) != NULL)
+        end_job(lease);
+    lease_free(lease);
+}
+
 void lease_finish(Lease *lease)
 {
     Station *station = lease->jobs.station;
@@ -291,7 +313,5 @@ void lease_finish(Lease *lease)
     if (run->crew != NULL)
         crew_finish_units(run->crew, lease->units, test_usec, cost);
     run_emit(run, &(Event){EVENT_BATCH_FINISHED, .lane = station->number, .batch_finished = batch});
-    stopwatch_free(lease->stopwatch);
-    g_ptr_array_unref(lease->units);
-    g_free(lease);
+    lease_free(lease);
 }

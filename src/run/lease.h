@@ -16,3 +16,6 @@ void lease_abandon(Lease *lease, const char *reason);
 
 /* Once it is over: tells the scheduler and the consumers. */
 void lease_finish(Lease *lease);
+
+/* For one that no scheduler gave: frees it, over or not, and reports no test as missing. */
+void lease_drop(Lease *lease);

@@ -73,7 +73,7 @@ static void mention_if_idle(Run *run, const char *kind, const char *name, const 
                    "the filter of [%s %s] matches no test", kind, name);
 }
 
-static void mention_idle_rules(Run *run, const char *kind, const GPtrArray *rules)
+void needs_mention_idle(Run *run, const char *kind, const GPtrArray *rules)
 {
     for (size_t i = 0; i < rules->len; i++)
         mention_if_idle(run, kind, ((Rule *)rules->pdata[i])->name,
@@ -87,7 +87,8 @@ static bool check_service(Run *run, unsigned index, const Needs *all, GError **e
     if ((all->services & needs_bit(index)) == 0)
         return true;
     /* Software rendering starves on a small machine. */
-    if (service->preset == PRESET_DISPLAY && run->settings->jobs == JOBS_AUTO)
+    if (service->preset == PRESET_DISPLAY && run->settings->jobs == JOBS_AUTO &&
+        run->request->replay == NULL)
         run->width = CLAMP(run->cores / 2, 1, MIN(run->width, MAX_DISPLAYS));
     if ((all->resources & needs_bit(RESOURCE_FIXED_PORT + index)) != 0 && run->width > 1)
         run_notice(run, NOTICE_WARNING, "fixed-port",
@@ -110,9 +111,9 @@ bool needs_assign(Run *run, GError **error)
             all.resources |= unit->needs.resources;
         }
     }
-    mention_idle_rules(run, "timeout", config->timeouts);
-    mention_idle_rules(run, "resource", config->resources);
-    mention_idle_rules(run, "network", config->networks);
+    needs_mention_idle(run, "timeout", config->timeouts);
+    needs_mention_idle(run, "resource", config->resources);
+    needs_mention_idle(run, "network", config->networks);
     for (unsigned i = 0; i < config->services->len; i++)
         if (!check_service(run, i, &all, error))
             return false;

@@ -10,3 +10,6 @@ void needs_limit(const Run *run);
 
 /* For lanes on the machine's network: fails when a stranger has a service's usual port. */
 bool needs_check_ports(const Run *run, GError **error);
+
+/* Warns of each of these Rules whose filter matches no test. */
+void needs_mention_idle(Run *run, const char *kind, const GPtrArray *rules);

@@ -1,5 +1,6 @@
 #include "run/outside.h"
 
+#include "run/lab.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -93,6 +94,10 @@ void outside_on_dial(const char *name, void *data)
                    "`prepare` used %s, which is the machine's and no service of a lane. The "
                    "service's own port is {port}.",
                    name);
+    if (run->lab != NULL) {
+        lab_on_dial(run->lab, station, name);
+        return;
+    }
     /* A unit under a resource uses the outside as the user has said that it may. */
     if (station->lease == NULL || station->needs.resources != 0)
         return;

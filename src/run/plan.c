@@ -6,6 +6,7 @@
 #include "run/needs.h"
 #include "run/outside.h"
 #include "run/publish.h"
+#include "run/quarantine.h"
 #include "run/share.h"
 #include "schedule/units.h"
 
@@ -45,6 +46,21 @@ static bool check_matched(Run *run, const GPtrArray *all_tests, GError **error)
     return true;
 }
 
+static GHashTable *replayed_tests(const Script *script, Subject *subject, size_t *gone)
+{
+    GHashTable *chosen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < script->requests->len; i++) {
+        const ScriptRequest *request = script->requests->pdata[i];
+        for (size_t k = 0;
+             g_str_equal(request->suite, subject->suite->label) && k < request->tests->len; k++) {
+            const Test *test = subject_find_past(subject, request->tests->pdata[k]);
+            *gone += test == NULL;
+            g_hash_table_add(chosen, (Test *)test);
+        }
+    }
+    return chosen;
+}
+
 static void make_units(Subject *subject, const GPtrArray *tests, Split split)
 {
     g_clear_pointer(&subject->units, g_ptr_array_unref);
@@ -63,6 +79,8 @@ static void split_subject(const Run *run, Subject *subject, size_t *gone)
     g_autoptr(GHashTable) failed =
         run->rerun == NULL ? NULL
                            : rerun_select(run->rerun, subject->history_key, catalog->tests, gone);
+    if (run->request->replay != NULL)
+        failed = replayed_tests(run->request->replay, subject, gone);
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
     for (size_t i = 0; i < catalog->tests->len; i++) {
         Test *test = catalog->tests->pdata[i];
@@ -115,8 +133,11 @@ bool plan_units(Run *run, GError **error)
         return false;
     if (gone > 0)
         run_notice(run, NOTICE_WARNING, "failed-gone",
-                   "--failed leaves out %zu test%s that discovery no longer finds", gone,
+                   "%s leaves out %zu test%s that discovery no longer finds",
+                   run->rerun != NULL ? "--failed" : "the replay", gone,
                    text_plural((int64_t)gone));
+    if (selected > 0)
+        quarantine_review(run);
     if (selected > 0 && run->request->shard.count > 0)
         keep_own_shard(run);
     if (selected > 0)
@@ -156,9 +177,10 @@ static void publish_foregone(Run *run, Subject *subject)
 
 void plan_schedule(Run *run)
 {
-    run->scheduler =
-        scheduler_new(run->width, run->settings->jobs == JOBS_AUTO && run->crew == NULL);
-    if (run->crew != NULL)
+    bool is_fed = run->crew != NULL || run->course != NULL;
+    scheduler_free(run->scheduler);
+    run->scheduler = scheduler_new(run->width, run->settings->jobs == JOBS_AUTO && !is_fed);
+    if (is_fed)
         scheduler_keep_whole(run->scheduler);
     needs_limit(run);
     run->selected_at = run->last_progress = run_now(run);
@@ -166,7 +188,7 @@ void plan_schedule(Run *run)
     for (size_t i = 0; i < run->subjects->len; i++) {
         Subject *subject = run->subjects->pdata[i];
         outside_recall(run, subject);
-        if (run->crew == NULL)
+        if (!is_fed)
             schedule_subject(run, subject);
         size_t explicit = subject->passed_over->len;
         bool reported = subject->catalog->framework->reports_explicit;
@@ -174,7 +196,7 @@ void plan_schedule(Run *run)
         selection.selected += g_hash_table_size(subject->unit_of) + (reported ? explicit : 0);
         selection.units += subject->units->len;
     }
-    selection.lanes = MIN(run->width, selection.units);
+    selection.lanes = run->request->replay != NULL ? 1 : MIN(run->width, selection.units);
     selection.expected_usec = MAX(scheduler_time_left(run->scheduler, run_now(run)), 0);
     run_emit(run, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
     for (size_t i = 0; i < run->subjects->len; i++)

@@ -42,7 +42,7 @@ static int choose_port(const Station *station, const ServiceConfig *config, Fitt
 static void place_services(Station *station)
 {
     const GPtrArray *services = station->run->request->config->services;
-    for (size_t i = 0; i < services->len; i++) {
+    for (size_t i = 0; !station->is_outside && i < services->len; i++) {
         const ServiceConfig *config = services->pdata[i];
         Fitting fitting = {config, .claim_fd = -1};
         fitting.placement =
@@ -95,7 +95,10 @@ static char **make_variables(const Station *station)
     const Config *config = run->request->config;
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     add_proxy_exceptions(station, variables);
-    for (size_t i = 0; i < config->services->len; i++)
+    g_autofree char *temp = g_strconcat("TMPDIR=", g_get_tmp_dir(), NULL);
+    if (station->is_outside)
+        g_strv_builder_add(variables, temp);
+    for (size_t i = 0; !station->is_outside && i < config->services->len; i++)
         recipe_add_removals(config->services->pdata[i], variables);
     for (size_t i = 0; i < station->fittings->len; i++) {
         const Fitting *fitting = station_fitting(station, i);
@@ -132,6 +135,13 @@ static void free_lane(Station *station)
                    warning);
 }
 
+void premises_close(Station *station)
+{
+    empty_lane(station);
+    free_lane(station);
+    station->has_worked = station->holds_screen = false;
+}
+
 bool premises_fit(const Station *station)
 {
     return station->lane != NULL && lane_is_alive(station->lane) &&
@@ -158,7 +168,7 @@ bool premises_open(Station *station, GError **error)
     if (station->folder == NULL && !make_folder(station, error))
         return false;
     Run *run = station->run;
-    LaneSpec spec = {.isolate = run->isolated,
+    LaneSpec spec = {.isolate = run->isolated && !station->is_outside,
                      .network = station->lane_network = station->network,
                      .reserved = (const char *const *)run->reserved,
                      .kept_folder = station->folder,
@@ -206,6 +216,12 @@ static Station *station_new(Run *run, int number)
     return station;
 }
 
+void stations_extend(Run *run, int count)
+{
+    while ((int)run->stations->len < count)
+        g_ptr_array_add(run->stations, station_new(run, (int)run->stations->len + 1));
+}
+
 static bool open_first(Run *run, Station *first, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -234,8 +250,7 @@ bool stations_open(Run *run, GError **error)
             run->workshop = station_new(run, 0);
     }
     run->reserved = g_strv_builder_end(reserved);
-    for (int number = 1; number <= run->width; number++)
-        g_ptr_array_add(run->stations, station_new(run, number));
+    stations_extend(run, run->width);
     if (!open_first(run, run->workshop != NULL ? run->workshop : run->stations->pdata[0], error))
         return false;
     if (run->workshop != NULL)

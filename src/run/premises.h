@@ -14,3 +14,9 @@ bool premises_open(Station *station, GError **error);
 
 /* Whether its lane is alive and has station->network. */
 bool premises_fit(const Station *station);
+
+/* Ends its lane at once, so that the next is a new one. */
+void premises_close(Station *station);
+
+/* Adds stations until there are that many. */
+void stations_extend(Run *run, int count);

@@ -4,27 +4,39 @@
 #include "base/text.h"
 #include "run/attachments.h"
 #include "run/evidence.h"
+#include "run/quarantine.h"
 
 #include <string.h>
 
 /* A shorter one is no help in finding where the time went. */
 #define LEAST_UNIT_SPAN_USEC (20 * G_TIME_SPAN_MILLISECOND)
 
-static char *rerun_command(const Run *run, const Suite *suite, const Test *test)
+/* The words that name its suite. */
+static char *target_words(const Run *run, const Suite *suite)
 {
     g_autofree char *target = suite->protocol == PROTOCOL_COMMAND ? g_strdup(suite->name)
                               : suite->project != NULL            ? path_for_display(suite->project)
                                                                   : path_for_display(suite->path);
     g_autofree char *word = text_shell_word(target);
-    GString *command = g_string_new(NULL);
-    g_string_printf(command, "lanes run %s", word);
-    if (suite->project != NULL &&
-        (run->settings->framework != NULL || strcmp(suite->label, suite->name) != 0))
-        g_string_append_printf(command, " -f %s", suite->target_framework);
-    g_autofree char *filter = filter_for_test(test);
+    bool names_framework = suite->project != NULL && (run->settings->framework != NULL ||
+                                                      strcmp(suite->label, suite->name) != 0);
+    return g_strconcat(word, names_framework ? " -f " : NULL, suite->target_framework, NULL);
+}
+
+char *publish_rerun_command(const Run *run, const Test *test, const char *flags)
+{
+    g_autofree char *target = target_words(run, test->suite), *filter = filter_for_test(test);
     g_autofree char *quoted = text_shell_word(filter);
-    g_string_append_printf(command, " --filter %s%s", quoted, run->request->rerun_options);
-    return g_string_free(command, false);
+    return g_strconcat("lanes run ", target, " --filter ", quoted, flags,
+                       run->request->rerun_options, NULL);
+}
+
+char *publish_why_command(const Run *run, const Suite *suite, const char *name, const char *flags)
+{
+    g_autofree char *target = target_words(run, suite),
+                    *printable = text_printable(name, TEXT_LINE);
+    g_autofree char *quoted = text_shell_word(printable);
+    return g_strconcat("lanes why ", quoted, " ", target, flags, run->request->rerun_options, NULL);
 }
 
 static GPtrArray *categories_of(const Test *test)
@@ -74,7 +86,8 @@ static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
     size_t limit = OUTPUT_LIMIT * (subject->suite->protocol == PROTOCOL_COMMAND ? 4 : 1);
     g_autofree char *output = excerpt_of(result->output, limit);
     g_autofree char *errors = excerpt_of(result->error_output, limit);
-    g_autofree char *rerun = failed ? rerun_command(run, subject->suite, test) : NULL;
+    g_autofree char *rerun = failed ? publish_rerun_command(run, test, "") : NULL;
+    g_autofree char *why = failed ? publish_why_command(run, subject->suite, name, "") : NULL;
     g_autoptr(GPtrArray) categories = categories_of(test);
     TestFinished finished = {.suite = subject->suite->label,
                              .unit = unit != NULL ? unit->name : test->class_name,
@@ -90,7 +103,11 @@ static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
                              .output = output,
                              .error_output = errors,
                              .rerun = rerun,
+                             .why = why,
+                             .host = files_from != NULL ? files_from->hosts : 0,
+                             .request = files_from != NULL ? files_from->requests : 0,
                              .categories = (const char *const *)categories->pdata};
+    g_autofree char *excuse = quarantine_apply(run, test, &finished);
     if (unit != NULL)
         tally_add(&((Unit *)unit)->results, &finished);
     emit_result(run, lane, files_from, finished, *result);

@@ -12,6 +12,7 @@
 #include "run/past.h"
 #include "run/plan.h"
 #include "run/premises.h"
+#include "run/rounds.h"
 #include "run/share.h"
 
 #include <unistd.h>
@@ -26,7 +27,9 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
                  .started = g_get_monotonic_time(),
                  .cancel_fd = interrupt_watch(),
                  .cores = cores,
-                 .width = settings->jobs != JOBS_AUTO ? settings->jobs : cores,
+                 .width = request->replay != NULL       ? request->replay->lane
+                          : settings->jobs != JOBS_AUTO ? settings->jobs
+                                                        : cores,
                  .root = workspace_root(),
                  .console = console_new(console_fd, settings->verbose),
                  .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
@@ -41,10 +44,10 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
 static void run_clear(Run *run)
 {
     stations_close(run);
-    if (run->throwaway != NULL)
-        tree_remove(run->throwaway);
     g_clear_pointer(&run->crew, crew_free);
     g_clear_pointer(&run->results, results_free);
+    if (run->throwaway != NULL)
+        tree_remove(run->throwaway);
     /* A slow reader of the console holds up neither a build nor `lanes wait`. */
     g_clear_pointer(&run->lock, lock_free);
     g_clear_pointer(&run->journal, journal_free);
@@ -119,6 +122,7 @@ static bool open_reports(Run *run, GError **error)
 {
     const char *folder = run->settings->results_folder;
     const RunRequest *request = run->request;
+    g_autofree char *here = g_get_current_dir();
     RunStarted started = {run->id,
                           g_get_real_time() - run_now(run),
                           g_get_host_name(),
@@ -126,7 +130,11 @@ static bool open_reports(Run *run, GError **error)
                           request->shard.index,
                           request->shard.count,
                           request->queue_key,
-                          request->ci_run};
+                          request->ci.run,
+                          request->ci.job,
+                          request->ci.attempt,
+                          .options = request->rerun_options,
+                          .folder = here};
     run->results = results_open(folder != NULL ? folder : DEFAULT_RESULTS_FOLDER, &started, error);
     if (run->results == NULL)
         return false;
@@ -184,8 +192,7 @@ ExitCode run_tests(const RunRequest *request, GError **error)
     if (prepare(&run, &past) && request->queue != NULL)
         crew_join(&run);
     if (run.stop == STOP_NONE || run.crew != NULL) {
-        plan_schedule(&run);
-        dispatch_tests(&run);
+        rounds_run(&run);
     }
     stations_close(&run);
     guard_finish(&run);
@@ -231,6 +238,23 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
             visit(subject->units->pdata[i], data);
     }
     return true;
+}
+
+bool run_inquiry(const RunRequest *request, bool (*inquire)(Run *run, void *data, GError **error),
+                 void *data, GError **error)
+{
+    g_auto(Run) run;
+    run_init(&run, request, STDERR_FILENO);
+    run.state_folder = workspace_state_folder(run.root, NULL);
+    if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL ||
+        (run.results = results_open(run.throwaway, &(RunStarted){run.id}, error)) == NULL)
+        return false;
+    g_auto(Past) past = look_back(&run);
+    if (!prepare(&run, &past))
+        return run_stop_as_error(&run, error);
+    /* For its times. It is never committed. */
+    run.history = run.state_folder != NULL ? history_open(run.state_folder, NULL) : NULL;
+    return inquire(&run, data, error);
 }
 
 int run_exec(const RunRequest *request, char **arguments, GError **error)

@@ -3,6 +3,7 @@
 #include "config/ci.h"
 #include "config/config.h"
 #include "formats/durations.h"
+#include "model/script.h"
 #include "model/unit.h"
 #include "queue/url.h"
 
@@ -19,7 +20,10 @@ typedef struct {
     Shard shard;
     const Durations *durations; /* may be NULL */
     const QueueUrl *queue;      /* may be NULL */
-    const char *queue_key, *ci_run;
+    const char *queue_key;
+    CiPlace ci;
+    const Script *replay; /* may be NULL */
+    bool is_inquiry;      /* its tests run only in trials */
 } RunRequest;
 
 /* Prints the run on stdout. `error` is set when that does not tell why it ended. */
@@ -36,6 +40,11 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
  * run would have here. */
 typedef bool (*ParcelTaker)(GArray *parcels, bool has_times, int lanes, void *data, GError **error);
 bool run_survey(const RunRequest *request, ParcelTaker take, void *data, GError **error);
+
+/* Builds and discovers, and hands the run to `inquire`. Leaves no report and no history. */
+typedef struct Run Run;
+bool run_inquiry(const RunRequest *request, bool (*inquire)(Run *run, void *data, GError **error),
+                 void *data, GError **error);
 
 /* Runs one command in a lane with the services, and returns its code. */
 int run_exec(const RunRequest *request, char **arguments, GError **error);

@@ -68,28 +68,6 @@ static uint64_t hash_unit(const Unit *unit)
     return hash_text(unit->name, hash_text(unit->suite->label, methods));
 }
 
-static uint64_t hash_if_file(const Suite *suite, const char *name)
-{
-    g_autofree char *path = g_build_filename(suite->folder, name, NULL);
-    uint64_t hash = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        hash_file(path, &hash);
-    return hash;
-}
-
-/* The binaries of commands are the scripts that the command and the tests' names point to. */
-static uint64_t hash_commands(const Subject *subject)
-{
-    const Suite *suite = subject->suite;
-    uint64_t hash = 0;
-    for (size_t i = 0; suite->command_argv[i] != NULL; i++)
-        hash = hash_text(suite->command_argv[i], hash) +
-               (i < 2 ? hash_if_file(suite, suite->command_argv[i]) : 0);
-    for (size_t i = 0; i < subject->catalog->tests->len; i++)
-        hash += hash_if_file(suite, ((Test *)subject->catalog->tests->pdata[i])->id);
-    return hash;
-}
-
 SharePlanned share_describe(const Run *run, const GArray *parcels)
 {
     uint64_t selection = 0, binaries = 0;
@@ -101,10 +79,7 @@ SharePlanned share_describe(const Run *run, const GArray *parcels)
     for (size_t i = 0; i < run->subjects->len; i++) {
         const Subject *subject = run->subjects->pdata[i];
         tests += subject->catalog->framework->reports_explicit ? subject->passed_over->len : 0;
-        if (subject->suite->protocol == PROTOCOL_COMMAND)
-            binaries += hash_commands(subject);
-        else if (subject->fingerprint != NULL)
-            binaries += hash_text(subject->suite->label, fingerprint_of_code(subject->fingerprint));
+        binaries += hash_text(subject->suite->label, subject->binaries);
     }
     return (SharePlanned){hash_spelled(selection),
                           hash_spelled(binaries),
@@ -158,7 +133,10 @@ void share_take_shard(Run *run)
     }
     share.plan = hash_spelled(plan);
     run_emit(run, &(Event){EVENT_SHARE_PLANNED, .share_planned = share});
-    for (size_t i = 0; shard.index > 1 && i < run->subjects->len; i++)
-        g_ptr_array_set_size(((Subject *)run->subjects->pdata[i])->passed_over, 0);
+    for (size_t i = 0; shard.index > 1 && i < run->subjects->len; i++) {
+        Subject *subject = run->subjects->pdata[i];
+        if (subject->catalog->framework->reports_explicit)
+            g_ptr_array_set_size(subject->passed_over, 0);
+    }
     mention_local_limits(run);
 }

@@ -85,9 +85,10 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
     if (!premises_open(station, error))
         return false;
     guard_check(station->run, subject);
-    station->spare = (Berth){.host = host_start(&station->site, subject->catalog, mode, error),
-                             .subject = subject,
-                             .started_at = run_now(station->run)};
+    station->spare =
+        (Berth){.host = host_start(&station->site, subject->catalog, mode, station->tuning, error),
+                .subject = subject,
+                .started_at = run_now(station->run)};
     return station->spare.host != NULL;
 }
 
@@ -161,7 +162,7 @@ Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError 
 void station_release(Station *station)
 {
     const Berth *berth = &station->current;
-    if (berth->subject->fresh_hosts || !host_is_reusable(berth->host))
+    if ((berth->subject->fresh_hosts && !station->keeps_host) || !host_is_reusable(berth->host))
         host_stop(berth->host);
 }
 

@@ -51,6 +51,10 @@ struct Station {
 
     Berth current, spare;
     bool has_worked;
+    int hosts, requests; /* that have had tests so far */
+    HostTuning tuning;
+    bool keeps_host; /* whatever the suite's policy is */
+    bool is_outside; /* its lane has no isolation and no service */
     /* What it works on: one of these, or neither. */
     Discovery *discovery;
     Lease *lease;

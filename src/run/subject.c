@@ -234,6 +234,7 @@ bool subjects_load(Run *run, GError **error)
 void subject_free(Subject *subject)
 {
     g_clear_pointer(&subject->units, g_ptr_array_unref);
+    g_clear_pointer(&subject->by_name, g_hash_table_unref);
     g_clear_pointer(&subject->selector, selector_free);
     g_clear_pointer(&subject->fingerprint, fingerprint_free);
     catalog_free(subject->catalog);
@@ -253,4 +254,33 @@ Subject *subject_of(const Run *run, const Suite *suite)
 {
     unsigned index;
     return g_ptr_array_find(run->suites, suite, &index) ? run->subjects->pdata[index] : NULL;
+}
+
+Subject *subject_labelled(const Run *run, const char *label)
+{
+    for (size_t i = 0; i < run->subjects->len; i++)
+        if (g_str_equal(((Subject *)run->subjects->pdata[i])->suite->label, label))
+            return run->subjects->pdata[i];
+    return NULL;
+}
+
+const Test *subject_find(Subject *subject, const char *class_name, const char *method,
+                         const char *name)
+{
+    const GPtrArray *tests = subject->catalog->tests;
+    if (subject->by_name == NULL) {
+        subject->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+        for (size_t i = tests->len; i-- > 0;)
+            g_hash_table_insert(subject->by_name, ((Test *)tests->pdata[i])->name, tests->pdata[i]);
+    }
+    const Test *named = g_hash_table_lookup(subject->by_name, name);
+    const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, class_name);
+    for (size_t i = 0; named == NULL && members != NULL && i < members->len; i++)
+        named = g_str_equal(((Test *)members->pdata[i])->method, method) ? members->pdata[i] : NULL;
+    return named;
+}
+
+const Test *subject_find_past(Subject *subject, const PastTest *test)
+{
+    return subject_find(subject, test->class_name, test->method, test->name);
 }

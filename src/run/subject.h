@@ -12,11 +12,13 @@ typedef struct {
     Selector *selector;
     char *history_key;
     Fingerprint *fingerprint; /* NULL for a command suite */
+    uint64_t binaries;        /* a hash, after discovery */
     NetworkMode network;
     bool markers_hold; /* across all lanes */
     bool fresh_hosts;  /* each request gets a new process */
     GString *discovery_errors;
 
+    GHashTable *by_name; /* of all its Tests; made when it is first needed */
     GPtrArray *units;
     GHashTable *unit_of;    /* each selected Test -> its Unit */
     GHashTable *elsewhere;  /* the selected Tests that are other shards' */
@@ -37,3 +39,11 @@ bool subjects_load(Run *run, GError **error);
 void subject_free(Subject *subject);
 
 Subject *subject_of(const Run *run, const Suite *suite);
+
+/* NULL when there is none. */
+Subject *subject_labelled(const Run *run, const char *label);
+
+/* The discovered test with that name, or else the first of that method; or NULL. */
+const Test *subject_find(Subject *subject, const char *class_name, const char *method,
+                         const char *name);
+const Test *subject_find_past(Subject *subject, const PastTest *test);

@@ -9,5 +9,6 @@ sources = files(
   'selection_nearest.c',
   'selection_unmatched.c',
   'shards.c',
+  'shuffle.c',
   'units.c',
 )

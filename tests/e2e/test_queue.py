@@ -131,18 +131,25 @@ def test_a_cancelled_worker_leaves_its_units_at_once(crew: Crew) -> None:
     assert crew.merge().expect(0).names("passed") == NAMES
 
 
-def test_a_unit_counts_once_when_a_stalled_worker_comes_back(crew: Crew) -> None:
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_unit_counts_once_when_a_stalled_worker_comes_back(crew: Crew, fails: bool) -> None:
     gate = Gate(crew.lanes.folder)
-    crew.suite(f'if [ "$1$WORKER" = bx ]; then {gate.command}; exit 1; fi')
+    crew.suite(f'if [ "$1$WORKER" = bx ]; then {gate.command}; exit {int(fails)}; fi')
     gate.await_arrival(crew.start("x", *QUICK))
     crew.workers["x"].send_signal(signal.SIGSTOP)
     crew.run("y").expect(0)
     gate.open()
     crew.workers["x"].send_signal(signal.SIGCONT)
-    stalled = crew.finish("x").expect(0)
-    assert "1 failed, do not count" in stalled.notices("queue-reclaimed")[0]
-    assert "Failed tests" not in stalled.stdout
-    assert crew.merge().expect(0).names("passed") == NAMES
+    assert "took over b" in crew.finish("x").expect(2 * fails).notices("queue-reclaimed")[0]
+    summary = crew.merge().expect(2 * fails).summary
+    assert (summary["total"], summary["flaky"]) == (6, fails)
+
+
+def test_a_queue_that_lost_its_results_is_no_empty_green(crew: Crew) -> None:
+    crew.suite("true")
+    crew.run("x").expect(0)
+    crew.redis("DEL", "lanes:{k}:results")
+    crew.run("y").expect(9)
 
 
 def test_a_failure_outlives_its_worker(crew: Crew) -> None:
@@ -250,11 +257,13 @@ def test_the_password_shows_nowhere(crew: Crew) -> None:
     crew.suite("env; cat /proc/$PPID/environ /proc/$(cat pid)/cmdline /proc/$(cat pid)/environ; false", tests=["a"])
     url = crew.redis.url
     crew.lanes.prefix = ["sh", "-c", 'echo $$ >pid; exec "$@"', "-"]
-    run = crew.run("x", "--isolation", "off", LANES_QUEUE=url, REDIS_URL=url, PW=PASSWORD).expect(2)
+    run = crew.run("x", "--isolation", "off", LANES_QUEUE=url, REDIS_URL=url, PW=PASSWORD,
+                   CONNECT=f'Host=h;Password="{PASSWORD}"').expect(2)
     assert "--run-key" in run.result("a")["output"] and "REDIS_URL" in run.stderr
     wrong = crew.lanes.run("--queue", url.replace("3t", "3t!"), "--run-key", "k").expect(4)
     assert "WRONGPASS" in wrong.stderr
     malformed = crew.lanes.run("--queue", url + "?x", "--run-key", "k").expect(5)
-    shown = "".join(each.stdout + each.stderr for each in (run, wrong, malformed)).encode()
+    others = [crew.lanes.run(url), crew.lanes.run("--queue", f"redis://h/0,password={PASSWORD}")]
+    shown = "".join(each.stdout + each.stderr for each in (run, wrong, malformed, *others)).encode()
     stored = [path.read_bytes() for path in crew.lanes.folder.rglob("*") if path.is_file()]
     assert not any(b"s3cr3t" in text for text in (shown, *stored))

@@ -54,6 +54,8 @@ def test_shards_of_real_suites_are_near_the_bound(lanes: Lanes, name: str) -> No
     (trx(result(), '<ResultSummary outcome="Completed"><Counters total="2"/></ResultSummary>'), "holds 1"),
     (trx(result("P", "Failed", f"<InnerResults>{result()}</InnerResults>")), "P failed"),
     (trx(result())[:-15], "cut short"),
+    (trx(result(outcome="PassedButRunAborted")), "PassedButRunAborted"),
+    ('<testsuite tests="3"><testcase name="a"/></testsuite>', "2 more tests"),
     ('<testsuite errors="1"><testcase name="a"/><error message="boom"/></testsuite>', "no test has"),
 ])
 def test_a_run_that_lists_only_passes_may_not_be_green(lanes: Lanes, text: str, cause: str) -> None:
@@ -91,6 +93,11 @@ def test_a_folder_is_searched_for_reports_alone(lanes: Lanes) -> None:
     lanes.write("all/one/In/attached.trx", trx(result(outcome="Failed")))
     lanes.write("all/coverage.xml", "<coverage/>")
     assert lanes("merge", "all").expect(0).summary["total"] == 1
+    lanes.write("all/in/b.xml", junit({"One.T": 0}))
+    lanes.write("elsewhere/b.xml", junit({"Other.T": 0}))
+    (lanes.folder / "all/link").symlink_to("../elsewhere")
+    (lanes.folder / "all/loop").symlink_to(".")
+    assert lanes("merge", "all").expect(0).summary["total"] == 3
     lanes.write("all/nunit.xml", "<test-run/>")
     assert "nunit.xml" in lanes("merge", "all").expect(5).stderr
 

@@ -139,6 +139,18 @@ def test_a_shard_of_another_plan_or_build_or_run_is_named(lanes: Lanes) -> None:
     incomplete(lanes("merge", "shards"), "shard 3/3", "other binaries")
 
 
+def test_jobs_of_a_matrix_do_not_stand_in_for_each_other(lanes: Lanes) -> None:
+    ci = {"GITHUB_RUN_ID": "7", "GITHUB_JOB": "test"}
+    three_shards(lanes, GITHUB_RUN_ATTEMPT="1", **ci)
+    lanes.shard("1/3", into="other", GITHUB_RUN_ATTEMPT="1", **ci)
+    incomplete(lanes("merge", "shards", "other"), "another job")
+    lanes.shard("1/3", into="other", GITHUB_RUN_ATTEMPT="2", **ci)
+    (lanes.folder / "shards/junit-1of3.xml").write_text("")
+    assert "gives way" in lanes("merge", "shards", "other").expect(0).stdout
+    lanes.run("--results-directory", "old", GITHUB_RUN_ID="6")
+    incomplete(lanes("merge", "shards", "old"), "another CI run")
+
+
 def test_a_shard_on_another_assembly_is_named(lanes: Lanes) -> None:
     copy = shutil.copytree(puppet().parent, lanes.folder / "bin") / puppet().name
     lanes.shard("1/2", copy).expect(0)

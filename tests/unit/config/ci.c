@@ -53,15 +53,15 @@ static void test_keys(void)
         {"GITHUB_RUN_ID=7,GITHUB_JOB=test,GITHUB_RUN_ATTEMPT=2", "github:7", "github:7:test:2"},
         {"GITLAB_CI=true,CI_PIPELINE_ID=8,CI_JOB_NAME=unit tests 2/4", "gitlab:8",
          "gitlab:8:unit tests"},
-        {"BUILD_BUILDID=9,SYSTEM_PHASENAME=Test,SYSTEM_JOBATTEMPT=3", "azure:9",
-         "azure:9::Test::3"},
+        {"BUILD_BUILDID=9,SYSTEM_PHASENAME=Test,SYSTEM_JOBATTEMPT=3", "azure:9", "azure:9:Test:3"},
         {"BUILDKITE_BUILD_ID=b,BUILDKITE_STEP_ID=s,BUILDKITE_RETRY_COUNT=1", "buildkite:b",
          "buildkite:b:s:1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(GStrv) variables = g_strsplit(cases[i][0], ",", -1);
-        g_autofree char *run = ci_run_key(variables), *attempt = ci_attempt_key(variables);
-        g_assert_cmpstr(run, ==, cases[i][1]);
+        g_auto(CiPlace) place = ci_place(variables, NULL);
+        g_autofree char *attempt = ci_queue_key(&place);
+        g_assert_cmpstr(place.run, ==, cases[i][1]);
         g_assert_cmpstr(attempt, ==, cases[i][2]);
     }
 }

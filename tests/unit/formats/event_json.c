@@ -35,7 +35,7 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
     classes[0] = (ClassTime){T, N, N};
     classes[1] = (ClassTime){T, N, N};
     const Event events[] = {
-        {EVENT_RUN_STARTED, N, N, .run_started = {T, N, T, T, N, N, O, O, g_test_rand_bit()}},
+        {EVENT_RUN_STARTED, N, N, .run_started = {T, N, T, T, N, N, O, O, O, O, g_test_rand_bit()}},
         {EVENT_SUITE_FOUND, N, N, .suite_found = {T, T, O, O, T, T, T}},
         {EVENT_TESTS_SELECTED, N, N, .tests_selected = {N, N, N, N, g_test_rand_bit(), N}},
         {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N}},
@@ -68,6 +68,7 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
          .span = {g_test_rand_int_range(0, SPAN_KINDS), T, T, T, N, N, N, g_test_rand_bit(), N, N}},
         {EVENT_SERVER_USED, N, N, .server_used = {T, T, g_test_rand_bit()}},
         {EVENT_NOTICE, N, N, .notice = {g_test_rand_int_range(0, 3), T, T}},
+        {EVENT_ROUND_STARTED, N, N, .round_started = {N, N, N, N}},
         {EVENT_SHARE_PLANNED, N, N, .share_planned = {T, T, T, N, N, N}},
         {EVENT_QUEUE_DRAINED, N, N, .queue_drained = {list, N}},
         {EVENT_SOURCE_MERGED, N, N, .source_merged = {T, T, T, N, N}},
@@ -169,6 +170,11 @@ static void assert_same(const Event *a, void *expected)
         SAME_TEXT(test_started.suite);
         SAME_TEXT(test_started.name);
         break;
+    case EVENT_ROUND_STARTED:
+        g_assert_cmpmem(&a->round_started, sizeof a->round_started, &b->round_started,
+                        sizeof b->round_started);
+        break;
+    case EVENT_FAILURE_HELD:
     case EVENT_TEST_FINISHED:
         assert_same_result(&a->test_finished, &b->test_finished);
         break;

@@ -1,0 +1,52 @@
+/* One experiment on a test, in a lane that nothing has used. */
+#pragma once
+#include "model/test.h"
+
+#include <stdint.h>
+
+typedef enum {
+    TRIAL_ALONE,
+    TRIAL_AFTER,   /* the others go first, in earlier requests to its host */
+    TRIAL_WITH,    /* they share its request and one thread, in the framework's order */
+    TRIAL_THREADS, /* they share its request and overlap it */
+    TRIAL_LANE,    /* they run in a second lane, while it runs again and again */
+    TRIAL_STARVED, /* its host is paused most of the time, as under a CPU quota */
+    TRIAL_OUTSIDE, /* with no isolation and no service */
+} TrialKind;
+
+#define TRIAL_CHOICES "alone|after|with|threads|lane|starved|outside"
+
+/* The test in question: one, or the rows of a method. */
+typedef struct {
+    GPtrArray *tests; /* borrowed */
+    char *name;
+    bool is_row; /* of the results that its tests give, only the one with this name counts */
+} Victim;
+
+typedef struct {
+    TrialKind kind;
+    GPtrArray *others; /* borrowed Tests */
+    bool is_sole;      /* no other trial runs meanwhile */
+    int seed;          /* for a framework's order; 0 leaves that alone */
+    /* TRIAL_LANE: how often the victim runs, or 0 for as long as the others do. */
+    int runs;
+    int64_t pause_usec; /* TRIAL_STARVED: the pauses once the victim is seen running; or 0 */
+
+    /* What came of it. With neither, the victim was skipped or did not run, and `message` says why.
+     */
+    bool passed, failed;
+    int runs_done;
+    char *message, *stack;
+    int64_t duration_usec;
+    GPtrArray *before;  /* the Tests that ended before the victim did, in order */
+    GPtrArray *servers; /* outside, that its lane reached; in TRIAL_LANE, that both did */
+    bool was_rebuffed;  /* a sealed lane kept it from something */
+} Trial;
+
+/* `others` may be NULL, and is copied. */
+Trial *trial_new(TrialKind kind, const GPtrArray *others);
+void trial_free(Trial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+void victim_clear(Victim *victim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Victim, victim_clear)

@@ -1,0 +1,97 @@
+#include "run/legs.h"
+
+/* Only a request for each class forces their order, and each costs a discovery. */
+#define MAX_ORDERED_CLASSES 8
+
+Unit *leg_new(const Run *run, const GPtrArray *tests)
+{
+    const Test *first = tests->pdata[0];
+    const Subject *subject = subject_of(run, first->suite);
+    const Unit *home = g_hash_table_lookup(subject->unit_of, first);
+    Unit *leg = unit_new(first->suite, home != NULL ? home->name : first->class_name);
+    leg->needs.network = home != NULL ? home->needs.network : subject->network;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < tests->len; i++) {
+        const Unit *unit = g_hash_table_lookup(subject->unit_of, tests->pdata[i]);
+        if (g_hash_table_add(seen, tests->pdata[i]))
+            g_ptr_array_add(leg->tests, tests->pdata[i]);
+        leg->needs.services |= unit != NULL ? unit->needs.services : 0;
+        leg->needs.resources |= unit != NULL ? unit->needs.resources : 0;
+    }
+    return leg;
+}
+
+static bool is_same_method(const Test *a, const Test *b)
+{
+    return a->suite == b->suite && g_str_equal(a->method, b->method) &&
+           g_str_equal(a->class_name, b->class_name);
+}
+
+/* A row that code makes may have another name in each host, so it brings its method. */
+static void add_other(const Run *run, GPtrArray *tests, Test *test, const Victim *victim)
+{
+    g_ptr_array_add(tests, test);
+    if (!test->has_live_data || is_same_method(test, victim->tests->pdata[0]) ||
+        (tests->len > 1 && is_same_method(test, tests->pdata[tests->len - 2])))
+        return;
+    const GPtrArray *members =
+        g_hash_table_lookup(subject_of(run, test->suite)->catalog->by_class, test->class_name);
+    for (size_t i = 0; i < members->len; i++)
+        if (is_same_method(test, members->pdata[i]) && !((Test *)members->pdata[i])->is_explicit)
+            g_ptr_array_add(tests, members->pdata[i]);
+}
+
+static bool starts_class(const GPtrArray *tests, size_t index)
+{
+    return index == 0 || !g_str_equal(((Test *)tests->pdata[index - 1])->class_name,
+                                      ((Test *)tests->pdata[index])->class_name);
+}
+
+static NetworkMode network_of(const Run *run, const Test *test)
+{
+    const Unit *unit = g_hash_table_lookup(subject_of(run, test->suite)->unit_of, test);
+    return unit != NULL ? unit->needs.network : (NetworkMode)run->settings->network;
+}
+
+GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Victim *victim)
+{
+    const GPtrArray *others = trial->others;
+    size_t classes = 0;
+    for (size_t i = 0; i < others->len; i++)
+        classes += starts_class(others, i);
+    GPtrArray *legs = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    for (size_t i = 0; i < others->len; i++) {
+        const Test *test = others->pdata[i],
+                   *next = i + 1 < others->len ? others->pdata[i + 1] : NULL;
+        add_other(run, tests, others->pdata[i], victim);
+        if (next == NULL || next->suite != test->suite ||
+            network_of(run, next) != network_of(run, test) ||
+            (trial->kind == TRIAL_AFTER && classes <= MAX_ORDERED_CLASSES &&
+             starts_class(others, i + 1))) {
+            g_ptr_array_add(legs, leg_new(run, tests));
+            g_ptr_array_set_size(tests, 0);
+        }
+    }
+    return legs;
+}
+
+GPtrArray *legs_of_victim(const Run *run, const Trial *trial, const Victim *victim)
+{
+    GPtrArray *legs = trial->kind == TRIAL_AFTER
+                          ? legs_of_others(run, trial, victim)
+                          : g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
+    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    const Test *first = victim->tests->pdata[0];
+    for (size_t i = 0;
+         (trial->kind == TRIAL_WITH || trial->kind == TRIAL_THREADS) && i < trial->others->len; i++)
+        if (((Test *)trial->others->pdata[i])->suite == first->suite)
+            add_other(run, tests, trial->others->pdata[i], victim);
+    g_ptr_array_extend(tests, victim->tests, NULL, NULL);
+    Unit *last = leg_new(run, tests);
+    last->needs.network = network_of(run, first);
+    if (trial->kind == TRIAL_OUTSIDE)
+        last->needs.services = 0;
+    g_ptr_array_add(legs, last);
+    return legs;
+}
