@@ -38,7 +38,7 @@ embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'intake', 'queue', 'run']
+                'history', 'report', 'lock', 'services', 'intake', 'queue', 'run', 'diagnose']
   subdir('src' / name)
   needs = [system]
   foreach used : uses
@@ -49,7 +49,7 @@ foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'la
 endforeach
 
 subdir('src/cli')
-executable('lanes', sources, dependencies: modules['run'], install: true)
+executable('lanes', sources, dependencies: modules['diagnose'], install: true)
 
 subdir('tests/unit')
 subdir('tests/fuzz')

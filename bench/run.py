@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import causes
 import machines
 import starts
 import suites
@@ -53,7 +54,9 @@ CASES = [
     Case("empty", partial(suites.build, suites.empty()), 1.5),
     Case("desktop", suites.desktop, 2.5, ("--split", "test", "-j", "4")),
 ]
-ALL_CASES: list[Case | starts.Start | machines.Spread] = [*CASES, *starts.CASES, *machines.CASES]
+ALL_CASES: list[Case | starts.Start | machines.Spread] = [
+    *CASES, *starts.CASES, *machines.CASES, *causes.CASES
+]
 
 COLUMNS = ["Case", "Runs", "`dotnet test` (s)", "`lanes run` (s)", "Ratio", "Target", "Result"]
 

@@ -6,6 +6,9 @@
 
 int command_run(char **arguments, GError **error);
 int command_list(char **arguments, GError **error);
+int command_why(char **arguments, GError **error);
+int command_replay(char **arguments, GError **error);
+int command_history(char **arguments, GError **error);
 int command_durations(char **arguments, GError **error);
 int command_plan(char **arguments, GError **error);
 int command_merge(char **arguments, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/ci.h"
+#include "model/trial.h"
 
 #include <string.h>
 
@@ -38,6 +39,23 @@ static const struct {
       MAX_SHARDS}},
     {"plan",
      {"max-shards", 0, SETTING_COUNT, OWN(max_shards), "N", "look at 1 to N shards (16)", 1, 256}},
+    {"why",
+     {"from", 0, SETTING_PATH, OWN(from), "FOLDER", "start from a failure in these results"}},
+    {"why",
+     {"budget", 0, SETTING_DURATION, OWN(budget_usec), "TIME", "the limit for the search (5m)"}},
+    {"why",
+     {"allow-outside", 0, SETTING_SWITCH, OWN(allow_outside), NULL,
+      "also try it with no lane and no service"}},
+    {"why",
+     {"try", 0, SETTING_CHOICE, OWN(trial), TRIAL_CHOICES,
+      "make this one experiment; exit 2 if the test fails"}},
+    {"why",
+     {"other", 0, SETTING_TEXT, OWN(other), "TEST", "its company in that experiment; may repeat"}},
+    {"replay", {"lane", 0, SETTING_COUNT, OWN(lane), "N", "the lane to repeat", 1, G_MAXUINT16}},
+    {"history",
+     {"runs", 0, SETTING_COUNT, OWN(runs), "N", "look at the last N runs only", 1, INT_MAX}},
+    {"history",
+     {"top", 0, SETTING_COUNT, OWN(top), "N|all", "rows in each table (10)", 1, INT_MAX}},
 };
 
 /* The flags of `dotnet test` that lanes cannot honour, and what to do instead. */

@@ -3,6 +3,7 @@
 #include "config/settings.h"
 
 #define TOP_USUAL (-1)
+#define USUAL_BUDGET_USEC (5 * G_TIME_SPAN_MINUTE)
 
 /* The flags that belong to one command. */
 typedef struct {
@@ -11,6 +12,11 @@ typedef struct {
     char *output;
     int64_t fixed_cost_usec;
     int max_concurrent, max_shards;
+    char *from, *other;
+    int64_t budget_usec;
+    bool allow_outside;
+    int trial; /* TrialKind, or -1 */
+    int lane;
 } OwnSettings;
 
 typedef struct {

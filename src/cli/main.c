@@ -17,6 +17,10 @@ static const struct {
 } commands[] = {
     {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run},
     {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list},
+    {"why", "TEST [TARGET...] [FLAGS]", "find the cause of a failure", command_why},
+    {"replay", "[RUN] --lane N [FLAGS]", "repeat one lane's hosts and order", command_replay},
+    {"history", "[RESULTS...] [FLAGS]", "show wall time and the share of flaky runs",
+     command_history},
     {"durations", "[REPORT...] [FLAGS]", "show what takes the time, or write it down",
      command_durations},
     {"plan", "[TARGET...] [FLAGS]", "predict what 1 to N shards would take", command_plan},

@@ -117,9 +117,10 @@ static GArray *read_words(Options *options, char **arguments, const char *comman
                          .properties = values_of(flags, "property"),
                          .variables = values_of(flags, "environment"),
                          .overrides = join_overrides(arguments),
+                         .others = values_of(flags, "other"),
                          .rest = arguments,
                          .json = json[0] != NULL,
-                         .own.top = TOP_USUAL};
+                         .own = {.top = TOP_USUAL, .budget_usec = USUAL_BUDGET_USEC, .trial = -1}};
     options->rerun_options = rerun_options(flags, options->overrides);
     return flags;
 }
@@ -170,6 +171,10 @@ void options_clear(Options *options)
     g_strfreev(options->overrides);
     g_free(options->rerun_options);
     g_free(options->own.output);
+    g_free(options->own.from);
+    g_free(options->own.other);
+    g_strfreev(options->others);
+    g_strfreev(options->own_words);
     g_clear_pointer(&options->durations, durations_free);
     g_clear_pointer(&options->queue, queue_url_free);
     g_free(options->queue_key);

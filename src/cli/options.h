@@ -6,7 +6,9 @@
 typedef struct {
     Config *config;
     char **targets, **properties, **variables, **overrides;
-    char **rest; /* borrowed: what follows `--` */
+    char **others;    /* of `why` */
+    char **own_words; /* that it was parsed from, if they are not the process's */
+    char **rest;      /* borrowed: what follows `--` */
     char *rerun_options;
     bool json;
     OwnSettings own;

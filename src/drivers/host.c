@@ -156,8 +156,7 @@ static bool launch(Host *host, GError **error)
     return host->child != NULL;
 }
 
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, HostTuning tuning,
-                 GError **error)
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads, GError **error)
 {
     static const Driver *const drivers[] = {&vstest_driver, &mtp_driver, &command_driver};
     static unsigned started;
@@ -171,7 +170,7 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, HostTuni
                    .connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free)};
     g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
     bool ready =
-        host_setup_make(&host->setup, catalog, mode, tuning, site->results_folder, files, error);
+        host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error);
     host->variables = make_variables(host);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;

@@ -47,7 +47,8 @@ typedef struct {
     void *data;
 } HostSite;
 
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, HostTuning tuning,
+/* With 0 `threads` it has the catalog's. */
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads,
                  GError **error);
 
 /* Kills it if it still runs. */

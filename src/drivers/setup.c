@@ -33,7 +33,7 @@ static void add_project_arguments(HostSetup *setup, char **words)
     }
 }
 
-bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, HostTuning tuning,
+bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, int threads,
                      const char *results_folder, const char *file_prefix, GError **error)
 {
     *setup = (HostSetup){catalog,
@@ -42,8 +42,7 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, Ho
                          g_ptr_array_new_with_free_func(g_free),
                          g_strv_builder_new(),
                          g_strdup(file_prefix),
-                         tuning};
-    setup->tuning.threads = tuning.threads != 0 ? tuning.threads : catalog->threads;
+                         threads != 0 ? threads : catalog->threads};
     for (size_t i = 0; i < G_N_ELEMENTS(withheld); i++)
         xml_remove(setup->settings, withheld[i]);
     xml_set(setup->settings, "RunConfiguration/ResultsDirectory", results_folder);
@@ -55,7 +54,7 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, Ho
     }
     if (catalog->framework->configure != NULL)
         catalog->framework->configure(setup);
-    else if (setup->tuning.threads == 1)
+    else if (setup->threads == 1)
         xml_set(setup->settings, "RunConfiguration/DisableParallelization", "True");
     if (catalog->suite->arguments != NULL)
         add_project_arguments(setup, catalog->suite->arguments);

@@ -2,12 +2,6 @@
 #pragma once
 #include "drivers/catalog.h"
 
-/* What one host is to have in place of its catalog's. 0 changes nothing. */
-typedef struct {
-    int threads;
-    int order_seed; /* for a framework that shuffles its tests */
-} HostTuning;
-
 typedef struct {
     const Catalog *catalog;
     HostMode mode;
@@ -15,12 +9,13 @@ typedef struct {
     GPtrArray *arguments;    /* of char *, for an MTP host */
     GStrvBuilder *variables; /* NAME=value */
     char *file_prefix;
-    HostTuning tuning; /* its threads are settled */
+    int threads;
     GError *error;
 } HostSetup;
 
-/* Files for the host get names that start with `file_prefix`. Clear the setup on failure too. */
-bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, HostTuning tuning,
+/* Files for the host get names that start with `file_prefix`. With 0 `threads` it has the
+ * catalog's. Clear the setup on failure too. */
+bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, int threads,
                      const char *results_folder, const char *file_prefix, GError **error);
 void host_setup_clear(HostSetup *setup);
 

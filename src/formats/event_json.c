@@ -56,6 +56,7 @@ static const Field fields[] = {
     {RUN_STARTED(ci_job), FIELD_OPTIONAL_TEXT},
     {RUN_STARTED(ci_attempt), FIELD_OPTIONAL_TEXT},
     {RUN_STARTED(merges), FIELD_OPTIONAL_BOOL},
+    {RUN_STARTED(replays), FIELD_OPTIONAL_BOOL},
     {RUN_STARTED(options), FIELD_OPTIONAL_TEXT},
     {RUN_STARTED(folder), FIELD_OPTIONAL_TEXT},
     {SUITE_FOUND(label), FIELD_TEXT},

@@ -1,7 +1,7 @@
 #include "history/history.h"
 
 #include "base/files.h"
-#include "history/lessons.h"
+#include "history/chronicle.h"
 
 /* Joins a class and a method into one key. */
 #define SEPARATOR "\n"
@@ -128,6 +128,22 @@ void history_on_event(const Event *event, void *history)
 bool history_commit(History *history, GError **error)
 {
     store_begin(history->store);
-    lessons_write(history->lessons, history->store);
+    chronicle_write(history->lessons, history->store);
+    return store_commit(history->store, error);
+}
+
+bool history_begin_import(History *history, const char *id)
+{
+    lessons_free(history->lessons);
+    history->lessons = lessons_new();
+    history->lessons->is_imported = true;
+    return store_integer(history->store,
+                         store_query(history->store, "SELECT 1 FROM runs WHERE id = ?", "t", id)) ==
+           0;
+}
+
+bool history_trends(History *history, int runs, Trends *out, GError **error)
+{
+    *out = trends_read(history->store, runs);
     return store_commit(history->store, error);
 }

@@ -1,6 +1,7 @@
 /* What earlier runs took and what failed in them: history.db in the state folder. It is an aid, so
  * a run goes on without it. Errors are EXIT_SETUP. */
 #pragma once
+#include "history/trends.h"
 #include "model/event.h"
 
 typedef struct History History;
@@ -34,3 +35,10 @@ void history_on_event(const Event *event, void *history);
 /* After RUN_FINISHED: records the run in one transaction. Also fails when an earlier look-up met
  * damage, which that look-up reported as "unknown". */
 bool history_commit(History *history, GError **error);
+
+/* Makes the events that follow those of a run from elsewhere, whose times do not order runs here.
+ * False when a run with that id is on record. */
+bool history_begin_import(History *history, const char *id);
+
+/* Of the last `runs` runs. */
+bool history_trends(History *history, int runs, Trends *out, GError **error);

@@ -1,18 +1,66 @@
-/* What one run teaches, gathered from its events and then written at once. */
+/* What one run teaches, gathered from its events. */
 #pragma once
-#include "history/store.h"
+
 #include "model/event.h"
 
-/* The number of the last run whose failures stand. */
-#define SQL_LAST_TESTING_RUN                                                                       \
-    "(SELECT number FROM runs WHERE selected > 0 AND verdict != 'void' ORDER BY number DESC "      \
-    "LIMIT 1)"
+#include <glib.h>
 
-typedef struct Lessons Lessons;
+typedef struct {
+    int64_t usec;
+    int64_t count;
+    bool spoiled; /* cut short, so its time says nothing */
+} Sum;
+
+typedef struct {
+    Sum time;
+    Sum cpu; /* its count is the wall time that was sampled */
+    int64_t peak_bytes;
+    GHashTable *methods; /* name -> Sum */
+} ClassLesson;
+
+typedef struct {
+    const char *key;
+    const char *binaries;        /* "" when unknown */
+    uint64_t covered;            /* a hash of the methods that gave a result */
+    bool has_gap;                /* a test did not run */
+    GHashTable *passed, *failed; /* hashes of names */
+    Sum host_start;
+    Sum request;
+    GHashTable *classes; /* name -> ClassLesson */
+    GHashTable *servers; /* name -> bool: whether lanes shared it */
+} SuiteLesson;
+
+typedef struct {
+    const char *suite_key;
+    const char *name;
+    const char *class_name;
+    const char *method;
+    Outcome outcome;
+    FailureKind kind;
+    bool flaky;
+} Failure;
+
+typedef struct {
+    GStringChunk *texts; /* owns every string */
+    const char *id;
+    int64_t started_at;
+    int64_t wall_usec;
+    Verdict verdict;
+    int64_t outside_cpu_percent;
+    bool crowded;
+    TestsSelected selection;
+    Tally tally;
+    GHashTable *suites; /* label -> SuiteLesson */
+    GHashTable *spans;  /* key -> Sum */
+    GArray *failures;
+    int64_t rounds;
+    bool is_imported;
+} Lessons;
 
 Lessons *lessons_new(void);
 void lessons_free(Lessons *lessons);
+
 void lessons_add(Lessons *lessons, const Event *event);
 
-/* Writes the run and prunes what is old, inside the caller's transaction. */
-void lessons_write(const Lessons *lessons, Store *store);
+/* Whether a test of that name passed in that suite, and none failed. */
+bool lessons_has_pass(const SuiteLesson *suite, const char *name);

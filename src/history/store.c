@@ -4,7 +4,7 @@
 #define MAX_CHECKED_PAGES 256
 
 /* Times are microseconds; `seen_at` is the start of the last run that had the row's subject. */
-static const char schema[] =
+static const char version_1[] =
     "CREATE TABLE runs (number INTEGER PRIMARY KEY, id TEXT NOT NULL, started_at INTEGER,"
     "  verdict TEXT, selected INTEGER, passed INTEGER, failed INTEGER, skipped INTEGER,"
     "  not_run INTEGER, wall_usec INTEGER, test_usec INTEGER, lanes INTEGER,"
@@ -20,8 +20,20 @@ static const char schema[] =
     "  PRIMARY KEY (class, name)) WITHOUT ROWID;"
     "CREATE TABLE spans (key TEXT PRIMARY KEY, usec INTEGER, seen_at INTEGER) WITHOUT ROWID;"
     "CREATE TABLE servers (suite_key TEXT, name TEXT, seen_at INTEGER,"
-    "  PRIMARY KEY (suite_key, name)) WITHOUT ROWID;"
-    "PRAGMA user_version = " G_STRINGIFY(STORE_VERSION) ";";
+    "  PRIMARY KEY (suite_key, name)) WITHOUT ROWID;";
+
+static const char version_2[] =
+    "ALTER TABLE runs ADD is_whole INTEGER; ALTER TABLE runs ADD rounds INTEGER DEFAULT 1;"
+    "ALTER TABLE runs ADD imported INTEGER DEFAULT 0;"
+    "ALTER TABLE failures ADD flaky INTEGER DEFAULT 0;"
+    "CREATE TABLE run_suites (run INTEGER, suite_key TEXT, binaries TEXT, covered TEXT,"
+    "  is_whole INTEGER, PRIMARY KEY (run, suite_key)) WITHOUT ROWID;"
+    "ALTER TABLE classes ADD last_per_test INTEGER; ALTER TABLE classes ADD cpu_percent INTEGER;"
+    "ALTER TABLE classes ADD peak_bytes INTEGER; ALTER TABLE classes ADD shape TEXT;"
+    "ALTER TABLE methods ADD usual_usec INTEGER; ALTER TABLE methods ADD last_usec INTEGER;";
+
+/* Each takes a file from the version before it. */
+static const char *const migrations[STORE_VERSION] = {version_1, version_2};
 
 struct Store {
     char *path;
@@ -135,12 +147,17 @@ static int64_t ask(Store *store, const char *sql)
     return store_integer(store, store_query(store, sql, ""));
 }
 
-static void create_tables(Store *store)
+static void migrate(Store *store)
 {
     store_begin(store);
-    /* Another run may have made them while this one waited. */
-    if (ask(store, "SELECT count(*) FROM sqlite_master") == 0)
-        execute(store, schema);
+    /* Another run may have done it while this one waited. */
+    int64_t version = ask(store, "PRAGMA user_version");
+    if (version < 0 || version >= STORE_VERSION ||
+        (version == 0 && ask(store, "SELECT count(*) FROM sqlite_master") > 0))
+        return;
+    for (; version < STORE_VERSION; version++)
+        execute(store, migrations[version]);
+    execute(store, "PRAGMA user_version = " G_STRINGIFY(STORE_VERSION));
 }
 
 static void verify(Store *store)
@@ -173,8 +190,8 @@ Store *store_open(const char *path, GError **error)
         sqlite3_busy_timeout(store->db, BUSY_MSEC);
     /* The journal still undoes the commit of a killed run; only a power cut can harm the file. */
     execute(store, "PRAGMA synchronous = OFF; PRAGMA cache_size = -16000");
-    if (ask(store, "PRAGMA user_version") == 0)
-        create_tables(store);
+    if (ask(store, "PRAGMA user_version") < STORE_VERSION)
+        migrate(store);
     verify(store);
     return store_commit(store, error) ? g_steal_pointer(&store) : NULL;
 }

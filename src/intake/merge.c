@@ -214,6 +214,8 @@ static ExitCode write_merge(Merge *merge, const Findings *findings)
         take_sources(merge, &problem)
             ? decide(merge, &reason)
             : (RunFinished){VERDICT_ERROR, error_exit_code(problem), problem->message};
+    for (size_t i = 0; i < merge->audit.taken->len; i++)
+        event.run_finished.crowded |= ((Source *)merge->audit.taken->pdata[i])->is_crowded;
     results_on_event(&event, merge->results);
     g_autoptr(GError) unwritten = NULL;
     if (!results_finish(merge->results, &unwritten))

@@ -59,6 +59,7 @@ typedef struct {
     const char *ci_run;    /* the same in every job and attempt of one CI run; may be NULL */
     const char *ci_job, *ci_attempt; /* the same in the parallel copies of a job; may be NULL */
     bool merges;                     /* it is `lanes merge` */
+    bool replays;                    /* it is `lanes replay` */
     /* Shell text: the flags that change how a test runs, and the folder that they were given in. */
     const char *options, *folder;
 } RunStarted;

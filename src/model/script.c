@@ -66,7 +66,7 @@ void script_on_event(const Event *event, void *data)
         return;
     if (event->kind == EVENT_ROUND_STARTED) {
         g_ptr_array_set_size(script->requests, 0);
-        script->seed = (int)event->round_started.seed;
+
     } else if (event->lane == script->lane && event->kind == EVENT_BATCH_STARTED) {
         script->batches++;
         script->threads = event->batch_started.threads;

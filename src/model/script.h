@@ -17,7 +17,7 @@ typedef struct {
 } ScriptRequest;
 
 typedef struct {
-    int lane, seed;
+    int lane;
     GPtrArray *requests;
 
     /* While it is read. */

@@ -27,7 +27,6 @@ typedef struct {
     TrialKind kind;
     GPtrArray *others; /* borrowed Tests */
     bool is_sole;      /* no other trial runs meanwhile */
-    int seed;          /* for a framework's order; 0 leaves that alone */
     /* TRIAL_LANE: how often the victim runs, or 0 for as long as the others do. */
     int runs;
     int64_t pause_usec; /* TRIAL_STARVED: the pauses once the victim is seen running; or 0 */

@@ -15,7 +15,9 @@ struct Course {
     GQueue *lanes; /* of Stint, for each of run->width */
     GPtrArray *own_units;
     size_t waiting;
-    int seed;
+    GPtrArray *order; /* in a replay: the names of the results, as they once came */
+    size_t seen;
+    bool has_strayed;
 };
 
 static void stint_free(void *data)
@@ -24,11 +26,11 @@ static void stint_free(void *data)
     g_free(data);
 }
 
-static Course *course_new(Run *run, int seed)
+static Course *course_new(Run *run)
 {
     Course *course = g_new(Course, 1);
     *course = (Course){run, g_new0(GQueue, run->width),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)unit_free), .seed = seed};
+                       g_ptr_array_new_with_free_func((GDestroyNotify)unit_free)};
     return course;
 }
 
@@ -40,7 +42,7 @@ static void add_stint(Course *course, int lane, Stint stint)
 
 Course *course_shuffled(Run *run, int seed)
 {
-    Course *course = course_new(run, seed);
+    Course *course = course_new(run);
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     for (size_t i = 0; i < run->subjects->len; i++)
         g_ptr_array_extend(units, ((Subject *)run->subjects->pdata[i])->units, NULL, NULL);
@@ -55,8 +57,9 @@ Course *course_shuffled(Run *run, int seed)
 Course *course_replayed(Run *run)
 {
     const Script *script = run->request->replay;
-    Course *course = course_new(run, script->seed);
+    Course *course = course_new(run);
     int64_t host = -1;
+    course->order = g_ptr_array_new();
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < script->requests->len; i++) {
         const ScriptRequest *request = script->requests->pdata[i];
@@ -64,8 +67,10 @@ Course *course_replayed(Run *run)
         g_autoptr(GPtrArray) tests = g_ptr_array_new();
         for (size_t k = 0; subject != NULL && k < request->tests->len; k++) {
             const Test *test = subject_find_past(subject, request->tests->pdata[k]);
-            if (g_hash_table_contains(subject->unit_of, test) &&
-                g_hash_table_add(taken, (Test *)test))
+            if (!g_hash_table_contains(subject->unit_of, test))
+                continue;
+            g_ptr_array_add(course->order, ((PastTest *)request->tests->pdata[k])->name);
+            if (g_hash_table_add(taken, (Test *)test))
                 g_ptr_array_add(tests, (Test *)test);
         }
         if (tests->len == 0)
@@ -88,6 +93,7 @@ void course_free(Course *course)
     for (int lane = 0; lane < course->run->width; lane++)
         g_queue_clear_full(&course->lanes[lane], stint_free);
     g_ptr_array_unref(course->own_units);
+    g_clear_pointer(&course->order, g_ptr_array_unref);
     g_free(course->lanes);
     g_free(course);
 }
@@ -108,7 +114,7 @@ static void offer_to(Course *course, Station *station, GQueue *stints)
     g_autoptr(GPtrArray) rest = scheduler_drain(run->scheduler);
     if (units == NULL)
         return;
-    station->tuning = (HostTuning){stint->threads, course->seed};
+    station->threads = stint->threads;
     station->lease = lease_new(station, units);
     run->changed = true;
     g_ptr_array_unref(stint->units);
@@ -136,4 +142,17 @@ void course_give_up(Course *course)
             scheduler_add(course->run->scheduler, stint->units, (SuiteCosts){0});
     }
     course->waiting = 0;
+}
+
+void course_check_order(Course *course, const char *name)
+{
+    if (course->order == NULL || course->has_strayed || course->seen == course->order->len)
+        return;
+    const char *expected = course->order->pdata[course->seen++];
+    course->has_strayed = !g_str_equal(name, expected);
+    if (course->has_strayed)
+        run_notice(course->run, NOTICE_WARNING, "replay-order",
+                   "%s ended where %s had. Inside a request the order is the framework's, and "
+                   "cannot be forced.",
+                   name, expected);
 }

@@ -17,3 +17,6 @@ void course_offer(Course *course);
 
 /* Gives the scheduler all that waits, to be drained. */
 void course_give_up(Course *course);
+
+/* For each result of a host. A replay says once when they come in another order. */
+void course_check_order(Course *course, const char *name);

@@ -20,7 +20,8 @@ void guard_start(Run *run)
         Subject *subject = run->subjects->pdata[i];
         const char *folder = subject->suite->folder;
         /* Where the user works, files change for many reasons; this run's own log may be one. */
-        bool with_data = run->has_private_copies && path_inside(here, folder) == NULL;
+        bool with_data = run->has_private_copies && !run->request->is_inquiry &&
+                         path_inside(here, folder) == NULL;
         if (subject->suite->protocol != PROTOCOL_COMMAND)
             subject->fingerprint =
                 fingerprint_take(folder, with_data, results_folder(run->results));

@@ -8,6 +8,7 @@
 #include "run/throttle.h"
 
 #define MAX_THREADS 32
+#define STARVED_PER_LANE 2
 /* In a TRIAL_LANE the others run again until this long after they first ended. */
 #define OVERLAP_USEC (700 * G_TIME_SPAN_MILLISECOND)
 
@@ -27,6 +28,7 @@ typedef struct {
     Track own, beside; /* the second has no legs but in a TRIAL_LANE */
     Throttle *throttle;
     bool has_result;
+    bool is_decided; /* its lanes start no more requests */
 } Experiment;
 
 struct Lab {
@@ -55,7 +57,7 @@ static void track_clear(Track *track)
     if (station != NULL) {
         g_clear_pointer(&station->lease, lease_drop);
         premises_close(station);
-        station->tuning = (HostTuning){0};
+        station->threads = 0;
         station->keeps_host = station->is_outside = false;
     }
     g_ptr_array_unref(track->legs);
@@ -87,7 +89,7 @@ Lab *lab_new(Run *run, const Victim *victim, int first, int width)
     /* Lanes that share the machine's ports would disturb each other. */
     *lab = (Lab){run, victim, first, run_shares_network(run) ? 1 : width,
                  g_ptr_array_new_with_free_func(experiment_free)};
-    stations_extend(run, first - 1 + MAX(lab->width, 2));
+    stations_extend(run, first - 1 + lab->width * STARVED_PER_LANE);
     for (size_t i = 0; i < run->stations->len; i++)
         premises_close(run->stations->pdata[i]);
     return lab;
@@ -137,7 +139,10 @@ static bool has_room(const Lab *lab, const Experiment *experiment)
     const GPtrArray *running = lab->experiments;
     if (running->len == 0)
         return true;
-    if ((int)running->len >= lab->width || needs_quiet(experiment->trial) ||
+    /* A starved host leaves most of its core to others. */
+    int width = lab->width *
+                (experiment->trial->kind == TRIAL_STARVED && lab->width > 1 ? STARVED_PER_LANE : 1);
+    if ((int)running->len >= width || needs_quiet(experiment->trial) ||
         needs_quiet(((Experiment *)running->pdata[0])->trial))
         return false;
     for (unsigned resource = 0; experiment->own.resources >> resource != 0; resource++) {
@@ -168,9 +173,9 @@ static void take_station(Lab *lab, Track *track, const Trial *trial)
     for (Experiment *unused; track_in(lab, number, &unused) != NULL;)
         number++;
     Station *station = track->station = lab->run->stations->pdata[number - 1];
-    int threads =
+    station->threads =
         trial->kind == TRIAL_THREADS ? (int)CLAMP(trial->others->len + 1, 2, MAX_THREADS) : 1;
-    station->tuning = (HostTuning){threads, trial->seed};
+
     station->keeps_host = trial->kind == TRIAL_AFTER;
     station->is_outside = trial->kind == TRIAL_OUTSIDE;
 }
@@ -194,7 +199,7 @@ static void start_experiments(Lab *lab)
 }
 
 /* Returns whether it has just come to the end of its legs. */
-static bool advance_track(Run *run, Track *track)
+static bool advance_track(Run *run, Track *track, bool may_start)
 {
     Station *station = track->station;
     if (station->lease != NULL) {
@@ -208,6 +213,8 @@ static bool advance_track(Run *run, Track *track)
             return true;
         }
     }
+    if (!may_start)
+        return false;
     Unit *leg = track->legs->pdata[track->next++];
     Subject *subject = subject_of(run, leg->suite);
     /* What earlier trials cost is no reason to give up on this one. */
@@ -220,23 +227,41 @@ static bool advance_track(Run *run, Track *track)
     return false;
 }
 
-static bool is_over(Run *run, Experiment *experiment)
+static bool has_answer(const Lab *lab, const Experiment *experiment)
+{
+    const GPtrArray *tests = lab->victim->tests;
+    return experiment->trial->failed ||
+           (experiment->has_result && experiment->trial->kind != TRIAL_LANE && tests->len == 1 &&
+            !((Test *)tests->pdata[0])->has_live_data);
+}
+
+/* After each pass of the victim. */
+static bool has_run_enough(const Run *run, const Experiment *experiment)
 {
     const Trial *trial = experiment->trial;
     const Track *beside = &experiment->beside;
-    if (trial->failed ||
-        (experiment->has_result && (trial->kind == TRIAL_WITH || trial->kind == TRIAL_THREADS) &&
-         run->lab->victim->tests->len == 1 &&
-         !((Test *)run->lab->victim->tests->pdata[0])->has_live_data))
-        return true;
-    if (beside->station != NULL)
-        advance_track(run, &experiment->beside);
-    if (!advance_track(run, &experiment->own))
-        return false;
     if (trial->kind != TRIAL_LANE || !trial->passed || trial->runs > 0)
         return !trial->passed || experiment->own.passes >= trial->runs;
     return beside->station == NULL || (beside->passes > 0 && experiment->own.passes > 1 &&
                                        run_now(run) - beside->first_ended_at > OVERLAP_USEC);
+}
+
+/* Tests that are cut off would leave their traces outside for the next trial. */
+static bool must_finish(const Track *track)
+{
+    return track->station != NULL && track->station->lease != NULL &&
+           (g_hash_table_size(track->servers) > 0 || track->station->is_outside);
+}
+
+static bool is_over(const Lab *lab, Experiment *experiment)
+{
+    experiment->is_decided |= has_answer(lab, experiment);
+    if (experiment->beside.station != NULL)
+        advance_track(lab->run, &experiment->beside, !experiment->is_decided);
+    if (advance_track(lab->run, &experiment->own, !experiment->is_decided))
+        experiment->is_decided |= has_run_enough(lab->run, experiment);
+    return experiment->is_decided && !must_finish(&experiment->own) &&
+           !must_finish(&experiment->beside);
 }
 
 static void conclude(Experiment *experiment)
@@ -268,7 +293,7 @@ static bool step(Run *run, void *data)
     if (must_stop(lab))
         return true;
     for (size_t i = lab->experiments->len; i-- > 0;) {
-        if (is_over(run, lab->experiments->pdata[i])) {
+        if (is_over(lab, lab->experiments->pdata[i])) {
             conclude(lab->experiments->pdata[i]);
             g_ptr_array_remove_index(lab->experiments, i);
         }

@@ -3,8 +3,8 @@
 #include "model/trial.h"
 #include "run/station.h"
 
-/* Uses the stations from number `first` on, adding those that are missing, and `width` at most
- * but for the two of one trial. Borrows the victim. */
+/* Uses the stations from number `first` on, adding those that are missing, and keeps `width`
+ * cores busy at most. Borrows the victim. */
 Lab *lab_new(Run *run, const Victim *victim, int first, int width);
 void lab_free(Lab *lab);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lab, lab_free)

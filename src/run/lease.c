@@ -49,8 +49,7 @@ Lease *lease_new(Station *station, GPtrArray *units)
     outside_forget_rebuffs(station);
     jobs_push(&lease->jobs, tests, NULL);
     BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len,
-                            station->tuning.threads != 0 ? station->tuning.threads
-                                                         : subject->catalog->threads};
+                            station->threads != 0 ? station->threads : subject->catalog->threads};
     run_emit(station->run,
              &(Event){EVENT_BATCH_STARTED, .lane = station->number, .batch_started = started});
     return lease;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "run/attachments.h"
+#include "run/course.h"
 #include "run/evidence.h"
 #include "run/quarantine.h"
 
@@ -11,8 +12,7 @@
 /* A shorter one is no help in finding where the time went. */
 #define LEAST_UNIT_SPAN_USEC (20 * G_TIME_SPAN_MILLISECOND)
 
-/* The words that name its suite. */
-static char *target_words(const Run *run, const Suite *suite)
+char *publish_target(const Run *run, const Suite *suite)
 {
     g_autofree char *target = suite->protocol == PROTOCOL_COMMAND ? g_strdup(suite->name)
                               : suite->project != NULL            ? path_for_display(suite->project)
@@ -25,7 +25,7 @@ static char *target_words(const Run *run, const Suite *suite)
 
 char *publish_rerun_command(const Run *run, const Test *test, const char *flags)
 {
-    g_autofree char *target = target_words(run, test->suite), *filter = filter_for_test(test);
+    g_autofree char *target = publish_target(run, test->suite), *filter = filter_for_test(test);
     g_autofree char *quoted = text_shell_word(filter);
     return g_strconcat("lanes run ", target, " --filter ", quoted, flags,
                        run->request->rerun_options, NULL);
@@ -33,7 +33,7 @@ char *publish_rerun_command(const Run *run, const Test *test, const char *flags)
 
 char *publish_why_command(const Run *run, const Suite *suite, const char *name, const char *flags)
 {
-    g_autofree char *target = target_words(run, suite),
+    g_autofree char *target = publish_target(run, suite),
                     *printable = text_printable(name, TEXT_LINE);
     g_autofree char *quoted = text_shell_word(printable);
     return g_strconcat("lanes why ", quoted, " ", target, flags, run->request->rerun_options, NULL);
@@ -107,6 +107,8 @@ static void publish(Run *run, Subject *subject, int lane, const Unit *fallback,
                              .host = files_from != NULL ? files_from->hosts : 0,
                              .request = files_from != NULL ? files_from->requests : 0,
                              .categories = (const char *const *)categories->pdata};
+    if (run->course != NULL && files_from != NULL)
+        course_check_order(run->course, name);
     g_autofree char *excuse = quarantine_apply(run, test, &finished);
     if (unit != NULL)
         tally_add(&((Unit *)unit)->results, &finished);

@@ -133,6 +133,7 @@ static bool open_reports(Run *run, GError **error)
                           request->ci.run,
                           request->ci.job,
                           request->ci.attempt,
+                          .replays = request->replay != NULL,
                           .options = request->rerun_options,
                           .folder = here};
     run->results = results_open(folder != NULL ? folder : DEFAULT_RESULTS_FOLDER, &started, error);
@@ -143,7 +144,9 @@ static bool open_reports(Run *run, GError **error)
     run->state_folder = workspace_state_folder(run->root, &no_history);
     if (run->state_folder != NULL) {
         run->journal = journal_open(run->state_folder, run->id, &no_journal);
-        run->history = history_open(run->state_folder, &no_history);
+        /* A replay is an experiment, which says nothing about the suite's times or flakes. */
+        run->history =
+            request->replay == NULL ? history_open(run->state_folder, &no_history) : NULL;
     }
     run->advice = advice_new();
 

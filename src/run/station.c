@@ -86,7 +86,7 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
         return false;
     guard_check(station->run, subject);
     station->spare =
-        (Berth){.host = host_start(&station->site, subject->catalog, mode, station->tuning, error),
+        (Berth){.host = host_start(&station->site, subject->catalog, mode, station->threads, error),
                 .subject = subject,
                 .started_at = run_now(station->run)};
     return station->spare.host != NULL;

@@ -52,9 +52,9 @@ struct Station {
     Berth current, spare;
     bool has_worked;
     int hosts, requests; /* that have had tests so far */
-    HostTuning tuning;
-    bool keeps_host; /* whatever the suite's policy is */
-    bool is_outside; /* its lane has no isolation and no service */
+    int threads;         /* of its hosts; 0 for their suite's */
+    bool keeps_host;     /* whatever the suite's policy is */
+    bool is_outside;     /* its lane has no isolation and no service */
     /* What it works on: one of these, or neither. */
     Discovery *discovery;
     Lease *lease;

@@ -92,7 +92,7 @@ static bool configure_test_config(HostSetup *setup, int threads)
 
 static void configure(HostSetup *setup)
 {
-    int threads = setup->tuning.threads;
+    int threads = setup->threads;
     if (threads != THREADS_UNTOUCHED && !configure_test_config(setup, threads)) {
         xml_set(setup->settings, "RunConfiguration/DisableParallelization",
                 threads == 1 ? "True" : "False");

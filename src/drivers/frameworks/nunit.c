@@ -134,9 +134,9 @@ static void configure(HostSetup *setup)
 {
     const Catalog *catalog = setup->catalog;
     XmlNode *settings = setup->settings;
-    if (setup->tuning.threads != THREADS_UNTOUCHED) {
+    if (setup->threads != THREADS_UNTOUCHED) {
         xml_remove(settings, "RunConfiguration/DisableParallelization");
-        host_setup_set_number(setup, "NUnit/NumberOfTestWorkers", setup->tuning.threads);
+        host_setup_set_number(setup, "NUnit/NumberOfTestWorkers", setup->threads);
     }
     /* With these two the adapter hands a selection to NUnit as it is. Otherwise it makes a list of
      * names, which loses those with control characters, and runs everything past 2,000. */

@@ -121,8 +121,8 @@ static void pass_parameters(HostSetup *setup)
 
 static void configure(HostSetup *setup)
 {
-    if (setup->tuning.threads != THREADS_UNTOUCHED)
-        host_setup_add_number(setup, "--maximum-parallel-tests", setup->tuning.threads);
+    if (setup->threads != THREADS_UNTOUCHED)
+        host_setup_add_number(setup, "--maximum-parallel-tests", setup->threads);
     pass_parameters(setup);
     /* Each would report on one batch as if it were the run. */
     g_strv_builder_add_many(setup->variables, "TUNIT_DISABLE_HTML_REPORTER=true",

@@ -148,7 +148,7 @@ static void complete_v3(Catalog *catalog)
 
 static void configure_vstest(HostSetup *setup)
 {
-    int threads = setup->tuning.threads;
+    int threads = setup->threads;
     if (threads != THREADS_UNTOUCHED) {
         xml_set(setup->settings, "RunConfiguration/DisableParallelization",
                 threads == 1 ? "True" : "False");
@@ -169,7 +169,7 @@ static void configure(HostSetup *setup)
         configure_vstest(setup);
         return;
     }
-    int threads = setup->tuning.threads;
+    int threads = setup->threads;
     if (threads != THREADS_UNTOUCHED)
         host_setup_add_option(setup, "--parallel", threads == 1 ? "none" : "collections");
     if (threads > 1)

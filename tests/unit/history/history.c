@@ -106,6 +106,38 @@ static void test_times(void)
     g_assert_false(history_class_time(history, "other", "Cart", &request));
 }
 
+static void test_outliers(void)
+{
+    static const int64_t measured[] = {1000, 9000, 1200, 100, 100},
+                         kept[] = {1000, 1000, 1100, 1100, 100};
+    for (size_t i = 0; i < G_N_ELEMENTS(measured); i++) {
+        run_class(1, "Cart", measured[i], VERDICT_PASSED);
+        g_assert_cmpint(time_of("Cart", NULL), ==, kept[i]);
+    }
+}
+
+static size_t slower_after(int64_t usec, RunFinished finished)
+{
+    g_autoptr(History) history = start_run(1, 1);
+    add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, usec);
+    history_on_event(&(Event){EVENT_RUN_FINISHED, usec, .run_finished = finished}, history);
+    g_auto(Trends) trends = {0};
+    g_assert_true(history_commit(history, NULL) && history_trends(history, 100, &trends, NULL));
+    g_assert_cmpint(trends_period((RunTrend *)trends.runs->data, trends.runs->len).wall_usec, <,
+                    2000000);
+    return trends.slower->len;
+}
+
+static void test_slower(void)
+{
+    g_assert_cmpuint(slower_after(1000000, (RunFinished){0}), ==, 0);
+    g_assert_cmpuint(slower_after(9000000, (RunFinished){.crowded = true}), ==, 0);
+    g_assert_cmpuint(slower_after(9000000, (RunFinished){VERDICT_VOID}), ==, 0);
+    g_assert_cmpuint(slower_after(1100000, (RunFinished){0}), ==, 0);
+    g_assert_cmpuint(slower_after(3000000, (RunFinished){0}), ==, 1);
+    g_assert_cmpuint(slower_after(1000000, (RunFinished){0}), ==, 0);
+}
+
 static void test_what_teaches_nothing(void)
 {
     run_class(1, "Cart", 1000, VERDICT_PASSED);
@@ -175,7 +207,7 @@ static void assert_refused_and_kept(const char *cause)
 static void test_foreign_files(void)
 {
     run_class(1, "Cart", 1, VERDICT_PASSED);
-    run_sql("PRAGMA user_version = 2");
+    run_sql("PRAGMA user_version = 3");
     assert_refused_and_kept("newer version");
     run_sql("PRAGMA user_version = 0");
     assert_refused_and_kept("damaged");
@@ -252,6 +284,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/history/times", test_times, in_empty_folder);
     g_test_add_data_func("/history/teaches-nothing", test_what_teaches_nothing, in_empty_folder);
+    g_test_add_data_func("/history/outliers", test_outliers, in_empty_folder);
+    g_test_add_data_func("/history/slower", test_slower, in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
     g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);
     g_test_add_data_func("/history/foreign-files", test_foreign_files, in_empty_folder);

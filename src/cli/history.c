@@ -1,0 +1,216 @@
+/* lanes history */
+#include "history/history.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "config/entries.h"
+#include "intake/search.h"
+#include "project/workspace.h"
+#include "report/page.h"
+
+#include <inttypes.h>
+
+#define USUAL_TOP 10
+
+typedef struct {
+    History *history;
+    const Source *source;
+} Import;
+
+/* Another tool's report has no id, and does not say what it selected. */
+static void import_event(const Event *event, void *data)
+{
+    const Import *import = data;
+    Event own = *event;
+    int64_t total = tally_total(&import->source->tally);
+    if (own.kind == EVENT_RUN_STARTED)
+        own.run_started.id = import->source->id;
+    history_on_event(&own, import->history);
+    if (own.kind == EVENT_RUN_STARTED)
+        history_on_event(&(Event){EVENT_TESTS_SELECTED, .tests_selected = {total, total}},
+                         import->history);
+}
+
+static bool import_all(History *history, const char *const *paths, GError **error)
+{
+    g_auto(Findings) findings = {0};
+    if (!search_reports(paths, NULL, &findings, error))
+        return false;
+    if (findings.absent->len > 0)
+        return fail(error, EXIT_USAGE, "%s does not exist", (char *)findings.absent->pdata[0]);
+    if (findings.sources->len == 0)
+        return fail(error, EXIT_USAGE, "%s holds no events.jsonl, TRX or JUnit XML", paths[0]);
+    int added = 0;
+    for (size_t i = 0; i < findings.sources->len; i++) {
+        const Source *source = findings.sources->pdata[i];
+        if (!source->is_finished)
+            fprintf(stderr, "lanes: a run that has no end is left out\n");
+        if (!source->is_finished || !history_begin_import(history, source->id))
+            continue;
+        if (!source_read(source, import_event, &(Import){history, source}, error) ||
+            !history_commit(history, error))
+            return false;
+        added++;
+    }
+    fprintf(stderr, "lanes: took in %d new run%s of %u\n", added, text_plural(added),
+            findings.sources->len);
+    return true;
+}
+
+/* Both forms of the answer. */
+typedef struct {
+    Page page;
+    json_t *document;
+    size_t top;
+} Answer;
+
+static double seconds(int64_t usec)
+{
+    return (double)usec / G_USEC_PER_SEC;
+}
+
+static char *day_of(const RunTrend *run)
+{
+    g_autoptr(GDateTime) time =
+        g_date_time_new_from_unix_utc(CLAMP(run->started_at / G_USEC_PER_SEC, 0, G_MAXUINT32));
+    return g_date_time_format(time, "%F");
+}
+
+static json_t *add_period(Answer *answer, const char *label, Period period, bool is_shown)
+{
+    double share = (double)period.flaky / (double)MAX(period.judged, 1);
+    g_autofree char *wall = period.timed > 0 ? text_duration(period.wall_usec) : g_strdup("-");
+    if (is_shown)
+        g_string_append_printf(answer->page.text,
+                               "%-10s %5" PRId64 " %11s  %.0f%% (%" PRId64 " of %" PRId64 ")\n",
+                               label, period.runs, wall, 100 * share, period.flaky, period.judged);
+    return json_pack("{s:I, s:I, s:o, s:I, s:I, s:f}", "total_runs", (json_int_t)period.runs,
+                     "timed_runs", (json_int_t)period.timed, "wall_seconds",
+                     period.timed > 0 ? json_real(seconds(period.wall_usec)) : json_null(),
+                     "judged_runs", (json_int_t)period.judged, "flaky_runs",
+                     (json_int_t)period.flaky, "flaky_share", share);
+}
+
+static json_t *add_list(Answer *answer, const char *key, const GArray *rows, const char *head)
+{
+    g_string_append(answer->page.text, rows->len > 0 ? head : "");
+    json_object_set_new(answer->document, key, json_array());
+    return json_object_get(answer->document, key);
+}
+
+static void add_days(Answer *answer, const GArray *runs)
+{
+    json_t *list = add_list(answer, "days", runs,
+                            "Day         Runs  Wall clock  Failed on binaries that also passed\n");
+    const RunTrend *all = (const RunTrend *)runs->data;
+    for (size_t end = runs->len, start; end > 0; end = start) {
+        for (start = end - 1; start > 0 && all[start - 1].started_at / G_TIME_SPAN_DAY ==
+                                               all[start].started_at / G_TIME_SPAN_DAY;)
+            start--;
+        g_autofree char *day = day_of(&all[start]);
+        json_t *period = add_period(answer, day, trends_period(all + start, end - start),
+                                    json_array_size(list) < answer->top);
+        json_object_set_new(period, "day", json_string(day));
+        json_array_append_new(list, period);
+    }
+    json_object_update_new(
+        answer->document,
+        add_period(answer, "In all", trends_period(all, runs->len), runs->len > 0));
+}
+
+static void add_runs(Answer *answer, const GArray *runs)
+{
+    json_t *list =
+        add_list(answer, "runs", runs, "\nRun                        Tests  Wall clock  Verdict\n");
+    for (size_t i = 0; i < runs->len; i++) {
+        const RunTrend *run = &g_array_index(runs, RunTrend, runs->len - 1 - i);
+        json_array_append_new(
+            list,
+            json_pack("{s:o, s:I, s:o, s:I, s:I, s:f, s:I, s:b, s:b, s:b, s:b}", "run_id",
+                      json_text(run->id), "started_at", (json_int_t)run->started_at, "verdict",
+                      json_text(run->verdict), "total", (json_int_t)run->tests, "failed",
+                      (json_int_t)run->failed, "seconds", seconds(run->wall_usec), "rounds",
+                      (json_int_t)run->rounds, "flaky", run->is_flaky, "whole", run->is_whole,
+                      "comparable", run->is_comparable, "imported", run->is_imported));
+        if (i >= answer->top)
+            continue;
+        g_autofree char *wall = text_duration(run->wall_usec);
+        page_add(&answer->page, STYLE_PLAIN, "%-24s %7" PRId64 " %11s  %s%s%s%s%s", run->id,
+                 run->tests, wall, run->verdict, run->is_flaky ? ", flaky" : "",
+                 run->rounds > 1 ? ", in rounds"
+                 : run->is_whole ? ""
+                                 : ", a part",
+                 run->is_comparable ? "" : ", under load", run->is_imported ? ", imported" : "");
+        page_end_line(&answer->page);
+    }
+}
+
+static json_t *name_test(Answer *answer, const char *figures, const char *suite, const char *name,
+                         size_t place)
+{
+    if (place < answer->top) {
+        page_add(&answer->page, STYLE_PLAIN, "%s  %s  in %s", figures, name, suite);
+        page_end_line(&answer->page);
+    }
+    g_autofree char *printable = text_printable(name, TEXT_LINE);
+    return json_pack("{s:o, s:o}", "suite", json_text(suite), "name", json_text(printable));
+}
+
+static void add_tests(Answer *answer, const Trends *trends)
+{
+    json_t *list = add_list(answer, "flakiest", trends->flaky, "\nFailed  Runs  Flakiest tests\n");
+    for (size_t i = 0; i < trends->flaky->len; i++) {
+        const FlakyTrend *test = &g_array_index(trends->flaky, FlakyTrend, i);
+        g_autofree char *figures =
+            g_strdup_printf("%6" PRId64 " %5" PRId64, test->failed, test->runs);
+        json_t *object = name_test(answer, figures, test->suite, test->name, i);
+        json_object_update_new(object, json_pack("{s:I, s:I}", "failed", (json_int_t)test->failed,
+                                                 "runs", (json_int_t)test->runs));
+        json_array_append_new(list, object);
+    }
+    list =
+        add_list(answer, "slower", trends->slower, "\n  Usual     Last  Tests that got slower\n");
+    for (size_t i = 0; i < trends->slower->len; i++) {
+        const SlowerTrend *test = &g_array_index(trends->slower, SlowerTrend, i);
+        g_autofree char *usual = text_duration(test->usual_usec),
+                        *last = text_duration(test->last_usec);
+        g_autofree char *figures = g_strdup_printf("%7s %8s", usual, last);
+        json_t *object = name_test(answer, figures, test->suite, test->name, i);
+        json_object_update_new(object,
+                               json_pack("{s:f, s:f}", "usual_seconds", seconds(test->usual_usec),
+                                         "last_seconds", seconds(test->last_usec)));
+        json_array_append_new(list, object);
+    }
+}
+
+int command_history(char **arguments, GError **error)
+{
+    g_auto(Options) options;
+    if (!options_parse_alone(&options, arguments, "history", KEYS("json", "runs", "top"), error))
+        return EXIT_USAGE;
+    g_autofree char *root = workspace_root(), *state = workspace_state_folder(root, error);
+    g_autoptr(History) history = state != NULL ? history_open(state, error) : NULL;
+    g_auto(Trends) trends = {0};
+    if (history == NULL ||
+        (options.targets[0] != NULL &&
+         !import_all(history, (const char *const *)options.targets, error)) ||
+        !history_trends(history, options.own.runs > 0 ? options.own.runs : INT_MAX, &trends, error))
+        return EXIT_SETUP;
+
+    g_autoptr(GString) text =
+        g_string_new(trends.runs->len > 0 ? ""
+                                          : "No run is on record here. Run the tests, or name CI's "
+                                            "results: lanes history FOLDER\n");
+    g_autoptr(json_t) document = json_pack("{s:i}", "version", 1);
+    int top = options.own.top;
+    Answer answer = {{text},
+                     document,
+                     top == TOP_USUAL ? USUAL_TOP
+                     : top > 0        ? (size_t)top
+                                      : SIZE_MAX};
+    add_days(&answer, trends.runs);
+    add_runs(&answer, trends.runs);
+    add_tests(&answer, &trends);
+    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
+                                                                                  : EXIT_SETUP;
+}

@@ -1,0 +1,30 @@
+/* A finding with all that is said about it. */
+#pragma once
+
+#include "diagnose/record.h"
+#include "diagnose/search.h"
+#include "run/context.h"
+
+typedef struct {
+    const char *kind; /* "test", "server", "port", "path" or "network" */
+    char *name;
+    const char *suite; /* of a test; else NULL */
+} Culprit;
+
+typedef struct {
+    const Victim *victim;
+    const Series *series;
+    const Finding *finding;
+    const char *from_run; /* the id of the recorded failure's; or NULL */
+    int64_t usec;
+    GArray *culprits;
+    GPtrArray *notes;
+    const char *message; /* of a failure that an experiment gave; or NULL */
+    char *command;
+} Diagnosis;
+
+/* Fills in the members from `culprits` on. */
+void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *suspects,
+                        bool may_go_outside);
+void diagnosis_clear(Diagnosis *diagnosis);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diagnosis, diagnosis_clear)

@@ -1,0 +1,51 @@
+/* Asks for trials, and keeps count of how each set-up has fared. It runs nothing itself. */
+#pragma once
+
+#include "diagnose/odds.h"
+#include "model/trial.h"
+
+typedef struct {
+    /* Returns false once the budget is spent or the user cancels. */
+    bool (*run)(const GPtrArray *trials, void *data);
+    /* The share of the budget that is left. */
+    double (*left)(void *data);
+    void (*tell)(const char *line, void *data);
+    void *data;
+    int width;
+} Apparatus;
+
+/* What a Trial is made from. */
+typedef struct {
+    TrialKind kind;
+    GPtrArray *others; /* may be NULL */
+    int runs;
+    int64_t pause_usec;
+} Setup;
+
+typedef struct {
+    char *setup; /* in words: "after 12 tests" */
+    Count count;
+} Tried;
+
+typedef struct {
+    Apparatus apparatus;
+    bool is_over;
+    bool is_serial; /* trials side by side could disturb each other */
+    int experiments;
+    Count alone, other;
+    GPtrArray *tried;  /* of Tried, in the order of their first trials */
+    GPtrArray *trials; /* all so far */
+} Series;
+
+Series series_new(Apparatus apparatus);
+void series_clear(Series *series);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
+
+/* Runs each set-up `times` times, and adds what came of it to the Count in the same place. */
+void series_run(Series *series, const Setup *setups, size_t count, int times, Count *counts);
+Count series_repeat(Series *series, Setup setup, int times);
+
+/* The latest trial of that kind that failed, or that passed; NULL if none did. */
+const Trial *series_latest(const Series *series, TrialKind kind, bool failed);
+
+char *setup_describe(const Setup *setup);

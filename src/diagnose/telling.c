@@ -1,0 +1,161 @@
+#include "diagnose/telling.h"
+
+#include "base/text.h"
+#include "report/page.h"
+
+#define LABEL_WIDTH 11
+
+static const struct {
+    const char *meaning, *fix;
+} causes[] = {
+    [CAUSE_BROKEN] = {"it fails alone every time, and no earlier test helps",
+                      "Fix the test or the code; this is no flake."},
+    [CAUSE_POLLUTED] = {"it passes alone, and fails after another test",
+                        "Have the culprit restore the static, variable or file that it changes, or "
+                        "have this test set it."},
+    [CAUSE_DEPENDENT] = {"it fails alone, and passes after another test",
+                         "Move what it needs into its own set-up or a fixture. Until then, put "
+                         "both in one collection."},
+    [CAUSE_CONFLICT] = {"it fails only beside another test",
+                        "Give each its own: a [service] for a server. Or keep them apart: a "
+                        "[resource] for lanes, a \"not in parallel\" marker for threads."},
+    [CAUSE_LOAD] = {"it fails when it is starved of CPU",
+                    "Wait for the event instead of the clock, or lengthen the deadline. A "
+                    "[resource] with `exclusive = true` runs it by itself."},
+    [CAUSE_ISOLATION] = {"it fails in a lane, and passes outside one",
+                         "Have the test or a [service] make what it needs, or give it the "
+                         "machine's network and /tmp with `network = host`."},
+    [CAUSE_RANDOM] =
+        {"it fails alone at some rate",
+         "Look for a race, the time of day, an unseeded random value or an unordered collection."},
+    [CAUSE_UNREPRODUCED] = {"no experiment made it fail repeatably",
+                            "Hunt with `lanes run --until-fail --shuffle`, or give a failed CI "
+                            "run's results with --from."},
+    [CAUSE_UNKNOWN] = {"the search ended before a cause was confirmed",
+                       "Run it again with a longer --budget."},
+};
+
+static void add_row(Page *page, const char *label, const char *text)
+{
+    page_add(page, STYLE_PLAIN, "%-*s", LABEL_WIDTH, label);
+    page_add_hanging(page, STYLE_PLAIN, LABEL_WIDTH, text);
+}
+
+static void add_count(Page *page, const char *label, Count count, const char *setup)
+{
+    page_add(page, STYLE_PLAIN, "%-*sfailed %d of %d %s", LABEL_WIDTH, label, count.failed,
+             count_runs(count), setup);
+    page_end_line(page);
+}
+
+static void add_counts(Page *page, const Diagnosis *diagnosis)
+{
+    const Hunt *hunt = &diagnosis->finding->hunt;
+    const Series *series = diagnosis->series;
+    if (hunt->found.others != NULL) {
+        bool is_any = hunt->found.others->len == 0 && diagnosis->finding->cause <= CAUSE_CONFLICT;
+        g_autofree char *setup = is_any ? g_strdup("with company") : setup_describe(&hunt->found);
+        add_count(page, "Evidence", hunt->with, setup);
+        add_count(page, "", hunt->without, "alone");
+        return;
+    }
+    add_count(page, "Evidence", series->alone, "alone");
+    for (size_t i = 0; i < series->tried->len; i++) {
+        const Tried *tried = series->tried->pdata[i];
+        if (!g_str_equal(tried->setup, "alone"))
+            add_count(page, "", tried->count, tried->setup);
+    }
+    Interval rate = odds_interval(series->alone);
+    g_autofree char *text =
+        series->alone.failed == 0
+            ? g_strdup_printf("alone, it fails less than %.3g%% of the time (95%% confidence)",
+                              100 * rate.high)
+            : g_strdup_printf("%.3g%%, and between %.3g%% and %.3g%% with 95%% confidence",
+                              100.0 * series->alone.failed / count_runs(series->alone),
+                              100 * rate.low, 100 * rate.high);
+    if (series->alone.passed > 0)
+        add_row(page, "Rate", text);
+}
+
+void telling_append(GString *out, const Diagnosis *diagnosis)
+{
+    Page page = {out};
+    Cause cause = diagnosis->finding->cause;
+    page_add(&page, STYLE_PLAIN, "%s", diagnosis->victim->name);
+    page_end_line(&page);
+    g_autofree char *verdict = g_strconcat(cause != CAUSE_UNKNOWN ? cause_names[cause] : "none",
+                                           ": ", causes[cause].meaning, NULL);
+    add_row(&page, "Verdict", verdict);
+    for (size_t i = 0; i < diagnosis->culprits->len; i++) {
+        const Culprit *culprit = &g_array_index(diagnosis->culprits, Culprit, i);
+        page_add(&page, STYLE_PLAIN, "%-*s%s", LABEL_WIDTH,
+                 culprit->suite == NULL     ? "Where"
+                 : cause == CAUSE_DEPENDENT ? "Needs"
+                                            : "Culprit",
+                 culprit->name);
+        page_end_line(&page);
+    }
+    if (cause == CAUSE_UNKNOWN && diagnosis->finding->hunt.lead != NULL)
+        add_row(&page, "Best lead", diagnosis->finding->hunt.lead);
+    add_counts(&page, diagnosis);
+    if (!text_is_blank(diagnosis->message))
+        add_row(&page, "Failure", diagnosis->message);
+    for (size_t i = 0; i < diagnosis->notes->len; i++)
+        add_row(&page, "Note", diagnosis->notes->pdata[i]);
+    add_row(&page, "Reproduce", diagnosis->command);
+    add_row(&page, "Fix", causes[cause].fix);
+    g_autofree char *time = text_duration(diagnosis->usec);
+    g_autofree char *effort =
+        g_strdup_printf("%d experiment%s in %s", diagnosis->series->experiments,
+                        text_plural(diagnosis->series->experiments), time);
+    add_row(&page, "Took", effort);
+}
+
+static json_t *printable(const char *text, TextShape shape)
+{
+    g_autofree char *safe = text != NULL ? text_printable(text, shape) : NULL;
+    return json_text(safe);
+}
+
+static json_t *count_json(Count count)
+{
+    return json_pack("{s:i, s:i}", "failed", count.failed, "runs", count_runs(count));
+}
+
+json_t *telling_json(const Diagnosis *diagnosis)
+{
+    const Series *series = diagnosis->series;
+    const Finding *finding = diagnosis->finding;
+    json_t *culprits = json_array(), *tried = json_array(), *notes = json_array();
+    for (size_t i = 0; i < diagnosis->culprits->len; i++) {
+        const Culprit *culprit = &g_array_index(diagnosis->culprits, Culprit, i);
+        json_array_append_new(culprits, json_pack("{s:s, s:o, s:o}", "kind", culprit->kind, "name",
+                                                  printable(culprit->name, TEXT_LINE), "suite",
+                                                  json_text(culprit->suite)));
+    }
+    for (size_t i = 0; i < series->tried->len; i++) {
+        const Tried *one = series->tried->pdata[i];
+        json_t *object = count_json(one->count);
+        json_object_set_new(object, "setup", printable(one->setup, TEXT_LINE));
+        json_array_append_new(tried, object);
+    }
+    for (size_t i = 0; i < diagnosis->notes->len; i++)
+        json_array_append_new(notes, printable(diagnosis->notes->pdata[i], TEXT_BLOCK));
+    Interval rate = odds_interval(series->alone);
+    bool is_found = finding->hunt.found.others != NULL;
+    return json_pack(
+        "{s:i, s:o, s:o, s:s?, s:o, s:o, s:o, s:{s:f, s:f, s:f}, s:o, s:o, s:o, s:o, s:o, s:s, "
+        "s:o, s:i, s:f}",
+        "version", 1, "test", printable(diagnosis->victim->name, TEXT_LINE), "suite",
+        json_text(((Test *)diagnosis->victim->tests->pdata[0])->suite->label), "verdict",
+        cause_names[finding->cause], "culprits", culprits, "with",
+        is_found ? count_json(finding->hunt.with) : json_null(), "alone",
+        count_json(is_found ? finding->hunt.without : series->alone), "rate", "estimate",
+        (double)series->alone.failed / MAX(count_runs(series->alone), 1), "low", rate.low, "high",
+        rate.high, "tried", tried, "lead",
+        printable(finding->cause == CAUSE_UNKNOWN ? finding->hunt.lead : NULL, TEXT_LINE),
+        "message", printable(diagnosis->message, TEXT_BLOCK), "notes", notes, "command",
+        json_text(diagnosis->command), "fix", causes[finding->cause].fix, "from_run",
+        json_text(diagnosis->from_run), "experiments", series->experiments, "seconds",
+        (double)diagnosis->usec / G_USEC_PER_SEC);
+}

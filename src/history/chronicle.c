@@ -1,0 +1,231 @@
+#include "history/chronicle.h"
+
+#include "base/hash.h"
+
+#define KEPT_RUNS INT64_C(1000)
+#define KEPT_FAILURES INT64_C(100000)
+#define KEPT_UNSEEN_USEC (90 * G_TIME_SPAN_DAY)
+
+/* Halfway from the stored value to the new one; whichever is there when the other is NULL. */
+#define SMOOTH(column)                                                                             \
+    column " = coalesce((" column " + excluded." column ") / 2, excluded." column ", " column ")"
+
+static bool sum_is_known(const Sum *sum)
+{
+    return sum->count > 0 && !sum->spoiled;
+}
+
+static int64_t sum_mean(const Sum *sum)
+{
+    return sum_is_known(sum) ? sum->usec / sum->count : -1;
+}
+
+static bool is_whole(const Lessons *lessons)
+{
+    return lessons->selection.selected >= lessons->selection.discovered &&
+           lessons->tally.not_run == 0 && lessons->verdict <= VERDICT_FAILED;
+}
+
+/* What a class keeps when it is renamed. */
+static char *shape_of(const ClassLesson *lesson)
+{
+    uint64_t sum = 0;
+    GHashTableIter methods;
+    g_hash_table_iter_init(&methods, lesson->methods);
+    for (void *method; g_hash_table_iter_next(&methods, &method, NULL);)
+        sum += hash_text(method, 0);
+    return hash_spelled(sum);
+}
+
+/* A time that is three times off counts only when the one before it was off that way too. */
+#define IS_OUTLIER                                                                                 \
+    "(?3 > 3 * usec_per_test AND NOT last_per_test > 3 * usec_per_test OR 3 * ?3 < usec_per_test " \
+    "AND NOT 3 * last_per_test < usec_per_test)"
+
+static void write_class(const Lessons *lessons, Store *store, int64_t suite_id, const char *name,
+                        const ClassLesson *lesson)
+{
+    static const char put_class[] =
+        "INSERT INTO classes (suite, name, usec_per_test, last_per_test, seen_at, cpu_percent, "
+        "peak_bytes, shape) "
+        "VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7) "
+        "ON CONFLICT DO UPDATE SET seen_at = max(seen_at, ?4), shape = coalesce(?7, shape), "
+        "usec_per_test = CASE WHEN " IS_OUTLIER
+        " THEN usec_per_test WHEN ?3 > 3 * usec_per_test OR 3 * ?3 < usec_per_test THEN ?3 "
+        "ELSE coalesce((usec_per_test + ?3) / 2, ?3, usec_per_test) END, "
+        "last_per_test = coalesce(?3, last_per_test), "
+        "peak_bytes = coalesce(max(?6, (3 * peak_bytes + ?6) / 4), ?6, peak_bytes), " //
+        SMOOTH("cpu_percent") " RETURNING id";
+    static const char put_method[] =
+        "INSERT INTO methods (class, name, usec, seen_at, last_usec) VALUES (?1, ?2, ?3, ?4, ?5) "
+        "ON CONFLICT DO UPDATE SET seen_at = ?4, last_usec = coalesce(?5, last_usec), "
+        "usual_usec = CASE WHEN ?5 IS NULL THEN usual_usec ELSE coalesce((7 * usual_usec + "
+        "last_usec) / 8, last_usec) END, " //
+        SMOOTH("usec");
+    g_autofree char *shape = is_whole(lessons) ? shape_of(lesson) : NULL;
+    int64_t cpu_percent = lesson->cpu.count > 0 ? 100 * lesson->cpu.usec / lesson->cpu.count : -1;
+    int64_t id =
+        store_integer(store, store_query(store, put_class, "itninnt", suite_id, name,
+                                         sum_mean(&lesson->time), lessons->started_at, cpu_percent,
+                                         lesson->peak_bytes > 0 ? lesson->peak_bytes : -1, shape));
+    GHashTableIter methods;
+    g_hash_table_iter_init(&methods, lesson->methods);
+    for (void *method, *value; g_hash_table_iter_next(&methods, &method, &value);) {
+        const Sum *sum = value;
+        if (sum_is_known(sum))
+            store_query(store, put_method, "itiin", id, method, sum->usec / lessons->rounds,
+                        lessons->started_at, lessons->crowded ? -1 : sum_mean(sum));
+    }
+}
+
+/* While markers hold, one lane may be a server's only user. So it is forgotten only when a whole,
+ * green run has not used it at all. */
+static void write_servers(const Lessons *lessons, Store *store, const SuiteLesson *suite)
+{
+    GHashTableIter servers;
+    g_hash_table_iter_init(&servers, suite->servers);
+    for (void *name, *shared; g_hash_table_iter_next(&servers, &name, &shared);)
+        store_query(store,
+                    *(bool *)shared
+                        ? "REPLACE INTO servers VALUES (?1, ?2, ?3)"
+                        : "UPDATE servers SET seen_at = ?3 WHERE suite_key = ?1 AND name = ?2",
+                    "tti", suite->key, name, lessons->started_at);
+    if (lessons->verdict == VERDICT_PASSED &&
+        lessons->selection.selected >= lessons->selection.discovered)
+        store_query(store, "DELETE FROM servers WHERE suite_key = ? AND seen_at < ?", "ti",
+                    suite->key, lessons->started_at);
+}
+
+static void write_spans(const Lessons *lessons, Store *store)
+{
+    GHashTableIter spans;
+    g_hash_table_iter_init(&spans, lessons->spans);
+    for (void *key, *sum; g_hash_table_iter_next(&spans, &key, &sum);)
+        store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
+                    lessons->started_at);
+}
+
+static void write_suite(const Lessons *lessons, Store *store, const SuiteLesson *suite)
+{
+    static const char put_suite[] =
+        "INSERT INTO suites (key, host_start_usec, request_usec, seen_at) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET seen_at = max(seen_at, excluded.seen_at), " //
+        SMOOTH("host_start_usec") ", " SMOOTH("request_usec") " RETURNING id";
+    g_autofree char *key =
+        g_strconcat(suite->key, lessons->is_imported ? IMPORTED_SUFFIX : "", NULL);
+    int64_t id = store_integer(store, store_query(store, put_suite, "tnni", key,
+                                                  sum_mean(&suite->host_start),
+                                                  sum_mean(&suite->request), lessons->started_at));
+    GHashTableIter classes;
+    g_hash_table_iter_init(&classes, suite->classes);
+    for (void *name, *lesson; g_hash_table_iter_next(&classes, &name, &lesson);)
+        write_class(lessons, store, id, name, lesson);
+    if (!lessons->is_imported)
+        write_servers(lessons, store, suite);
+}
+
+/* Earlier failures on the same binaries that this run has passed are flaky. */
+static void write_coverage(const Lessons *lessons, Store *store, int64_t run,
+                           const SuiteLesson *suite)
+{
+    if (suite->binaries[0] == '\0')
+        return;
+    g_autoptr(GArray) passed = g_array_new(false, false, sizeof(int64_t));
+    for (sqlite3_stmt *row = store_query(
+             store,
+             "SELECT failures.rowid, name FROM run_suites JOIN failures USING (run, suite_key) "
+             "WHERE suite_key = ? AND binaries = ? AND NOT flaky AND outcome != 'not_run'",
+             "tt", suite->key, suite->binaries);
+         row != NULL; row = store_next(store, row))
+        if (lessons_has_pass(suite, store_text(row, 1)))
+            g_array_append_vals(passed, &(int64_t){sqlite3_column_int64(row, 0)}, 1);
+    for (size_t i = 0; i < passed->len; i++)
+        store_query(store, "UPDATE failures SET flaky = 1 WHERE rowid = ?", "i",
+                    g_array_index(passed, int64_t, i));
+    bool is_complete = !suite->has_gap && lessons->verdict <= VERDICT_FAILED;
+    g_autofree char *covered = is_complete ? hash_spelled(suite->covered) : NULL;
+    store_query(store, "REPLACE INTO run_suites VALUES (?, ?, ?, ?, ?)", "ittti", run, suite->key,
+                suite->binaries, covered, (int64_t)is_whole(lessons));
+}
+
+static int64_t write_run(const Lessons *lessons, Store *store)
+{
+    static const char put_run[] =
+        "INSERT INTO runs (id, started_at, verdict, selected, passed, failed, skipped, not_run, "
+        "wall_usec, test_usec, lanes, outside_cpu_percent, comparable, is_whole, rounds, imported) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number";
+    const Tally *tally = &lessons->tally;
+    return store_integer(store, store_query(store, put_run, "titiiiiiiiiiiiii", lessons->id,
+                                            lessons->started_at, verdict_names[lessons->verdict],
+                                            lessons->selection.selected, tally->passed,
+                                            tally->failed, tally->skipped, tally->not_run,
+                                            lessons->wall_usec, tally->test_usec,
+                                            lessons->selection.lanes, lessons->outside_cpu_percent,
+                                            (int64_t)!lessons->crowded, (int64_t)is_whole(lessons),
+                                            lessons->rounds, (int64_t)lessons->is_imported));
+}
+
+static void write_failures(const Lessons *lessons, Store *store, int64_t run)
+{
+    for (size_t i = 0; i < lessons->failures->len; i++) {
+        const Failure *failure = &g_array_index(lessons->failures, Failure, i);
+        store_query(store,
+                    "INSERT INTO failures (run, suite_key, name, class_name, method, outcome, "
+                    "failure, flaky) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    "itttttti", run, failure->suite_key, failure->name, failure->class_name,
+                    failure->method, outcome_names[failure->outcome], failure_names[failure->kind],
+                    (int64_t)failure->flaky);
+    }
+}
+
+/* These scan whole tables, so only the first run of a day does it. */
+static void prune_unseen(Store *store, int64_t now)
+{
+    int64_t previous = store_integer(
+        store,
+        store_query(store, "SELECT started_at FROM runs ORDER BY number DESC LIMIT 1,1", ""));
+    if (previous / G_TIME_SPAN_DAY == now / G_TIME_SPAN_DAY)
+        return;
+    int64_t limit = now - KEPT_UNSEEN_USEC;
+    store_query(store, "DELETE FROM methods WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM classes WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM suites WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM spans WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM servers WHERE seen_at < ?", "i", limit);
+}
+
+static void prune_runs(Store *store, int64_t run)
+{
+    store_query(store, "DELETE FROM runs WHERE number <= ?", "i", run - KEPT_RUNS);
+    store_query(store, "DELETE FROM run_suites WHERE run <= ?", "i", run - KEPT_RUNS);
+    store_query(store, "DELETE FROM failures WHERE run <= ?", "i", run - KEPT_RUNS);
+    store_query(store,
+                "DELETE FROM failures WHERE rowid <= (SELECT max(rowid) FROM failures) - ? "
+                "AND +run < " SQL_LAST_TESTING_RUN,
+                "i", KEPT_FAILURES);
+}
+
+void chronicle_write(const Lessons *lessons, Store *store)
+{
+    bool teaches = lessons->verdict != VERDICT_VOID;
+    /* One cancelled run can leave a whole suite not run, which matters only until the next. */
+    if (teaches && !lessons->is_imported && lessons->selection.selected > 0)
+        store_query(
+            store, "DELETE FROM failures WHERE outcome = 'not_run' AND run = " SQL_LAST_TESTING_RUN,
+            "");
+    int64_t run = write_run(lessons, store);
+    if (teaches) {
+        write_failures(lessons, store, run);
+        if (!lessons->is_imported)
+            write_spans(lessons, store);
+        GHashTableIter suites;
+        g_hash_table_iter_init(&suites, lessons->suites);
+        for (void *suite; g_hash_table_iter_next(&suites, NULL, &suite);) {
+            write_coverage(lessons, store, run, suite);
+            write_suite(lessons, store, suite);
+        }
+    }
+    prune_runs(store, run);
+    if (!lessons->is_imported)
+        prune_unseen(store, lessons->started_at);
+}

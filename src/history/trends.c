@@ -1,0 +1,138 @@
+#include "history/trends.h"
+
+#include "history/store.h"
+
+/* Passes are not stored. A method has passed where a run covered it and it is not among the
+ * failures: in a whole run, or in one that ran the same methods as a run in which it failed. */
+#define WITH_JUDGED                                                                                \
+    "WITH shown AS (SELECT * FROM runs WHERE selected > 0 AND verdict != 'void' ORDER BY "         \
+    "started_at DESC, number DESC LIMIT ?1), "                                                     \
+    "red AS MATERIALIZED (SELECT * FROM failures LEFT JOIN run_suites USING (run, suite_key) "     \
+    "WHERE outcome != 'not_run'), "                                                                \
+    "scopes AS MATERIALIZED (SELECT suite_key, binaries, covered, count(*) AS runs FROM "          \
+    "run_suites GROUP BY 1, 2, 3), "                                                               \
+    "wholes AS MATERIALIZED (SELECT suite_key, binaries, count(*) AS runs FROM run_suites WHERE "  \
+    "is_whole GROUP BY 1, 2), "                                                                    \
+    "passers AS MATERIALIZED ("                                                                    \
+    "SELECT suite_key, binaries, class_name, method FROM red JOIN scopes USING (suite_key, "       \
+    "binaries, covered) "                                                                          \
+    "GROUP BY 1, 2, 3, 4, covered HAVING count(DISTINCT run) < max(runs) UNION "                   \
+    "SELECT suite_key, binaries, class_name, method FROM red JOIN wholes USING (suite_key, "       \
+    "binaries) "                                                                                   \
+    "GROUP BY 1, 2, 3, 4 HAVING count(DISTINCT CASE WHEN is_whole THEN run END) < max(runs)), "    \
+    "judged AS MATERIALIZED (SELECT run, suite_key, name, outcome, flaky OR passers.method IS "    \
+    "NOT NULL AS flaky "                                                                           \
+    "FROM red LEFT JOIN passers USING (suite_key, binaries, class_name, method)) "
+
+static const char *text_of(Trends *trends, sqlite3_stmt *row, int column)
+{
+    return g_string_chunk_insert_const(trends->texts, store_text(row, column));
+}
+
+static void read_runs(Trends *trends, Store *store, int64_t most)
+{
+    static const char sql[] =
+        WITH_JUDGED "SELECT id, verdict, started_at, wall_usec, passed + failed + skipped + "
+                    "not_run, failed, rounds, imported, comparable, is_whole, "
+                    "verdict IN ('passed', 'failed') AND rounds = 1 AND number IN (SELECT run FROM "
+                    "run_suites), "
+                    "verdict = 'failed' AND number IN (SELECT run FROM judged WHERE outcome = "
+                    "'failed' GROUP BY run HAVING min(flaky)) "
+                    "FROM shown ORDER BY started_at, number";
+    for (sqlite3_stmt *row = store_query(store, sql, "i", most); row != NULL;
+         row = store_next(store, row)) {
+        int64_t n[12];
+        for (int i = 2; i < (int)G_N_ELEMENTS(n); i++)
+            n[i] = sqlite3_column_int64(row, i);
+        RunTrend run = {text_of(trends, row, 0),
+                        text_of(trends, row, 1),
+                        n[2],
+                        n[3],
+                        n[4],
+                        n[5],
+                        n[6],
+                        n[7],
+                        n[8],
+                        n[9],
+                        n[10],
+                        n[11]};
+        g_array_append_val(trends->runs, run);
+    }
+}
+
+static void read_flaky(Trends *trends, Store *store, int64_t most)
+{
+    static const char sql[] = WITH_JUDGED
+        "SELECT suite_key, name, count(DISTINCT run), max(runs) FROM judged JOIN "
+        "(SELECT suite_key, count(*) AS runs FROM run_suites JOIN shown ON number = run GROUP BY "
+        "1) USING (suite_key) "
+        "WHERE flaky AND run IN (SELECT number FROM shown) GROUP BY 1, 2 ORDER BY 3 DESC, 2";
+    for (sqlite3_stmt *row = store_query(store, sql, "i", most); row != NULL;
+         row = store_next(store, row)) {
+        FlakyTrend test = {text_of(trends, row, 0), text_of(trends, row, 1),
+                           sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)};
+        g_array_append_val(trends->flaky, test);
+    }
+}
+
+/* By half and by a quarter of a second: less is what the start of a host can add. */
+static void read_slower(Trends *trends, Store *store, int64_t since)
+{
+    static const char sql[] = "SELECT key, iif(classes.name IN ('', suites.key), '', classes.name "
+                              "|| '.') || methods.name, usual_usec, last_usec FROM methods "
+                              "JOIN classes ON classes.id = class JOIN suites ON suites.id = suite "
+                              "WHERE methods.seen_at >= ? AND 2 * last_usec >= 3 * usual_usec AND "
+                              "last_usec - usual_usec >= 250000 "
+                              "ORDER BY last_usec - usual_usec DESC";
+    for (sqlite3_stmt *row = store_query(store, sql, "i", since); row != NULL;
+         row = store_next(store, row)) {
+        SlowerTrend test = {text_of(trends, row, 0), text_of(trends, row, 1),
+                            sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)};
+        g_array_append_val(trends->slower, test);
+    }
+}
+
+Trends trends_read(Store *store, int runs)
+{
+    Trends trends = {g_array_new(false, false, sizeof(RunTrend)),
+                     g_array_new(false, false, sizeof(FlakyTrend)),
+                     g_array_new(false, false, sizeof(SlowerTrend)), g_string_chunk_new(4096)};
+    read_runs(&trends, store, runs);
+    read_flaky(&trends, store, runs);
+    if (trends.runs->len > 0)
+        read_slower(&trends, store, g_array_index(trends.runs, RunTrend, 0).started_at);
+    return trends;
+}
+
+void trends_clear(Trends *trends)
+{
+    g_clear_pointer(&trends->runs, g_array_unref);
+    g_clear_pointer(&trends->flaky, g_array_unref);
+    g_clear_pointer(&trends->slower, g_array_unref);
+    g_clear_pointer(&trends->texts, g_string_chunk_free);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return (*(const int64_t *)left > *(const int64_t *)right) -
+           (*(const int64_t *)left < *(const int64_t *)right);
+}
+
+Period trends_period(const RunTrend *runs, size_t count)
+{
+    Period period = {(int64_t)count};
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
+    for (const RunTrend *run = runs; run < runs + count; run++) {
+        period.judged += run->is_judged;
+        period.flaky += run->is_judged && run->is_flaky;
+        if (run->is_whole && run->is_comparable && run->rounds == 1)
+            g_array_append_val(times, run->wall_usec);
+    }
+    g_array_sort(times, ascending);
+    period.timed = times->len;
+    if (times->len > 0)
+        period.wall_usec = (g_array_index(times, int64_t, (times->len - 1) / 2) +
+                            g_array_index(times, int64_t, times->len / 2)) /
+                           2;
+    return period;
+}

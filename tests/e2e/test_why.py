@@ -1,0 +1,120 @@
+"""`lanes why`. `make bench` has the whole fixture of planted causes."""
+
+import json
+import runpy
+import shlex
+import signal
+
+import pytest
+from harness import FIXTURES, Lanes, assembly, processes_in, shell_suite
+
+WORLD = runpy.run_path(str(FIXTURES / "flaky" / "world.py"))
+ONE_LANE = ["-j", "1"]
+# c spoils the lane for d, e needs what a leaves, and f fails every other time.
+CHECKS = """
+case $1 in
+a) touch /tmp/seeded ;;
+c*) touch /tmp/spoilt ;;
+d) [ ! -e /tmp/spoilt ] ;;
+e) [ -e /tmp/seeded ] ;;
+f) echo >>count; [ $(($(wc -l <count) % 2)) = 0 ] ;;
+g) false ;;
+esac
+"""
+
+
+def named(answer: dict, kind: str = "test") -> list[str]:
+    return [culprit["name"] for culprit in answer["culprits"] if culprit["kind"] == kind]
+
+
+@pytest.mark.parametrize(
+    "variant, test, company",
+    [("Xunit2", "Static", "Accounts"), ("Mstest4", "Server", "Ledger"),
+     ("Tunit", "Threads", "Events"), ("Nunit", "Hidden", "Tidying")],
+)
+def test_planted_causes(lanes: Lanes, variant: str, test: str, company: str) -> None:
+    verdict, *culprits = WORLD["EXPECTED"][test]
+    with WORLD["world"]() as variables:
+        lanes.env.update(variables)
+        answer = lanes.data("why", test, assembly("flaky", f"Flaky{variant}"), "--allow-outside",
+                            "--filter", f"Victims.{test}|Flaky.{company}")
+    assert (answer["verdict"], named(answer)) == (verdict, [f"Flaky.{c}" for c in culprits])
+    if test == "Server":
+        assert named(answer, "server") == [f"localhost:{variables['FLAKY_PORT']}"]
+    if test == "Hidden":
+        assert named(answer, "path") == [f"/tmp/{variables['FLAKY_HIDDEN']}"]
+
+
+def test_a_recorded_failure_is_explained_and_reproduced(lanes: Lanes) -> None:
+    shell_suite(lanes, CHECKS, "a b \"c'<$HOME> x\" d")
+    run = lanes.run(*ONE_LANE, "-e", "MARK=1").expect(2)
+    before = lanes.data("history")
+    answer = lanes.data(*shlex.split(run.result("d")["why"])[1:])
+    assert (answer["verdict"], named(answer)) == ("polluted", ["c'<$HOME> x"])
+    assert answer["from_run"] == run.summary["run_id"]
+    assert answer["with"]["failed"] == answer["with"]["runs"] >= 5 and not answer["alone"]["failed"]
+    assert "d failed after" in lanes(*shlex.split(answer["command"])[1:]).expect(2).stdout
+    lanes("why", "d", "--try", "after", "--other", "b").expect(0)
+    plain = lanes("why", "d").expect(0)
+    assert "Culprit    c'<$HOME> x" in plain.stdout and "--environment MARK=1" in plain.stderr
+    assert lanes.data("history") == before and plain.summary == run.summary
+
+
+def test_results_from_elsewhere_are_evidence(lanes: Lanes) -> None:
+    shell_suite(lanes, CHECKS, "a b c d")
+    lanes.run(*ONE_LANE, "--results-directory", "ci")
+    (lanes.folder / ".lanes").rename(lanes.folder / ".gone")
+    assert lanes.data("why", "d", "--from", "ci")["from_run"]
+    assert "no failure" in lanes("why", "a", "--from", "ci").expect(5).stderr
+    assert "does not exist" in lanes("why", "d", "--from", "nowhere").expect(5).stderr
+
+
+@pytest.mark.parametrize(
+    "test, verdict, culprits",
+    [("e", "dependent", ["a"]), ("f", "random", []), ("g", "broken", []),
+     ("b", "unreproduced", [])],
+)
+def test_verdicts(lanes: Lanes, test: str, verdict: str, culprits: list[str]) -> None:
+    shell_suite(lanes, CHECKS, f"a {test}")
+    answer = lanes.data("why", test, *ONE_LANE)
+    assert (answer["verdict"], named(answer)) == (verdict, culprits)
+    rate = answer["rate"]
+    assert rate["low"] <= rate["estimate"] <= rate["high"]
+    assert verdict != "unreproduced" or rate["high"] < 0.01
+
+
+def test_starving_shows_a_deadline(lanes: Lanes) -> None:
+    script = "t=$(date +%s%N); for i in 1 2 3 4 5; do sleep 0.02; done\n"
+    shell_suite(lanes, script + "[ $(($(date +%s%N) - t)) -lt 1000000000 ]")
+    assert "failed starved of CPU" in lanes("why", "one", "--try", "starved").expect(2).stdout
+
+
+def test_experiments_obey_a_resource(lanes: Lanes) -> None:
+    script = "mkdir held || { touch clash; false; }; sleep 0.02; rmdir held; [ $1 = a ]"
+    shell_suite(lanes, script, "a b", "[resource one]\nfilter = Name=a|Name=b\n")
+    assert lanes.data("why", "b", "-j", "4")["verdict"] == "broken"
+    assert not (lanes.folder / "clash").exists()
+    assert "[resource]" in lanes("why", "a", "--try", "lane", "--other", "b").expect(5).stderr
+
+
+def test_cancelling_prints_what_is_known(lanes: Lanes) -> None:
+    shell_suite(lanes, "sleep 0.2")
+    process = lanes.start("why", "one", "--json")
+    while "alone: failed 0 of 4" not in (line := process.stderr.readline()):
+        assert line
+    process.send_signal(signal.SIGINT)
+    assert json.loads(lanes.finish(process).expect(3).stdout)["alone"]["runs"] >= 4
+    assert not processes_in(lanes.folder)
+
+
+def test_a_budget_that_shows_nothing_is_no_verdict(lanes: Lanes) -> None:
+    shell_suite(lanes, "sleep 1000")
+    assert "Verdict    none" in lanes("why", "one", "--budget", "200ms").expect(9).stdout
+
+
+def test_bad_names(lanes: Lanes) -> None:
+    shell_suite(lanes, "true", "cart-adds cart-pays")
+    assert "names 2 tests" in lanes("why", "cart").expect(5).stderr
+    assert "nearest is cart-pays" in lanes("why", "cart-pys").expect(5).stderr
+    assert "expected a test" in lanes("why").expect(5).stderr
+    assert "--other" in lanes("why", "pays", "--try", "after").expect(5).stderr
