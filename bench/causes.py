@@ -4,6 +4,7 @@ import json
 import runpy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ PLANTED = {
     "Tunit": ["Broken", "Variable", "Needy", "Threads", "Deadline", "Hidden", "Coin"],
 }
 # The rest have the default. A test that never fails would use all of it.
-BUDGETS = {"Sound": "15s", "Rare": "20s"}
+BUDGETS = {"Sound": "20s", "Rare": "20s"}
 
 
 def work_tree(folder: Path) -> Path:
@@ -48,25 +49,32 @@ def result(met: bool) -> str:
     return "met" if met else "missed"
 
 
+def plant(lanes: str, variant: str, assembly: Path, seed: int) -> list[tuple[bool, int]]:
+    """Whether each cause was named, and how many innocents were. The seed shuffles one run, whose
+    failures are the evidence, and then the search."""
+    folder = work_tree(assembly.parent.parent / f"{variant}-{seed}")
+    marks = []
+    with WORLD["world"]() as variables:
+        flags = [f"--shuffle={seed}", *(f"-e={k}={v}" for k, v in variables.items())]
+        subprocess.run([lanes, "run", assembly, *flags], cwd=folder, check=False,
+                       capture_output=True)
+        for test in PLANTED[variant]:
+            verdict, *culprits = WORLD["EXPECTED"][test]
+            guilty = {f"Flaky.{name}" for name in culprits}
+            answer = diagnose(lanes, f"Victims.{test}", assembly, folder, *flags,
+                              "--allow-outside", "--budget", BUDGETS.get(test, "5m"))
+            marks.append((answer["verdict"] == verdict and answer["blamed"] == guilty,
+                          len(answer["blamed"] - guilty)))
+    return marks
+
+
 def planted(lanes: str, seeds: int, scratch: Path) -> list[list[str]]:
-    """A seed shuffles one run, whose failures are the evidence, and then the search."""
-    total = right = innocents = 0
-    for variant, tests in PLANTED.items():
-        assembly = build(variant, scratch)
-        for seed in range(1, seeds + 1):
-            folder = work_tree(scratch / f"{variant}-{seed}")
-            with WORLD["world"]() as variables:
-                flags = [f"--shuffle={seed}", *(f"-e={k}={v}" for k, v in variables.items())]
-                subprocess.run([lanes, "run", assembly, *flags], cwd=folder, check=False,
-                               capture_output=True)
-                for test in tests:
-                    verdict, *culprits = WORLD["EXPECTED"][test]
-                    guilty = {f"Flaky.{name}" for name in culprits}
-                    answer = diagnose(lanes, f"Victims.{test}", assembly, folder, *flags,
-                                      "--allow-outside", "--budget", BUDGETS.get(test, "5m"))
-                    total += 1
-                    right += answer["verdict"] == verdict and answer["blamed"] == guilty
-                    innocents += len(answer["blamed"] - guilty)
+    assemblies = {variant: build(variant, scratch) for variant in PLANTED}
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [pool.submit(plant, lanes, variant, assembly, seed)
+                for seed in range(1, seeds + 1) for variant, assembly in assemblies.items()]
+    marks = [mark for job in jobs for mark in job.result()]
+    total, right, innocents = len(marks), sum(m[0] for m in marks), sum(m[1] for m in marks)
     return [["Planted causes", str(total), f"{right} named correctly, {innocents} innocents blamed",
              "90%, none", result(right >= 0.9 * total and innocents == 0)]]
 

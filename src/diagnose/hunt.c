@@ -3,11 +3,13 @@
 /* 5 of 5 against 0 of 7 is the least that reaches the first, and against 0 of 3 the second. */
 #define SURE 0.002
 #define LIKELY 0.02
+/* Where chance is seen to play a part, many set-ups have had their try at a lucky streak. */
+#define SURE_AMID_CHANCE 0.00001
 
 enum {
     LEAST_HITS = 5,
     LEAST_NEW_CONTROLS = 2,
-    MOST_RUNS = 16,
+    MOST_RUNS = 40,
     UNSTEADY_TIMES = 3, /* for each question, when a set-up does not always hit */
     MOST_CULPRITS = 4,
     MOST_CUTS = 2,
@@ -125,10 +127,24 @@ static Setup control_for(const Series *series, const Setup *setup)
     int most = 1;
     for (size_t i = 0; setup->runs == 0 && i < series->trials->len; i++) {
         const Trial *trial = series->trials->pdata[i];
-        if (trial->kind == TRIAL_LANE && trial->failed && trial->others->len == setup->others->len)
-            most = MAX(most, trial->runs_done);
+        if (trial->kind == TRIAL_LANE && trial->others->len == setup->others->len)
+            most = MAX(most, trial->runs_done + trial->failed);
     }
     return (Setup){TRIAL_LANE, .runs = most};
+}
+
+static bool has_hit_without(const Hunt *hunt, const Setup *setup)
+{
+    const GPtrArray *trials = hunt->series->trials;
+    for (size_t i = 0; i < trials->len; i++) {
+        const Trial *trial = trials->pdata[i];
+        bool is_explained = setup->others->len > 0
+                                ? g_ptr_array_find(trial->others, setup->others->pdata[0], NULL)
+                                : trial->kind == setup->kind;
+        if (!is_explained && (hunt->seeks_pass ? trial->passed : trial->failed))
+            return true;
+    }
+    return false;
 }
 
 /* Only trials made after the suspects were chosen count for them. */
@@ -138,8 +154,9 @@ static bool confirm(Hunt *hunt, Setup setup, Count with)
     Count without = setup.kind == TRIAL_LANE ? (Count){0} : series->alone;
     int asked = count_runs(with), controls = 0;
     while (!series->is_over) {
-        if (chance(hunt, with, without) <= SURE && controls >= LEAST_NEW_CONTROLS &&
-            hits(hunt, with) >= LEAST_HITS) {
+        bool is_clear = hits(hunt, with) == asked && !has_hit_without(hunt, &setup);
+        if (chance(hunt, with, without) <= (is_clear ? SURE : SURE_AMID_CHANCE) &&
+            controls >= LEAST_NEW_CONTROLS && hits(hunt, with) >= LEAST_HITS) {
             hunt->with = with;
             hunt->without = without;
             return true;

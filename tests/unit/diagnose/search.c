@@ -172,7 +172,7 @@ static void test_what_is_hard_to_see(void)
 static void test_chance_has_no_culprit(void)
 {
     static const double rates[] = {0.02, 0.1, 0.1, 0.3, 0.5, 0.7};
-    for (size_t seed = 0; seed < 4 * (size_t)SEEDS; seed++) {
+    for (size_t seed = 0; seed < (size_t)SEEDS * 4; seed++) {
         unsigned named;
         g_auto(World) world = world_new(seed, 30);
         world.rate = rates[seed / 2 % G_N_ELEMENTS(rates)];
