@@ -112,3 +112,9 @@ void text_hide_logins(char *word)
     if (scheme != NULL && at != NULL && at > scheme)
         memset(scheme + 3, '*', at - scheme - 3);
 }
+
+char *text_size(int64_t bytes)
+{
+    return bytes < 1 << 30 ? g_strdup_printf("%d MiB", (int)(bytes >> 20))
+                           : g_strdup_printf("%.1f GiB", (double)bytes / (1 << 30));
+}

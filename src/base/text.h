@@ -32,6 +32,9 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
 /* "12 ms", "3.4 s", "2m05s", "1h02m". */
 char *text_duration(int64_t usec);
 
+/* "300 MiB", "1.5 GiB". */
+char *text_size(int64_t bytes);
+
 /* One word for a POSIX shell, quoted only where it has to be. */
 char *text_shell_word(const char *word);
 

@@ -116,12 +116,13 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     return entry_blame(command, error);
 }
 
-/* A section of a filter and one `key`, which may be left out unless it `is_needed`. */
-static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *key, bool is_needed,
-                      GError **error)
+/* `keys` are "filter" and then the section's own, of which the first may be needed. */
+static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *const *keys,
+                      bool is_needed, GError **error)
 {
+    const char *key = keys[1];
     const IniEntry *filter = ini_section_entry(section, "filter");
-    if (!entries_check(section, KEYS("filter", key), error))
+    if (!entries_check(section, keys, error))
         return NULL;
     if (filter == NULL || (is_needed && ini_section_entry(section, key) == NULL)) {
         fail(error, EXIT_USAGE, "line %d: [%s %s] needs `filter`%s%s%s", section->line,
@@ -137,7 +138,7 @@ static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *k
 
 static bool read_timeout(Config *config, const IniSection *section, GError **error)
 {
-    Rule *rule = add_rule(config->timeouts, section, "limit", true, error);
+    Rule *rule = add_rule(config->timeouts, section, KEYS("filter", "limit"), true, error);
     return rule != NULL && entry_duration(ini_section_entry(section, "limit"), &rule->usec, error);
 }
 
@@ -153,14 +154,24 @@ static bool read_resource(Config *config, const IniSection *section, GError **er
 {
     if (!has_room(config->resources, MAX_RESOURCES, section, error))
         return false;
-    Rule *rule = add_rule(config->resources, section, "limit", false, error);
-    return rule != NULL &&
-           entry_count(ini_section_entry(section, "limit"), MAX_JOBS, &rule->limit, error);
+    Rule *rule =
+        add_rule(config->resources, section, KEYS("filter", "limit", "exclusive"), false, error);
+    const IniEntry *exclusive = ini_section_entry(section, "exclusive");
+    int choice = 0;
+    if (rule == NULL ||
+        !entry_count(ini_section_entry(section, "limit"), MAX_JOBS, &rule->limit, error) ||
+        !entry_choice(exclusive, "false|true|no|yes", &choice, error))
+        return false;
+    rule->is_exclusive = choice % 2 == 1;
+    if (!rule->is_exclusive || rule->limit == 1)
+        return true;
+    fail(error, EXIT_USAGE, "an exclusive unit runs by itself; remove `limit`");
+    return entry_blame(exclusive, error);
 }
 
 static bool read_network(Config *config, const IniSection *section, GError **error)
 {
-    Rule *rule = add_rule(config->networks, section, "network", true, error);
+    Rule *rule = add_rule(config->networks, section, KEYS("filter", "network"), true, error);
     return rule != NULL && entry_choice(ini_section_entry(section, "network"), NETWORK_CHOICES,
                                         &rule->network, error);
 }

@@ -17,6 +17,7 @@ typedef struct {
     Filter *filter;
     int64_t usec;           /* [timeout] */
     int limit;              /* [resource] */
+    bool is_exclusive;      /* [resource]: nothing runs beside its units */
     int network;            /* [network]: a NetworkMode */
     char *reason, *expires; /* [quarantine]; the second is YYYY-MM-DD */
 } Rule;

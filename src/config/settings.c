@@ -11,8 +11,10 @@
 #define MAX_DURATION_USEC (366.0 * 24 * 3600 * G_USEC_PER_SEC)
 
 const Setting settings_table[] = {
-    {"jobs", 'j', SETTING_COUNT, AT(jobs), "N|auto", "lanes to run at once (auto: one a core)", 1,
-     MAX_JOBS},
+    {"jobs", 'j', SETTING_COUNT, AT(jobs), "N|auto",
+     "lanes to run at once (auto: by CPU and memory)", 1, MAX_JOBS},
+    {"memory", 0, SETTING_SIZE, AT(memory_bytes), "SIZE|auto",
+     "what all lanes may hold (auto: 80% of what is free)"},
     {"filter", 0, SETTING_TEXT, AT(filter), "EXPRESSION", "select tests, as dotnet test does"},
     {"treenode-filter", 0, SETTING_TEXT, AT(tree_filter), "PATH", "select tests, as TUnit does"},
     {"failed", 0, SETTING_SWITCH, AT(failed), NULL, "only what failed or did not run last time"},
@@ -176,6 +178,21 @@ bool duration_parse(const char *text, int64_t *out_usec, GError **error)
     return true;
 }
 
+static bool parse_size(const char *value, int64_t *out_bytes, GError **error)
+{
+    char *unit;
+    double amount = g_ascii_strtod(value, &unit);
+    int index = index_among(unit + strspn(unit, " "), "M|MB|MiB|G|GB|GiB|T|TB|TiB");
+    double bytes = amount * (double)(INT64_C(1) << (20 + 10 * (MAX(index, 0) / 3)));
+    bool is_auto = index_among(value, "auto") == 0;
+    if (!is_auto && !(index >= 0 && g_ascii_isdigit(value[0]) && bytes >= 1 << 20 && bytes < 1e18))
+        return fail(error, EXIT_USAGE,
+                    "expected a size with its unit, such as 512M or 4G, or auto; got \"%s\"",
+                    value);
+    *out_bytes = is_auto ? 0 : (int64_t)bytes;
+    return true;
+}
+
 bool setting_apply(const Setting *setting, void *settings, const char *value, const char *folder,
                    GError **error)
 {
@@ -191,6 +208,8 @@ bool setting_apply(const Setting *setting, void *settings, const char *value, co
         return parse_choice(setting, value, place, error);
     case SETTING_DURATION:
         return duration_parse(value, place, error);
+    case SETTING_SIZE:
+        return parse_size(value, place, error);
     case SETTING_TEXT:
     case SETTING_PATH:
         break;

@@ -8,6 +8,7 @@
 enum {
     JOBS_AUTO = 0,
     MAX_JOBS = 1024,
+    LANES_PER_CORE = 8, /* the most for -j auto, counted with their threads */
     MAX_SEED = 999999999,
 };
 
@@ -45,12 +46,13 @@ typedef enum {
 
 typedef struct {
     int jobs;
-    int split;     /* Split */
-    int threads;   /* 0: as the design says for the suite */
-    int serial;    /* SerialScope */
-    int hosts;     /* HostPolicy */
-    int isolation; /* IsolationPolicy */
-    int network;   /* NetworkMode */
+    int64_t memory_bytes; /* 0: by what is free */
+    int split;            /* Split */
+    int threads;          /* 0: as the design says for the suite */
+    int serial;           /* SerialScope */
+    int hosts;            /* HostPolicy */
+    int isolation;        /* IsolationPolicy */
+    int network;          /* NetworkMode */
 
     char *filter;
     char *tree_filter;
@@ -94,6 +96,7 @@ typedef enum {
     SETTING_COUNT,
     SETTING_CHOICE,
     SETTING_DURATION,
+    SETTING_SIZE,
     SETTING_TEXT,
     SETTING_PATH,
 } SettingKind;

@@ -42,6 +42,7 @@ typedef struct {
 #define QUEUE_DRAINED(name) MEMBER(EVENT_QUEUE_DRAINED, queue_drained, QueueDrained, name)
 #define SOURCE_MERGED(name) MEMBER(EVENT_SOURCE_MERGED, source_merged, SourceMerged, name)
 #define ROUND_STARTED(name) MEMBER(EVENT_ROUND_STARTED, round_started, RoundStarted, name)
+#define USAGE_SAMPLED(name) MEMBER(EVENT_USAGE_SAMPLED, usage_sampled, UsageSampled, name)
 #define RUN_FINISHED(name) MEMBER(EVENT_RUN_FINISHED, run_finished, RunFinished, name)
 
 static const Field fields[] = {
@@ -74,6 +75,9 @@ static const Field fields[] = {
     {TESTS_SELECTED(lanes), FIELD_INTEGER},
     {TESTS_SELECTED(isolated), FIELD_BOOL},
     {TESTS_SELECTED(expected_usec), FIELD_INTEGER},
+    {TESTS_SELECTED(is_auto), FIELD_OPTIONAL_BOOL},
+    {TESTS_SELECTED(threads), FIELD_OPTIONAL_INTEGER},
+    {TESTS_SELECTED(memory_bytes), FIELD_OPTIONAL_INTEGER},
     {BATCH_STARTED(suite), FIELD_TEXT},
     {BATCH_STARTED(units), FIELD_TEXTS},
     {BATCH_STARTED(tests), FIELD_INTEGER},
@@ -145,6 +149,8 @@ static const Field fields[] = {
     {ROUND_STARTED(rounds), FIELD_INTEGER},
     {ROUND_STARTED(seed), FIELD_INTEGER},
     {ROUND_STARTED(lanes), FIELD_INTEGER},
+    {USAGE_SAMPLED(cpu_percent), FIELD_INTEGER},
+    {USAGE_SAMPLED(resident_bytes), FIELD_INTEGER},
     {RUN_FINISHED(verdict), FIELD_ENUM, verdict_names},
     {RUN_FINISHED(exit_code), FIELD_INTEGER},
     {RUN_FINISHED(reason), FIELD_OPTIONAL_TEXT},
@@ -220,8 +226,10 @@ static void append_classes(GString *out, const BatchFinished *batch)
         g_string_append_printf(out, ",\"usec\":%" PRId64 ",\"tests\":%" PRId64, time->usec,
                                time->tests);
         if (time->peak_bytes > 0)
-            g_string_append_printf(out, ",\"cpu_usec\":%" PRId64 ",\"peak_bytes\":%" PRId64,
-                                   time->cpu_usec, time->peak_bytes);
+            g_string_append_printf(out,
+                                   ",\"cpu_usec\":%" PRId64 ",\"peak_bytes\":%" PRId64
+                                   ",\"grown_bytes\":%" PRId64,
+                                   time->cpu_usec, time->peak_bytes, time->grown_bytes);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');
@@ -323,10 +331,12 @@ static void read_classes(const json_t *list, BatchFinished *batch, GPtrArray *ow
     ClassTime *classes = g_new(ClassTime, batch->class_count);
     for (size_t i = 0; i < batch->class_count; i++) {
         const json_t *item = json_array_get(list, i);
-        classes[i] =
-            (ClassTime){text_or_empty(json_object_get(item, "class_name")),
-                        json_get_integer(item, "usec"), json_get_integer(item, "tests"),
-                        json_get_integer(item, "cpu_usec"), json_get_integer(item, "peak_bytes")};
+        classes[i] = (ClassTime){text_or_empty(json_object_get(item, "class_name")),
+                                 json_get_integer(item, "usec"),
+                                 json_get_integer(item, "tests"),
+                                 json_get_integer(item, "cpu_usec"),
+                                 json_get_integer(item, "peak_bytes"),
+                                 json_get_integer(item, "grown_bytes")};
     }
     g_ptr_array_add(owned, classes);
     batch->classes = classes;

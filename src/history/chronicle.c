@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 
+/* Lanes are sampled ten times a second at most. */
+#define LEAST_SAMPLED_USEC (300 * G_TIME_SPAN_MILLISECOND)
 #define KEPT_RUNS INT64_C(1000)
 #define KEPT_FAILURES INT64_C(100000)
 #define KEPT_UNSEEN_USEC (90 * G_TIME_SPAN_DAY)
@@ -9,6 +11,11 @@
 /* Halfway from the stored value to the new one; whichever is there when the other is NULL. */
 #define SMOOTH(column)                                                                             \
     column " = coalesce((" column " + excluded." column ") / 2, excluded." column ", " column ")"
+
+/* The same on the way down, and at once on the way up. */
+#define SINK(column)                                                                               \
+    column " = coalesce(max(excluded." column ", (" column " + excluded." column                   \
+           ") / 2), excluded." column ", " column ")"
 
 static bool sum_is_known(const Sum *sum)
 {
@@ -26,17 +33,6 @@ static bool is_whole(const Lessons *lessons)
            lessons->tally.not_run == 0 && lessons->verdict <= VERDICT_FAILED;
 }
 
-/* What a class keeps when it is renamed. */
-static char *shape_of(const ClassLesson *lesson)
-{
-    uint64_t sum = 0;
-    GHashTableIter methods;
-    g_hash_table_iter_init(&methods, lesson->methods);
-    for (void *method; g_hash_table_iter_next(&methods, &method, NULL);)
-        sum += hash_text(method, 0);
-    return hash_spelled(sum);
-}
-
 /* A time that is three times off counts only when the one before it was off that way too. */
 #define IS_OUTLIER                                                                                 \
     "(?3 > 3 * usec_per_test AND NOT last_per_test > 3 * usec_per_test OR 3 * ?3 < usec_per_test " \
@@ -47,27 +43,27 @@ static void write_class(const Lessons *lessons, Store *store, int64_t suite_id, 
 {
     static const char put_class[] =
         "INSERT INTO classes (suite, name, usec_per_test, last_per_test, seen_at, cpu_percent, "
-        "peak_bytes, shape) "
-        "VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7) "
+        "peak_bytes, shape, grown_bytes) VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8) "
         "ON CONFLICT DO UPDATE SET seen_at = max(seen_at, ?4), shape = coalesce(?7, shape), "
-        "usec_per_test = CASE WHEN " IS_OUTLIER
-        " THEN usec_per_test WHEN ?3 > 3 * usec_per_test OR 3 * ?3 < usec_per_test THEN ?3 "
+        "usec_per_test = CASE WHEN " IS_OUTLIER " THEN usec_per_test "
+        "WHEN ?3 > 3 * usec_per_test OR 3 * ?3 < usec_per_test THEN ?3 "
         "ELSE coalesce((usec_per_test + ?3) / 2, ?3, usec_per_test) END, "
-        "last_per_test = coalesce(?3, last_per_test), "
-        "peak_bytes = coalesce(max(?6, (3 * peak_bytes + ?6) / 4), ?6, peak_bytes), " //
-        SMOOTH("cpu_percent") " RETURNING id";
+        "last_per_test = coalesce(?3, last_per_test), " //
+        SINK("peak_bytes") ", " SINK("grown_bytes") ", " SMOOTH("cpu_percent") " RETURNING id";
     static const char put_method[] =
         "INSERT INTO methods (class, name, usec, seen_at, last_usec) VALUES (?1, ?2, ?3, ?4, ?5) "
         "ON CONFLICT DO UPDATE SET seen_at = ?4, last_usec = coalesce(?5, last_usec), "
         "usual_usec = CASE WHEN ?5 IS NULL THEN usual_usec ELSE coalesce((7 * usual_usec + "
         "last_usec) / 8, last_usec) END, " //
         SMOOTH("usec");
-    g_autofree char *shape = is_whole(lessons) ? shape_of(lesson) : NULL;
-    int64_t cpu_percent = lesson->cpu.count > 0 ? 100 * lesson->cpu.usec / lesson->cpu.count : -1;
+    g_autofree char *shape = is_whole(lessons) ? lessons_shape(lesson->methods) : NULL;
+    int64_t cpu_percent =
+        lesson->cpu.count >= LEAST_SAMPLED_USEC ? 100 * lesson->cpu.usec / lesson->cpu.count : -1;
     int64_t id =
-        store_integer(store, store_query(store, put_class, "itninnt", suite_id, name,
+        store_integer(store, store_query(store, put_class, "itninntn", suite_id, name,
                                          sum_mean(&lesson->time), lessons->started_at, cpu_percent,
-                                         lesson->peak_bytes > 0 ? lesson->peak_bytes : -1, shape));
+                                         lesson->peak_bytes > 0 ? lesson->peak_bytes : -1, shape,
+                                         lesson->time.count > 0 ? lesson->grown_bytes : -1));
     GHashTableIter methods;
     g_hash_table_iter_init(&methods, lesson->methods);
     for (void *method, *value; g_hash_table_iter_next(&methods, &method, &value);) {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "history/chronicle.h"
+#include <string.h>
 
 /* Joins a class and a method into one key. */
 #define SEPARATOR "\n"
@@ -9,9 +10,9 @@
 struct History {
     Store *store;
     Lessons *lessons;
-    /* Suite key -> name -> int64_t. A suite is read when it is first asked about. */
-    GHashTable *class_times;
-    GHashTable *method_times;
+    /* By suite key and name. A suite is read when it is first asked about. */
+    GHashTable *classes;      /* StoredClass */
+    GHashTable *method_times; /* int64_t */
 };
 
 static GHashTable *suite_table_new(void)
@@ -31,7 +32,7 @@ History *history_open(const char *state_folder, GError **error)
     History *history = g_new0(History, 1);
     history->store = store;
     history->lessons = lessons_new();
-    history->class_times = suite_table_new();
+    history->classes = suite_table_new();
     history->method_times = suite_table_new();
     return history;
 }
@@ -42,55 +43,108 @@ void history_free(History *history)
         return;
     store_free(history->store);
     lessons_free(history->lessons);
-    g_hash_table_unref(history->class_times);
+    g_hash_table_unref(history->classes);
     g_hash_table_unref(history->method_times);
     g_free(history);
 }
 
-/* `sql` takes a suite's key and gives names and times. */
-static GHashTable *load_times(Store *store, const char *sql, const char *suite_key)
+typedef struct {
+    ClassPast past;
+    char shape[sizeof "0123456789abcdef"];
+} StoredClass;
+
+/* Sets *out_is_new when the caller is to fill it. */
+static GHashTable *table_of(GHashTable *suites, const char *suite_key, bool *out_is_new)
 {
-    GHashTable *times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (sqlite3_stmt *row = store_query(store, sql, "t", suite_key); row != NULL;
-         row = store_next(store, row)) {
-        int64_t usec = sqlite3_column_int64(row, 1);
-        g_hash_table_insert(times, g_strdup(store_text(row, 0)), g_memdup2(&usec, sizeof usec));
-    }
-    return times;
+    GHashTable *table = g_hash_table_lookup(suites, suite_key);
+    *out_is_new = table == NULL;
+    if (table == NULL)
+        g_hash_table_insert(suites, g_strdup(suite_key),
+                            table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
+    return table;
 }
 
-static bool find_time(Store *store, GHashTable *suites, const char *sql, const char *suite_key,
-                      const char *name, int64_t *out_usec)
+static GHashTable *classes_of(History *history, const char *suite_key)
 {
-    GHashTable *times = g_hash_table_lookup(suites, suite_key);
-    if (times == NULL) {
-        times = load_times(store, sql, suite_key);
-        g_hash_table_insert(suites, g_strdup(suite_key), times);
+    static const char sql[] = "SELECT name, coalesce(usec_per_test, -1), min(max(cpu_percent, 1), "
+                              "100000), peak_bytes, grown_bytes, shape, "
+                              "name IN (SELECT class_name FROM failures WHERE suite_key = ?1 AND "
+                              "outcome = 'failed' AND run = " SQL_LAST_TESTING_RUN ") "
+                              "FROM classes JOIN suites ON suites.id = suite WHERE key = ?1";
+    bool is_new;
+    GHashTable *classes = table_of(history->classes, suite_key, &is_new);
+    for (sqlite3_stmt *row = is_new ? store_query(history->store, sql, "t", suite_key) : NULL;
+         row != NULL; row = store_next(history->store, row)) {
+        StoredClass class = {{sqlite3_column_int64(row, 1),
+                              {sqlite3_column_int(row, 2), sqlite3_column_int64(row, 3),
+                               sqlite3_column_int64(row, 4)},
+                              sqlite3_column_int(row, 6)}};
+        g_strlcpy(class.shape, store_text(row, 5), sizeof class.shape);
+        g_hash_table_insert(classes, g_strdup(store_text(row, 0)), g_memdup2(&class, sizeof class));
     }
-    const int64_t *usec = g_hash_table_lookup(times, name);
-    if (usec != NULL)
-        *out_usec = *usec;
-    return usec != NULL;
+    return classes;
 }
 
-bool history_class_time(History *history, const char *suite_key, const char *class_name,
-                        int64_t *out_usec_per_test)
+const ClassPast *history_class(History *history, const char *suite_key, const char *class_name)
 {
-    return find_time(history->store, history->class_times,
-                     "SELECT name, usec_per_test FROM classes JOIN suites ON suites.id = suite "
-                     "WHERE key = ? AND usec_per_test IS NOT NULL",
-                     suite_key, class_name, out_usec_per_test);
+    const StoredClass *class = g_hash_table_lookup(classes_of(history, suite_key), class_name);
+    return class != NULL ? &class->past : NULL;
+}
+
+static const char *last_name(const char *class_name)
+{
+    const char *dot = strrchr(class_name, '.');
+    return dot != NULL ? dot : class_name;
+}
+
+void history_follow_renames(History *history, const char *suite_key, GHashTable *by_class)
+{
+    GHashTable *classes = classes_of(history, suite_key);
+    /* By shape, and by shape and last name for a namespace of classes that look alike. */
+    g_autoptr(GHashTable) gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, classes);
+    for (void *name, *class; g_hash_table_iter_next(&iterator, &name, &class);) {
+        if (g_hash_table_contains(by_class, name))
+            continue;
+        g_hash_table_insert(gone, g_strdup(((StoredClass *)class)->shape), class);
+        g_hash_table_insert(gone, g_strconcat(((StoredClass *)class)->shape, last_name(name), NULL),
+                            class);
+    }
+    g_hash_table_iter_init(&iterator, by_class);
+    for (void *name, *members;
+         g_hash_table_size(gone) > 0 && g_hash_table_iter_next(&iterator, &name, &members);) {
+        if (g_hash_table_contains(classes, name))
+            continue;
+        g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
+        for (size_t i = 0; i < ((GPtrArray *)members)->len; i++)
+            g_hash_table_add(methods, ((Test *)((GPtrArray *)members)->pdata[i])->method);
+        g_autofree char *shape = lessons_shape(methods),
+                        *exact = g_strconcat(shape, last_name(name), NULL);
+        const StoredClass *old =
+            g_hash_table_lookup(gone, g_hash_table_contains(gone, exact) ? exact : shape);
+        if (old != NULL)
+            g_hash_table_insert(classes, g_strdup(name), g_memdup2(old, sizeof *old));
+    }
 }
 
 bool history_method_time(History *history, const char *suite_key, const char *class_name,
                          const char *method, int64_t *out_usec)
 {
+    static const char sql[] =
+        "SELECT classes.name || '" SEPARATOR "' || methods.name, usec FROM methods "
+        "JOIN classes ON classes.id = class JOIN suites ON suites.id = suite WHERE key = ?";
+    bool is_new;
+    GHashTable *times = table_of(history->method_times, suite_key, &is_new);
+    for (sqlite3_stmt *row = is_new ? store_query(history->store, sql, "t", suite_key) : NULL;
+         row != NULL; row = store_next(history->store, row))
+        g_hash_table_insert(times, g_strdup(store_text(row, 0)),
+                            g_memdup2(&(int64_t){sqlite3_column_int64(row, 1)}, sizeof(int64_t)));
     g_autofree char *name = g_strconcat(class_name, SEPARATOR, method, NULL);
-    return find_time(history->store, history->method_times,
-                     "SELECT classes.name || '" SEPARATOR "' || methods.name, usec FROM methods "
-                     "JOIN classes ON classes.id = class JOIN suites ON suites.id = suite "
-                     "WHERE key = ?",
-                     suite_key, name, out_usec);
+    const int64_t *usec = g_hash_table_lookup(times, name);
+    if (usec != NULL)
+        *out_usec = *usec;
+    return usec != NULL;
 }
 
 void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,

@@ -3,6 +3,7 @@
 #pragma once
 #include "history/trends.h"
 #include "model/event.h"
+#include "model/unit.h"
 
 typedef struct History History;
 
@@ -12,10 +13,20 @@ History *history_open(const char *state_folder, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
-/* Smoothed times from earlier runs; false when unknown. `suite_key` is SuiteFound.history_key.
- * A class's time includes its fixtures; a method's is the sum of its rows. */
-bool history_class_time(History *history, const char *suite_key, const char *class_name,
-                        int64_t *out_usec_per_test);
+typedef struct {
+    int64_t usec_per_test; /* with its fixtures; or UNKNOWN_USEC */
+    Demand demand;
+    bool failed_last;
+} ClassPast;
+
+/* Smoothed, from earlier runs; NULL when unknown. `suite_key` is SuiteFound.history_key. */
+const ClassPast *history_class(History *history, const char *suite_key, const char *class_name);
+
+/* Before that: gives each new class the past of one that is gone and had the same methods.
+ * `by_class` has all of the suite's Tests. */
+void history_follow_renames(History *history, const char *suite_key, GHashTable *by_class);
+
+/* The sum of its rows; false when unknown. */
 bool history_method_time(History *history, const char *suite_key, const char *class_name,
                          const char *method, int64_t *out_usec);
 

@@ -136,6 +136,7 @@ static void add_batch(Lessons *lessons, const BatchFinished *batch)
         if (time->peak_bytes > 0)
             sum_add(&lesson->cpu, time->cpu_usec, time->usec);
         lesson->peak_bytes = MAX(lesson->peak_bytes, time->peak_bytes);
+        lesson->grown_bytes = MAX(lesson->grown_bytes, time->grown_bytes);
     }
 }
 
@@ -198,4 +199,14 @@ bool lessons_has_pass(const SuiteLesson *suite, const char *name)
 {
     void *key = GSIZE_TO_POINTER(hash_text(name, 0));
     return g_hash_table_contains(suite->passed, key) && !g_hash_table_contains(suite->failed, key);
+}
+
+char *lessons_shape(GHashTable *methods)
+{
+    uint64_t sum = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, methods);
+    for (void *method; g_hash_table_iter_next(&iterator, &method, NULL);)
+        sum += hash_text(method, 0);
+    return hash_spelled(sum);
 }

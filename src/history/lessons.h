@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Sum time;
     Sum cpu; /* its count is the wall time that was sampled */
-    int64_t peak_bytes;
+    int64_t peak_bytes, grown_bytes;
     GHashTable *methods; /* name -> Sum */
 } ClassLesson;
 
@@ -64,3 +64,6 @@ void lessons_add(Lessons *lessons, const Event *event);
 
 /* Whether a test of that name passed in that suite, and none failed. */
 bool lessons_has_pass(const SuiteLesson *suite, const char *name);
+
+/* What a class keeps when it is renamed: a hash of the keys, which are its methods. */
+char *lessons_shape(GHashTable *methods);

@@ -29,7 +29,8 @@ static const char version_2[] =
     "CREATE TABLE run_suites (run INTEGER, suite_key TEXT, binaries TEXT, covered TEXT,"
     "  is_whole INTEGER, PRIMARY KEY (run, suite_key)) WITHOUT ROWID;"
     "ALTER TABLE classes ADD last_per_test INTEGER; ALTER TABLE classes ADD cpu_percent INTEGER;"
-    "ALTER TABLE classes ADD peak_bytes INTEGER; ALTER TABLE classes ADD shape TEXT;"
+    "ALTER TABLE classes ADD peak_bytes INTEGER; ALTER TABLE classes ADD grown_bytes INTEGER;"
+    "ALTER TABLE classes ADD shape TEXT;"
     "ALTER TABLE methods ADD usual_usec INTEGER; ALTER TABLE methods ADD last_usec INTEGER;";
 
 /* Each takes a file from the version before it. */

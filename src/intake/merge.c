@@ -97,7 +97,9 @@ static void take_event(const Event *event, void *data)
     bool is_replaced =
         source->queue == NULL && g_hash_table_contains(merge->audit.replaced, source);
     Event own = *event;
-    own.lane = lane_of(merge, source, event->lane);
+    /* A sample is of a whole machine, which its first lane then stands for. */
+    own.lane = lane_of(merge, source,
+                       event->kind == EVENT_USAGE_SAMPLED ? MAX(event->lane, 1) : event->lane);
     switch (event->kind) {
     case EVENT_SUITE_FOUND:
         if (digest_suite(results_digest(merge->results), event->suite_found.label) == NULL)
@@ -115,6 +117,7 @@ static void take_event(const Event *event, void *data)
     case EVENT_BATCH_STARTED:
     case EVENT_BATCH_FINISHED:
     case EVENT_SPAN:
+    case EVENT_USAGE_SAMPLED:
     case EVENT_SERVER_USED:
         if (!is_replaced)
             emit(merge, &own);

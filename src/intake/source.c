@@ -46,7 +46,7 @@ static void add_event(const Event *event, void *data)
     } else if (event->kind == EVENT_TESTS_SELECTED) {
         source->has_selection = true;
         source->selection = event->tests_selected;
-        source->lanes = MAX(source->lanes, source->selection.lanes);
+        source->lanes = MAX(source->lanes, source->selection.is_auto ? 0 : source->selection.lanes);
     } else if (event->kind == EVENT_SHARE_PLANNED && source->share.plan == NULL) {
         source->share = event->share_planned;
         source->share.selection = g_strdup(source->share.selection);

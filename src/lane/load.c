@@ -10,6 +10,7 @@
 
 /* The columns of a CPU's line in /proc/stat. */
 enum {
+    COLUMN_NICE = 1,
     COLUMN_IDLE = 3,
     COLUMN_IOWAIT = 4,
     COLUMNS = 8, /* those that follow are counted in the first two */
@@ -41,6 +42,8 @@ LoadSample load_sample(void)
             int64_t ticks = strtoll(at, &at, 10);
             if (column != COLUMN_IDLE && column != COLUMN_IOWAIT)
                 sample.busy_usec += ticks * tick_usec;
+            if (column == COLUMN_NICE)
+                sample.nice_usec += ticks * tick_usec;
         }
     }
     return sample;

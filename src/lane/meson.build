@@ -1,10 +1,10 @@
 uses = ['base']
 sources = files(
   'agent.c',
+  'allowance.c',
   'census.c',
   'channel.c',
   'child.c',
-  'cores.c',
   'descendants.c',
   'filesystem.c',
   'keeper.c',

@@ -46,7 +46,8 @@ typedef enum {
     EVENT_SOURCE_MERGED, /* in a merge, for each run that it took in */
     EVENT_ROUND_STARTED, /* with --shuffle or more than one round; before its TESTS_SELECTED */
     EVENT_FAILURE_HELD,  /* a test_finished that comes again, as TEST_FINISHED, once it is judged */
-    EVENT_RUN_FINISHED,  /* last; a log that lacks it is of a run that was killed */
+    EVENT_USAGE_SAMPLED,
+    EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
 typedef struct {
@@ -102,6 +103,9 @@ typedef struct {
     int64_t lanes;
     bool isolated;
     int64_t expected_usec; /* predicted wall time of the tests; 0 with no history */
+    bool is_auto;          /* `lanes` is the most that it may come to */
+    int64_t threads; /* the most tests at once, over all lanes; 0 when left to the frameworks */
+    int64_t memory_bytes; /* the budget; 0 for none */
 } TestsSelected;
 
 typedef struct {
@@ -169,7 +173,7 @@ typedef struct {
     int64_t usec;
     int64_t tests; /* how many of its discovered tests ran in that time */
     /* Of the lane's processes, services included; 0 when unknown. */
-    int64_t cpu_usec, peak_bytes;
+    int64_t cpu_usec, peak_bytes, grown_bytes;
 } ClassTime;
 
 typedef struct {
@@ -208,6 +212,11 @@ typedef struct {
     const char *server;
     bool shared;
 } ServerUsed;
+
+/* Of all lanes, since the sample before. */
+typedef struct {
+    int64_t cpu_percent, resident_bytes;
+} UsageSampled;
 
 typedef enum {
     NOTICE_INFO,
@@ -250,6 +259,7 @@ typedef struct {
         QueueDrained queue_drained;
         SourceMerged source_merged;
         RoundStarted round_started;
+        UsageSampled usage_sampled;
         RunFinished run_finished;
     };
 } Event;

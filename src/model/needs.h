@@ -13,9 +13,10 @@ enum {
     MAX_SERVICES = 30,
     MAX_RESOURCES = 30,
     /* The run's own resources follow the declared ones: a service's fixed port, for each service,
-     * and the machine's network. */
+     * the machine's network, and the displays that -j auto allows. */
     RESOURCE_FIXED_PORT = MAX_RESOURCES,
     RESOURCE_HOST_NETWORK = RESOURCE_FIXED_PORT + MAX_SERVICES,
+    RESOURCE_DISPLAYS,
     RESOURCE_COUNT,
 };
 

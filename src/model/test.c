@@ -139,3 +139,8 @@ Test *test_copy_as_row(const Test *test, const char *display_name)
     }
     return copy;
 }
+
+const char *test_habitat(const Test *test)
+{
+    return test->suite->protocol == PROTOCOL_COMMAND ? test->name : test->class_name;
+}

@@ -13,6 +13,13 @@ typedef enum {
 
 #define UNKNOWN_USEC (-1)
 
+/* What a unit has used of its lane, services included. 0 is unknown. */
+typedef struct {
+    int cpu_percent; /* of one core; at least 1 when known */
+    int64_t peak_bytes;
+    int64_t grown_bytes; /* what it added to what the lane held before */
+} Demand;
+
 typedef struct {
     const Suite *suite;
     char *name;
@@ -21,7 +28,9 @@ typedef struct {
     bool alone;            /* nothing may run beside it, in any lane */
     GPtrArray *keys;       /* of char *: no other lane may run a unit that shares one */
     Needs needs;
-    Tally results; /* so far */
+    Demand demand;
+    bool failed_last; /* in the run before this one */
+    Tally results;    /* so far */
 } Unit;
 
 Unit *unit_new(const Suite *suite, const char *name);

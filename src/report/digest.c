@@ -156,6 +156,9 @@ void digest_add(Digest *digest, const Event *event)
     case EVENT_TEST_FINISHED:
         add_result(digest, &event->test_finished);
         break;
+    case EVENT_BATCH_STARTED:
+        digest->last_lane = MAX(digest->last_lane, event->lane);
+        break;
     case EVENT_NOTICE:
         add_notice(digest, &event->notice);
         break;

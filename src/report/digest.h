@@ -42,6 +42,7 @@ typedef struct {
     bool has_selection;
     TestsSelected selection; /* its counts of tests are those of all rounds so far */
     int64_t round;
+    int64_t last_lane; /* the highest that has had a batch */
     GPtrArray *suites; /* of SuiteDigest, in the order found */
     Tally tally;
     int64_t errors;      /* failures that are no test's own */
@@ -76,6 +77,12 @@ void digest_abandon(Digest *digest);
 
 /* "flaky", "fails alone too", "quarantined" or NULL. */
 const char *failure_label(const FailureDigest *failure);
+
+/* How many lanes it has: with -j auto, those that it came to use. */
+static inline int64_t digest_lanes(const Digest *digest)
+{
+    return digest->selection.is_auto ? digest->last_lane : digest->selection.lanes;
+}
 
 /* The suite with that label, or NULL. */
 SuiteDigest *digest_suite(const Digest *digest, const char *label);

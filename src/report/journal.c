@@ -44,6 +44,8 @@ void journal_free(Journal *journal)
 
 void journal_on_event(const Event *event, void *data)
 {
+    if (event->kind == EVENT_USAGE_SAMPLED)
+        return;
     Event slim = *event;
     if (event->kind == EVENT_TEST_FINISHED && !result_is_red(&event->test_finished) &&
         !result_has_failed(&event->test_finished))

@@ -67,9 +67,17 @@ static void print_start(Page *page, const Digest *digest)
         return;
     page_add(page, STYLE_BOLD, "%s %" PRId64 " test%s", digest->is_worker ? "Sharing" : "Running",
              selection->selected, text_plural(selection->selected));
-    page_add(page, STYLE_PLAIN, " in %" PRId64 " unit%s on %" PRId64 " lane%s%s", selection->units,
-             text_plural(selection->units), selection->lanes, text_plural(selection->lanes),
-             selection->isolated ? "" : ", without isolation");
+    page_add(page, STYLE_PLAIN, " in %" PRId64 " unit%s on %s%" PRId64 " lane%s", selection->units,
+             text_plural(selection->units),
+             selection->is_auto && selection->lanes > 1 ? "up to " : "", selection->lanes,
+             text_plural(selection->lanes));
+    g_autofree char *memory = text_size(selection->memory_bytes);
+    if (selection->is_auto || selection->threads > selection->lanes)
+        page_add(page, STYLE_PLAIN, " and %" PRId64 " thread%s in all", selection->threads,
+                 text_plural(selection->threads));
+    if (selection->memory_bytes > 0)
+        page_add(page, STYLE_PLAIN, ", within %s", memory);
+    page_add(page, STYLE_PLAIN, "%s", selection->isolated ? "" : ", without isolation");
     if (selection->expected_usec >= G_USEC_PER_SEC) {
         page_add(page, STYLE_DIM, ", about ");
         page_add_duration(page, STYLE_DIM, selection->expected_usec);

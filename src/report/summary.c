@@ -90,7 +90,7 @@ void summary_append(GString *out, const Digest *digest)
     set_integer(root, "rounds", MAX(digest->round, 1));
     set_integer(root, "shard", digest->shard);
     set_integer(root, "shards", digest->shards);
-    set_integer(root, "lanes", digest->selection.lanes);
+    set_integer(root, "lanes", digest_lanes(digest));
     json_object_set_new(root, "isolated", json_boolean(digest->selection.isolated));
     set_list(root, "suites", digest->suites, describe_suite);
     set_list(root, "notices", digest->notices, describe_notice);

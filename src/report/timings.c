@@ -118,8 +118,8 @@ void timings_append(GString *out, const Timings *timings, const Digest *digest)
     append_plain(g_string_append(out, "# Timings of run "), digest->id);
     g_string_append_printf(out,
                            "\n\nVerdict: %s. %s for %s of test time, on %" PRId64 " lane%s.%s\n",
-                           verdict_names[digest->verdict], wall, tests, digest->selection.lanes,
-                           text_plural(digest->selection.lanes),
+                           verdict_names[digest->verdict], wall, tests, digest_lanes(digest),
+                           text_plural(digest_lanes(digest)),
                            digest->crowded ? " Other programs kept the machine busy, so these "
                                              "times are not comparable."
                                            : "");

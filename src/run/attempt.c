@@ -101,7 +101,7 @@ static void on_finished(const HostResult *result, void *data)
     attempt->last_news = run_now(attempt->station->run);
     size_t open_before = ledger_open_count(attempt->ledger);
     attempt_settle(attempt, result);
-    stopwatch_result(attempt->stopwatch, attempt->last_news, test->class_name,
+    stopwatch_result(attempt->stopwatch, attempt->last_news, test_habitat(test),
                      result->duration_usec, ledger_open_count(attempt->ledger) < open_before);
     g_hash_table_remove(attempt->running, test->id);
     g_hash_table_foreach_remove(attempt->running, is_between_rows, NULL);
@@ -156,11 +156,11 @@ Attempt *attempt_start(Station *station, Subject *subject, const Request *reques
                   .last_news = run_now(station->run),
                   .quiet_limit_usec = quiet_limit(station->run->request->config, request->tests)};
     stopwatch_begin_request(stopwatch, attempt->last_news,
-                            berth->ran_tests ? -1 : berth->start_usec,
+                            berth->requests > 0 ? -1 : berth->start_usec,
                             host_news_delay_usec(berth->host) / 3);
-    station->hosts += !berth->ran_tests;
+    station->hosts += berth->requests == 0;
     station->requests++;
-    berth->ran_tests = true;
+    berth->requests++;
     host_run(berth->host, request, &listener, attempt);
     return attempt;
 }

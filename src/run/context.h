@@ -35,6 +35,7 @@ typedef struct Crew Crew;
 typedef struct Course Course;
 typedef struct Appeals Appeals;
 typedef struct Lab Lab;
+typedef struct Meter Meter;
 
 struct Run {
     const RunRequest *request;
@@ -83,8 +84,11 @@ struct Run {
 
     GPtrArray *changed_files; /* borrowed from the subjects' fingerprints */
     int64_t next_patrol;
-    Census *census;
-    int64_t next_census;
+    Meter *meter;
+    Admission *admission; /* with the scheduler */
+    int64_t memory_bytes; /* the budget; 0 for none */
+    int oversized_units;
+    int display_limit; /* the lanes that may have one at once */
 
     bool changed; /* a host has changed state since the dispatcher last looked */
     Tally tally;

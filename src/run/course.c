@@ -129,7 +129,8 @@ void course_offer(Course *course)
 {
     for (int lane = 0; lane < course->run->width; lane++) {
         Station *station = course->run->stations->pdata[lane];
-        if (station->lease == NULL && !g_queue_is_empty(&course->lanes[lane]))
+        if (station->lease == NULL && !station->is_yielding &&
+            !g_queue_is_empty(&course->lanes[lane]))
             offer_to(course, station, &course->lanes[lane]);
     }
 }

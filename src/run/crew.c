@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "run/dispatcher.h"
 #include "run/escrow.h"
+#include "run/governor.h"
 #include "run/guard.h"
 #include "run/publish.h"
 #include "run/roster.h"
@@ -157,9 +158,15 @@ void crew_join(Run *run)
     const RunRequest *request = run->request;
     Crew *crew = g_new(Crew, 1);
     *crew = (Crew){run, roster_make(run), .batches = g_ptr_array_new_with_free_func(batch_free)};
-    QueueTerms terms = {request->queue,     request->queue_key, run->id,
-                        g_get_host_name(),  run->width,         run->settings->worker_timeout_usec,
-                        crew->roster.share, crew->roster.lines, crew->roster.seed};
+    QueueTerms terms = {request->queue,
+                        request->queue_key,
+                        run->id,
+                        g_get_host_name(),
+                        governor_is_auto(run) ? run->cores : run->width,
+                        run->settings->worker_timeout_usec,
+                        crew->roster.share,
+                        crew->roster.lines,
+                        crew->roster.seed};
     crew->queue = queue_new(&terms, &listener, crew);
     crew->escrow = escrow_new(run, crew->queue);
     dispatch(run, step_join, crew);
@@ -258,9 +265,15 @@ static json_t *wants_of(const Crew *crew)
          i++) {
         const Station *station = run->stations->pdata[i];
         const Suite *warm = station_warm_suite(station);
-        if (station->lease == NULL)
-            json_array_insert_new(wants, warm != NULL ? 0 : json_array_size(wants),
-                                  json_text(warm != NULL ? warm->label : ""));
+        /* Which unit comes is not known, so one like those before it stands in. */
+        Unit likely = {warm != NULL ? warm : run->suites->pdata[0], .expected_usec = UNKNOWN_USEC};
+        bool is_extra = governor_is_auto(run) && i >= run->cores;
+        if (station->lease != NULL || station->is_yielding ||
+            (is_extra && warm == NULL && json_array_size(wants) > 0) ||
+            !admission_admits(run->admission, i, &likely, warm != NULL))
+            continue;
+        json_array_insert_new(wants, warm != NULL ? 0 : json_array_size(wants),
+                              json_text(warm != NULL ? warm->label : ""));
     }
     return wants;
 }

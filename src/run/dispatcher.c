@@ -3,6 +3,7 @@
 #include "run/course.h"
 #include "run/crew.h"
 #include "run/discovery.h"
+#include "run/governor.h"
 #include "run/guard.h"
 #include "run/lease.h"
 #include "run/meter.h"
@@ -140,12 +141,14 @@ static void offer_work(Run *run, bool warm)
     for (size_t i = 0; i < (size_t)run->width && scheduler_waiting(run->scheduler, NULL) > 0; i++) {
         Station *station = run->stations->pdata[i];
         const Suite *suite = station_warm_suite(station);
-        if (station->lease != NULL || (suite != NULL) != warm)
+        if (station->lease != NULL || station->is_yielding || (suite != NULL) != warm)
             continue;
         GPtrArray *units = scheduler_take(run->scheduler, (int)i, suite, run_now(run));
         if (units != NULL) {
             station->lease = lease_new(station, units);
             run->changed = true;
+        } else if (!warm) {
+            return;
         }
     }
 }
@@ -187,11 +190,15 @@ static bool step_tests(Run *run, void *data)
         abandon_all(run);
     for (size_t i = 0; i < run->stations->len; i++) {
         Station *station = run->stations->pdata[i];
-        if (station->lease != NULL && lease_advance(station->lease))
+        if (station->lease != NULL && lease_advance(station->lease)) {
             g_clear_pointer(&station->lease, lease_finish);
+            governor_weigh_host(station);
+        }
         if (station->lease != NULL)
             continue;
         station_tidy(station);
+        if (station->number <= run->width)
+            governor_tend(station);
         g_auto(Fault) fault = {0};
         if (provision_take_death(station, &fault))
             report_service_death(station, &fault);

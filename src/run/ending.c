@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "run/crew.h"
+#include "run/governor.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,7 +65,11 @@ static RunFinished decide(const Run *run, char **out_reason)
 static void advise(Run *run)
 {
     bool can_split = !run_is_cautious(run);
-    g_autofree char *text = advice_text(run->advice, run->width, run->split, can_split);
+    g_autofree char *text = advice_text(
+        run->advice,
+        governor_is_auto(run) ? (int)MAX(run->cores, digest_lanes(results_digest(run->results)))
+                              : run->width,
+        run->split, can_split);
     if (text != NULL && run->stop == STOP_NONE && run->crew == NULL &&
         run->tally.failed < run->tally.passed)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);

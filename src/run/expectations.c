@@ -6,8 +6,9 @@ static bool expect_class(History *history, const Subject *subject, const GPtrArr
 {
     const char *key = subject->history_key, *name = ((Test *)tests->pdata[0])->class_name;
     const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, name);
-    int64_t per_test = 0, by_methods = 0;
-    bool known = history_class_time(history, key, name, &per_test);
+    const ClassPast *past = history_class(history, key, name);
+    bool known = past != NULL && past->usec_per_test != UNKNOWN_USEC;
+    int64_t per_test = known ? past->usec_per_test : 0, by_methods = 0;
     bool methods_known = !known || tests->len < members->len;
     g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; methods_known && i < tests->len; i++) {
@@ -21,7 +22,7 @@ static bool expect_class(History *history, const Subject *subject, const GPtrArr
     return known || methods_known;
 }
 
-static int64_t expect_unit(History *history, const Subject *subject, const Unit *unit)
+static void expect_unit(History *history, const Subject *subject, Unit *unit)
 {
     g_autoptr(GHashTable) classes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -32,16 +33,27 @@ static int64_t expect_unit(History *history, const Subject *subject, const Unit 
             g_hash_table_insert(classes, test->class_name, tests = g_ptr_array_new());
         g_ptr_array_add(tests, test);
     }
-    int64_t known_usec = 0, known_tests = 0, usec;
+    int64_t known_usec = 0, known_tests = 0, cpu_usec = 0, sampled_usec = 0, usec;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, classes);
     for (GPtrArray *tests; g_hash_table_iter_next(&iterator, NULL, (void **)&tests);) {
-        if (expect_class(history, subject, tests, &usec)) {
-            known_usec += usec;
-            known_tests += tests->len;
-        }
+        if (!expect_class(history, subject, tests, &usec))
+            continue;
+        known_usec += usec;
+        known_tests += tests->len;
+        const ClassPast *past =
+            history_class(history, subject->history_key, test_habitat(tests->pdata[0]));
+        if (past == NULL)
+            continue;
+        unit->failed_last |= past->failed_last;
+        unit->demand.peak_bytes = MAX(unit->demand.peak_bytes, past->demand.peak_bytes);
+        unit->demand.grown_bytes += past->demand.grown_bytes;
+        cpu_usec += usec * past->demand.cpu_percent;
+        sampled_usec += past->demand.cpu_percent > 0 ? usec : 0;
     }
-    return known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
+    unit->demand.cpu_percent = sampled_usec * 2 > known_usec ? (int)(cpu_usec / sampled_usec) : 0;
+    unit->expected_usec =
+        known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
 }
 
 Costs *expectations_costs(const Run *run, const Subject *subject)
@@ -57,11 +69,15 @@ Costs *expectations_costs(const Run *run, const Subject *subject)
 void expectations_assign(const Run *run, const Subject *subject)
 {
     g_autoptr(Costs) costs = expectations_costs(run, subject);
+    if (run->history != NULL)
+        history_follow_renames(run->history, subject->history_key, subject->catalog->by_class);
     for (size_t i = 0; i < subject->units->len; i++) {
         Unit *unit = subject->units->pdata[i];
         int64_t known = 0, from_file = costs_of_unit(costs, unit, &known);
-        unit->expected_usec =
-            run->history != NULL ? expect_unit(run->history, subject, unit) : UNKNOWN_USEC;
+        unit->expected_usec = UNKNOWN_USEC;
+        unit->demand = (Demand){0};
+        if (run->history != NULL)
+            expect_unit(run->history, subject, unit);
         if (unit->expected_usec == UNKNOWN_USEC && known > 0)
             unit->expected_usec = from_file;
     }

@@ -6,5 +6,5 @@
 /* By --durations alone, or else by the number of tests. */
 Costs *expectations_costs(const Run *run, const Subject *subject);
 
-/* Sets each unit's expected_usec: from the history, or else from --durations. */
+/* Sets each unit's time and demand from the history, or else its time from --durations. */
 void expectations_assign(const Run *run, const Subject *subject);

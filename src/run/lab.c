@@ -3,6 +3,7 @@
 #include "run/dispatcher.h"
 #include "run/lease.h"
 #include "run/legs.h"
+#include "run/needs.h"
 #include "run/premises.h"
 #include "run/provision.h"
 #include "run/throttle.h"
@@ -115,12 +116,12 @@ static uint64_t resources_of(const Run *run, const Test *test)
 
 bool lab_may_overlap(const Lab *lab, const Test *test)
 {
-    uint64_t shared =
-        resources_of(lab->run, test) & resources_of(lab->run, lab->victim->tests->pdata[0]);
+    uint64_t its = resources_of(lab->run, test),
+             own = resources_of(lab->run, lab->victim->tests->pdata[0]), shared = its & own;
     for (unsigned i = 0; shared >> i != 0; i++)
         if ((shared & needs_bit(i)) != 0 && limit_of(lab->run, i) < 2)
             return false;
-    return true;
+    return !needs_are_exclusive(lab->run, its | own);
 }
 
 static int users_in(const Experiment *experiment, unsigned resource)
@@ -129,9 +130,11 @@ static int users_in(const Experiment *experiment, unsigned resource)
            ((experiment->beside.resources & needs_bit(resource)) != 0);
 }
 
-static bool needs_quiet(const Trial *trial)
+static bool needs_quiet(const Lab *lab, const Experiment *experiment)
 {
-    return trial->is_sole || trial->kind == TRIAL_LANE || trial->kind == TRIAL_OUTSIDE;
+    const Trial *trial = experiment->trial;
+    return trial->is_sole || trial->kind == TRIAL_LANE || trial->kind == TRIAL_OUTSIDE ||
+           needs_are_exclusive(lab->run, experiment->own.resources);
 }
 
 static bool has_room(const Lab *lab, const Experiment *experiment)
@@ -142,8 +145,8 @@ static bool has_room(const Lab *lab, const Experiment *experiment)
     /* A starved host leaves most of its core to others. */
     int width = lab->width *
                 (experiment->trial->kind == TRIAL_STARVED && lab->width > 1 ? STARVED_PER_LANE : 1);
-    if ((int)running->len >= width || needs_quiet(experiment->trial) ||
-        needs_quiet(((Experiment *)running->pdata[0])->trial))
+    if ((int)running->len >= width || needs_quiet(lab, experiment) ||
+        needs_quiet(lab, running->pdata[0]))
         return false;
     for (unsigned resource = 0; experiment->own.resources >> resource != 0; resource++) {
         int users = users_in(experiment, resource);

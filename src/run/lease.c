@@ -43,6 +43,7 @@ Lease *lease_new(Station *station, GPtrArray *units)
         g_ptr_array_add(names, unit->name);
     }
     g_ptr_array_add(names, NULL);
+    stopwatch_set_held(lease->stopwatch, station->usage.resident_bytes);
     station->subject = subject;
     station->needs = ((Unit *)units->pdata[0])->needs;
     station->unit_name = names->pdata[0];
@@ -238,13 +239,26 @@ bool lease_advance(Lease *lease)
     return false;
 }
 
-void lease_add_usage(Lease *lease, Usage usage)
+static bool is_testing(const Lease *lease)
 {
     const Attempt *attempt = lease->attempt;
-    /* Until then it is the start of the host. */
-    if (attempt != NULL &&
-        (attempt->last_finished != NULL || g_hash_table_size(attempt->running) > 0))
+    return attempt != NULL &&
+           (attempt->last_finished != NULL || g_hash_table_size(attempt->running) > 0);
+}
+
+bool lease_is_starting(const Lease *lease)
+{
+    const Station *station = lease->jobs.station;
+    return !is_testing(lease) && (lease->awaits_since != 0 ||
+                                  station->current.requests < (lease->attempt != NULL ? 2 : 1));
+}
+
+void lease_add_usage(Lease *lease, Usage usage)
+{
+    if (is_testing(lease))
         stopwatch_add_usage(lease->stopwatch, usage.cpu_usec, usage.resident_bytes);
+    else
+        stopwatch_set_held(lease->stopwatch, usage.resident_bytes);
 }
 
 void lease_abandon(Lease *lease, const char *reason)
@@ -301,9 +315,9 @@ void lease_finish(Lease *lease)
     int64_t cost = subject->fresh_hosts ? batch.host_start_usec : batch.request_usec;
     scheduler_finish(run->scheduler, station->number - 1, test_usec,
                      cost > 0 ? cost : UNKNOWN_USEC);
-    /* Commands have no fixtures, and one's time says nothing about another's. */
+    /* Commands have no fixtures, so only those that were sampled have anything to add. */
     if (subject->suite->protocol == PROTOCOL_COMMAND)
-        batch.class_count = 0;
+        stopwatch_keep_sampled(lease->stopwatch, &batch);
     for (size_t i = 0; i < lease->units->len; i++)
         publish_unit_span(run, station->number, lease->units->pdata[i], lease->began_at,
                           lease->service_usec);

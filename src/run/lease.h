@@ -11,6 +11,9 @@ bool lease_advance(Lease *lease);
 /* The CPU time that its lane has used since the last call, and the memory that it holds now. */
 void lease_add_usage(Lease *lease, Usage usage);
 
+/* Whether it waits for services, or for a new host to reach its first test. */
+bool lease_is_starting(const Lease *lease);
+
 /* Ends it now. Tests that have no result are reported as not run, for that reason. */
 void lease_abandon(Lease *lease, const char *reason);
 

@@ -1,6 +1,7 @@
 #include "run/needs.h"
 
 #include "lane/net/claims.h"
+#include "run/governor.h"
 #include "services/recipe.h"
 
 #define MAX_DISPLAYS 4
@@ -41,10 +42,21 @@ static Needs needs_of(const Run *run, const Unit *unit)
             continue;
         needs.services |= needs_bit(i);
         needs.singly |= service->is_per_unit || service->resets;
+        if (service->preset == PRESET_DISPLAY && governor_is_auto(run))
+            needs.resources |= needs_bit(RESOURCE_DISPLAYS);
         if (run_shares_network(run) && service_has_fixed_port(service))
             needs.resources |= needs_bit(RESOURCE_FIXED_PORT + i);
     }
     return needs;
+}
+
+bool needs_are_exclusive(const Run *run, uint64_t resources)
+{
+    const GPtrArray *rules = run->request->config->resources;
+    for (unsigned i = 0; i < rules->len; i++)
+        if ((resources & needs_bit(i)) != 0 && ((Rule *)rules->pdata[i])->is_exclusive)
+            return true;
+    return false;
 }
 
 bool needs_check_ports(const Run *run, GError **error)
@@ -87,9 +99,10 @@ static bool check_service(Run *run, unsigned index, const Needs *all, GError **e
     if ((all->services & needs_bit(index)) == 0)
         return true;
     /* Software rendering starves on a small machine. */
+    run->display_limit = CLAMP(run->cores / 2, 1, MAX_DISPLAYS);
     if (service->preset == PRESET_DISPLAY && run->settings->jobs == JOBS_AUTO &&
-        run->request->replay == NULL)
-        run->width = CLAMP(run->cores / 2, 1, MIN(run->width, MAX_DISPLAYS));
+        run->request->replay == NULL && !governor_is_auto(run))
+        run->width = MIN(run->width, run->display_limit);
     if ((all->resources & needs_bit(RESOURCE_FIXED_PORT + index)) != 0 && run->width > 1)
         run_notice(run, NOTICE_WARNING, "fixed-port",
                    "[service %s] has one port on the machine's network, so one lane at a time uses "
@@ -107,6 +120,9 @@ bool needs_assign(Run *run, GError **error)
         for (size_t i = 0; i < units->len; i++) {
             Unit *unit = units->pdata[i];
             unit->needs = needs_of(run, unit);
+            bool is_exclusive = needs_are_exclusive(run, unit->needs.resources);
+            unit->alone |= is_exclusive;
+            unit->needs.singly |= is_exclusive;
             all.services |= unit->needs.services;
             all.resources |= unit->needs.resources;
         }
@@ -125,4 +141,5 @@ void needs_limit(const Run *run)
     const GPtrArray *resources = run->request->config->resources;
     for (unsigned i = 0; i < resources->len; i++)
         scheduler_limit(run->scheduler, i, ((Rule *)resources->pdata[i])->limit);
+    scheduler_limit(run->scheduler, RESOURCE_DISPLAYS, run->display_limit);
 }

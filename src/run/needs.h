@@ -13,3 +13,6 @@ bool needs_check_ports(const Run *run, GError **error);
 
 /* Warns of each of these Rules whose filter matches no test. */
 void needs_mention_idle(Run *run, const char *kind, const GPtrArray *rules);
+
+/* Whether one of those resources lets nothing run beside its units. */
+bool needs_are_exclusive(const Run *run, uint64_t resources);

@@ -99,8 +99,9 @@ void outside_on_dial(const char *name, void *data)
         return;
     }
     /* A unit under a resource uses the outside as the user has said that it may. */
-    if (station->lease == NULL || station->needs.resources != 0)
+    if (station->lease == NULL || (station->needs.resources & ~needs_bit(RESOURCE_DISPLAYS)) != 0)
         return;
+    admission_confine(run->admission, station->subject->suite);
     Server *server = server_named(run, name);
     bool is_new_subject = g_hash_table_add(server->subjects, station->subject);
     if (!g_hash_table_add(server->stations, station) || g_hash_table_size(server->stations) != 2) {
@@ -124,8 +125,10 @@ void outside_recall(Run *run, Subject *subject)
 {
     g_autofree char *server =
         run->history == NULL ? NULL : history_shared_server(run->history, subject->history_key);
-    if (server != NULL)
-        hold_markers(run, subject, server, "have shared");
+    if (server == NULL)
+        return;
+    admission_confine(run->admission, subject->suite);
+    hold_markers(run, subject, server, "have shared");
 }
 
 static bool is_sealed(const Station *station)

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "drivers/frameworks/framework.h"
 #include "run/expectations.h"
+#include "run/governor.h"
 #include "run/needs.h"
 #include "run/outside.h"
+#include "run/premises.h"
 #include "run/publish.h"
 #include "run/quarantine.h"
 #include "run/share.h"
@@ -21,6 +23,9 @@ void plan_width(Run *run)
     bool is_worker = run->request->queue != NULL;
     run->split = run_is_cautious(run) && !is_worker ? SPLIT_ASSEMBLY : (Split)settings->split;
     run->width = run_is_cautious(run) && is_worker ? 1 : run->width;
+    if (governor_is_auto(run))
+        run->width = MIN(run->cores * LANES_PER_CORE, MAX_JOBS);
+    stations_extend(run, run->width);
     for (size_t i = 0; i < run->subjects->len; i++) {
         Catalog *catalog = ((Subject *)run->subjects->pdata[i])->catalog;
         catalog->threads = settings->threads > 0  ? settings->threads
@@ -158,6 +163,7 @@ static void schedule_subject(Run *run, Subject *subject)
         history_suite_costs(run->history, subject->history_key, &costs.host_start_usec,
                             &costs.request_usec);
     expectations_assign(run, subject);
+    governor_review(run, subject);
     if (subject->fresh_hosts)
         costs.request_usec = costs.host_start_usec;
     scheduler_add(run->scheduler, subject->units, costs);
@@ -175,6 +181,26 @@ static void publish_foregone(Run *run, Subject *subject)
                         "Explicit: it runs only when a filter names it.");
 }
 
+static TestsSelected count_selection(const Run *run)
+{
+    TestsSelected selection = {.isolated = run->isolated};
+    int64_t displays = 0;
+    for (size_t i = 0; i < run->subjects->len; i++) {
+        const Subject *subject = run->subjects->pdata[i];
+        size_t explicit = subject->passed_over->len;
+        bool reported = subject->catalog->framework->reports_explicit;
+        selection.discovered += subject->catalog->tests->len - (reported ? 0 : explicit);
+        selection.selected += g_hash_table_size(subject->unit_of) + (reported ? explicit : 0);
+        selection.units += subject->units->len;
+        for (size_t k = 0; k < subject->units->len; k++)
+            displays += (((Unit *)subject->units->pdata[k])->needs.resources &
+                         needs_bit(RESOURCE_DISPLAYS)) != 0;
+    }
+    int64_t most = selection.units - displays + MIN(displays, run->display_limit);
+    selection.lanes = run->request->replay != NULL ? 1 : MIN(run->width, most);
+    return selection;
+}
+
 void plan_schedule(Run *run)
 {
     bool is_fed = run->crew != NULL || run->course != NULL;
@@ -184,19 +210,13 @@ void plan_schedule(Run *run)
         scheduler_keep_whole(run->scheduler);
     needs_limit(run);
     run->selected_at = run->last_progress = run_now(run);
-    TestsSelected selection = {.isolated = run->isolated};
+    TestsSelected selection = count_selection(run);
+    governor_start(run, &selection);
     for (size_t i = 0; i < run->subjects->len; i++) {
-        Subject *subject = run->subjects->pdata[i];
-        outside_recall(run, subject);
+        outside_recall(run, run->subjects->pdata[i]);
         if (!is_fed)
-            schedule_subject(run, subject);
-        size_t explicit = subject->passed_over->len;
-        bool reported = subject->catalog->framework->reports_explicit;
-        selection.discovered += subject->catalog->tests->len - (reported ? 0 : explicit);
-        selection.selected += g_hash_table_size(subject->unit_of) + (reported ? explicit : 0);
-        selection.units += subject->units->len;
+            schedule_subject(run, run->subjects->pdata[i]);
     }
-    selection.lanes = run->request->replay != NULL ? 1 : MIN(run->width, selection.units);
     selection.expected_usec = MAX(scheduler_time_left(run->scheduler, run_now(run)), 0);
     run_emit(run, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
     for (size_t i = 0; i < run->subjects->len; i++)

@@ -2,13 +2,14 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "lane/cores.h"
+#include "lane/allowance.h"
 #include "project/workspace.h"
 #include "run/crew.h"
 #include "run/dispatcher.h"
 #include "run/ending.h"
 #include "run/exec.h"
 #include "run/guard.h"
+#include "run/meter.h"
 #include "run/past.h"
 #include "run/plan.h"
 #include "run/premises.h"
@@ -35,7 +36,7 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
                  .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
                  .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
                  .stations = g_ptr_array_new(),
-                 .census = census_new(),
+                 .meter = meter_new(),
                  .changed_files = g_ptr_array_new()};
     if (settings->run_timeout_usec > 0)
         interrupt_after(settings->run_timeout_usec);
@@ -56,7 +57,8 @@ static void run_clear(Run *run)
     g_clear_pointer(&run->advice, advice_free);
     console_free(run->console);
     scheduler_free(run->scheduler);
-    census_free(run->census);
+    g_clear_pointer(&run->admission, admission_free);
+    meter_free(run->meter);
     g_ptr_array_unref(run->stations);
     g_ptr_array_unref(run->changed_files);
     g_ptr_array_unref(run->subjects);

@@ -108,7 +108,7 @@ void station_tidy(Station *station)
         return;
     guard_check(station->run, berth->subject);
     g_autofree char *death = host_describe_death(berth->host);
-    if (death != NULL && berth->ran_tests && !berth->death_known) {
+    if (death != NULL && berth->requests > 0 && !berth->death_known) {
         g_autofree char *output = host_output(berth->host);
         g_autofree char *message = g_strdup_printf(
             "The test host %s after its tests had finished. Something that they started, such "
@@ -171,7 +171,7 @@ void station_retire(Station *station, bool at_once)
     vacate(&station->spare);
     Berth *berth = &station->current;
     /* A host that has run no test has nothing to finish. */
-    if (!berth->ran_tests)
+    if (berth->requests == 0)
         vacate(berth);
     else if (at_once)
         host_terminate(berth->host);

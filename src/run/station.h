@@ -16,10 +16,12 @@ typedef struct {
     Host *host; /* NULL for none */
     Subject *subject;
     int64_t started_at;
-    int64_t start_usec; /* how long it took to get ready; 0 until then */
-    bool used;          /* it has been given a request */
-    bool ran_tests;
-    bool death_known; /* whoever made its last request has dealt with its end */
+    int64_t start_usec;              /* how long it took to get ready; 0 until then */
+    bool used;                       /* it has been given a request */
+    int requests;                    /* for tests */
+    int64_t first_bytes, last_bytes; /* of its lane, after its first batch and its last */
+    int rises;                       /* of those, in a row */
+    bool death_known;                /* whoever made its last request has dealt with its end */
 } Berth;
 
 /* A service's place in a lane. */
@@ -51,6 +53,7 @@ struct Station {
 
     Berth current, spare;
     bool has_worked;
+    bool is_yielding;    /* its host and services are being ended, to free their memory */
     int hosts, requests; /* that have had tests so far */
     int threads;         /* of its hosts; 0 for their suite's */
     bool keeps_host;     /* whatever the suite's policy is */

@@ -16,6 +16,8 @@ struct Stopwatch {
     int64_t explained_until;
     size_t last_class;
     int64_t cpu_usec, peak_bytes; /* since the last result */
+    int64_t held_bytes;           /* the most that the lane has held in this batch, or before it */
+    int64_t grown_bytes;
 };
 
 Stopwatch *stopwatch_new(Overheads *overheads)
@@ -81,12 +83,15 @@ static void book(Stopwatch *stopwatch, int64_t now, int64_t usec)
     time->usec += usec;
     time->cpu_usec += stopwatch->cpu_usec;
     time->peak_bytes = MAX(time->peak_bytes, stopwatch->peak_bytes);
-    stopwatch->cpu_usec = stopwatch->peak_bytes = 0;
+    time->grown_bytes += stopwatch->grown_bytes;
+    stopwatch->cpu_usec = stopwatch->peak_bytes = stopwatch->grown_bytes = 0;
 }
 
 void stopwatch_add_usage(Stopwatch *stopwatch, int64_t cpu_usec, int64_t resident_bytes)
 {
     stopwatch->cpu_usec += cpu_usec;
+    stopwatch->grown_bytes += MAX(resident_bytes - stopwatch->held_bytes, 0);
+    stopwatch->held_bytes = MAX(stopwatch->held_bytes, resident_bytes);
     stopwatch->peak_bytes = MAX(stopwatch->peak_bytes, resident_bytes);
 }
 
@@ -124,4 +129,19 @@ int64_t stopwatch_read(Stopwatch *stopwatch, BatchFinished *batch)
     batch->classes = (const ClassTime *)stopwatch->classes->data;
     batch->class_count = stopwatch->classes->len;
     return total;
+}
+
+void stopwatch_set_held(Stopwatch *stopwatch, int64_t resident_bytes)
+{
+    stopwatch->held_bytes = resident_bytes;
+}
+
+void stopwatch_keep_sampled(Stopwatch *stopwatch, BatchFinished *batch)
+{
+    ClassTime *times = (ClassTime *)stopwatch->classes->data;
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->class_count; i++)
+        if (times[i].peak_bytes > 0)
+            times[kept++] = times[i];
+    batch->class_count = kept;
 }

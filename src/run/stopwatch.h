@@ -24,6 +24,9 @@ void stopwatch_begin_request(Stopwatch *stopwatch, int64_t now, int64_t host_use
 /* `counts` is false for a row that discovery did not find. */
 void stopwatch_result(Stopwatch *stopwatch, int64_t now, const char *class_name,
                       int64_t duration_usec, bool counts);
+/* What the lane holds before a test has run is no class's growth. */
+void stopwatch_set_held(Stopwatch *stopwatch, int64_t resident_bytes);
+
 /* What the lane has used goes to the class of the next result. */
 void stopwatch_add_usage(Stopwatch *stopwatch, int64_t cpu_usec, int64_t resident_bytes);
 
@@ -31,3 +34,6 @@ void stopwatch_end_request(Stopwatch *stopwatch, int64_t now);
 
 /* Fills in the costs and the classes, which it owns. Returns the classes' summed time. */
 int64_t stopwatch_read(Stopwatch *stopwatch, BatchFinished *batch);
+
+/* After that: leaves out the classes in which no sample fell. */
+void stopwatch_keep_sampled(Stopwatch *stopwatch, BatchFinished *batch);

@@ -23,7 +23,8 @@ static char *what_is_awaited(const Run *run)
     for (unsigned i = 0; i < resources->len; i++)
         if ((awaited & needs_bit(i)) != 0)
             return g_strdup_printf("[resource %s]", ((Rule *)resources->pdata[i])->name);
-    return g_strdup(awaited != 0 ? "the machine's network" : "a lane");
+    return g_strdup((awaited & ~needs_bit(RESOURCE_DISPLAYS)) != 0 ? "the machine's network"
+                                                                   : "a lane");
 }
 
 void waiting_check(Run *run)

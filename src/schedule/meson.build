@@ -1,5 +1,7 @@
 uses = ['model', 'formats']
 sources = files(
+  'admission.c',
+  'backlog.c',
   'costs.c',
   'ranking.c',
   'rerun.c',

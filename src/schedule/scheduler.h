@@ -6,6 +6,7 @@
  */
 #pragma once
 #include "model/unit.h"
+#include "schedule/admission.h"
 
 typedef struct Scheduler Scheduler;
 
@@ -24,6 +25,12 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
 
 /* From now on the caller adds one batch at a time, and a lane takes as much of it as it may. */
 void scheduler_keep_whole(Scheduler *scheduler);
+
+/* From now on a lane gets only what that admits. It must outlive the scheduler. */
+void scheduler_govern(Scheduler *scheduler, Admission *admission);
+
+/* How many lanes the work that waits can keep busy. */
+int scheduler_width(const Scheduler *scheduler);
 
 /* How many lanes may use that resource at once. The default is 1. */
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);

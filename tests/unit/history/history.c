@@ -58,12 +58,19 @@ static void run_class(int64_t day, const char *name, int64_t usec, Verdict verdi
 }
 
 /* -1 when unknown. */
+static int64_t class_time(History *history, const char *class_name)
+{
+    const ClassPast *past = history_class(history, "key", class_name);
+    return past != NULL ? past->usec_per_test : -1;
+}
+
 static int64_t time_of(const char *class_name, const char *method)
 {
     g_autoptr(History) history = open_history();
     int64_t usec = -1;
-    bool known = method == NULL ? history_class_time(history, "key", class_name, &usec)
-                                : history_method_time(history, "key", class_name, method, &usec);
+    if (method == NULL)
+        return class_time(history, class_name);
+    bool known = history_method_time(history, "key", class_name, method, &usec);
     g_assert_cmpint(known, ==, usec >= 0);
     return usec;
 }
@@ -103,7 +110,7 @@ static void test_times(void)
     g_assert_cmpint(request, ==, 30);
     history_suite_costs(history, "other", &host_start, &request);
     g_assert_cmpint(host_start + request, ==, 0);
-    g_assert_false(history_class_time(history, "other", "Cart", &request));
+    g_assert_null(history_class(history, "other", "Cart"));
 }
 
 static void test_outliers(void)
@@ -245,7 +252,7 @@ static void test_reading_holds_no_lock(void)
     History *reader = start_run(1, 1);
     int64_t usec;
     history_suite_costs(reader, "key", &usec, &usec);
-    g_assert_true(history_class_time(reader, "key", "Cart", &usec));
+    g_assert_cmpint(class_time(reader, "Cart"), ==, 1000);
     run_class(1, "Cart", 3000, VERDICT_PASSED);
     add_batch(reader, (ClassTime){"Cart", 4000, 1}, 0, 0);
     finish_run(reader, VERDICT_PASSED);

@@ -1,0 +1,121 @@
+#include "schedule/backlog.h"
+
+enum {
+    GUESSED_TEST_USEC = 100000,
+    GUESSED_HOST_USEC = 400000,
+};
+
+Backlog *backlog_new(const Unit *unit, SuiteCosts costs)
+{
+    Backlog *backlog = g_new(Backlog, 1);
+    *backlog = (Backlog){.suite = unit->suite,
+                         .needs = unit->needs,
+                         .computes = demand_computes(unit->demand),
+                         .costs = costs,
+                         .alone = g_ptr_array_new(),
+                         .keyed = g_ptr_array_new(),
+                         .known = g_ptr_array_new(),
+                         .guessed = g_ptr_array_new()};
+    return backlog;
+}
+
+void backlog_free(void *data)
+{
+    Backlog *backlog = data;
+    g_ptr_array_unref(backlog->alone);
+    g_ptr_array_unref(backlog->keyed);
+    g_ptr_array_unref(backlog->known);
+    g_ptr_array_unref(backlog->guessed);
+    g_free(backlog);
+}
+
+int64_t backlog_test_usec(const Backlog *backlog)
+{
+    return backlog->seen_tests == 0 ? GUESSED_TEST_USEC
+                                    : MAX(backlog->seen_usec / backlog->seen_tests, 1);
+}
+
+int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit)
+{
+    return unit->expected_usec != UNKNOWN_USEC ? unit->expected_usec
+                                               : unit->tests->len * backlog_test_usec(backlog);
+}
+
+int64_t backlog_usec(const Backlog *backlog)
+{
+    return backlog->known_usec + backlog->guessed_tests * backlog_test_usec(backlog);
+}
+
+size_t backlog_units(const Backlog *backlog)
+{
+    return backlog->alone->len + backlog->keyed->len + backlog->known->len + backlog->guessed->len;
+}
+
+bool backlog_is_blind(const Backlog *backlog)
+{
+    return backlog->seen_tests == 0 && backlog->guessed_tests > 0;
+}
+
+int64_t backlog_host_usec(const Backlog *backlog)
+{
+    if (backlog->suite->protocol == PROTOCOL_COMMAND)
+        return 0;
+    return backlog->costs.host_start_usec > 0 ? backlog->costs.host_start_usec : GUESSED_HOST_USEC;
+}
+
+void backlog_count(Backlog *backlog, const Unit *unit, int64_t sign)
+{
+    if (unit->expected_usec == UNKNOWN_USEC) {
+        backlog->guessed_tests += sign * unit->tests->len;
+        return;
+    }
+    backlog->known_usec += sign * unit->expected_usec;
+    backlog->cpu_usec += sign * (unit->expected_usec * unit->demand.cpu_percent / 100);
+    backlog->sampled_usec += unit->demand.cpu_percent > 0 ? sign * unit->expected_usec : 0;
+    backlog->failed_last += unit->failed_last ? (int)sign : 0;
+}
+
+static int shortest_first(const void *left, const void *right, void *backlog)
+{
+    int64_t difference =
+        backlog_unit_usec(backlog, *(Unit **)left) - backlog_unit_usec(backlog, *(Unit **)right);
+    return (difference > 0) - (difference < 0);
+}
+
+void backlog_file(Backlog *backlog, Unit *unit)
+{
+    if (unit->alone || unit->keys->len > 0)
+        g_ptr_array_add(unit->alone ? backlog->alone : backlog->keyed, unit);
+    else
+        g_ptr_array_add(unit->expected_usec != UNKNOWN_USEC ? backlog->known : backlog->guessed,
+                        unit);
+}
+
+GPtrArray *backlog_longest(const Backlog *backlog)
+{
+    GPtrArray *known = backlog->known, *guessed = backlog->guessed;
+    if (known->len == 0 || guessed->len == 0)
+        return known->len > 0 ? known : guessed->len > 0 ? guessed : NULL;
+    bool known_wins = backlog_unit_usec(backlog, known->pdata[known->len - 1]) >
+                      backlog_unit_usec(backlog, guessed->pdata[guessed->len - 1]);
+    return known_wins ? known : guessed;
+}
+
+int64_t backlog_longest_usec(const Backlog *backlog)
+{
+    GPtrArray *units = backlog_longest(backlog);
+    return units == NULL ? 0 : backlog_unit_usec(backlog, units->pdata[units->len - 1]);
+}
+
+void backlog_sort(Backlog *backlog)
+{
+    g_ptr_array_sort_with_data(backlog->keyed, shortest_first, backlog);
+    g_ptr_array_sort_with_data(backlog->known, shortest_first, backlog);
+    g_ptr_array_sort_with_data(backlog->guessed, shortest_first, backlog);
+}
+
+bool backlog_is_like(const Backlog *backlog, const Suite *suite, Needs needs)
+{
+    return backlog->suite == suite && backlog->needs.services == needs.services &&
+           backlog->needs.resources == needs.resources && backlog->needs.network == needs.network;
+}

@@ -1,0 +1,38 @@
+/* One suite's waiting units of the same needs, which either all compute or all do not. */
+#pragma once
+
+#include "schedule/scheduler.h"
+
+/* Each array ends in the unit to take first. */
+typedef struct {
+    const Suite *suite;
+    Needs needs;
+    bool computes;
+    SuiteCosts costs;
+    bool request_measured;
+    GPtrArray *alone, *keyed, *known, *guessed;
+    int64_t known_usec;             /* of the waiting units that have a history */
+    int64_t cpu_usec, sampled_usec; /* of those among them whose CPU time is known */
+    int failed_last;                /* the same, in units */
+    int64_t guessed_tests;          /* in the waiting units that have none */
+    int64_t seen_usec, seen_tests;  /* the sample from which their time is guessed */
+} Backlog;
+
+Backlog *backlog_new(const Unit *unit, SuiteCosts costs);
+void backlog_free(void *data);
+int64_t backlog_test_usec(const Backlog *backlog);
+int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit);
+int64_t backlog_usec(const Backlog *backlog);
+size_t backlog_units(const Backlog *backlog);
+bool backlog_is_blind(const Backlog *backlog);
+int64_t backlog_host_usec(const Backlog *backlog);
+void backlog_count(Backlog *backlog, const Unit *unit, int64_t sign);
+void backlog_file(Backlog *backlog, Unit *unit);
+
+/* The array that ends in the longest unmarked unit, or NULL. */
+GPtrArray *backlog_longest(const Backlog *backlog);
+int64_t backlog_longest_usec(const Backlog *backlog);
+void backlog_sort(Backlog *backlog);
+
+/* Whether a lane can take from both with one host and the same services. */
+bool backlog_is_like(const Backlog *backlog, const Suite *suite, Needs needs);
