@@ -37,6 +37,8 @@ def build(variant: str, scratch: Path) -> Path:
 def diagnose(lanes: str, test: str, assembly: Path, folder: Path, *flags: str) -> dict[str, Any]:
     command = [lanes, "why", test, str(assembly), "--json", *flags]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if not done.stdout:
+        print(f"exit {done.returncode}: {done.stderr}", file=sys.stderr)
     answer: dict[str, Any] = json.loads(done.stdout or '{"verdict": null, "culprits": []}')
     answer["blamed"] = {c["name"] for c in answer["culprits"] if c["kind"] == "test"}
     print(f"{assembly.stem} {test}: {answer['verdict']} {sorted(answer['blamed'])},",

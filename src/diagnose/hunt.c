@@ -99,6 +99,19 @@ static bool suffices(const Trail *trail, GPtrArray *tests, Count *out_count)
     return hits(trail->hunt, *out_count) > 0;
 }
 
+/* Where tests overlap, one may only shift the time at which another meets the victim. So a conflict
+ * is laid to a single test, or to none. */
+static GPtrArray *single_out(const Trail *trail, const GPtrArray *tests, Count *out_count)
+{
+    Trail patient = {trail->hunt, trail->setup, UNSTEADY_TIMES};
+    for (size_t i = 0; i < tests->len; i++) {
+        g_autoptr(GPtrArray) one = slice(tests, i, i + 1, NULL);
+        if (suffices(&patient, one, out_count))
+            return g_steal_pointer(&one);
+    }
+    return NULL;
+}
+
 /* NULL when no few tests hit. *out_count has the first trials of those that do. */
 static GPtrArray *narrow(const Trail *trail, Count *out_count)
 {
@@ -113,8 +126,10 @@ static GPtrArray *narrow(const Trail *trail, Count *out_count)
          place > 0 && known->len < MOST_CULPRITS && !trail->hunt->series->is_over;) {
         place = bisect(trail, place, known);
         g_ptr_array_insert(known, 0, suspects->pdata[place]);
+        bool overlaps = trail->setup.kind == TRIAL_THREADS || trail->setup.kind == TRIAL_LANE;
         if (suffices(trail, known, out_count))
-            return g_steal_pointer(&known);
+            return overlaps && known->len > 1 ? single_out(trail, known, out_count)
+                                              : g_steal_pointer(&known);
     }
     return NULL;
 }

@@ -98,6 +98,11 @@ static char **make_variables(const Station *station)
     g_autofree char *temp = g_strconcat("TMPDIR=", g_get_tmp_dir(), NULL);
     if (station->is_outside)
         g_strv_builder_add(variables, temp);
+    /* A pool that adds threads slowly would run one after another the tests that are to overlap. */
+    g_autofree char *pool = g_strdup_printf("DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
+                                            (unsigned)(station->threads + run->cores));
+    if (run->lab != NULL && station->threads > 1)
+        g_strv_builder_add(variables, pool);
     for (size_t i = 0; !station->is_outside && i < config->services->len; i++)
         recipe_add_removals(config->services->pdata[i], variables);
     for (size_t i = 0; i < station->fittings->len; i++) {

@@ -169,6 +169,19 @@ static void test_what_is_hard_to_see(void)
     g_assert_cmpint(unsteady, >=, SEEDS / 2 * 9 / 10);
 }
 
+static void test_timing_has_no_culprit(void)
+{
+    for (int seed = 0; seed < 40; seed++) {
+        unsigned named;
+        g_auto(World) world = world_new(seed, 20);
+        world.kind = seed % 2 == 0 ? TRIAL_THREADS : TRIAL_LANE;
+        world.culprits[0] = pick(&world, 1, 10);
+        world.culprits[1] = pick(&world, 10, 20);
+        diagnose(&world, false, &named);
+        g_assert_cmpuint(named, ==, 0);
+    }
+}
+
 static void test_chance_has_no_culprit(void)
 {
     static const double rates[] = {0.02, 0.1, 0.1, 0.3, 0.5, 0.7};
@@ -213,6 +226,7 @@ int main(int argc, char **argv)
     g_test_add_func("/search/each-cause", test_each_cause);
     g_test_add_func("/search/what-is-hard-to-see", test_what_is_hard_to_see);
     g_test_add_func("/search/chance-has-no-culprit", test_chance_has_no_culprit);
+    g_test_add_func("/search/timing-has-no-culprit", test_timing_has_no_culprit);
     g_test_add_func("/search/any-budget", test_any_budget);
     g_test_add_func("/search/odds", test_odds);
     return g_test_run();

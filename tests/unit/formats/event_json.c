@@ -32,12 +32,14 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
 #define N random_integer()
     list[0] = O;
     list[1] = O;
-    classes[0] = (ClassTime){T, N, N};
-    classes[1] = (ClassTime){T, N, N};
+    classes[0] = (ClassTime){T, N, N, N, N, N};
+    classes[1] = (ClassTime){T, N, N, N, N, N};
     const Event events[] = {
         {EVENT_RUN_STARTED, N, N, .run_started = {T, N, T, T, N, N, O, O, O, O, g_test_rand_bit()}},
         {EVENT_SUITE_FOUND, N, N, .suite_found = {T, T, O, O, T, T, T}},
-        {EVENT_TESTS_SELECTED, N, N, .tests_selected = {N, N, N, N, g_test_rand_bit(), N}},
+        {EVENT_TESTS_SELECTED, N, N,
+         .tests_selected = {N, N, N, N, g_test_rand_bit(), N, g_test_rand_bit(), N, N}},
+        {EVENT_USAGE_SAMPLED, N, N, .usage_sampled = {N, N}},
         {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N}},
         {EVENT_TEST_STARTED, N, N, .test_started = {T, T}},
         {EVENT_TEST_FINISHED, N, N,
@@ -113,6 +115,9 @@ static void assert_same_batch(const BatchFinished *a, const BatchFinished *b)
         SAME_TEXT(classes[i].class_name);
         SAME_NUMBER(classes[i].usec);
         SAME_NUMBER(classes[i].tests);
+        SAME_NUMBER(classes[i].cpu_usec);
+        SAME_NUMBER(classes[i].peak_bytes);
+        SAME_NUMBER(classes[i].grown_bytes);
     }
 }
 
@@ -160,6 +165,13 @@ static void assert_same(const Event *a, void *expected)
         SAME_NUMBER(tests_selected.lanes);
         SAME_NUMBER(tests_selected.isolated);
         SAME_NUMBER(tests_selected.expected_usec);
+        SAME_NUMBER(tests_selected.is_auto);
+        SAME_NUMBER(tests_selected.threads);
+        SAME_NUMBER(tests_selected.memory_bytes);
+        break;
+    case EVENT_USAGE_SAMPLED:
+        SAME_NUMBER(usage_sampled.cpu_percent);
+        SAME_NUMBER(usage_sampled.resident_bytes);
         break;
     case EVENT_BATCH_STARTED:
         SAME_TEXT(batch_started.suite);
