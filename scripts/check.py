@@ -20,6 +20,10 @@ TEST_ENVIRONMENT = {
     "G_SLICE": "always-malloc",
     "G_DEBUG": "fatal-criticals",
     "UBSAN_OPTIONS": "print_stacktrace=1",
+    # Thousands of short .NET processes would spend most of their CPU optimising code that they
+    # are about to drop.
+    "DOTNET_TC_CallCountThreshold": "2000",
+    "DOTNET_TieredPGO": "0",
 }
 
 
@@ -75,7 +79,7 @@ def run_end_to_end_tests(build: Path, tally: Tally) -> None:
     report.unlink(missing_ok=True)
     before = len(tally.failures)
     os.environ["LANES_BINARY"] = str(build / "lanes")
-    succeeded = run(sys.executable, "-m", "pytest", "tests/e2e", "-n", "3", f"--junitxml={report}")
+    succeeded = run(sys.executable, "-m", "pytest", "tests/e2e", "-n", "4", f"--junitxml={report}")
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         if case.find("failure") is not None or case.find("error") is not None:
             tally.failures.append(f"{case.get('classname')}: {case.get('name')}")

@@ -225,7 +225,7 @@ static void append_classes(GString *out, const BatchFinished *batch)
         append_text(out, time->class_name);
         g_string_append_printf(out, ",\"usec\":%" PRId64 ",\"tests\":%" PRId64, time->usec,
                                time->tests);
-        if (time->peak_bytes > 0)
+        if (time->peak_bytes != 0)
             g_string_append_printf(out,
                                    ",\"cpu_usec\":%" PRId64 ",\"peak_bytes\":%" PRId64
                                    ",\"grown_bytes\":%" PRId64,
