@@ -21,7 +21,7 @@ test lint:
 	@$(PYTHON) scripts/check.py --build $(BUILD)-check $@
 
 bench: all
-	@scripts/setup.sh dotnet services
+	@scripts/setup.sh dotnet services bench
 	$(PYTHON) bench/run.py --lanes $(BUILD)/lanes
 
 fuzz:

@@ -51,5 +51,8 @@ endforeach
 subdir('src/cli')
 executable('lanes', sources, dependencies: modules['diagnose'], install: true)
 
+executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['intake']],
+  build_by_default: false)
+
 subdir('tests/unit')
 subdir('tests/fuzz')

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import suites
-from machines import Spread
+from timing import FIGURES, Case, Rows, Table, verdict, work_tree
 
-FIXTURE = suites.EXAMPLES.parent / "tests" / "fixtures" / "flaky"
+FIXTURE = suites.ROOT / "tests" / "fixtures" / "flaky"
 WORLD = runpy.run_path(str(FIXTURE / "world.py"))
 # Three of each verdict or more.
 PLANTED = {
@@ -24,13 +24,8 @@ PLANTED = {
 BUDGETS = {"Sound": "20s", "Rare": "20s"}
 
 
-def work_tree(folder: Path) -> Path:
-    (folder / ".git").mkdir(parents=True)
-    return folder
-
-
 def build(variant: str, scratch: Path) -> Path:
-    suites.compile_into(FIXTURE / f"Flaky{variant}", scratch / variant)
+    suites.compile_in(FIXTURE / f"Flaky{variant}", "-o", scratch / variant)
     return scratch / variant / f"Flaky{variant}.dll"
 
 
@@ -47,10 +42,6 @@ def diagnose(lanes: str, test: str, assembly: Path, folder: Path, *flags: str) -
     return answer
 
 
-def result(met: bool) -> str:
-    return "met" if met else "missed"
-
-
 def plant(lanes: str, variant: str, assembly: Path, seed: int) -> list[tuple[bool, int]]:
     """Whether each cause was named, and how many innocents were. The seed shuffles one run, whose
     failures are the evidence, and then the search."""
@@ -61,16 +52,16 @@ def plant(lanes: str, variant: str, assembly: Path, seed: int) -> list[tuple[boo
         subprocess.run([lanes, "run", assembly, *flags], cwd=folder, check=False,
                        capture_output=True)
         for test in PLANTED[variant]:
-            verdict, *culprits = WORLD["EXPECTED"][test]
+            expected, *culprits = WORLD["EXPECTED"][test]
             guilty = {f"Flaky.{name}" for name in culprits}
             answer = diagnose(lanes, f"Victims.{test}", assembly, folder, *flags,
                               "--allow-outside", "--budget", BUDGETS.get(test, "5m"))
-            marks.append((answer["verdict"] == verdict and answer["blamed"] == guilty,
+            marks.append((answer["verdict"] == expected and answer["blamed"] == guilty,
                           len(answer["blamed"] - guilty)))
     return marks
 
 
-def planted(lanes: str, seeds: int, scratch: Path) -> list[list[str]]:
+def planted(lanes: str, seeds: int, scratch: Path) -> Rows:
     assemblies = {variant: build(variant, scratch) for variant in PLANTED}
     with ThreadPoolExecutor(2) as pool:
         jobs = [pool.submit(plant, lanes, variant, assembly, seed)
@@ -78,14 +69,14 @@ def planted(lanes: str, seeds: int, scratch: Path) -> list[list[str]]:
     marks = [mark for job in jobs for mark in job.result()]
     total, right, innocents = len(marks), sum(m[0] for m in marks), sum(m[1] for m in marks)
     return [["Planted causes", str(total), f"{right} named correctly, {innocents} innocents blamed",
-             "90%, none", result(right >= 0.9 * total and innocents == 0)]]
+             "90%, none", verdict(right >= 0.9 * total and innocents == 0)]]
 
 
-def haystack(lanes: str, runs: int, scratch: Path) -> list[list[str]]:
+def haystack(lanes: str, runs: int, scratch: Path) -> Rows:
     """With no failure on record, and names that give nothing away."""
     suite = [["", ""] for _ in range(200)]
     suite[57][1] = 'System.Environment.SetEnvironmentVariable("SPOILT", "1");'
-    suite[140][0] = 'Assert.That(System.Environment.GetEnvironmentVariable("SPOILT"), Is.Null);'
+    suite[140][0] = 'Work.Require(System.Environment.GetEnvironmentVariable("SPOILT") is null);'
     assembly = suites.build(suite, scratch / "project").assembly
     answers = [diagnose(lanes, "Class140.Test0", assembly, work_tree(scratch / str(run)))
                for run in range(runs)]
@@ -93,10 +84,10 @@ def haystack(lanes: str, runs: int, scratch: Path) -> list[list[str]]:
     most, longest = (max(answer[key] for answer in answers) for key in ("experiments", "seconds"))
     return [["One polluter in 200 classes", str(runs),
              f"found in {found}; at most {most} experiments and {longest:.0f} s", "30, 60 s",
-             result(found == runs and most <= 30 and longest <= 60)]]
+             verdict(found == runs and most <= 30 and longest <= 60)]]
 
 
-def one_in_ten(lanes: str, runs: int, scratch: Path) -> list[list[str]]:
+def one_in_ten(lanes: str, runs: int, scratch: Path) -> Rows:
     """Each diagnosis starts from a run in which it failed, so there are suspects to blame."""
     assemblies = [build(variant, scratch) for variant in ("Nunit", "Mstest4")]
     verdicts = []
@@ -108,8 +99,10 @@ def one_in_ten(lanes: str, runs: int, scratch: Path) -> list[list[str]]:
         verdicts.append(diagnose(lanes, "Rare", assembly, folder, "--budget", BUDGETS["Rare"]))
     counts = [sum(a["verdict"] == word for a in verdicts) for word in ("random", "unreproduced")]
     return [["Fails one time in ten", str(runs), "{} random, {} unreproduced".format(*counts),
-             "all", result(sum(counts) == runs)]]
+             "all", verdict(sum(counts) == runs)]]
 
 
-CASES = [Spread("causes", planted, 5), Spread("haystack", haystack, 3),
-         Spread("one-in-ten", one_in_ten, 20)]
+TABLE = Table(
+    FIGURES,
+    [Case("causes", planted, 5), Case("haystack", haystack), Case("one-in-ten", one_in_ten, 20)],
+)

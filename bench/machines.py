@@ -14,14 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import suites
-from timing import BrokenRun, spread, timed
-
-COLUMNS = ["Case", "Runs", "Figure", "Target", "Result"]
-Rows = list[list[str]]
-
-
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "missed"
+from timing import FIGURES, BrokenRun, Case, Rows, Table, spread, timed, verdict
 
 
 class Redis:
@@ -80,7 +73,9 @@ class Jobs:
         seconds = time.perf_counter() - self.started_at
         timed([self.lanes, "merge", "."], self.folder)
         log = (self.folder / "TestResults" / "events.jsonl").read_text().splitlines()
-        passed = Counter(each["name"] for each in map(json.loads, log) if each.get("outcome") == "passed")
+        passed = Counter(
+            each["name"] for each in map(json.loads, log) if each.get("outcome") == "passed"
+        )
         if len(passed) != tests or set(passed.values()) != {1}:
             raise BrokenRun(f"the merge has {passed.total()} results of {len(passed)} tests")
         return seconds
@@ -115,7 +110,11 @@ def four_workers(lanes: str, runs: int, scratch: Path) -> Rows:
             run("4 shards", [["--shard", f"{index}/4", *known] for index in range(1, 5)])
             run("4 workers", [[*redis.flags(), *known]] * 4)
             run("4 workers, no durations", [redis.flags()] * 4)
-        run("4 workers, one killed", [[*redis.flags(), *known]] * 4, lambda jobs: jobs.processes[0].kill())
+        run(
+            "4 workers, one killed",
+            [[*redis.flags(), *known]] * 4,
+            lambda jobs: jobs.processes[0].kill(),
+        )
         run("4 workers, Redis restarted empty", [[*redis.flags(), *known]] * 4, restart)
 
     [alone] = times.pop("one")
@@ -149,10 +148,12 @@ def write_trx(path: Path, tests: int) -> None:
     with path.open("w") as out:
         out.write("<TestRun><Results>\n")
         for n in range(tests):
-            out.write(f'<UnitTestResult executionId="{n:036}" testId="{n:036}" testName="Test{n}" '
-                      f'computerName="ci" duration="00:00:00.{n * 7919 % 10**7:07}" outcome="Passed" '
-                      f'endTime="2026-01-02T03:04:05.0000000+00:00"><Output><StdOut>{"x" * 480}'
-                      "</StdOut></Output></UnitTestResult>\n")
+            out.write(
+                f'<UnitTestResult executionId="{n:036}" testId="{n:036}" testName="Test{n}" '
+                f'computerName="ci" duration="00:00:00.{n * 7919 % 10**7:07}" outcome="Passed" '
+                f'endTime="2026-01-02T03:04:05.0000000+00:00"><Output><StdOut>{"x" * 480}'
+                "</StdOut></Output></UnitTestResult>\n"
+            )
         out.write("</Results><TestDefinitions>\n")
         for n in range(tests):
             out.write(f'<UnitTest name="Test{n}" storage="/src/bin/large.dll" id="{n:036}">'
@@ -167,13 +168,22 @@ def large_report(lanes: str, runs: int, scratch: Path) -> Rows:
     rows = []
     for command in (["merge"], ["durations", "-o", "durations.json"]):
         start = time.perf_counter()
-        process = subprocess.Popen([lanes, *command, report], cwd=scratch, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [lanes, *command, report], cwd=scratch, stdout=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             raise BrokenRun(f"lanes {command[0]} failed")
         mib = usage.ru_maxrss / 1024
-        rows.append([f"`lanes {command[0]}`, {report.stat().st_size / 1e6:.0f} MB of TRX, 500,000 tests",
-                     "1", f"{mib:.0f} MiB, {time.perf_counter() - start:.1f} s", "100 MiB", verdict(mib < 100)])
+        rows.append(
+            [
+                f"`lanes {command[0]}`, {report.stat().st_size / 1e6:.0f} MB of TRX, 500,000 tests",
+                "1",
+                f"{mib:.0f} MiB, {time.perf_counter() - start:.1f} s",
+                "100 MiB",
+                verdict(mib < 100),
+            ]
+        )
     return rows
 
 
@@ -181,21 +191,30 @@ def large_plan(lanes: str, runs: int, scratch: Path) -> Rows:
     """Each test is a unit, which is the most that there can be."""
     (scratch / ".git").mkdir()
     (scratch / "lanes.ini").write_text("[suite many]\nlist = seq 100000\ncommand = true {}\n")
-    methods = [{"method": str(n), "tests": 1, "seconds": n * 7919 % 1000 / 100} for n in range(1, 100_001)]
-    (scratch / "durations.json").write_text(json.dumps({"version": 1, "classes": [
-        {"suite": "many", "class": "many", "tests": len(methods), "seconds": 499_500, "methods": methods}]}))
+    methods = [
+        {"method": str(n), "tests": 1, "seconds": n * 7919 % 1000 / 100} for n in range(1, 100_001)
+    ]
+    (scratch / "durations.json").write_text(
+        json.dumps(
+            {
+                "version": 1,
+                "classes": [
+                    {
+                        "suite": "many",
+                        "class": "many",
+                        "tests": len(methods),
+                        "seconds": 499_500,
+                        "methods": methods,
+                    }
+                ],
+            }
+        )
+    )
     command = [lanes, "list", "--shard", "256/256", "--durations", "durations.json"]
     times = [timed(command, scratch)[0] for _ in range(runs)]
     return [["`lanes list --shard 256/256`, 100,000 units", str(runs), f"{spread(times)} s", "1 s",
              verdict(statistics.median(times) < 1)]]
 
 
-@dataclass(frozen=True)
-class Spread:
-    name: str
-    measure: Callable[[str, int, Path], Rows]
-    runs: int = 3
-
-
-CASES = [Spread("workers", four_workers), Spread("many-workers", many_workers),
-         Spread("large-report", large_report), Spread("large-plan", large_plan)]
+TABLE = Table(FIGURES, [Case("workers", four_workers), Case("many-workers", many_workers),
+                        Case("large-report", large_report), Case("large-plan", large_plan)])

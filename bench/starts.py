@@ -4,14 +4,11 @@ import json
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from suites import EXAMPLES
-from timing import spread, timed
-
-COLUMNS = ["Case", "Runs", "Time (s)", "Target", "Result"]
-RUNS = 10
+from timing import FIGURES, Case, Rows, Table, spread, timed, verdict, work_tree
 
 
 def display(lanes: str, folder: Path) -> float:
@@ -35,18 +32,13 @@ def postgres(lanes: str, folder: Path) -> float:
     return max(first, second) / 1e6
 
 
-@dataclass(frozen=True)
-class Start:
-    name: str
-    once: Callable[[str, Path], float]
-    target: float  # seconds
+def measure(
+    once: Callable[[str, Path], float], target: float, lanes: str, runs: int, scratch: Path
+) -> Rows:
+    times = [once(lanes, work_tree(scratch)) for _ in range(runs)]
+    return [[f"`{once.__name__}`", str(runs), f"{spread(times)} s", f"{target:g} s",
+             verdict(statistics.median(times) < target)]]
 
 
-CASES = [Start("display", display, 0.3), Start("postgres", postgres, 0.6)]
-
-
-def measure(lanes: str, case: Start, runs: int, scratch: Path) -> list[str]:
-    (scratch / ".git").mkdir()
-    times = [case.once(lanes, scratch) for _ in range(runs)]
-    return [f"`{case.name}`", str(runs), spread(times), f"{case.target:g} s",
-            "met" if statistics.median(times) < case.target else "missed"]
+TABLE = Table(FIGURES, [Case("display", partial(measure, display, 0.3), 10),
+                        Case("postgres", partial(measure, postgres, 0.6), 10)])

@@ -1,12 +1,17 @@
-"""The benchmarks' suites. The generated ones are serial NUnit, and the same on every run."""
+"""The benchmarks' suites. Generated ones are the same on every run, and by default serial NUnit."""
 
-import shutil
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-TEMPLATE = Path(__file__).resolve().parent / "suite"
-EXAMPLES = TEMPLATE.parent.parent / "examples"
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLES = ROOT / "examples"
+FIXTURES = ROOT / "tests" / "fixtures"
+CORES = len(os.sched_getaffinity(0))
+# xUnit and TUnit need no telling.
+IN_PARALLEL = {"Nunit": "[assembly: Parallelizable(ParallelScope.Fixtures)]",
+               "Mstest4": "[assembly: Parallelize(Scope = ExecutionScope.ClassLevel)]"}
 
 # A suite is a list of classes, and a class is the list of its tests' bodies.
 Suite = list[list[str]]
@@ -17,6 +22,8 @@ class Built:
     assembly: Path
     tests: int
     config: str = ""  # lanes.ini
+    sources: Path | None = None
+    is_mtp: bool = False
 
 
 def uneven(classes: int, spread: float) -> list[float]:
@@ -27,12 +34,12 @@ def uneven(classes: int, spread: float) -> list[float]:
     return [weight / sum(weights) for weight in weights]
 
 
-def waiting() -> Suite:
+def waiting(wait: str = "Thread.Sleep") -> Suite:
     """200 tests in 40 classes of 0.4 to 9.8 s, 120 s in all.
 
     Every class has five tests, so their number tells a first run nothing about its length.
     """
-    return [[f"Thread.Sleep({round(120_000 * share / 5)});"] * 5 for share in uneven(40, 24)]
+    return [[f"{wait}({round(120_000 * share / 5)});"] * 5 for share in uneven(40, 24)]
 
 
 def cpu() -> Suite:
@@ -46,32 +53,71 @@ def empty() -> Suite:
     return [[""] * 10] * 10
 
 
-def source(suite: Suite) -> str:
-    lines = ["namespace Bench;"]
+def source(suite: Suite, space: str = "Bench") -> str:
+    lines = [f"namespace {space};"]
     for number, bodies in enumerate(suite):
-        lines += ["", f"public class Class{number:02}", "{"]
-        lines += [f"    [Test] public void Test{i}() {{ {body} }}" for i, body in enumerate(bodies)]
+        lines += ["", f"[Suite] public class Class{number:02}", "{"]
+        lines += [
+            f"    [Check] public void Test{i}() {{ {body} }}" for i, body in enumerate(bodies)
+        ]
         lines += ["}"]
     return "\n".join(lines) + "\n"
 
 
-def compile_into(project: Path, output: Path) -> None:
+def compile_in(folder: Path, *flags: str | Path) -> None:
     """Raises CalledProcessError."""
     subprocess.run(
-        ["dotnet", "build", "-c", "Release", "-o", output, "--disable-build-servers"],
-        cwd=project, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        ["dotnet", "build", "-c", "Release", "--disable-build-servers", *flags],
+        cwd=folder, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )
 
 
-def build(suite: Suite, folder: Path) -> Built:
-    """Writes a project into the new `folder` and builds it."""
-    shutil.copytree(TEMPLATE, folder, ignore=shutil.ignore_patterns("bin", "obj"))
-    (folder / "Tests.cs").write_text(source(suite), encoding="utf-8")
-    compile_into(folder, folder / "bin")
-    return Built(folder / "bin" / "Bench.dll", sum(len(bodies) for bodies in suite))
+def is_mtp(variant: str) -> bool:
+    return variant.endswith("Mtp") or variant == "Tunit"
+
+
+def write_project(folder: Path, name: str, code: str, variant: str) -> Path:
+    """On the packages of a conformance fixture. Returns where its assembly will be."""
+    folder.mkdir(parents=True)
+    (folder / "Tests.cs").write_text(code, encoding="utf-8")
+    (folder / f"{name}.csproj").write_text(f"""<Project Sdk="Microsoft.NET.Sdk">
+      <PropertyGroup>
+        <TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings>
+        <RunAnalyzers>false</RunAnalyzers><NuGetAudit>false</NuGetAudit>
+      </PropertyGroup>
+      <Import Project="{FIXTURES}/conformance/variants/{variant}.props" />
+      <ItemGroup>
+        <Compile Include="{ROOT}/bench/Work.cs;{FIXTURES}/puppet/src/Attributes.cs" />
+      </ItemGroup>
+    </Project>""")
+    return folder / "bin" / "Release" / "net10.0" / f"{name}.dll"
+
+
+def build_source(code: str, tests: int, folder: Path, variant: str = "Nunit") -> Built:
+    assembly = write_project(folder, "Bench", code, variant)
+    compile_in(folder)
+    return Built(assembly, tests, "", folder / "Bench.csproj", is_mtp(variant))
+
+
+def build(suite: Suite, folder: Path, variant: str = "Nunit", in_parallel: bool = False) -> Built:
+    marker = IN_PARALLEL.get(variant.removesuffix("Mtp"), "") if in_parallel else ""
+    return build_source(f"{marker}\n{source(suite)}", sum(map(len, suite)), folder, variant)
+
+
+def solution(folder: Path) -> Built:
+    """20 projects of 100 empty tests, in three frameworks. One test is to run."""
+    names = [f"Bench{number:02}" for number in range(20)]
+    for number, name in enumerate(names):
+        assembly = write_project(
+            folder / name, name, source(empty(), name), ["Nunit", "Xunit2", "Mstest4"][number % 3]
+        )
+    projects = "".join(f'<Project Path="{name}/{name}.csproj" />' for name in names)
+    (folder / "Bench.slnx").write_text(f"<Solution>{projects}</Solution>")
+    compile_in(folder)
+    return Built(assembly, 1, "", folder / "Bench.slnx")
 
 
 def desktop(folder: Path) -> Built:
     example = EXAMPLES / "desktop"
-    compile_into(example, folder)
+    compile_in(example, "-o", folder)
     return Built(folder / "Desktop.Tests.dll", 7, (example / "lanes.ini").read_text())

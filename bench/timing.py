@@ -1,10 +1,29 @@
 """Timing a command, and showing the times."""
 
+import json
 import os
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+
+Rows = list[list[str]]
+FIGURES = ["Case", "Runs", "Figure", "Target", "Result"]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    measure: Callable[[str, int, Path], Rows]  # given lanes, the number of runs and a new folder
+    runs: int = 3
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    cases: list[Case]
 
 
 class BrokenRun(Exception):
@@ -22,6 +41,30 @@ def timed(command: list[str], folder: Path) -> tuple[float, str]:
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )
     return time.perf_counter() - start, done.stdout
+
+
+def work_tree(folder: Path) -> Path:
+    """Keeps the history here, even if TMPDIR is in another work tree."""
+    (folder / ".git").mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def check_passed(tests: int, folder: Path) -> None:
+    passed = json.loads((folder / "TestResults" / "summary.json").read_text(encoding="utf-8"))[
+        "passed"
+    ]
+    if passed != tests:
+        raise BrokenRun(f"lanes passed {passed} of {tests} tests")
+
+
+def time_lanes(command: list[str], tests: int, folder: Path) -> float:
+    seconds, _ = timed(command, folder)
+    check_passed(tests, folder)
+    return seconds
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "missed"
 
 
 def spread(times: list[float]) -> str:

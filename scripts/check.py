@@ -74,12 +74,12 @@ def run_unit_tests(build: Path, tally: Tally) -> None:
         tally.failures.append("meson test")
 
 
-def run_end_to_end_tests(build: Path, tally: Tally) -> None:
-    report = build / "e2e.xml"
+def run_end_to_end_tests(build: Path, tally: Tally, name: str, *flags: str) -> None:
+    report = build / f"{name}.xml"
     report.unlink(missing_ok=True)
     before = len(tally.failures)
     os.environ["LANES_BINARY"] = str(build / "lanes")
-    succeeded = run(sys.executable, "-m", "pytest", "tests/e2e", "-n", "4", f"--junitxml={report}")
+    succeeded = run(sys.executable, "-m", "pytest", "tests/e2e", *flags, f"--junitxml={report}")
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         if case.find("failure") is not None or case.find("error") is not None:
             tally.failures.append(f"{case.get('classname')}: {case.get('name')}")
@@ -102,7 +102,9 @@ def check(build: Path, jobs: list[str]) -> Tally:
             tally.failures.append("the build" + (", so no test ran" if "test" in jobs else ""))
         elif "test" in jobs:
             run_unit_tests(build, tally)
-            run_end_to_end_tests(build, tally)
+            run_end_to_end_tests(build, tally, "e2e", "-m", "not quiet", "-n", "4")
+            os.environ["FIXTURES_BUILT"] = "1"
+            run_end_to_end_tests(build, tally, "e2e-quiet", "-m", "quiet")
         for result in linting.result() if linting else []:
             verdict = "ok" if result.passed else f"FAILED\n{result.output}"
             print(f"{result.name} ({result.seconds:.0f} s): {verdict}")

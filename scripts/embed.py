@@ -9,7 +9,9 @@ def main() -> None:
     source, target = map(Path, sys.argv[1:])
     name = re.sub(r"\W", "_", source.name)
     data = source.read_bytes() + b"\0"
-    rows = ("".join(f"'\\{byte:o}'," for byte in data[at:at + 16]) for at in range(0, len(data), 16))
+    rows = (
+        "".join(f"'\\{byte:o}'," for byte in data[at:at + 16]) for at in range(0, len(data), 16)
+    )
     target.write_text(f"const char {name}[] = {{\n" + "\n".join(rows) + "\n};\n")
 
 

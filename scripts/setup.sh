@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that the named jobs need and this machine lacks.
-# Usage: scripts/setup.sh [build] [dotnet] [services] [test] [lint] [fuzz]
+# Usage: scripts/setup.sh [build] [dotnet] [services] [test] [lint] [bench] [fuzz]
 set -eu
 
 missing=
@@ -75,6 +75,9 @@ for job; do
         need lua-check command -v luacheck
         need python3-flake8 has_module flake8
         need python3-mypy has_module mypy
+        ;;
+    bench)
+        need cmake command -v ctest
         ;;
     fuzz)
         need clang command -v clang

@@ -68,6 +68,11 @@ void catalog_add(Catalog *catalog, HostMode mode, Test *test)
         test_free(test);
         return;
     }
+    catalog_restore(catalog, test);
+}
+
+void catalog_restore(Catalog *catalog, Test *test)
+{
     g_ptr_array_add(catalog->tests, test);
     list_add(catalog->by_class, test->class_name, test, NULL);
     if (!g_hash_table_contains(catalog->by_id, test->id))

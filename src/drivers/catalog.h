@@ -29,6 +29,7 @@ typedef struct {
     GPtrArray *tests;       /* owned, in the order of discovery */
     GHashTable *by_id;      /* the first Test with that id */
     GHashTable *by_class;   /* class name -> GPtrArray of Test */
+    bool has_live_names;    /* code makes some qualified names, so each discovery may find others */
     bool needs_method_ids;  /* a second discovery, in HOST_MODE_METHODS */
     GHashTable *method_ids; /* test_method_key -> GPtrArray of ids */
     Reflection *reflection; /* until discovery is over; NULL for a command suite */
@@ -40,6 +41,9 @@ void catalog_free(Catalog *catalog);
 
 /* Takes a test that a host in that mode has discovered. */
 void catalog_add(Catalog *catalog, HostMode mode, Test *test);
+
+/* Takes a test as an earlier discovery has completed it. */
+void catalog_restore(Catalog *catalog, Test *test);
 
 /* After the first discovery: adds what only the assembly's attributes tell about the tests. */
 void catalog_complete(Catalog *catalog);

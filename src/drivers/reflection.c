@@ -187,3 +187,8 @@ bool reflection_has_type(Reflection *reflection, const char *name)
 {
     return metadata_find_type(reflection->main, name) != NULL;
 }
+
+bool reflection_uses_type(Reflection *reflection, const char *name)
+{
+    return metadata_references_type(reflection->main, name);
+}

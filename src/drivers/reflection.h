@@ -25,6 +25,9 @@ GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type
 /* Whether the assembly defines that type. */
 bool reflection_has_type(Reflection *reflection, const char *name);
 
+/* Whether it refers to that type of another assembly. */
+bool reflection_uses_type(Reflection *reflection, const char *name);
+
 /* Whether the attribute is of that type, or derives from it. */
 bool attribute_is(const Attribute *attribute, const char *type);
 

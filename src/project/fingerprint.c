@@ -21,7 +21,7 @@ typedef struct {
 struct Fingerprint {
     GArray *files;
     bool with_data;
-    uint64_t code_hash;
+    uint64_t code_hash, whole_hash;
 };
 
 static bool ends_in_any(const char *name, const char *const *endings)
@@ -60,6 +60,7 @@ static void add_folder(Fingerprint *fingerprint, const char *folder, const char 
         } else if (is_covered(fingerprint, name, &file.status) && stat(path, &file.status) == 0 &&
                    S_ISREG(file.status.st_mode) && hash_file(path, &file.hash)) {
             fingerprint->code_hash += is_code(name) ? hash_text(name, file.hash) : 0;
+            fingerprint->whole_hash += hash_text(path, file.hash);
             file.path = g_steal_pointer(&path);
             g_array_append_val(fingerprint->files, file);
         }
@@ -120,4 +121,9 @@ void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed)
 uint64_t fingerprint_of_code(const Fingerprint *fingerprint)
 {
     return fingerprint->code_hash;
+}
+
+uint64_t fingerprint_of_all(const Fingerprint *fingerprint)
+{
+    return fingerprint->with_data ? fingerprint->whole_hash : 0;
 }

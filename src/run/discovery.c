@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "run/guard.h"
+#include "run/listings.h"
 
 #define ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
 #define MAX_WARNINGS 10
@@ -67,8 +68,9 @@ static bool ask(Discovery *discovery)
     return false;
 }
 
-static void announce(Run *run, const Subject *subject)
+static void announce(Run *run, Subject *subject)
 {
+    subject->binaries = run->results != NULL ? guard_hash_binaries(subject) : 0;
     const Suite *suite = subject->suite;
     g_autofree char *binaries = run->results != NULL ? hash_spelled(subject->binaries) : NULL;
     run_emit(run, &(Event){EVENT_SUITE_FOUND,
@@ -95,7 +97,15 @@ static bool take_answer(Discovery *discovery)
         if (subject->catalog->needs_method_ids && run->results != NULL)
             return ask(discovery);
     }
-    subject->binaries = run->results != NULL ? guard_hash_binaries(subject) : 0;
+    listing_store(run, subject);
+    announce(run, subject);
+    return true;
+}
+
+bool discovery_is_spared(Run *run, Subject *subject)
+{
+    if (!listing_stands_in(run, subject))
+        return false;
     announce(run, subject);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "run/dispatcher.h"
 
+#include "base/text.h"
 #include "run/course.h"
 #include "run/crew.h"
 #include "run/discovery.h"
@@ -81,15 +82,15 @@ static void prepare_ahead(Run *run)
 
 static bool step_discovery(Run *run, void *data)
 {
-    size_t *next = data;
+    GQueue *waiting = data;
     bool stopped = run_must_stop(run), over = true;
     /* Discovery is all computation, so more of it than there are cores gains nothing. */
     for (size_t i = 0; i < MIN(run->stations->len, (size_t)run->cores); i++) {
         Station *station = run->stations->pdata[i];
         if (station->discovery != NULL && (stopped || discovery_advance(station->discovery)))
             g_clear_pointer(&station->discovery, discovery_free);
-        if (station->discovery == NULL && run->stop == STOP_NONE && *next < run->subjects->len) {
-            Subject *subject = run->subjects->pdata[(*next)++];
+        if (station->discovery == NULL && run->stop == STOP_NONE && !g_queue_is_empty(waiting)) {
+            Subject *subject = g_queue_pop_head(waiting);
             station->discovery = discovery_new(station, subject);
             if (discovery_advance(station->discovery))
                 g_clear_pointer(&station->discovery, discovery_free);
@@ -103,9 +104,17 @@ static bool step_discovery(Run *run, void *data)
 
 void dispatch_discovery(Run *run)
 {
-    size_t next = 0;
+    g_autoptr(GQueue) waiting = g_queue_new();
+    for (size_t i = 0; i < run->subjects->len; i++)
+        if (!discovery_is_spared(run, run->subjects->pdata[i]))
+            g_queue_push_tail(waiting, run->subjects->pdata[i]);
+    size_t spared = run->subjects->len - waiting->length;
+    if (spared > 0)
+        run_notice(run, NOTICE_INFO, "suites-spared",
+                   "the filter leaves out %zu unchanged suite%s, so no host starts for %s", spared,
+                   text_plural(spared), spared == 1 ? "it" : "them");
     prepare_ahead(run);
-    dispatch(run, step_discovery, &next);
+    dispatch(run, step_discovery, waiting);
 }
 
 static void abandon_all(Run *run)

@@ -23,6 +23,7 @@ sources = files(
   'lease.c',
   'ledger.c',
   'legs.c',
+  'listings.c',
   'meter.c',
   'mounts.c',
   'needs.c',

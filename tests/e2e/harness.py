@@ -190,7 +190,9 @@ class Lanes:
         return self("run", *arguments, **env)
 
     def shard(self, shard: str, *arguments: object, into: str = "shards", **env: str) -> Finished:
-        process = self.start("run", "--shard", shard, "--results-directory", into, *arguments, **env)
+        process = self.start(
+            "run", "--shard", shard, "--results-directory", into, *arguments, **env
+        )
         return self.finish(process, into, "-" + shard.replace("/", "of"))
 
     def data(self, *arguments: object, **env: str) -> Json:

@@ -37,7 +37,9 @@ def test_a_seed_fixes_lanes_and_order(lanes: Lanes) -> None:
 @pytest.mark.parametrize("variant", PROTOCOLS)
 def test_recheck_labels_each_failure(lanes: Lanes, variant: str) -> None:
     once = f"sh [ -e {lanes.folder}/seen ] || {{ touch {lanes.folder}/seen; echo first; false; }}"
-    run = lanes.run(puppet(variant), *classes(1), "--recheck", **act({"C1.A": once, "C1.B": "fail"}))
+    run = lanes.run(
+        puppet(variant), *classes(1), "--recheck", **act({"C1.A": once, "C1.B": "fail"})
+    )
     labels = {failure["name"]: failure["label"] for failure in run.expect(2).summary["failures"]}
     assert labels == {"Puppet.C1.A": "flaky", "Puppet.C1.B": "fails alone too"}
     assert "first" in run.result("C1.A")["message"] and run.summary["total"] == 3

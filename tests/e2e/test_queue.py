@@ -47,7 +47,9 @@ class Crew:
         self.workers[name].wait()
 
     def await_done(self, units: int) -> None:
-        wait_until(lambda: self.redis("HGET", "lanes:{k}:plan", "units_done") == str(units), "results")
+        wait_until(
+            lambda: self.redis("HGET", "lanes:{k}:plan", "units_done") == str(units), "results"
+        )
 
     def ran(self) -> Counter[str]:
         return Counter((self.lanes.folder / "ran").read_text().split())
@@ -85,8 +87,11 @@ def test_workers_run_each_test_once_and_share_the_verdict(crew: Crew, variant: s
 
 def test_the_longest_goes_first_and_a_late_worker_has_the_verdict(crew: Crew) -> None:
     crew.suite('test "$1" != b')
-    crew.lanes.write("times.json", '{"version": 1, "classes": [{"suite": "checks", "class": "checks", '
-                     '"tests": 6, "seconds": 9, "methods": [{"method": "e", "tests": 1, "seconds": 8}]}]}')
+    crew.lanes.write(
+        "times.json",
+        '{"version": 1, "classes": [{"suite": "checks", "class": "checks", '
+        '"tests": 6, "seconds": 9, "methods": [{"method": "e", "tests": 1, "seconds": 8}]}]}',
+    )
     first = crew.run("x", "--durations", "times.json").expect(2)
     assert first.results[0]["name"] == "e"
     late = crew.run("y").expect(2)
@@ -110,7 +115,9 @@ def test_a_worker_whose_report_is_missing_is_named(crew: Crew) -> None:
 
 
 @pytest.mark.parametrize("is_uploaded", [True, False])
-def test_a_dead_workers_units_are_reclaimed_and_its_results_kept(crew: Crew, is_uploaded: bool) -> None:
+def test_a_dead_workers_units_are_reclaimed_and_its_results_kept(
+    crew: Crew, is_uploaded: bool
+) -> None:
     gate = crew.gated('[ "$1$WORKER" = bx ]')
     gate.await_arrival(crew.start("x", *QUICK))
     crew.kill("x")
@@ -249,12 +256,17 @@ def test_the_key_comes_from_ci_and_a_new_attempt_runs_anew(crew: Crew) -> None:
     crew.suite("true")
     assert "--run-key" in crew.lanes.run("--queue", crew.redis.url).expect(5).stderr
     for attempt in "112":
-        crew.lanes.run("--queue", crew.redis.url, GITHUB_RUN_ID="9", GITHUB_RUN_ATTEMPT=attempt).expect(0)
+        crew.lanes.run(
+            "--queue", crew.redis.url, GITHUB_RUN_ID="9", GITHUB_RUN_ATTEMPT=attempt
+        ).expect(0)
     assert crew.ran() == Counter(NAMES * 2)
 
 
 def test_the_password_shows_nowhere(crew: Crew) -> None:
-    crew.suite("env; cat /proc/$PPID/environ /proc/$(cat pid)/cmdline /proc/$(cat pid)/environ; false", tests=["a"])
+    crew.suite(
+        "env; cat /proc/$PPID/environ /proc/$(cat pid)/cmdline /proc/$(cat pid)/environ; false",
+        tests=["a"],
+    )
     url = crew.redis.url
     crew.lanes.prefix = ["sh", "-c", 'echo $$ >pid; exec "$@"', "-"]
     run = crew.run("x", "--isolation", "off", LANES_QUEUE=url, REDIS_URL=url, PW=PASSWORD,

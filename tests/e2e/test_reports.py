@@ -7,7 +7,9 @@ import os
 import pytest
 from harness import SAMPLES, Lanes, act, puppet, shell_suite
 
-needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="no sample reports beside the checkout")
+needs_samples = pytest.mark.skipif(
+    not SAMPLES.exists(), reason="no sample reports beside the checkout"
+)
 
 
 def trx(results: str, summary: str = '<ResultSummary outcome="Completed"/>', more: str = "") -> str:
@@ -20,8 +22,10 @@ def result(name: str = "N.C.T", outcome: str = "Passed", inner: str = "", more: 
 
 def junit(times: dict[str, object], timestamp: str = "2026-01-01T00:00:00") -> str:
     cases = "".join(
-        f'<testcase classname="{name.rpartition(".")[0]}" name="{name.rpartition(".")[2]}" time="{time}"/>'
-        for name, time in times.items())
+        f'<testcase classname="{name.rpartition(".")[0]}" '
+        f'name="{name.rpartition(".")[2]}" time="{time}"/>'
+        for name, time in times.items()
+    )
     return f'<testsuite name="All.dll" timestamp="{timestamp}">{cases}</testsuite>'
 
 
@@ -32,15 +36,21 @@ def test_real_reports_give_their_counts(lanes: Lanes) -> None:
     for row in rows:
         expected = [int(row[key]) for key in ("total", "passed", "failed", "skipped")]
         merge = lanes("merge", SAMPLES / row["file"])
-        merge.expect(2 if expected[2] else 8 if not expected[0] else 9 if "abort" in row["file"] else 0)
+        merge.expect(
+            2 if expected[2] else 8 if not expected[0] else 9 if "abort" in row["file"] else 0
+        )
         merge.reports()
         for counts in (merge.summary, lanes.data("durations", SAMPLES / row["file"])):
-            assert [counts[key] for key in ("total", "passed", "failed", "skipped")] == expected, row
+            assert [
+                counts[key] for key in ("total", "passed", "failed", "skipped")
+            ] == expected, row
         assert merge.summary["test_seconds"] == pytest.approx(float(row["seconds"]), abs=0.001)
 
 
 @needs_samples
-@pytest.mark.parametrize("name", ["jest-large.xml", "mstest-large-datafeed.trx", "testng-large-pulsar.xml"])
+@pytest.mark.parametrize(
+    "name", ["jest-large.xml", "mstest-large-datafeed.trx", "testng-large-pulsar.xml"]
+)
 def test_shards_of_real_suites_are_near_the_bound(lanes: Lanes, name: str) -> None:
     plan = lanes.data("plan", SAMPLES / name, "--max-shards", 16)
     for shards in (4, 8, 16):
@@ -48,16 +58,27 @@ def test_shards_of_real_suites_are_near_the_bound(lanes: Lanes, name: str) -> No
         assert bound <= plan["forecasts"][shards - 1]["slowest_shard_seconds"] <= bound * 1.03
 
 
-@pytest.mark.parametrize(("text", "cause"), [
-    (trx(result(), '<ResultSummary outcome="Aborted"/>'), "Aborted"),
-    (trx(result(), ""), "no ResultSummary"),
-    (trx(result(), '<ResultSummary outcome="Completed"><Counters total="2"/></ResultSummary>'), "holds 1"),
-    (trx(result("P", "Failed", f"<InnerResults>{result()}</InnerResults>")), "P failed"),
-    (trx(result())[:-15], "cut short"),
-    (trx(result(outcome="PassedButRunAborted")), "PassedButRunAborted"),
-    ('<testsuite tests="3"><testcase name="a"/></testsuite>', "2 more tests"),
-    ('<testsuite errors="1"><testcase name="a"/><error message="boom"/></testsuite>', "no test has"),
-])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (trx(result(), '<ResultSummary outcome="Aborted"/>'), "Aborted"),
+        (trx(result(), ""), "no ResultSummary"),
+        (
+            trx(
+                result(), '<ResultSummary outcome="Completed"><Counters total="2"/></ResultSummary>'
+            ),
+            "holds 1",
+        ),
+        (trx(result("P", "Failed", f"<InnerResults>{result()}</InnerResults>")), "P failed"),
+        (trx(result())[:-15], "cut short"),
+        (trx(result(outcome="PassedButRunAborted")), "PassedButRunAborted"),
+        ('<testsuite tests="3"><testcase name="a"/></testsuite>', "2 more tests"),
+        (
+            '<testsuite errors="1"><testcase name="a"/><error message="boom"/></testsuite>',
+            "no test has",
+        ),
+    ],
+)
 def test_a_run_that_lists_only_passes_may_not_be_green(lanes: Lanes, text: str, cause: str) -> None:
     merge = lanes("merge", lanes.write("report.xml", text)).expect(9)
     assert merge.summary["passed"] == 1 and cause in merge.summary["reason"]
@@ -75,7 +96,9 @@ def test_a_run_that_lists_only_passes_may_not_be_green(lanes: Lanes, text: str, 
     (trx(result(more='duration="soon"')), "soon"),
     (junit({"C.T": "1,234"}), "1,234"),
 ], ids=range(9))
-def test_what_is_no_report_is_refused_and_retracts_the_last_merge(lanes: Lanes, text: str, cause: str) -> None:
+def test_what_is_no_report_is_refused_and_retracts_the_last_merge(
+    lanes: Lanes, text: str, cause: str
+) -> None:
     lanes("merge", lanes.write("good.trx", trx(result()))).expect(0)
     merge = lanes("merge", "good.trx", lanes.write("bad.xml", text)).expect(5)
     assert "bad.xml" in merge.stderr and cause in merge.stderr and not merge.is_green_anywhere()
@@ -122,19 +145,31 @@ def test_attachments_cannot_leave_their_folder(lanes: Lanes) -> None:
     lanes.write("job/b.xml", f'<testsuite><testcase name="J"><system-out>[[ATTACHMENT|{secret}]]'
                 "</system-out></testcase></testsuite>")
     merge = lanes("merge", "job").expect(0)
-    kept = [(merge.folder / path).read_text() for r in merge.results for path in r.get("attachments", [])]
+    kept = [
+        (merge.folder / path).read_text()
+        for r in merge.results
+        for path in r.get("attachments", [])
+    ]
     assert kept == ["first", "second"] and len(merge.notices("attachment-lost")) == 3
     assert len(merge.reports()["results.trx"].findall(".//{*}ResultFile")) == 2
 
 
 def test_durations_rank_and_average(lanes: Lanes) -> None:
     old = lanes.write("old.xml", junit({"A.X.slow": 10, "A.Y.gone": 1}))
-    new = lanes.write("new.xml", junit({"A.X.slow": "20,0", "B.Z.p": 1, "B.Z.q": 1}, "2026-02-01T00:00:00"))
+    new = lanes.write(
+        "new.xml", junit({"A.X.slow": "20,0", "B.Z.p": 1, "B.Z.q": 1}, "2026-02-01T00:00:00")
+    )
 
     def ranked(table: str, *flags: object) -> list[tuple[str, float]]:
-        return [(row["name"], row["seconds"]) for row in lanes.data("durations", old, new, *flags)[table]]
+        return [
+            (row["name"], row["seconds"])
+            for row in lanes.data("durations", old, new, *flags)[table]
+        ]
 
-    assert ranked("tests")[0] == ("A.X.slow", 15) and ranked("tests", "--runs", 1)[0] == ("A.X.slow", 20)
+    assert ranked("tests")[0] == ("A.X.slow", 15) and ranked("tests", "--runs", 1)[0] == (
+        "A.X.slow",
+        20,
+    )
     assert ranked("namespaces") == [("A", 16), ("B", 2)]
     assert ranked("classes", "--heavy") == [("A.X", 15)]
     assert ranked("classes", "--counts", "--top", 1) == [("B.Z", 2)]
@@ -143,12 +178,18 @@ def test_durations_rank_and_average(lanes: Lanes) -> None:
 
 def test_durations_of_the_history_have_fixtures_cpu_and_memory(lanes: Lanes) -> None:
     assert "no run is on record" in lanes("durations").expect(5).stderr
-    lanes.run(puppet(), "-j", 1, **act({"C3.setup": "sleep 2000", "C3.[AB]": "sleep 700"})).expect(0)
+    lanes.run(puppet(), "-j", 1, **act({"C3.setup": "sleep 2000", "C3.[AB]": "sleep 700"})).expect(
+        0
+    )
     lanes.run(puppet(), "--filter", "Name=C").expect(0)
     lanes("durations", "--runs", 2, "-o", "times.json").expect(0)
     classes = json.loads((lanes.folder / "times.json").read_text())["classes"]
-    assert [(each["class"], each["tests"]) for each in classes] == [(f"Puppet.C{n}", 3) for n in range(1, 9)]
-    assert classes[2]["seconds"] > 2 and classes[2]["memory_mib"] > 20 and "cpu_seconds" in classes[2]
+    assert [(each["class"], each["tests"]) for each in classes] == [
+        (f"Puppet.C{n}", 3) for n in range(1, 9)
+    ]
+    assert (
+        classes[2]["seconds"] > 2 and classes[2]["memory_mib"] > 20 and "cpu_seconds" in classes[2]
+    )
 
 
 def test_a_bad_durations_file_is_refused_before_any_test(lanes: Lanes) -> None:
@@ -167,7 +208,9 @@ def test_the_plan_weighs_fixed_cost_lanes_and_concurrency(lanes: Lanes) -> None:
     assert [each["machine_minutes"] for each in plan["forecasts"][:2]] == [16, 20]
     assert [job["shard"] for job in plan["matrix"]["include"]] == ["1/4", "2/4", "3/4", "4/4"]
     text = lanes("plan", report, "--fixed-cost", "4m", "-j", 2).expect(0).stdout
-    assert [line.split()[0] for line in text.splitlines() if "<-" in line] == ["4"] and "N.C00" in text
+    assert [line.split()[0] for line in text.splitlines() if "<-" in line] == [
+        "4"
+    ] and "N.C00" in text
 
 
 def test_the_plan_of_a_target_uses_the_history_for_times(lanes: Lanes) -> None:

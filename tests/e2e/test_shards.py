@@ -88,7 +88,9 @@ def test_only_auto_reads_the_variables_of_ci(lanes: Lanes) -> None:
 def test_a_run_counts_once_however_often_it_is_given(lanes: Lanes) -> None:
     three_shards(lanes)
     shutil.copytree(lanes.folder / "shards", lanes.folder / "copy")
-    assert lanes("merge", "shards", "copy", "shards/junit-1of3.xml").expect(0).names("passed") == NAMES
+    assert (
+        lanes("merge", "shards", "copy", "shards/junit-1of3.xml").expect(0).names("passed") == NAMES
+    )
     # The first merge lies among the inputs of these.
     assert lanes("merge", ".").expect(0).names("passed") == NAMES
     again = lanes("merge", "TestResults", "shards", "--results-directory", "again").expect(0)
@@ -112,7 +114,9 @@ def test_a_missing_or_truncated_shard_is_named(lanes: Lanes, name: str) -> None:
 def test_a_result_that_was_edited_out_is_missed(lanes: Lanes) -> None:
     three_shards(lanes)
     log = lanes.folder / "shards/events-2of3.jsonl"
-    log.write_text("".join(line for line in log.read_text().splitlines(True) if '"name":"b"' not in line))
+    log.write_text(
+        "".join(line for line in log.read_text().splitlines(True) if '"name":"b"' not in line)
+    )
     incomplete(lanes("merge", *lanes.folder.glob("shards/*.jsonl")), "1 of its 2 results")
 
 
@@ -170,11 +174,16 @@ def test_a_second_attempt_replaces_a_killed_one(lanes: Lanes, pattern: str) -> N
     incomplete(lanes("merge", *lanes.folder.glob(f"all/{pattern}")), "shard 1/1")
     gate.open()
     lanes.shard("1/1", into="all/second").expect(0)
-    assert lanes("merge", *lanes.folder.glob(f"all/{pattern}")).expect(0).names("passed") == ["a", "b"]
+    assert lanes("merge", *lanes.folder.glob(f"all/{pattern}")).expect(0).names("passed") == [
+        "a",
+        "b",
+    ]
 
 
 @pytest.mark.parametrize("attempts", [("b", ""), ("", "b")])
-def test_a_test_that_fails_in_one_attempt_of_two_is_flaky(lanes: Lanes, attempts: list[str]) -> None:
+def test_a_test_that_fails_in_one_attempt_of_two_is_flaky(
+    lanes: Lanes, attempts: list[str]
+) -> None:
     three_shards(lanes, BAD=attempts[0])
     lanes.shard("2/3", into="again", BAD=attempts[1])
     merge = lanes("merge", "shards", "again").expect(2)
@@ -201,7 +210,9 @@ def test_the_minimum_is_for_all_shards_and_a_limit_for_each(lanes: Lanes) -> Non
 
 def test_shards_share_a_folder_at_once(lanes: Lanes) -> None:
     gates = {name: Gate(lanes.folder, name) for name in "ab"}
-    shell_suite(lanes, "\n".join(f'[ "$1" != {n} ] || {{ {g.command}; }}' for n, g in gates.items()), "a b")
+    shell_suite(
+        lanes, "\n".join(f'[ "$1" != {n} ] || {{ {g.command}; }}' for n, g in gates.items()), "a b"
+    )
     runs = [lanes.start("run", "--shard", f"{index}/2") for index in (1, 2)]
     for gate in gates.values():
         gate.await_arrival()

@@ -33,6 +33,16 @@ static void tie_ordered(Catalog *catalog, const Attribute *attribute)
                                             dot != NULL ? (int)(dot - name) : 0, name);
 }
 
+static bool builds_live_tests(const Attribute *attribute)
+{
+    static const char *const constant[] = {NUNIT("Test"), NUNIT("TestCase"), NUNIT("TestFixture"),
+                                           NUNIT("SetUpFixture"), NULL};
+    return (attribute_is(attribute, "NUnit.Framework.Interfaces.ITestBuilder") ||
+            attribute_is(attribute, "NUnit.Framework.Interfaces.ISimpleTestBuilder") ||
+            attribute_is(attribute, "NUnit.Framework.Interfaces.IFixtureBuilder")) &&
+           !g_strv_contains(constant, attribute->meta->type);
+}
+
 static void read_rules(Catalog *catalog)
 {
     SuiteRules *rules = catalog->rules;
@@ -44,6 +54,7 @@ static void read_rules(Catalog *catalog)
         bool on_assembly = attribute->type == NULL;
         int64_t scope = parallel_scope(attribute);
         overlaps |= (scope & SCOPE_CHILDREN) || (attribute->member != NULL && (scope & SCOPE_SELF));
+        catalog->has_live_names |= builds_live_tests(attribute);
         if (scope == SCOPE_NONE)
             framework_mark_serial(catalog, attribute);
         else if (attribute_is(attribute, NUNIT("LevelOfParallelism")))
@@ -57,6 +68,10 @@ static void read_rules(Catalog *catalog)
                  attribute->member == NULL)
             tie_ordered(catalog, attribute);
     }
+    static const char *const on_parameters[] = {NUNIT("ValueSource"), NUNIT("Random"),
+                                                "NUnit.Framework.Interfaces.IParameterDataSource"};
+    for (size_t i = 0; i < G_N_ELEMENTS(on_parameters); i++)
+        catalog->has_live_names |= reflection_uses_type(catalog->reflection, on_parameters[i]);
     workers = framework_setting(catalog, "NUnit/NumberOfTestWorkers", workers);
     rules->serial |= workers <= 1;
     rules->own_threads = overlaps ? MAX(workers, 1) : 1;

@@ -75,6 +75,7 @@ static void read_rules(Catalog *catalog)
     const GArray *attributes = reflection_attributes(catalog->reflection);
     for (size_t i = 0; i < attributes->len; i++) {
         const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        catalog->has_live_names |= attribute_is(attribute, TUNIT("DynamicTestBuilder"));
         if (attribute_is(attribute, TUNIT("NotInParallel")))
             read_marker(catalog, attribute);
         else if (attribute_is(attribute, TUNIT("DependsOn")))

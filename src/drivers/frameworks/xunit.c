@@ -79,6 +79,7 @@ static void read_rules(Catalog *catalog)
             read_class_attribute(catalog, attribute, alone);
         else if (attribute_integer(attribute, "DisableParallelization", -1, false))
             framework_mark_serial(catalog, attribute);
+        catalog->has_live_names |= attribute_is(attribute, "Xunit.TestFrameworkAttribute");
         if (all_tied && attribute->type != NULL)
             g_ptr_array_add(framework_class_rules(catalog, attribute)->needs,
                             g_strdup_printf("[%s]", catalog->suite->name));

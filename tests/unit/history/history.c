@@ -123,6 +123,23 @@ static void test_outliers(void)
     }
 }
 
+static void test_renames(void)
+{
+    History *first = start_run(1, 1);
+    add_result(first, "Adds", OUTCOME_PASSED, FAILURE_TEST, 900);
+    add_batch(first, (ClassTime){"Cart", 1000, 1}, 0, 0);
+    finish_run(first, VERDICT_PASSED);
+
+    Test same = {.method = (char *)"Adds"}, other = {.method = (char *)"Pays"};
+    g_autoptr(GHashTable) by_class = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(by_class, (char *)"Basket", &(GPtrArray){(void *[]){&same}, 1});
+    g_hash_table_insert(by_class, (char *)"Till", &(GPtrArray){(void *[]){&other}, 1});
+    g_autoptr(History) history = open_history();
+    history_follow_renames(history, "key", by_class);
+    g_assert_cmpint(class_time(history, "Basket"), ==, 1000);
+    g_assert_cmpint(class_time(history, "Till"), ==, -1);
+}
+
 static size_t slower_after(int64_t usec, RunFinished finished)
 {
     g_autoptr(History) history = start_run(1, 1);
@@ -292,6 +309,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/history/times", test_times, in_empty_folder);
     g_test_add_data_func("/history/teaches-nothing", test_what_teaches_nothing, in_empty_folder);
     g_test_add_data_func("/history/outliers", test_outliers, in_empty_folder);
+    g_test_add_data_func("/history/renames", test_renames, in_empty_folder);
     g_test_add_data_func("/history/slower", test_slower, in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
     g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);

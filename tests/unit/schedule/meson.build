@@ -1,4 +1,5 @@
 tests = [
+  'admission',
   'rerun',
   'scheduler',
   'selection',

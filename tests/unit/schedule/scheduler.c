@@ -253,7 +253,7 @@ static void test_any_run(void)
 {
     for (int round = 0; round < 1500; round++) {
         g_auto(Simulation) run = {
-            .lanes = g_test_rand_int_range(1, MAX_LANES + 1),
+            .lanes = g_test_rand_int_range(1, 17),
             .frugal = g_test_rand_bit(),
             .costs = {g_test_rand_int_range(0, 3) * SEC, g_test_rand_int_range(0, 3) * 150 * MSEC},
             .costs_known = g_test_rand_bit(),

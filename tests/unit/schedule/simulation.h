@@ -6,7 +6,7 @@
 #define SEC INT64_C(1000000)
 
 enum {
-    MAX_LANES = 16,
+    MAX_LANES = 64,
     MAX_SUITES = 3,
     RESOURCES = 3, /* that with index N may be used by N + 1 lanes */
 };

@@ -1,0 +1,57 @@
+using System.Diagnostics;
+using System.Net.Sockets;
+using System.Runtime.CompilerServices;
+
+namespace Bench;
+
+public static class Work
+{
+    // Optimised from the first call, so that a step costs the same in a new process as in an old one.
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public static void Compute(long steps)
+    {
+        // Xorshift: each step needs the one before, and the state never becomes zero.
+        ulong state = 1;
+        for (long step = 0; step < steps; step++)
+        {
+            state ^= state << 13;
+            state ^= state >> 7;
+            state ^= state << 17;
+        }
+        Require(state != 0);
+    }
+
+    public static void Serve(int milliseconds)
+    {
+        using TcpListener server = TcpListener.Create(58091);
+        server.Start();
+        Thread.Sleep(milliseconds);
+    }
+
+    /// <summary>Waits 600 ms in 30 steps, each of which needs a core at once.</summary>
+    public static void MeetDeadline()
+    {
+        Stopwatch clock = Stopwatch.StartNew();
+        for (int step = 0; step < 30; step++)
+        {
+            Task.Delay(20).Wait();
+        }
+        Require(clock.ElapsedMilliseconds < 1000);
+    }
+
+    public static void Hold(int megabytes, int milliseconds)
+    {
+        byte[] block = new byte[megabytes * 1_000_000];
+        Array.Fill(block, (byte)1);
+        Thread.Sleep(milliseconds);
+        Require(block[^1] == 1);
+    }
+
+    public static void Require(bool condition)
+    {
+        if (!condition)
+        {
+            throw new InvalidOperationException();
+        }
+    }
+}

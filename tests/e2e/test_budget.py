@@ -1,0 +1,85 @@
+"""What -j auto and --memory allow, and the hosts that a filter spares."""
+
+import os
+import shutil
+
+import pytest
+from harness import Finished, Lanes, act, assembly, classes, puppet, shell_suite
+
+ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+
+
+def most_at_once(run: Finished) -> int:
+    busy, most = set(), 0
+    for event in run.log:
+        if event["event"] == "batch_started":
+            busy.add(event["lane"])
+        elif event["event"] == "batch_finished":
+            busy.remove(event["lane"])
+        most = max(most, len(busy))
+    return most
+
+
+@pytest.mark.quiet
+def test_lanes_are_added_while_the_tests_wait(lanes: Lanes) -> None:
+    lanes.prefix = ONE_CORE
+    barrier = "touch here-$1; until [ $(ls here-* | wc -l) = 4 ]; do sleep 0.2; done"
+    shell_suite(lanes, barrier, "a b c d")
+    run = lanes.run("--memory", "2G").expect(0)
+    assert "on up to 4 lanes and 4 threads in all, within 2" in run.stdout.splitlines()[0]
+    assert most_at_once(run) == 4 and run.events("usage_sampled")
+
+
+def test_a_unit_above_the_budget_runs_alone(lanes: Lanes) -> None:
+    hold = "/usr/bin/python3 -c 'import time; block = b\"x\" * 200_000_000; time.sleep(1)'"
+    shell_suite(lanes, hold, "a b")
+    assert most_at_once(lanes.run("-j", 2).expect(0)) == 2
+    run = lanes.run("-j", 2, "--memory", "100M").expect(0)
+    assert most_at_once(run) == 1 and "100 MiB (--memory)" in run.notices("over-budget")[0]
+
+
+def test_nothing_runs_beside_an_exclusive_resource(lanes: Lanes) -> None:
+    script = (
+        'touch busy-$1; sleep 0.2; [ $1 != timed ] || [ "$(ls busy-*)" = busy-timed ]; rm busy-$1'
+    )
+    shell_suite(
+        lanes, script, "a b timed c d", "[resource clock]\nfilter = timed\nexclusive = true\n"
+    )
+    assert most_at_once(lanes.run("-j", 3).expect(0)) == 3
+
+
+@pytest.mark.parametrize("size", ["4", "-1G", "lots", "0M"])
+def test_a_size_needs_its_unit(lanes: Lanes, size: str) -> None:
+    assert "such as 512M or 4G" in lanes.run("--memory", size).expect(5).stderr
+
+
+def test_a_host_that_keeps_growing_is_replaced(lanes: Lanes) -> None:
+    run = lanes.run(
+        puppet(), "-j", 1, "--shuffle=1", **act({"C..A": "leak 200", "C..B": "sleep 500"})
+    )
+    assert run.expect(0).notices("host-replaced") and max(r["host"] for r in run.results) > 1
+
+
+def test_a_filter_spares_unchanged_suites_their_hosts(lanes: Lanes) -> None:
+    copy = shutil.copytree(puppet("Xunit2").parent, lanes.folder / "copy")
+    suites = [
+        copy / "PuppetXunit2.dll",
+        assembly("flaky", "FlakyNunit"),
+        assembly("conformance", "Nunit"),
+    ]
+    sound = ["--filter", "FullyQualifiedName=Flaky.Victims.Sound"]
+
+    def spared(*arguments: str) -> bool:
+        run = lanes.run(*suites, *arguments).expect(0)
+        assert run.events("tests_selected")[0]["discovered"] == discovered
+        return any("1 unchanged suite," in text for text in run.notices("suites-spared"))
+
+    # The third has rows that code names, so it is never spared.
+    discovered = lanes.run(*suites, *sound).expect(0).events("tests_selected")[0]["discovered"]
+    assert spared(*sound)
+    assert spared(*classes(1))
+    (copy / "xunit.runner.json").write_text("{}")
+    assert not spared(*sound)
+    for listing in (lanes.folder / ".lanes" / "listings").iterdir():
+        listing.write_bytes(listing.read_bytes()[:-20])
+    assert not spared(*sound)
