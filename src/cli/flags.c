@@ -139,12 +139,12 @@ static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GErro
     if (flag->setting == NULL)
         return refuse(spelling, all, error);
     const char *next = (*arguments)[1];
+    bool number_follows =
+        next != NULL && next[0] != '\0' && next[strspn(next, G_CSET_DIGITS)] == '\0';
     if (word[length] != '\0')
         flag->value = word + length + !is_count;
-    else if (flag->setting->kind == SETTING_SEED && next != NULL && next[0] != '\0' &&
-             next[strspn(next, G_CSET_DIGITS)] == '\0')
-        flag->value = *++*arguments;
-    else if (flag->setting->kind == SETTING_SWITCH || flag->setting->kind == SETTING_SEED)
+    else if (flag->setting->kind == SETTING_SWITCH ||
+             (flag->setting->kind == SETTING_SEED && !number_follows))
         flag->value = "true";
     else if (next == NULL || g_str_has_prefix(next, "--"))
         return fail(error, EXIT_USAGE, "%s needs a value: %s", spelling, flag->setting->value);

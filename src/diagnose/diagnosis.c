@@ -79,7 +79,9 @@ static const char *order_note(const Diagnosis *diagnosis)
     if (hunt->found.others == NULL && trial != NULL && trial->before->len < trial->others->len)
         return "Its framework ran it before some tests of its class, and that order cannot be "
                "forced. So what they leave in a fixture of the class was not tried.";
-    for (size_t i = 0; hunt->found.kind == TRIAL_AFTER && i < diagnosis->series->trials->len; i++) {
+    if (hunt->found.others == NULL || hunt->found.kind != TRIAL_AFTER)
+        return NULL;
+    for (size_t i = 0; i < diagnosis->series->trials->len; i++) {
         trial = diagnosis->series->trials->pdata[i];
         if (trial->others->len == hunt->found.others->len && trial->others->len > 1 &&
             trial->others->pdata[0] == hunt->found.others->pdata[0] && !ran_in_order(trial))

@@ -29,7 +29,7 @@ void record_free(Record *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 
 /* An EventSink. */
-void record_on_event(const Event *event, void *record);
+void record_on_event(const Event *event, void *data);
 
 /* The last failure among those that the word names best, or NULL. */
 const Deed *record_failure(const Record *record, const char *word);

@@ -32,4 +32,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
 
 /* An EventSink. Of several rounds it keeps the first with a failure in that lane, or else the last.
  */
-void script_on_event(const Event *event, void *script);
+void script_on_event(const Event *event, void *data);

@@ -152,7 +152,7 @@ static char *attachment_part(const char *path, int part)
 static void append_files(GString *out, const TestFinished *result, const char *folder)
 {
     g_string_append(out, "      <ResultFiles>\n");
-    for (const char *const *path = result->attachments; *path != NULL; path++) {
+    for (const char *const *path = result->attachments; path != NULL && *path != NULL; path++) {
         g_autofree char *own = attachment_part(*path, PATH_FOLDER);
         g_autofree char *file = attachment_part(*path, PATH_FILE);
         if (g_strcmp0(own, folder) != 0)

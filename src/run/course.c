@@ -64,8 +64,10 @@ Course *course_replayed(Run *run)
     for (size_t i = 0; i < script->requests->len; i++) {
         const ScriptRequest *request = script->requests->pdata[i];
         Subject *subject = subject_labelled(run, request->suite);
+        if (subject == NULL)
+            continue;
         g_autoptr(GPtrArray) tests = g_ptr_array_new();
-        for (size_t k = 0; subject != NULL && k < request->tests->len; k++) {
+        for (size_t k = 0; k < request->tests->len; k++) {
             const Test *test = subject_find_past(subject, request->tests->pdata[k]);
             if (!g_hash_table_contains(subject->unit_of, test))
                 continue;

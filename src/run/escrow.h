@@ -21,7 +21,7 @@ void escrow_take(Escrow *escrow, const Event *event);
 void escrow_seal(Escrow *escrow, const Unit *unit, bool is_leaving);
 
 /* For QueueListener. */
-void escrow_settle(Escrow *escrow, const char *piece, bool counts);
+void escrow_settle(Escrow *escrow, const char *name, bool counts);
 void escrow_adopt(Escrow *escrow, const char *piece, const char *events);
 
 /* At the end: gives the reports all that is still held. */

@@ -51,7 +51,8 @@ static void expect_unit(History *history, const Subject *subject, Unit *unit)
         cpu_usec += usec * past->demand.cpu_percent;
         sampled_usec += past->demand.cpu_percent > 0 ? usec : 0;
     }
-    unit->demand.cpu_percent = sampled_usec * 2 > known_usec ? (int)(cpu_usec / sampled_usec) : 0;
+    unit->demand.cpu_percent =
+        sampled_usec * 2 > known_usec ? (int)(cpu_usec / MAX(sampled_usec, 1)) : 0;
     unit->expected_usec =
         known_tests == 0 ? UNKNOWN_USEC : known_usec * unit->tests->len / known_tests;
 }

@@ -67,11 +67,10 @@ void costs_add_class(Costs *costs, const GPtrArray *members)
     for (size_t i = 0; i < members->len; i++) {
         Test *test = members->pdata[i];
         const MethodDuration *method = g_hash_table_lookup(class->methods, test->method);
-        int64_t usec = method != NULL
-                           ? (int64_t)((double)method->usec * scale) / (int64_t)rows_of(rows, test)
-                       : are_new                 ? class->usec / MAX(class->tests, 1)
-                       : unlisted < members->len ? rest / unlisted
-                                                 : class->usec / unlisted;
+        int64_t usec =
+            method != NULL ? (int64_t)((double)method->usec * scale) / (int64_t)rows_of(rows, test)
+            : are_new      ? class->usec / MAX(class->tests, 1)
+                           : (unlisted < members->len ? rest : class->usec) / MAX(unlisted, 1);
         usec += are_new || unlisted == 0 ? rest / members->len : 0;
         g_hash_table_insert(costs->tests, test, GSIZE_TO_POINTER(MAX(usec, LEAST_TEST_USEC)));
     }

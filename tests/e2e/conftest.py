@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,12 @@ from pathlib import Path
 import pytest
 from harness import FIXTURES, NOBODY, Lanes
 from machine import Machine
+
+
+def pytest_configure() -> None:
+    """Under nohup or a shell's `&`, lanes would inherit these as ignored, and respect that."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
