@@ -85,8 +85,10 @@ char *excerpt_text(const Excerpt *excerpt)
 
 char *excerpt_of(const char *text, size_t limit)
 {
-    if (text == NULL)
+    if (text == NULL || text[0] == '\0')
         return NULL;
+    if (strlen(text) <= limit)
+        return g_utf8_make_valid(text, -1);
     g_autoptr(Excerpt) excerpt = excerpt_new(limit);
     excerpt_append(excerpt, text, strlen(text));
     return excerpt_text(excerpt);

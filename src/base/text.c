@@ -11,14 +11,23 @@ int32_t text_stand_in_unit(gunichar character)
     return -1;
 }
 
+static const char *skip_printable_ascii(const char *at)
+{
+    while (*at >= ' ' && *at < 0x7F)
+        at++;
+    return at;
+}
+
 void text_append_printable(GString *out, const char *text, TextShape shape)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    const char *rest = skip_printable_ascii(text);
+    g_string_append_len(out, text, rest - text);
+    if (*rest == '\0')
+        return;
+    g_autofree char *valid = g_utf8_make_valid(rest, -1);
     const char *kept = valid;
     const char *at = valid;
-    for (; *at != '\0'; at = g_utf8_next_char(at)) {
-        if (*at >= ' ' && *at < 0x7F)
-            continue;
+    for (; *(at = skip_printable_ascii(at)) != '\0'; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (shape == TEXT_BLOCK && (character == '\n' || character == '\t'))
             continue;

@@ -29,7 +29,8 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
                          .tests = g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
                          .by_id = g_hash_table_new(g_str_hash, g_str_equal),
                          .by_class = lists_by_name(),
-                         .method_ids = lists_by_name()};
+                         .method_ids = lists_by_name(),
+                         .keys = vstest_keys_new()};
     if (catalog->framework->read_rules == NULL) {
         /* Nothing says that an unknown adapter's set-up can run twice. */
         catalog->rules->needs_fresh_hosts = suite->protocol != PROTOCOL_COMMAND;
@@ -54,8 +55,18 @@ void catalog_free(Catalog *catalog)
     g_hash_table_unref(catalog->by_class);
     g_hash_table_unref(catalog->method_ids);
     g_ptr_array_unref(catalog->tests);
+    g_clear_pointer(&catalog->found_again, g_ptr_array_unref);
+    vstest_keys_free(catalog->keys);
     reflection_free(catalog->reflection);
     g_free(catalog);
+}
+
+static void enter(Catalog *catalog, Test *test)
+{
+    g_ptr_array_add(catalog->tests, test);
+    list_add(catalog->by_class, test->class_name, test, NULL);
+    if (!g_hash_table_contains(catalog->by_id, test->id))
+        g_hash_table_insert(catalog->by_id, test->id, test);
 }
 
 void catalog_add(Catalog *catalog, HostMode mode, Test *test)
@@ -68,15 +79,36 @@ void catalog_add(Catalog *catalog, HostMode mode, Test *test)
         test_free(test);
         return;
     }
-    catalog_restore(catalog, test);
+    if (catalog->found_again != NULL)
+        g_ptr_array_add(catalog->found_again, test);
+    else
+        enter(catalog, test);
 }
 
-void catalog_restore(Catalog *catalog, Test *test)
+void catalog_restore(Catalog *catalog, GPtrArray *tests)
 {
-    g_ptr_array_add(catalog->tests, test);
-    list_add(catalog->by_class, test->class_name, test, NULL);
-    if (!g_hash_table_contains(catalog->by_id, test->id))
-        g_hash_table_insert(catalog->by_id, test->id, test);
+    for (size_t i = 0; i < tests->len; i++)
+        enter(catalog, g_steal_pointer(&tests->pdata[i]));
+    catalog->found_again = g_ptr_array_new_with_free_func((GDestroyNotify)test_free);
+}
+
+void catalog_confirm(Catalog *catalog)
+{
+    g_autoptr(GPtrArray) found = g_steal_pointer(&catalog->found_again);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < found->len; i++) {
+        Test *test = found->pdata[i];
+        g_hash_table_insert(by_id, test->id, test);
+        g_hash_table_insert(by_name, test->name, test);
+    }
+    for (size_t i = 0; i < catalog->tests->len; i++) {
+        Test *test = catalog->tests->pdata[i];
+        const Test *same = g_hash_table_lookup(by_id, test->id);
+        same = same != NULL ? same : g_hash_table_lookup(by_name, test->name);
+        test->is_unconfirmed = same == NULL;
+        test->wire = same != NULL ? g_strdup(same->wire) : NULL;
+    }
 }
 
 void catalog_complete(Catalog *catalog)

@@ -1,6 +1,7 @@
 /* All that is known about one suite: how to start it, what it holds, and its rules. */
 #pragma once
 #include "drivers/reflection.h"
+#include "drivers/vstest_keys.h"
 #include "formats/xml.h"
 #include "model/rules.h"
 #include "model/test.h"
@@ -32,6 +33,8 @@ typedef struct {
     bool has_live_names;    /* code makes some qualified names, so each discovery may find others */
     bool needs_method_ids;  /* a second discovery, in HOST_MODE_METHODS */
     GHashTable *method_ids; /* test_method_key -> GPtrArray of ids */
+    GPtrArray *found_again; /* of Test; NULL unless `tests` are restored and await confirmation */
+    VstestKeys *keys;       /* what its tests' wires leave out */
     Reflection *reflection; /* until discovery is over; NULL for a command suite */
 } Catalog;
 
@@ -42,8 +45,11 @@ void catalog_free(Catalog *catalog);
 /* Takes a test that a host in that mode has discovered. */
 void catalog_add(Catalog *catalog, HostMode mode, Test *test);
 
-/* Takes a test as an earlier discovery has completed it. */
-void catalog_restore(Catalog *catalog, Test *test);
+/* Takes the tests of an earlier discovery. A later one adds none, and serves catalog_confirm. */
+void catalog_restore(Catalog *catalog, GPtrArray *tests);
+
+/* Confirms each restored test that has been found again, under its id or its name. */
+void catalog_confirm(Catalog *catalog);
 
 /* After the first discovery: adds what only the assembly's attributes tell about the tests. */
 void catalog_complete(Catalog *catalog);

@@ -14,6 +14,8 @@ typedef struct {
     /* Adds to the arguments, which start with `dotnet`. The host is to connect to `port`. */
     void (*command_line)(Host *host, int port, GStrvBuilder *argv);
     void (*connected)(Host *host);
+    /* NULL for what is not JSON. Without this function, json_parse reads a frame. */
+    json_t *(*parse)(Host *host, const char *body, size_t length);
     void (*received)(Host *host, const json_t *message);
     void (*discover)(Host *host);
     void (*run)(Host *host, const Request *request);

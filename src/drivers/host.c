@@ -37,7 +37,9 @@ static void give_up_on(Host *host, const char *fault)
 static void on_frame(Connection *connection, const char *body, size_t length, void *data)
 {
     Host *host = data;
-    g_autoptr(json_t) message = json_parse(body, length, NULL);
+    g_autoptr(json_t) message = host->driver->parse != NULL
+                                    ? host->driver->parse(host, body, length)
+                                    : json_parse(body, length, NULL);
     if (host->worker != NULL)
         worker_note_news(host->worker);
     if (message == NULL)

@@ -15,6 +15,7 @@ sources = files(
   'stacks.c',
   'test_names.c',
   'vstest.c',
+  'vstest_keys.c',
   'vstest_objects.c',
   'worker.c',
 )

@@ -50,10 +50,10 @@ static void add_node(json_t *nodes, const char *uid)
     json_array_append_new(nodes, json_pack("{s:s, s:s}", "uid", uid, "display-name", "-"));
 }
 
-static void run(Host *host, const Request *request)
+static json_t *nodes_of(const Catalog *catalog, const Request *request)
 {
     g_auto(Selection) selection;
-    selection_make(&selection, host->catalog, request);
+    selection_make(&selection, catalog, request);
     json_t *nodes = json_array();
     for (size_t i = 0; i < selection.tests->len; i++)
         add_node(nodes, ((Test *)selection.tests->pdata[i])->id);
@@ -61,8 +61,14 @@ static void run(Host *host, const Request *request)
     g_hash_table_iter_init(&names, selection.names);
     for (void *name; g_hash_table_iter_next(&names, &name, NULL);)
         add_node(nodes, name);
+    return nodes;
+}
+
+static void run(Host *host, const Request *request)
+{
     json_t *parameters = new_run();
-    json_object_set_new(parameters, "tests", nodes);
+    if (!request->is_everything)
+        json_object_set_new(parameters, "tests", nodes_of(host->catalog, request));
     call(host, "testing/runTests", parameters, true);
 }
 

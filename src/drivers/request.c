@@ -43,6 +43,13 @@ static Request *request_new(const Catalog *catalog, HostMode mode, GPtrArray *te
     return request;
 }
 
+Request *request_for_everything(GPtrArray *tests)
+{
+    Request *request = g_new(Request, 1);
+    *request = (Request){HOST_MODE_ROWS, g_ptr_array_ref(tests), string_set(), string_set(), true};
+    return request;
+}
+
 void request_free(Request *request)
 {
     if (request == NULL)
@@ -61,7 +68,7 @@ bool request_has_class(const Request *request, const Test *test)
 bool request_has_method(const Request *request, const Test *test)
 {
     g_autofree char *key = test_method_key(test);
-    return g_hash_table_contains(request->whole_methods, key);
+    return request->is_everything || g_hash_table_contains(request->whole_methods, key);
 }
 
 GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)

@@ -9,10 +9,12 @@ typedef struct {
      * explicit. Selecting those by name reaches rows whose ids differ from process to process. */
     GHashTable *whole_classes;
     GHashTable *whole_methods;
+    bool is_everything; /* the host runs what it finds, and `tests` are what that should be */
 } Request;
 
 /* Divides tests into as few Requests as their framework allows; usually one. */
 GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests);
+Request *request_for_everything(GPtrArray *tests);
 void request_free(Request *request);
 
 bool request_has_class(const Request *request, const Test *test);

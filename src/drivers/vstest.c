@@ -7,6 +7,7 @@
 enum {
     /* Every host from 16.0 on answers this version with the compact form of its objects. */
     PROTOCOL_VERSION = 2,
+    GATHERED_NEWS = 500,
 };
 
 static void add_beside(GStrvBuilder *argv, const char *option, const char *dll, const char *suffix)
@@ -97,8 +98,11 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
     selection_make(&selection, host->catalog, request);
     GString *body = begin_message("TestExecution.StartWithTests");
     g_string_append(body, "{\"Tests\":[");
-    for (size_t i = 0; i < selection.tests->len; i++)
-        g_string_append_c(g_string_append(body, ((Test *)selection.tests->pdata[i])->wire), ',');
+    for (size_t i = 0; i < selection.tests->len; i++) {
+        const char *wire = ((Test *)selection.tests->pdata[i])->wire;
+        vstest_keys_restore(host->catalog->keys, wire, strlen(wire), body);
+        g_string_append_c(body, ',');
+    }
     GHashTableIter names;
     g_hash_table_iter_init(&names, selection.names);
     for (void *name; g_hash_table_iter_next(&names, &name, NULL); g_string_append_c(body, ','))
@@ -109,17 +113,22 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
 static void run(Host *host, const Request *request)
 {
     const Framework *framework = host->catalog->framework;
-    g_autofree char *filter = framework->filter != NULL ? framework->filter(request) : NULL;
-    g_autoptr(GString) body =
-        filter != NULL ? begin_run_by_filter(host) : begin_run_by_tests(host, request);
+    g_autofree char *filter =
+        framework->filter != NULL && !request->is_everything ? framework->filter(request) : NULL;
+    g_autoptr(GString) body = filter != NULL || request->is_everything
+                                  ? begin_run_by_filter(host)
+                                  : begin_run_by_tests(host, request);
     g_string_append(body, ",\"RunSettings\":");
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
-    /* With a frequency of 1 each start and result is sent at once, and a crash loses none. */
-    g_string_append(body, ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":1,"
-                          "\"RunStatsChangeEventTimeout\":\"00:00:01.5\",\"InIsolation\":false,"
-                          "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
-                          "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":");
+    /* With a frequency of 1 each start and result is sent at once, and a crash loses none. Only a
+     * quick suite is run whole, and that would take longer than its tests. */
+    g_string_append_printf(body,
+                           ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":%d,"
+                           "\"RunStatsChangeEventTimeout\":\"00:00:00.1\",\"InIsolation\":false,"
+                           "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
+                           "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":",
+                           request->is_everything ? GATHERED_NEWS : 1);
     g_autoptr(json_t) filter_text = json_text(filter);
     json_append_for_host(body, filter_text);
     host_send(host, g_string_append(body, "},\"Package\":null}}"));
@@ -198,6 +207,13 @@ static void on_log(Host *host, const json_t *entry)
         host_report_log(host, (LogLevel)CLAMP(level, LOG_INFO, LOG_ERROR), text);
 }
 
+static json_t *parse(Host *host, const char *body, size_t length)
+{
+    g_autoptr(GString) shorter = g_string_sized_new(length);
+    vstest_keys_shorten(host->catalog->keys, body, length, shorter);
+    return json_parse(shorter->str, shorter->len, NULL);
+}
+
 static void received(Host *host, const json_t *message)
 {
     const char *type = json_get_string(message, "MessageType");
@@ -225,6 +241,7 @@ const Driver vstest_driver = {
     .stop_patience_ms = 2000,
     .command_line = command_line,
     .connected = connected,
+    .parse = parse,
     .received = received,
     .discover = discover,
     .run = run,

@@ -82,6 +82,7 @@ static const Field fields[] = {
     {BATCH_STARTED(units), FIELD_TEXTS},
     {BATCH_STARTED(tests), FIELD_INTEGER},
     {BATCH_STARTED(threads), FIELD_OPTIONAL_INTEGER},
+    {BATCH_STARTED(is_express), FIELD_OPTIONAL_BOOL},
     {TEST_STARTED(suite), FIELD_TEXT},
     {TEST_STARTED(name), FIELD_TEXT},
     {TEST_FINISHED(suite), FIELD_TEXT},

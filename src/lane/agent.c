@@ -48,9 +48,7 @@ static void spawn(Agent *agent, Message *request)
     int id = message_number(request, SPAWN_ID);
     if ((message_number(request, SPAWN_FLAGS) & SPAWN_OWNS_LANE) != 0)
         agent->owner = id;
-    pid_t pid = fork();
-    if (pid == 0)
-        spawn_become(request);
+    pid_t pid = spawn_start(request);
     if (pid > 0) {
         g_hash_table_insert(agent->ids, GINT_TO_POINTER(pid), GINT_TO_POINTER(id));
         return;

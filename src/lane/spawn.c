@@ -8,7 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ static bool stop_being_root(void)
            setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0;
 }
 
-void spawn_become(Message *request)
+static G_NORETURN void become(const Message *request, char **argv)
 {
     /* A test inherits neither what lanes blocks and ignores, nor the user's terminal. */
     sigset_t none;
@@ -48,13 +48,8 @@ void spawn_become(Message *request)
     if (request->fds[2] >= 0)
         dup2(request->fds[2], STDIN_FILENO);
 
-    char **argv = request->words + SPAWN_ARGV;
-    char **variables = argv + message_number(request, SPAWN_COUNT);
-    for (char **variable = variables; *variable != NULL; variable++)
-        putenv(*variable);
-    *variables = NULL;
     const char *folder = request->words[SPAWN_FOLDER];
-    if (chdir(folder) < 0 || setenv("PWD", folder, true) < 0)
+    if (chdir(folder) < 0)
         give_up("enter", folder);
     int flags = message_number(request, SPAWN_FLAGS);
     if ((flags & SPAWN_NOT_ROOT) != 0 && geteuid() == 0 && !stop_being_root())
@@ -63,4 +58,43 @@ void spawn_become(Message *request)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execvp(argv[0], argv);
     give_up("start", argv[0]);
+}
+
+static char **environment_with(char *const *variables, const char *folder)
+{
+    char **environment = g_get_environ();
+    for (; *variables != NULL; variables++) {
+        g_auto(GStrv) parts = g_strsplit(*variables, "=", 2);
+        if (parts[0] != NULL)
+            environment = parts[1] != NULL ? g_environ_setenv(environment, parts[0], parts[1], true)
+                                           : g_environ_unsetenv(environment, parts[0]);
+    }
+    return g_environ_setenv(environment, "PWD", folder, true);
+}
+
+/* Copying the agent's memory would cost a sixth of a trivial command. A child that borrows it can
+ * change no user namespace, and the agent, which has one thread, waits until it has run exec. */
+static pid_t start(const Message *request, char **argv)
+{
+    bool needs_own_memory = (message_number(request, SPAWN_FLAGS) & SPAWN_NOT_ROOT) != 0;
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    pid_t pid = needs_own_memory ? fork() : vfork();
+    if (pid == 0)
+        become(request, argv);
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    return pid;
+}
+
+pid_t spawn_start(const Message *request)
+{
+    size_t count = message_number(request, SPAWN_COUNT);
+    char **words = request->words + SPAWN_ARGV, **own = environ;
+    g_autofree char **argv = g_new0(char *, count + 1);
+    memcpy((void *)argv, (const void *)words, count * sizeof *argv);
+    /* execvp looks for the program in the PATH of `environ`. */
+    g_auto(GStrv) environment = environment_with(words + count, request->words[SPAWN_FOLDER]);
+    environ = environment;
+    pid_t pid = start(request, argv);
+    environ = own;
+    return pid;
 }

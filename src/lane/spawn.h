@@ -1,4 +1,4 @@
-/* What a child of the agent does before it becomes the program that was asked for. */
+/* How the agent starts a program. */
 #pragma once
 #include "lane/channel.h"
 
@@ -15,4 +15,5 @@ enum {
     CANNOT_START = 127
 };
 
-G_NORETURN void spawn_become(Message *request);
+/* The child's pid, or -1 with errno set. */
+pid_t spawn_start(const Message *request);

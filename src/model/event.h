@@ -113,6 +113,7 @@ typedef struct {
     const char *const *units; /* names; ends in NULL */
     int64_t tests;
     int64_t threads; /* of its host; 0 when that is left to the framework */
+    bool is_express; /* the whole suite, with no discovery before it */
 } BatchStarted;
 
 typedef struct {

@@ -62,6 +62,7 @@ typedef struct {
     GArray *traits;       /* of Trait: categories, as "Category", and the framework's traits */
     bool is_explicit;     /* runs only when the user names it */
     bool has_live_data;   /* code makes its arguments, so each host has to make them anew */
+    bool is_unconfirmed;  /* only an earlier run has discovered it */
     char *wire;           /* what the driver sends to select it, if more than the id */
 } Test;
 

@@ -220,13 +220,17 @@ void attempt_close(Attempt *attempt)
     g_string_truncate(attempt->errors, 0);
 }
 
+char *attempt_why_missing(const Attempt *attempt)
+{
+    return g_strconcat("its host finished without a result for it",
+                       attempt->last_warning != NULL ? ", after this warning:\n" : NULL,
+                       attempt->last_warning, NULL);
+}
+
 void attempt_report_missing(Attempt *attempt)
 {
     g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, true);
-    g_autofree char *reason =
-        g_strconcat("its host finished without a result for it",
-                    attempt->last_warning != NULL ? ", after this warning:\n" : NULL,
-                    attempt->last_warning, NULL);
+    g_autofree char *reason = attempt_why_missing(attempt);
     for (size_t i = 0; i < missing->len; i++) {
         const Test *test = missing->pdata[i];
         bool passed_over = attempt->subject->catalog->framework->abandons_explicit &&

@@ -47,6 +47,7 @@ void attempt_settle(Attempt *attempt, const HostResult *result);
 
 /* After a complete answer: reports each test that the host left without a result. */
 void attempt_report_missing(Attempt *attempt);
+char *attempt_why_missing(const Attempt *attempt);
 
 /* For a request that is cut short: reports the rows that a theory may still have owed. */
 void attempt_report_cut_rows(Attempt *attempt, const char *reason);

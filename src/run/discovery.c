@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "run/express.h"
 #include "run/guard.h"
-#include "run/listings.h"
 
 #define ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
 #define MAX_WARNINGS 10
@@ -13,7 +13,7 @@ struct Discovery {
     Subject *subject;
     HostMode mode;
     Host *host; /* while it answers */
-    int64_t asked_at;
+    int64_t asked_at, usec;
     int warnings;
 };
 
@@ -88,24 +88,41 @@ static bool take_answer(Discovery *discovery)
     Run *run = discovery->station->run;
     host_detach(g_steal_pointer(&discovery->host));
     station_release(discovery->station);
+    discovery->usec += run_now(run) - discovery->asked_at;
     if (subject->discovery_errors->len > 0 &&
         (subject->catalog->tests->len == 0 || run->results == NULL))
         return give_up(discovery, "", subject->discovery_errors->str);
     if (discovery->mode == HOST_MODE_ROWS) {
-        catalog_complete(subject->catalog);
+        if (subject->is_express)
+            catalog_confirm(subject->catalog);
+        else
+            catalog_complete(subject->catalog);
         discovery->mode = HOST_MODE_METHODS;
         if (subject->catalog->needs_method_ids && run->results != NULL)
             return ask(discovery);
     }
-    listing_store(run, subject);
-    announce(run, subject);
+    if (!subject->is_express) {
+        listing_store(run, subject, discovery->usec);
+        announce(run, subject);
+    }
     return true;
 }
 
 bool discovery_is_spared(Run *run, Subject *subject)
 {
-    if (!listing_stands_in(run, subject))
+    bool may_be_express = express_is_allowed(run, subject);
+    bool may_be_left_out = run->settings->filter != NULL && run->subjects->len > 1;
+    g_autoptr(Listing) listing =
+        may_be_express || may_be_left_out ? listing_read(run, subject) : NULL;
+    if (listing == NULL)
         return false;
+    subject->is_express = may_be_express && express_pays(run, subject, listing);
+    if (!subject->is_express &&
+        !listing_rules_out(listing, subject->catalog, run->settings->filter))
+        return false;
+    catalog_restore(subject->catalog, listing->tests);
+    if (subject->is_express)
+        catalog_complete(subject->catalog);
     announce(run, subject);
     return true;
 }

@@ -8,5 +8,5 @@ void discovery_free(Discovery *discovery);
 /* Does what can be done now, and returns whether it is over. A failure stops the run. */
 bool discovery_advance(Discovery *discovery);
 
-/* Fills in the catalog of a suite that needs no host, and returns whether it is one. */
+/* Fills in the catalog of a suite that needs no discovery, and returns whether it is one. */
 bool discovery_is_spared(Run *run, Subject *subject);

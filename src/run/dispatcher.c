@@ -105,10 +105,14 @@ static bool step_discovery(Run *run, void *data)
 void dispatch_discovery(Run *run)
 {
     g_autoptr(GQueue) waiting = g_queue_new();
-    for (size_t i = 0; i < run->subjects->len; i++)
-        if (!discovery_is_spared(run, run->subjects->pdata[i]))
-            g_queue_push_tail(waiting, run->subjects->pdata[i]);
-    size_t spared = run->subjects->len - waiting->length;
+    size_t spared = 0;
+    for (size_t i = 0; i < run->subjects->len; i++) {
+        Subject *subject = run->subjects->pdata[i];
+        if (discovery_is_spared(run, subject))
+            spared += !subject->is_express;
+        else
+            g_queue_push_tail(waiting, subject);
+    }
     if (spared > 0)
         run_notice(run, NOTICE_INFO, "suites-spared",
                    "the filter leaves out %zu unchanged suite%s, so no host starts for %s", spared,

@@ -72,8 +72,8 @@ void expectations_assign(const Run *run, const Subject *subject)
     g_autoptr(Costs) costs = expectations_costs(run, subject);
     if (run->history != NULL)
         history_follow_renames(run->history, subject->history_key, subject->catalog->by_class);
-    for (size_t i = 0; i < subject->units->len; i++) {
-        Unit *unit = subject->units->pdata[i];
+    for (size_t i = 0; i < subject_agenda(subject)->len; i++) {
+        Unit *unit = subject_agenda(subject)->pdata[i];
         int64_t known = 0, from_file = costs_of_unit(costs, unit, &known);
         unit->expected_usec = UNKNOWN_USEC;
         unit->demand = (Demand){0};

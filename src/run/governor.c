@@ -47,8 +47,8 @@ void governor_start(Run *run, TestsSelected *selection)
 
 void governor_review(Run *run, const Subject *subject)
 {
-    for (size_t i = 0; run->memory_bytes > 0 && i < subject->units->len; i++) {
-        Unit *unit = subject->units->pdata[i];
+    for (size_t i = 0; run->memory_bytes > 0 && i < subject_agenda(subject)->len; i++) {
+        Unit *unit = subject_agenda(subject)->pdata[i];
         if (unit->demand.peak_bytes <= run->memory_bytes)
             continue;
         unit->alone = true;

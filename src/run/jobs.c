@@ -16,10 +16,18 @@ void jobs_push(Jobs *jobs, const GPtrArray *tests, Mystery *mystery)
     }
 }
 
+void jobs_push_everything(Jobs *jobs, GPtrArray *tests, char *unanswered)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){request_for_everything(tests), .unanswered = unanswered};
+    g_queue_push_head(&jobs->waiting, job);
+}
+
 void jobs_done(Jobs *jobs, Job *job)
 {
     Mystery *mystery = job->mystery;
     request_free(job->request);
+    g_free(job->unanswered);
     g_free(job);
     if (mystery == NULL || --mystery->jobs > 0)
         return;

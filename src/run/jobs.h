@@ -18,6 +18,8 @@ typedef struct {
     Mystery *mystery; /* or NULL */
     /* Its one test was the last seen running. It takes the blame unless another test has by now. */
     bool is_suspect;
+    /* Set when its tests are not to run: why they have no result, if they still exist. */
+    char *unanswered;
 } Job;
 
 typedef struct {
@@ -28,6 +30,10 @@ typedef struct {
 
 /* Puts the requests for `tests` before all that wait. `mystery` may be NULL. */
 void jobs_push(Jobs *jobs, const GPtrArray *tests, Mystery *mystery);
+
+/* Puts one request for the whole suite before all that wait. Takes `unanswered`, which may be NULL.
+ */
+void jobs_push_everything(Jobs *jobs, GPtrArray *tests, char *unanswered);
 
 /* Frees a job that has been taken from the queue, and reports a mystery that ends with it. */
 void jobs_done(Jobs *jobs, Job *job);

@@ -2,7 +2,9 @@
 
 #include "drivers/stacks.h"
 #include "run/crew.h"
+#include "run/discovery.h"
 #include "run/evidence.h"
+#include "run/express.h"
 #include "run/outside.h"
 #include "run/premises.h"
 #include "run/publish.h"
@@ -30,6 +32,10 @@ struct Lease {
 Lease *lease_new(Station *station, GPtrArray *units)
 {
     Subject *subject = subject_of(station->run, ((Unit *)units->pdata[0])->suite);
+    if (subject->is_express) {
+        g_ptr_array_unref(units);
+        units = g_ptr_array_ref(subject->units);
+    }
     Lease *lease = g_new(Lease, 1);
     *lease = (Lease){.jobs = {station, subject, G_QUEUE_INIT},
                      .units = units,
@@ -48,9 +54,13 @@ Lease *lease_new(Station *station, GPtrArray *units)
     station->needs = ((Unit *)units->pdata[0])->needs;
     station->unit_name = names->pdata[0];
     outside_forget_rebuffs(station);
-    jobs_push(&lease->jobs, tests, NULL);
+    if (subject->is_express)
+        jobs_push_everything(&lease->jobs, tests, NULL);
+    else
+        jobs_push(&lease->jobs, tests, NULL);
     BatchStarted started = {subject->suite->label, (const char *const *)names->pdata, tests->len,
-                            station->threads != 0 ? station->threads : subject->catalog->threads};
+                            station->threads != 0 ? station->threads : subject->catalog->threads,
+                            subject->is_express};
     run_emit(station->run,
              &(Event){EVENT_BATCH_STARTED, .lane = station->number, .batch_started = started});
     return lease;
@@ -119,6 +129,10 @@ static bool survive_death(Lease *lease, const Fault *fault)
 
 static bool start_attempt(Lease *lease)
 {
+    if (express_holds_back(&lease->jobs, lease->job))
+        return false;
+    if (express_takes_over(&lease->jobs, lease->job))
+        return true;
     Provision state = await_services(lease);
     if (state != PROVISION_READY)
         return state != PROVISION_PENDING;
@@ -171,6 +185,18 @@ static void end_hang(Lease *lease)
                       lease->stacks_text);
 }
 
+static void settle_missing(Lease *lease)
+{
+    Attempt *attempt = lease->attempt;
+    if (!attempt->request->is_everything) {
+        attempt_report_missing(attempt);
+        return;
+    }
+    g_autoptr(GPtrArray) missing = ledger_missing(attempt->ledger, true);
+    if (missing->len > 0)
+        jobs_push_everything(&lease->jobs, missing, attempt_why_missing(attempt));
+}
+
 static bool watch_attempt(Lease *lease)
 {
     Attempt *attempt = lease->attempt;
@@ -180,7 +206,7 @@ static bool watch_attempt(Lease *lease)
     if (lease->overdue_at == 0 && host_has_answered(attempt->host)) {
         attempt_close(attempt);
         stopwatch_end_request(lease->stopwatch, now);
-        attempt_report_missing(attempt);
+        settle_missing(lease);
         station_release(station);
         return true;
     }
@@ -266,6 +292,7 @@ void lease_abandon(Lease *lease, const char *reason)
     Jobs *jobs = &lease->jobs;
     Attempt *attempt = lease->attempt;
     lease->disturbed = true;
+    g_clear_pointer(&jobs->station->discovery, discovery_free);
     if (attempt != NULL) {
         attempt_close(attempt);
         jobs->station->current.death_known = true;

@@ -2,21 +2,26 @@
 
 #include "base/files.h"
 #include "base/hash.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "formats/filter.h"
 #include "formats/query.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
-/* A file is a line with its key and its number of tests, and then a line of JSON for each test. */
+/* Each field of a file ends with a NUL. The first has its key, the hash of the rest and the time of
+ * its discovery. A test is its marks, its names, and a name and a value for each trait. */
 #define FORMAT "1 " LANES_VERSION
+#define TRAIT_MARK '+'
 
-/* NULL where none is kept: nothing vouches for it, or it could spare no host. */
+static const glong names[] = {offsetof(Test, id),           offsetof(Test, name),
+                              offsetof(Test, display_name), offsetof(Test, qualified_name),
+                              offsetof(Test, class_name),   offsetof(Test, method)};
+
+/* NULL where none is kept: nothing would vouch for it. */
 static char *path_of(const Run *run, const Subject *subject)
 {
-    if (run->state_folder == NULL || run->subjects->len < 2 || subject->fingerprint == NULL ||
+    if (run->state_folder == NULL || subject->fingerprint == NULL ||
         fingerprint_of_all(subject->fingerprint) == 0 ||
         subject->suite->framework == FRAMEWORK_OTHER)
         return NULL;
@@ -40,69 +45,100 @@ static char *key_of(const Run *run, const Subject *subject)
     return hash_spelled(hash_words(run->request->variables, hash));
 }
 
-static bool has_key(const char *path, const char *key)
+static void append_field(GString *text, const char *field)
 {
-    autofd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char start[32] = {0};
-    return read(fd, start, sizeof start - 1) > 0 && g_str_has_prefix(start, key);
+    g_string_append_len(text, field, (gssize)strlen(field) + 1);
 }
 
-static json_t *describe(const Test *test)
+static void append_test(GString *text, const Test *test)
 {
-    json_t *traits = json_array();
+    append_field(text, (char[]){test->is_explicit ? 'x' : '-', test->has_live_data ? 'l' : '-', 0});
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        append_field(text, G_STRUCT_MEMBER(char *, test, names[i]));
     for (size_t i = 0; i < test->traits->len; i++) {
         const Trait *trait = &g_array_index(test->traits, Trait, i);
-        json_array_append_new(traits,
-                              json_pack("[o, o]", json_text(trait->name), json_text(trait->value)));
+        append_field(g_string_append_c(text, TRAIT_MARK), trait->name);
+        append_field(text, trait->value);
     }
-    return json_pack("[o, o, o, o, o, o, b, b, o]", json_text(test->id), json_text(test->name),
-                     json_text(test->display_name), json_text(test->qualified_name),
-                     json_text(test->class_name), json_text(test->method), test->is_explicit,
-                     test->has_live_data, traits);
 }
 
-void listing_store(const Run *run, const Subject *subject)
+void listing_store(const Run *run, const Subject *subject, int64_t discovery_usec)
 {
     g_autofree char *path = path_of(run, subject);
-    if (path == NULL || subject->discovery_errors->len > 0 || subject->catalog->has_live_names)
+    if (path == NULL || subject->discovery_errors->len > 0)
         return;
     g_autofree char *key = key_of(run, subject), *folder = g_path_get_dirname(path);
-    if (has_key(path, key))
-        return;
     const GPtrArray *tests = subject->catalog->tests;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s %u\n", key, tests->len);
-    for (size_t i = 0; i < tests->len; i++) {
-        g_autoptr(json_t) line = describe(tests->pdata[i]);
-        json_append_for_host(text, line);
-        g_string_append_c(text, '\n');
-    }
+    for (size_t i = 0; i < tests->len; i++)
+        append_test(text, tests->pdata[i]);
+    g_autofree char *hash = hash_spelled(hash_bytes(text->str, text->len, 0));
+    g_autofree char *head = g_strdup_printf("%s %s %" PRId64, key, hash, discovery_usec);
+    g_string_prepend_len(text, head, (gssize)strlen(head) + 1);
     if (folder_make(folder, NULL))
-        g_file_set_contents_full(path, text->str, (gssize)text->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+        g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_CONSISTENT,
                                  0666, NULL);
 }
 
-static Test *read_test(const Suite *suite, const char *line, size_t length)
+void listing_remove(const Run *run, const Subject *subject)
 {
-    g_autoptr(json_t) value = json_parse(line, length, NULL);
-    const char *names[6];
-    int is_explicit, has_live_data;
-    json_t *traits;
-    if (json_unpack(value, "[s, s, s, s, s, s, b, b, o]", &names[0], &names[1], &names[2],
-                    &names[3], &names[4], &names[5], &is_explicit, &has_live_data, &traits) != 0)
-        return NULL;
+    g_autofree char *path = path_of(run, subject);
+    if (path != NULL)
+        unlink(path);
+}
+
+typedef struct {
+    const char *at, *end; /* a NUL stands at `end` */
+} Fields;
+
+static const char *next_field(Fields *fields)
+{
+    const char *field = fields->at;
+    fields->at = MIN(field + strlen(field) + 1, fields->end);
+    return field;
+}
+
+static Test *read_test(const Suite *suite, Fields *fields)
+{
     Test *test = test_new(suite);
-    char **members[] = {&test->id,         &test->name,  &test->display_name, &test->qualified_name,
-                        &test->class_name, &test->method};
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        *members[i] = g_strdup(names[i]);
-    test->is_explicit = is_explicit;
-    test->has_live_data = has_live_data;
-    for (size_t i = 0; i < json_array_size(traits); i++)
-        if (json_unpack(json_array_get(traits, i), "[s, s]", &names[0], &names[1]) == 0)
-            test_add_trait(test, names[0], names[1]);
+    const char *marks = next_field(fields);
+    test->is_explicit = strchr(marks, 'x') != NULL;
+    test->has_live_data = strchr(marks, 'l') != NULL;
+    test->is_unconfirmed = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        G_STRUCT_MEMBER(char *, test, names[i]) = g_strdup(next_field(fields));
+    while (*fields->at == TRAIT_MARK) {
+        const char *name = next_field(fields) + 1;
+        test_add_trait(test, name, next_field(fields));
+    }
     return test;
+}
+
+Listing *listing_read(const Run *run, const Subject *subject)
+{
+    g_autofree char *path = path_of(run, subject), *text = NULL;
+    size_t length;
+    if (path == NULL || !g_file_get_contents(path, &text, &length, NULL))
+        return NULL;
+    Fields fields = {text, text + length};
+    const char *head = next_field(&fields);
+    g_autofree char *key = key_of(run, subject),
+                    *hash = hash_spelled(hash_bytes(fields.at, fields.end - fields.at, 0)),
+                    *start = g_strdup_printf("%s %s ", key, hash);
+    if (!g_str_has_prefix(head, start) || fields.at == fields.end)
+        return NULL;
+    Listing *listing = g_new(Listing, 1);
+    *listing = (Listing){g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
+                         (int)g_ascii_strtoll(head + strlen(start), NULL, 10)};
+    while (fields.at < fields.end)
+        g_ptr_array_add(listing->tests, read_test(subject->suite, &fields));
+    return listing;
+}
+
+void listing_free(Listing *listing)
+{
+    g_ptr_array_unref(listing->tests);
+    g_free(listing);
 }
 
 /* A row that code makes may get another display name or category, but no other class or method. */
@@ -115,37 +151,17 @@ static bool asks_only_for_methods(const Filter *filter)
     return true;
 }
 
-/* NULL when the listing is stale or damaged, or the filter may select one of its tests. */
-static GPtrArray *read_unselected(const char *text, const char *key, const Suite *suite,
-                                  const Filter *filter)
+bool listing_rules_out(const Listing *listing, const Catalog *catalog, const char *filter_text)
 {
-    if (!g_str_has_prefix(text, key))
-        return NULL;
-    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func((GDestroyNotify)test_free);
-    bool ignores_rows = asks_only_for_methods(filter);
-    for (const char *at = strchr(text, '\n'), *end;
-         at != NULL && (end = strchr(++at, '\n')) != NULL; at = end) {
-        g_autoptr(Test) test = read_test(suite, at, end - at);
-        if (test == NULL || filter_matches(filter, test) ||
-            (!ignores_rows && (test->has_live_data || suite->framework == FRAMEWORK_TUNIT)))
-            return NULL;
-        g_ptr_array_add(tests, g_steal_pointer(&test));
-    }
-    return tests->len > 0 && tests->len == strtoul(text + strlen(key), NULL, 10)
-               ? g_steal_pointer(&tests)
-               : NULL;
-}
-
-bool listing_stands_in(Run *run, Subject *subject)
-{
-    g_autofree char *path = path_of(run, subject), *text = NULL;
-    if (path == NULL || text_is_blank(run->settings->filter) ||
-        !g_file_get_contents(path, &text, NULL, NULL))
+    if (text_is_blank(filter_text) || catalog->has_live_names)
         return false;
-    g_autoptr(Filter) filter = filter_parse(run->settings->filter, NULL);
-    g_autofree char *key = key_of(run, subject);
-    g_autoptr(GPtrArray) tests = read_unselected(text, key, subject->suite, filter);
-    for (size_t i = 0; tests != NULL && i < tests->len; i++)
-        catalog_restore(subject->catalog, g_steal_pointer(&tests->pdata[i]));
-    return tests != NULL;
+    g_autoptr(Filter) filter = filter_parse(filter_text, NULL);
+    bool ignores_rows = asks_only_for_methods(filter);
+    for (size_t i = 0; i < listing->tests->len; i++) {
+        const Test *test = listing->tests->pdata[i];
+        if (filter_matches(filter, test) ||
+            (!ignores_rows && (test->has_live_data || test->suite->framework == FRAMEWORK_TUNIT)))
+            return false;
+    }
+    return true;
 }

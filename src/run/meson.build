@@ -16,6 +16,7 @@ sources = files(
   'evidence.c',
   'exec.c',
   'expectations.c',
+  'express.c',
   'governor.c',
   'guard.c',
   'jobs.c',

@@ -116,7 +116,11 @@ bool needs_assign(Run *run, GError **error)
     const Config *config = run->request->config;
     Needs all = {0};
     for (size_t s = 0; s < run->subjects->len; s++) {
-        const GPtrArray *units = ((Subject *)run->subjects->pdata[s])->units;
+        const Subject *subject = run->subjects->pdata[s];
+        g_autoptr(GPtrArray) units = g_ptr_array_new();
+        g_ptr_array_extend(units, subject->units, NULL, NULL);
+        if (subject->is_express)
+            g_ptr_array_extend(units, subject->whole, NULL, NULL);
         for (size_t i = 0; i < units->len; i++) {
             Unit *unit = units->pdata[i];
             unit->needs = needs_of(run, unit);

@@ -102,6 +102,8 @@ static void split_subject(const Run *run, Subject *subject, size_t *gone)
     /* Shards are on machines of their own, so they can divide what this one keeps whole. */
     make_units(subject, selected,
                run_is_part(run) || run->is_survey ? (Split)run->settings->split : run->split);
+    if (subject->is_express)
+        subject->whole = units_split(selected, catalog->rules, SPLIT_ASSEMBLY, false);
 }
 
 static void keep_own_shard(Run *run)
@@ -166,7 +168,7 @@ static void schedule_subject(Run *run, Subject *subject)
     governor_review(run, subject);
     if (subject->fresh_hosts)
         costs.request_usec = costs.host_start_usec;
-    scheduler_add(run->scheduler, subject->units, costs);
+    scheduler_add(run->scheduler, subject_agenda(subject), costs);
 }
 
 /* What is settled before any test runs. */
@@ -184,7 +186,7 @@ static void publish_foregone(Run *run, Subject *subject)
 static TestsSelected count_selection(const Run *run)
 {
     TestsSelected selection = {.isolated = run->isolated};
-    int64_t displays = 0;
+    int64_t displays = 0, joined = 0;
     for (size_t i = 0; i < run->subjects->len; i++) {
         const Subject *subject = run->subjects->pdata[i];
         size_t explicit = subject->passed_over->len;
@@ -192,11 +194,12 @@ static TestsSelected count_selection(const Run *run)
         selection.discovered += subject->catalog->tests->len - (reported ? 0 : explicit);
         selection.selected += g_hash_table_size(subject->unit_of) + (reported ? explicit : 0);
         selection.units += subject->units->len;
+        joined += subject->units->len - subject_agenda(subject)->len;
         for (size_t k = 0; k < subject->units->len; k++)
             displays += (((Unit *)subject->units->pdata[k])->needs.resources &
                          needs_bit(RESOURCE_DISPLAYS)) != 0;
     }
-    int64_t most = selection.units - displays + MIN(displays, run->display_limit);
+    int64_t most = selection.units - joined - displays + MIN(displays, run->display_limit);
     selection.lanes = run->request->replay != NULL ? 1 : MIN(run->width, most);
     return selection;
 }

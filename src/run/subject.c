@@ -234,6 +234,7 @@ bool subjects_load(Run *run, GError **error)
 void subject_free(Subject *subject)
 {
     g_clear_pointer(&subject->units, g_ptr_array_unref);
+    g_clear_pointer(&subject->whole, g_ptr_array_unref);
     g_clear_pointer(&subject->by_name, g_hash_table_unref);
     g_clear_pointer(&subject->selector, selector_free);
     g_clear_pointer(&subject->fingerprint, fingerprint_free);

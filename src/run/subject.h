@@ -15,11 +15,13 @@ typedef struct {
     uint64_t binaries;        /* a hash, after discovery */
     NetworkMode network;
     bool markers_hold; /* across all lanes */
-    bool fresh_hosts;  /* each request gets a new process */
+    bool is_express;
+    bool fresh_hosts; /* each request gets a new process */
     GString *discovery_errors;
 
     GHashTable *by_name; /* of all its Tests; made when it is first needed */
     GPtrArray *units;
+    GPtrArray *whole;       /* in an express run: the one Unit that is scheduled in their place */
     GHashTable *unit_of;    /* each selected Test -> its Unit */
     GHashTable *elsewhere;  /* the selected Tests that are other shards' */
     GPtrArray *passed_over; /* explicit Tests that are reported as skipped */
@@ -39,6 +41,12 @@ bool subjects_load(Run *run, GError **error);
 void subject_free(Subject *subject);
 
 Subject *subject_of(const Run *run, const Suite *suite);
+
+/* The Units that the scheduler places. */
+static inline const GPtrArray *subject_agenda(const Subject *subject)
+{
+    return subject->is_express ? subject->whole : subject->units;
+}
 
 /* NULL when there is none. */
 Subject *subject_labelled(const Run *run, const char *label);

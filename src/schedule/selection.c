@@ -62,6 +62,14 @@ void selector_free(Selector *selector)
     g_free(selector);
 }
 
+bool selector_is_blank(const Selector *selector)
+{
+    for (Source source = 0; source < SOURCE_COUNT; source++)
+        if (selector->queries[source] != NULL)
+            return false;
+    return true;
+}
+
 /* NULL when that source has nothing to say about the test. */
 static QueryFacts *facts_for(const Selector *selector, Source source, const Test *test)
 {

@@ -34,3 +34,6 @@ Pick selector_pick(const Selector *selector, const Test *test);
  * when there are none. It spans lines, is printable and has no final line break. The caller frees
  * it. */
 char *selector_unmatched(const Selector *selector, const GPtrArray *all_tests);
+
+/* Whether it was given no filter of any kind. */
+bool selector_is_blank(const Selector *selector);

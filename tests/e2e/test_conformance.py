@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import Lanes, assembly, bodies_run, new_trace, read_trace
+from quick import is_express, make_quick
 from reference import dotnet_test, read_trx
 
 VSTEST = ["Xunit2Old", "Xunit2", "Xunit3Vstest", "NunitOld", "Nunit", "Mstest3", "Mstest4"]
@@ -65,6 +66,13 @@ def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> N
     if not variant.startswith("Xunit2"):
         [attachment] = run.result("Outcomes.Attaches")["attachments"]
         assert (run.folder / attachment).read_text() == "attached by the fixture\n"
+
+    make_quick(lanes)
+    whole = new_trace(lanes.folder, "whole")
+    again = lanes.run(dll, FIXTURE_TRACE=str(whole)).expect(2)
+    assert is_express(again) != variant.startswith("Xunit3")  # it has explicit tests
+    assert comparable(read_trx(again.folder / "results.trx")) == comparable(expected)
+    assert bodies_run(whole) == bodies_run(theirs)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -1,4 +1,5 @@
 tests = [
   'test_names',
+  'vstest_keys',
   'vstest_objects',
 ]

@@ -40,7 +40,7 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
         {EVENT_TESTS_SELECTED, N, N,
          .tests_selected = {N, N, N, N, g_test_rand_bit(), N, g_test_rand_bit(), N, N}},
         {EVENT_USAGE_SAMPLED, N, N, .usage_sampled = {N, N}},
-        {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N}},
+        {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N, N, g_test_rand_bit()}},
         {EVENT_TEST_STARTED, N, N, .test_started = {T, T}},
         {EVENT_TEST_FINISHED, N, N,
          .test_finished = {T,
@@ -177,6 +177,8 @@ static void assert_same(const Event *a, void *expected)
         SAME_TEXT(batch_started.suite);
         SAME_LIST(batch_started.units);
         SAME_NUMBER(batch_started.tests);
+        SAME_NUMBER(batch_started.threads);
+        SAME_NUMBER(batch_started.is_express);
         break;
     case EVENT_TEST_STARTED:
         SAME_TEXT(test_started.suite);
