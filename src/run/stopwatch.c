@@ -121,6 +121,7 @@ int64_t stopwatch_read(Stopwatch *stopwatch, BatchFinished *batch)
     for (size_t i = 0; i < stopwatch->classes->len; i++) {
         ClassTime *time = &g_array_index(stopwatch->classes, ClassTime, i);
         time->usec = (int64_t)((double)time->usec * scale);
+        time->tests = MAX(time->tests, 1); /* all its rows may be new in this host */
         total += time->usec;
     }
     stopwatch->booked_usec = total;
