@@ -21,9 +21,10 @@ TEST_ENVIRONMENT = {
     "G_DEBUG": "fatal-criticals",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     # Thousands of short .NET processes would spend most of their CPU optimising code that they
-    # are about to drop.
+    # are about to drop, and mapping each page of it twice.
     "DOTNET_TC_CallCountThreshold": "2000",
     "DOTNET_TieredPGO": "0",
+    "DOTNET_EnableWriteXorExecute": "0",
 }
 
 

@@ -11,6 +11,8 @@ enum {
     /* The same for a suite that has not given one result. */
     SUITE_STRIKES = 3 * CLASS_STRIKES,
     MAX_NAMED = 10,
+    /* On a starved machine, news takes several times as long as usual. */
+    STARVED_DELAYS = 5,
 };
 
 #define BETWEEN_ROWS                                                                               \
@@ -106,7 +108,8 @@ static bool crashed_inside(const Attempt *attempt, const Test *test, const char 
         short_class--;
     g_autofree char *frame = g_strdup_printf("%s.%s(", short_class, test->method);
     int64_t died = host_died_at(attempt->host) - attempt->station->run->started;
-    bool was_quiet = died - attempt->last_news >= host_news_delay_usec(attempt->host);
+    bool was_quiet =
+        died - attempt->last_news >= STARVED_DELAYS * host_news_delay_usec(attempt->host);
     bool is_only_row = strstr(test->display_name, "(") == NULL;
     return was_quiet || (is_only_row && output != NULL && strstr(output, frame) != NULL);
 }

@@ -59,6 +59,14 @@ def test_among_overlapping_tests_the_one_that_crashed_is_found(lanes: Lanes) -> 
     assert run.names("passed") == ["Puppet.C1.A", "Puppet.C1.C"]
 
 
+def test_a_host_too_starved_to_report_blames_no_earlier_test(lanes: Lanes) -> None:
+    freeze = "sh kill -STOP $PPID; sleep 1; kill -KILL $PPID"
+    actions = act({"C1.A": "sh sleep 0.5", "C1.B": freeze})
+    run = lanes.run(puppet("Mstest4Mtp"), *classes(1), "--threads", 1, **actions).expect(2)
+
+    assert run.names("failed") == ["Puppet.C1.B"]
+
+
 @pytest.mark.parametrize("variant", PROTOCOLS)
 def test_a_set_up_that_crashes_every_host_starves_no_neighbour(lanes: Lanes, variant: str) -> None:
     run = lanes.run(puppet(variant), *classes(1, 2, 3), "-j", 1, **act({"C2.setup": "failfast"}))

@@ -13,7 +13,9 @@ public class Rows
     static string[] Words()
     {
         string once = Environment.GetEnvironmentVariable("TEST_MARK") + "/once";
-        string words = File.Exists(once) ? File.ReadAllText(once) : Environment.GetEnvironmentVariable("WORDS")!;
+        string words = File.Exists(once)
+            ? File.ReadAllText(once)
+            : Environment.GetEnvironmentVariable("WORDS")!;
         File.Delete(once);
         return words.Split(' ');
     }
