@@ -122,13 +122,15 @@ static void run(Host *host, const Request *request)
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
     /* With a frequency of 1 each start and result is sent at once, and a crash loses none. Only a
-     * quick suite is run whole, and that would take longer than its tests. */
+     * quick suite is run whole, and that would take longer than its tests. Elsewhere the timer is
+     * that of `dotnet test`, since each tick takes a thread from the pool that the tests use. */
     g_string_append_printf(body,
                            ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":%d,"
-                           "\"RunStatsChangeEventTimeout\":\"00:00:00.1\",\"InIsolation\":false,"
+                           "\"RunStatsChangeEventTimeout\":\"%s\",\"InIsolation\":false,"
                            "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
                            "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":",
-                           request->is_everything ? GATHERED_NEWS : 1);
+                           request->is_everything ? GATHERED_NEWS : 1,
+                           request->is_everything ? "00:00:00.1" : "00:00:01.5");
     g_autoptr(json_t) filter_text = json_text(filter);
     json_append_for_host(body, filter_text);
     host_send(host, g_string_append(body, "},\"Package\":null}}"));
