@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#define SHORTEST_WAIT_USEC (100 * G_TIME_SPAN_MILLISECOND)
+
 static void culprit_clear(void *culprit)
 {
     g_free(((Culprit *)culprit)->name);
@@ -140,6 +142,16 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
                             time));
 }
 
+/* VSTest's message loop holds one thread of the pool and the test another. The pool starts with
+ * one for each core. */
+static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Run *run, const Trial *failure)
+{
+    Cause cause = diagnosis->finding->cause;
+    return (cause == CAUSE_BROKEN || cause == CAUSE_RANDOM) && run->cores <= 2 &&
+           ((Test *)diagnosis->victim->tests->pdata[0])->suite->protocol == PROTOCOL_VSTEST &&
+           failure != NULL && failure->duration_usec >= SHORTEST_WAIT_USEC;
+}
+
 static char *command_for(const Diagnosis *diagnosis, const Run *run)
 {
     const Setup *found = &diagnosis->finding->hunt.found;
@@ -177,5 +189,8 @@ void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *su
     if (failure != NULL)
         name_culprits(diagnosis, failure);
     add_notes(diagnosis, suspects, may_go_outside);
+    add_note(diagnosis, may_lack_pool_threads(diagnosis, run, failure),
+             "On two cores, the test host can leave the thread pool no thread. If the test waits "
+             "for I/O or a task, try -e DOTNET_ThreadPool_ForceMinWorkerThreads=10.");
     diagnosis->command = command_for(diagnosis, run);
 }
