@@ -22,6 +22,8 @@ PLANTED = {
 }
 # The rest have the default. A test that never fails would use all of it.
 BUDGETS = {"Sound": "20s", "Rare": "20s"}
+# Where only the verdict is measured, the thousands of short hosts start with less work.
+LIGHT_HOSTS = {"DOTNET_TC_CallCountThreshold": "2000", "DOTNET_EnableWriteXorExecute": "0"}
 
 
 def build(variant: str, scratch: Path) -> Path:
@@ -48,7 +50,8 @@ def plant(lanes: str, variant: str, assembly: Path, seed: int) -> list[tuple[boo
     folder = work_tree(assembly.parent.parent / f"{variant}-{seed}")
     marks = []
     with WORLD["world"]() as variables:
-        flags = [f"--shuffle={seed}", *(f"-e={k}={v}" for k, v in variables.items())]
+        flags = [f"--shuffle={seed}",
+                 *(f"-e={k}={v}" for k, v in (variables | LIGHT_HOSTS).items())]
         subprocess.run([lanes, "run", assembly, *flags], cwd=folder, check=False,
                        capture_output=True)
         for test in PLANTED[variant]:
@@ -63,7 +66,7 @@ def plant(lanes: str, variant: str, assembly: Path, seed: int) -> list[tuple[boo
 
 def planted(lanes: str, seeds: int, scratch: Path) -> Rows:
     assemblies = {variant: build(variant, scratch) for variant in PLANTED}
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(suites.CORES + 1) as pool:
         jobs = [pool.submit(plant, lanes, variant, assembly, seed)
                 for seed in range(1, seeds + 1) for variant, assembly in assemblies.items()]
     marks = [mark for job in jobs for mark in job.result()]

@@ -43,9 +43,11 @@ static bool import_all(History *history, const char *const *paths, GError **erro
     int added = 0;
     for (size_t i = 0; i < findings.sources->len; i++) {
         const Source *source = findings.sources->pdata[i];
-        if (!source->is_finished)
-            fprintf(stderr, "lanes: a run that has no end is left out\n");
-        if (!source->is_finished || !history_begin_import(history, source->id))
+        bool counts = source->is_finished && !source->is_replay;
+        if (!counts)
+            fprintf(stderr, "lanes: %s is left out\n",
+                    source->is_replay ? "a replay" : "a run that has no end");
+        if (!counts || !history_begin_import(history, source->id))
             continue;
         if (!source_read(source, import_event, &(Import){history, source}, error) ||
             !history_commit(history, error))

@@ -63,6 +63,25 @@ static bool has_word(char **words, const char *word)
     return g_strv_contains((const char *const *)words, word);
 }
 
+/* `options` is as in RunStarted. */
+static bool has_pair(const char *options, const char *flag, const char *value)
+{
+    g_auto(GStrv) words = NULL;
+    for (char **word = g_shell_parse_argv(options, NULL, &words, NULL) ? words : NULL;
+         word != NULL && word[0] != NULL; word++)
+        if (g_str_equal(word[0], flag) && g_strcmp0(word[1], value) == 0)
+            return true;
+    return false;
+}
+
+void recall_mention_options(const Options *options, const Record *record)
+{
+    if (text_is_blank(record->options) || g_str_equal(record->options, options->rerun_options))
+        return;
+    g_autofree char *shown = text_printable(record->options, TEXT_LINE);
+    fprintf(stderr, "lanes: that run's flags apply only if you pass them:%s\n", shown);
+}
+
 bool recall_options(Options *options, char **arguments, const char *command, const Record *record,
                     GError **error)
 {
@@ -73,7 +92,7 @@ bool recall_options(Options *options, char **arguments, const char *command, con
     for (char **word = flags; *word != NULL; word++) {
         bool has_value = word[1] != NULL && !g_str_has_prefix(word[1], "--");
         /* What the user gives again is left to them. */
-        if (has_value && has_word(arguments, word[1])) {
+        if (has_value && has_pair(options->rerun_options, word[0], word[1])) {
             word++;
             continue;
         }

@@ -13,3 +13,6 @@ bool recall_read(const char *path, EventSink sink, void *data, GError **error);
 /* Parses `arguments` anew, behind the flags that a run of this folder was given. */
 bool recall_options(Options *options, char **arguments, const char *command, const Record *record,
                     GError **error);
+
+/* For a run from a results folder, whose flags could make lanes run anything. */
+void recall_mention_options(const Options *options, const Record *record);

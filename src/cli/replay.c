@@ -72,6 +72,8 @@ int command_replay(char **arguments, GError **error)
         !spread_read(&options, arguments, SPREAD_NONE, error))
         return EXIT_USAGE;
 
+    if (!is_local)
+        recall_mention_options(&options, record);
     RunRequest request = options_request(&options);
     request.replay = script;
     request.targets += is_named;

@@ -16,7 +16,7 @@ static bool check_usage(const Options *options, GError **error)
     return true;
 }
 
-/* Leaves *out NULL when no run has a failure of the test. */
+/* The newest run with a failure of that name, or else of a name that holds it; or NULL. */
 static bool find_record(const Options *options, Record **out, GError **error)
 {
     const char *from = options->own.from;
@@ -27,13 +27,17 @@ static bool find_record(const Options *options, Record **out, GError **error)
         if (!recall_read(files->pdata[i], record_on_event, record, from != NULL ? error : NULL) &&
             from != NULL)
             return false;
-        if (record_failure(record, options->targets[0]) != NULL) {
+        const Deed *failure = record_failure(record, options->targets[0]);
+        bool is_sure = failure != NULL && deed_match(failure, options->targets[0]) > MATCH_PART;
+        if (is_sure || (failure != NULL && *out == NULL)) {
+            g_clear_pointer(out, record_free);
             *out = g_steal_pointer(&record);
-            return true;
         }
+        if (is_sure)
+            return true;
     }
     return files != NULL &&
-           (from == NULL ||
+           (from == NULL || *out != NULL ||
             fail(error, EXIT_USAGE,
                  "%s has no failure of a test named \"%s\"; leave out --from to provoke one", from,
                  options->targets[0]));
@@ -51,6 +55,8 @@ int command_why(char **arguments, GError **error)
         !spread_read(&options, arguments, SPREAD_NONE, error))
         return EXIT_USAGE;
 
+    if (options.own.from != NULL)
+        recall_mention_options(&options, record);
     RunRequest request = options_request(&options);
     request.targets++;
     g_autoptr(GPtrArray) recorded =

@@ -116,15 +116,16 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
     add_note(diagnosis,
              cause >= CAUSE_POLLUTED && cause <= CAUSE_CONFLICT && found->others->len == 0,
              "Tests of two other classes had the same effect, so none is named.");
-    add_note(
-        diagnosis, cause == CAUSE_BROKEN && !may_go_outside,
-        "If it passes under dotnet test, --allow-outside tries it with no lane and no service.");
+    add_note(diagnosis, cause == CAUSE_BROKEN && !may_go_outside,
+             "If it passes without lanes, --allow-outside tries it with no lane and no service.");
     add_note(diagnosis, cause == CAUSE_ISOLATION && diagnosis->culprits->len == 0,
              "Its message names nothing. A lane hides the machine's /tmp, /dev/shm and processes.");
     add_note(diagnosis, finding->is_cut_short && found->others == NULL,
              "Not every suspect was tried; a longer --budget, or a --filter, reaches more.");
     add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->series->other.failed > 0,
-             "It failed in some experiments with company, but never repeatably.");
+             "It failed in some experiments, but never repeatably.");
+    add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->from_run == NULL,
+             "If it fails in CI, give that run's results with --from.");
     add_note(diagnosis, g_hash_table_size(suspects->apart) > 0 && cause == CAUSE_UNREPRODUCED,
              "The tests that share a [resource] with it were not run beside it.");
     if (suspects->message != NULL && diagnosis->message != NULL &&

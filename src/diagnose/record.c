@@ -1,7 +1,5 @@
 #include "diagnose/record.h"
 
-#include "diagnose/naming.h"
-
 static void deed_clear(void *data)
 {
     past_test_free(((Deed *)data)->test);
@@ -77,20 +75,21 @@ void record_on_event(const Event *event, void *data)
     }
 }
 
+Match deed_match(const Deed *deed, const char *word)
+{
+    return naming_match(word, deed->test->name, deed->test->class_name, deed->test->method);
+}
+
 const Deed *record_failure(const Record *record, const char *word)
 {
     const Deed *found = NULL;
     Match best = MATCH_PART;
     for (size_t i = 0; i < record->deeds->len && !record->is_void; i++) {
         const Deed *deed = &g_array_index(record->deeds, Deed, i);
-        const PastTest *test = deed->test;
-        Match match = deed->message == NULL
-                          ? MATCH_NONE
-                          : naming_match(word, test->name, test->class_name, test->method);
-        if (match >= best) {
-            best = match;
-            found = deed;
-        }
+        Match match = deed_match(deed, word);
+        if (match > best || (match == best && deed->message != NULL))
+            found = deed->message != NULL ? deed : NULL;
+        best = MAX(best, match);
     }
     return found;
 }

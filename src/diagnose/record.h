@@ -1,6 +1,7 @@
 /* What ran where and when in an earlier run. */
 #pragma once
 
+#include "diagnose/naming.h"
 #include "model/script.h"
 
 typedef struct {
@@ -31,7 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 /* An EventSink. */
 void record_on_event(const Event *event, void *data);
 
-/* The last failure among those that the word names best, or NULL. */
+Match deed_match(const Deed *deed, const char *word);
+
+/* The last failure among the tests that the word names best, or NULL. */
 const Deed *record_failure(const Record *record, const char *word);
 
 /* Borrowed targets for the suites that gave results, less the files that are gone. Ends in NULL. */

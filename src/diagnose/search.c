@@ -24,7 +24,8 @@ typedef struct {
     Finding finding;
     GRand *random;
     bool has_starved;
-    int lane_runs; /* as Setup.runs; -1 until known */
+    bool has_sought_helpers; /* among all the suspects */
+    int lane_runs;           /* as Setup.runs; -1 until known */
 } Search;
 
 int64_t search_deadline_behind(int64_t failure_usec)
@@ -203,10 +204,12 @@ static bool explain_lone_failure(Search *search, bool may_go_outside)
 {
     Hunt *hunt = &search->finding.hunt;
     hunt->seeks_pass = true;
-    return conclude(search, may_go_outside && hunt_one(hunt, (Setup){TRIAL_OUTSIDE}),
-                    CAUSE_ISOLATION) ||
-           conclude(search, try_any_order(search) || try_halves(search, HELPING_HALVES),
-                    CAUSE_DEPENDENT);
+    if (conclude(search, may_go_outside && hunt_one(hunt, (Setup){TRIAL_OUTSIDE}),
+                 CAUSE_ISOLATION) ||
+        conclude(search, try_any_order(search), CAUSE_DEPENDENT))
+        return true;
+    search->has_sought_helpers = !search->finding.is_cut_short && !search->series->is_over;
+    return conclude(search, try_halves(search, HELPING_HALVES), CAUSE_DEPENDENT);
 }
 
 static Cause measure_rate(Search *search)
@@ -223,7 +226,9 @@ static Cause measure_rate(Search *search)
     }
     if (search->finding.hunt.lead != NULL || count_runs(series->alone) < FIRST_RUNS)
         return CAUSE_UNKNOWN;
-    return series->alone.failed > 0 ? CAUSE_BROKEN : CAUSE_UNREPRODUCED;
+    return series->alone.failed == 0    ? CAUSE_UNREPRODUCED
+           : search->has_sought_helpers ? CAUSE_BROKEN
+                                        : CAUSE_UNKNOWN;
 }
 
 Finding search_cause(Series *series, const Suspects *suspects, bool may_go_outside, uint32_t seed)

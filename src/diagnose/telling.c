@@ -29,8 +29,7 @@ static const struct {
         {"it fails alone at some rate",
          "Look for a race, the time of day, an unseeded random value or an unordered collection."},
     [CAUSE_UNREPRODUCED] = {"no experiment made it fail repeatably",
-                            "Hunt with `lanes run --until-fail --shuffle`, or give a failed CI "
-                            "run's results with --from."},
+                            "Hunt with `lanes run --until-fail --shuffle`."},
     [CAUSE_UNKNOWN] = {"the search ended before a cause was confirmed",
                        "Run it again with a longer --budget."},
 };

@@ -155,7 +155,11 @@ static void add_server(Lessons *lessons, const ServerUsed *used)
 
 void lessons_add(Lessons *lessons, const Event *event)
 {
-    lessons->wall_usec = MAX(lessons->wall_usec, event->usec);
+    /* Rechecks are experiments, so their time does not count. */
+    lessons->has_rechecks |=
+        event->kind == EVENT_NOTICE && g_strcmp0(event->notice.code, "recheck") == 0;
+    lessons->wall_usec =
+        lessons->has_rechecks ? lessons->tested_usec : MAX(lessons->wall_usec, event->usec);
     switch (event->kind) {
     case EVENT_RUN_STARTED:
         lessons->id = keep(lessons, event->run_started.id);
@@ -178,6 +182,7 @@ void lessons_add(Lessons *lessons, const Event *event)
         break;
     case EVENT_BATCH_FINISHED:
         add_batch(lessons, &event->batch_finished);
+        lessons->tested_usec = lessons->wall_usec;
         break;
     case EVENT_SPAN:
         add_span(lessons, &event->span);

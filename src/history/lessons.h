@@ -45,6 +45,8 @@ typedef struct {
     const char *id;
     int64_t started_at;
     int64_t wall_usec;
+    int64_t tested_usec; /* the end of the last batch */
+    bool has_rechecks;
     Verdict verdict;
     int64_t outside_cpu_percent;
     bool crowded;

@@ -17,6 +17,7 @@ static void add_start(Source *source, const RunStarted *started)
     source->shard = started->shard;
     source->shards = started->shards;
     source->is_merge = started->merges;
+    source->is_replay = started->replays;
     source->queue = g_strdup(started->queue);
     source->ci_run = g_strdup(started->ci_run);
     source->ci_job = g_strdup(started->ci_job);

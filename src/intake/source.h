@@ -15,7 +15,7 @@ typedef struct {
     SharePlanned share;                         /* all NULL and 0 until the run had planned */
     GPtrArray *workers;                         /* from QUEUE_DRAINED; else empty */
     int64_t queue_pieces;                       /* the same; else 0 */
-    bool is_merge;
+    bool is_merge, is_replay;
     GPtrArray *parts;   /* for a merge: the ids of all that it took in */
     GHashTable *pieces; /* for a worker: each piece -> PieceCount */
 

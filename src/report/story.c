@@ -269,12 +269,12 @@ static void print_counts(const Digest *digest, Page *page)
     page_add(page, STYLE_PLAIN, ", %" PRId64 " in all", tally_total(&digest->tally));
     page_end_line(page);
     const TestsSelected *selection = &digest->selection;
-    int64_t selected = MAX(selection->selected, digest->shared_tests);
-    if (selected < selection->discovered) {
+    int64_t rounds = MAX(digest->round, 1), discovered = selection->discovered / rounds;
+    int64_t selected = MAX(selection->selected / rounds, digest->shared_tests);
+    if (selected < discovered) {
         page_add(page, STYLE_WARNING,
                  LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
-                 selection->discovered - selected, selection->discovered,
-                 text_plural(selection->discovered));
+                 discovered - selected, discovered, text_plural(discovered));
         page_end_line(page);
     }
 }

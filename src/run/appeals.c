@@ -73,12 +73,18 @@ bool appeals_take(Appeals *appeals, const Event *event)
 
 static void recheck(Run *run, const TestFinished *result, Record *record)
 {
+    if (run->stop != STOP_NONE) {
+        run_notice(run, NOTICE_INFO, "not-rechecked",
+                   "%s: not rechecked, since the run was stopped", result->name);
+        return;
+    }
     Subject *subject = subject_labelled(run, result->suite);
     const Test *test = subject_find(subject, result->class_name, result->method, result->name);
     if (test == NULL)
         return;
     g_auto(Victim) victim = {g_ptr_array_new(), g_strdup(result->name), true};
-    g_ptr_array_add(victim.tests, (Test *)test);
+    g_ptr_array_extend(victim.tests, (GPtrArray *)subject_namesakes(subject, test->name), NULL,
+                       NULL);
     g_autoptr(Trial) trial = trial_new(TRIAL_ALONE, NULL);
     g_autoptr(Lab) lab = lab_new(run, &victim, run->width + 1, 1);
     if (!lab_run(lab, &(GPtrArray){(void **)&trial, 1}, 0))
@@ -104,7 +110,7 @@ static void judge(const Event *event, void *data)
                               record->failed_rounds + record->passed_rounds);
     if (!record->is_judged && rounds != NULL)
         run_notice(run, NOTICE_INFO, "flaky", "%s: flaky; %s", result->name, rounds);
-    else if (!record->is_judged && run->settings->recheck && run->stop == STOP_NONE)
+    else if (!record->is_judged && run->settings->recheck)
         recheck(run, result, record);
     record->is_judged = true;
 

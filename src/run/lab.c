@@ -350,7 +350,10 @@ static void observe(Lab *lab, Experiment *experiment, const TestFinished *result
     experiment->has_result = true;
     if (trial->failed)
         return;
-    trial->failed = result->outcome == OUTCOME_FAILED && result->failure != FAILURE_SERVICE;
+    /* Pauses would take any test past the limit of --timeout. */
+    bool is_own_doing = result->failure == FAILURE_TIMEOUT && trial->kind == TRIAL_STARVED;
+    trial->failed =
+        result->outcome == OUTCOME_FAILED && result->failure != FAILURE_SERVICE && !is_own_doing;
     trial->passed |= result->outcome == OUTCOME_PASSED;
     trial->duration_usec = result->duration_usec;
     keep_text(&trial->message, result->message);

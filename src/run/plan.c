@@ -60,7 +60,9 @@ static GHashTable *replayed_tests(const Script *script, Subject *subject, size_t
              g_str_equal(request->suite, subject->suite->label) && k < request->tests->len; k++) {
             const Test *test = subject_find_past(subject, request->tests->pdata[k]);
             *gone += test == NULL;
-            g_hash_table_add(chosen, (Test *)test);
+            const GPtrArray *alike = subject_namesakes(subject, test != NULL ? test->name : "");
+            for (size_t n = 0; n < alike->len; n++)
+                g_hash_table_add(chosen, alike->pdata[n]);
         }
     }
     return chosen;

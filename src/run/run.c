@@ -122,8 +122,12 @@ static bool prepare(Run *run, Past *past)
 
 static bool open_reports(Run *run, GError **error)
 {
-    const char *folder = run->settings->results_folder;
     const RunRequest *request = run->request;
+    /* A replay leaves the results that it came from. */
+    g_autofree char *aside = g_build_filename(run->root, WORKSPACE_STATE, "replay", NULL);
+    const char *folder = run->settings->results_folder != NULL ? run->settings->results_folder
+                         : request->replay != NULL             ? aside
+                                                               : DEFAULT_RESULTS_FOLDER;
     g_autofree char *here = g_get_current_dir();
     RunStarted started = {run->id,
                           g_get_real_time() - run_now(run),
@@ -138,7 +142,7 @@ static bool open_reports(Run *run, GError **error)
                           .replays = request->replay != NULL,
                           .options = request->rerun_options,
                           .folder = here};
-    run->results = results_open(folder != NULL ? folder : DEFAULT_RESULTS_FOLDER, &started, error);
+    run->results = results_open(folder, &started, error);
     if (run->results == NULL)
         return false;
     g_autoptr(GError) no_history = NULL;

@@ -265,16 +265,29 @@ Subject *subject_labelled(const Run *run, const char *label)
     return NULL;
 }
 
+const GPtrArray *subject_namesakes(Subject *subject, const char *name)
+{
+    static const GPtrArray none;
+    const GPtrArray *tests = subject->catalog->tests;
+    if (subject->by_name == NULL)
+        subject->by_name =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (; subject->named_tests < tests->len; subject->named_tests++) {
+        Test *test = tests->pdata[subject->named_tests];
+        GPtrArray *alike = g_hash_table_lookup(subject->by_name, test->name);
+        if (alike == NULL)
+            g_hash_table_insert(subject->by_name, test->name, alike = g_ptr_array_sized_new(1));
+        g_ptr_array_add(alike, test);
+    }
+    const GPtrArray *found = g_hash_table_lookup(subject->by_name, name);
+    return found != NULL ? found : &none;
+}
+
 const Test *subject_find(Subject *subject, const char *class_name, const char *method,
                          const char *name)
 {
-    const GPtrArray *tests = subject->catalog->tests;
-    if (subject->by_name == NULL) {
-        subject->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-        for (size_t i = tests->len; i-- > 0;)
-            g_hash_table_insert(subject->by_name, ((Test *)tests->pdata[i])->name, tests->pdata[i]);
-    }
-    const Test *named = g_hash_table_lookup(subject->by_name, name);
+    const GPtrArray *alike = subject_namesakes(subject, name);
+    const Test *named = alike->len > 0 ? alike->pdata[0] : NULL;
     const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, class_name);
     for (size_t i = 0; named == NULL && members != NULL && i < members->len; i++)
         named = g_str_equal(((Test *)members->pdata[i])->method, method) ? members->pdata[i] : NULL;

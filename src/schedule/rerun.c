@@ -13,7 +13,7 @@ typedef struct {
 
 struct Rerun {
     GHashTable *suites; /* label -> PastSuite */
-    bool has_selection, is_void, finished, has_red;
+    bool has_selection, is_void, is_replay, finished, has_red;
 };
 
 static GHashTable *text_table_new(void)
@@ -87,6 +87,7 @@ void rerun_on_event(const Event *event, void *data)
     if (event->kind == EVENT_TEST_FINISHED)
         add_result(rerun, event->lane, &event->test_finished);
     rerun->has_selection |= event->kind == EVENT_TESTS_SELECTED;
+    rerun->is_replay |= event->kind == EVENT_RUN_STARTED && event->run_started.replays;
     rerun->finished |= event->kind == EVENT_RUN_FINISHED;
     rerun->is_void |=
         event->kind == EVENT_RUN_FINISHED && event->run_finished.verdict == VERDICT_VOID;
@@ -94,7 +95,7 @@ void rerun_on_event(const Event *event, void *data)
 
 bool rerun_has_evidence(const Rerun *rerun)
 {
-    return rerun->has_selection && !rerun->is_void;
+    return rerun->has_selection && !rerun->is_void && !rerun->is_replay;
 }
 
 bool rerun_is_empty(const Rerun *rerun)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import pytest
-from harness import PROTOCOLS, Finished, Lanes, act, classes, puppet, shell_suite
+from harness import PROTOCOLS, Finished, Lanes, act, classes, puppet, shell_suite, write_project
 
 THIRD_FAILS = "echo >>count.$1; [ $1 = sound ] || [ $(wc -l <count.$1) != 3 ]"
 
@@ -15,6 +15,10 @@ def by_lane(run: Finished) -> dict[int, list[str]]:
     return lanes
 
 
+def replay(lanes: Lanes, *arguments: object) -> Finished:
+    return lanes.finish(lanes.start("replay", *arguments), ".lanes/replay")
+
+
 def test_rounds(lanes: Lanes) -> None:
     shell_suite(lanes, "[ ! -e /tmp/$1 ]; touch /tmp/$1\n" + THIRD_FAILS, "sound shaky")
     run = lanes.run("--repeat", 4).expect(2)
@@ -23,6 +27,7 @@ def test_rounds(lanes: Lanes) -> None:
     (lanes.folder / "count.shaky").unlink()
     assert lanes.run("--until-fail").expect(2).summary["rounds"] == 3
     assert lanes.run("--until-fail", "--repeat", 2).expect(0).summary["total"] == 4
+    assert "left out 1 of 2" in lanes.run("--repeat", 3, "--filter", "Name=sound").stdout
 
 
 def test_a_seed_fixes_lanes_and_order(lanes: Lanes) -> None:
@@ -55,6 +60,28 @@ def test_a_flaky_test_passes_only_at_the_users_word(lanes: Lanes) -> None:
     assert lanes.data("history")["flakiest"][0]["failed"] == 2
 
 
+def test_rows_that_share_a_name_are_rechecked_and_replayed_together(lanes: Lanes) -> None:
+    rows = "".join(f'[InlineData("{"x" * 60}{end}")]' for end in "abcd")
+    body = 'Assert.NotEqual(Environment.GetEnvironmentVariable("BAD"), text[60..])'
+    source = f"public class Own {{ [Theory]{rows} public void Row(string text) => {body}; }}"
+    write_project(lanes, "Xunit2", source)
+
+    for bad, flags in ("a", []), ("d", ["--no-build"]):
+        run = lanes.run("--recheck", "--flaky", "pass", *flags, BAD=bad).expect(2)
+        assert len({result["name"] for result in run.results}) == 1
+        assert run.summary["failures"][0]["label"] == "fails alone too"
+    assert replay(lanes, "--lane", 1, "--no-build").expect(0).summary["passed"] == 4
+
+
+def test_a_recheck_is_no_part_of_the_wall_clock(lanes: Lanes) -> None:
+    shell_suite(lanes, "false")
+    run = lanes.run("--recheck").expect(2)
+    [batch] = run.events("batch_finished")
+    assert lanes.data("history")["runs"][0]["seconds"] == batch["usec"] / 1e6
+    shell_suite(lanes, "false", "a b")
+    assert lanes.run("--recheck", "--fail-fast", "-j", 1).expect(2).notices("not-rechecked")
+
+
 def test_quarantine_lasts_until_its_date(lanes: Lanes) -> None:
     entry = "[quarantine]\nfilter = Name=bad\nreason = a race in the cache\nexpires = {}\n"
     shell_suite(lanes, "[ $1 = good ]", "good bad", entry.format("2999-01-01"))
@@ -70,17 +97,29 @@ def test_replay_repeats_a_lanes_hosts_and_order(lanes: Lanes) -> None:
     script = act({"C5.B": "fail"})["ACT"]
     run = lanes.run(puppet(), "--shuffle=3", "-j", 3, "-e", f"ACT={script}").expect(2)
     lane = run.result("C5.B")["lane"]
-    replay = lanes("replay", "--lane", lane).expect(2)
+    again = replay(lanes, "--lane", lane).expect(2)
 
     def course(finished: Finished) -> list[tuple]:
         return [(r["name"], r["host"], r["request"]) for r in finished.results if r["lane"] == lane]
 
-    assert course(replay) == course(run) and len(replay.results) == len(course(run))
-    assert not replay.notices("replay-order") and lanes.data("history")["total_runs"] == 1
+    assert course(again) == course(run) and len(again.results) == len(course(run))
+    assert not again.notices("replay-order") and lanes.data("history")["total_runs"] == 1
     assert ": 1 2 3" in lanes("replay", run.summary["run_id"], "--lane", 9).expect(5).stderr
 
 
 def test_replay_from_results(lanes: Lanes) -> None:
     shell_suite(lanes, "true", "a b c d")
     run = lanes.run("--shuffle=5", "-j", 2, "--results-directory", "TestResults").expect(0)
-    assert by_lane(lanes("replay", "TestResults", "--lane", 2).expect(0)) == {2: by_lane(run)[2]}
+    assert by_lane(replay(lanes, "TestResults", "--lane", 2).expect(0)) == {2: by_lane(run)[2]}
+
+
+def test_a_replay_leaves_the_evidence_and_counts_nowhere(lanes: Lanes) -> None:
+    shell_suite(lanes, '[ "$1" != "${BAD-}" ]', "a b")
+    run = lanes.run("--shuffle=1", "-j", 2, "-e", "BAD=a").expect(2)
+
+    again = replay(lanes, "TestResults", "--lane", run.result("b")["lane"]).expect(0)
+
+    assert "only if you pass them: --environment BAD=a" in again.stderr
+    assert lanes.data("history", again.folder)["total_runs"] == 1
+    assert lanes("history").summary == run.summary
+    assert lanes.run("--failed").expect(0).names("passed") == ["a"]

@@ -130,3 +130,23 @@ def test_bad_names(lanes: Lanes) -> None:
     assert "nearest is cart-pays" in lanes("why", "cart-pys").expect(5).stderr
     assert "expected a test" in lanes("why").expect(5).stderr
     assert "--other" in lanes("why", "pays", "--try", "after").expect(5).stderr
+
+
+def test_broken_is_said_only_once_other_tests_were_tried(lanes: Lanes) -> None:
+    shell_suite(lanes, "[ $1 = helper ] && exec sleep 1000; false", "helper needy")
+    assert "Verdict    none" in lanes("why", "needy", "--budget", "4s").expect(9).stdout
+
+
+def test_lanes_own_pauses_do_not_make_a_timeout_a_failure(lanes: Lanes) -> None:
+    shell_suite(lanes, "for i in $(seq 100); do sleep 0.01; done")
+    starved = lanes("why", "one", "--try", "starved", "--timeout", "2s").expect(9)
+    assert "neither passed nor failed" in starved.stderr
+
+
+def test_the_record_and_its_flags_are_those_of_the_test_that_is_named(lanes: Lanes) -> None:
+    shell_suite(lanes, '[ "$1" != "${BAD-}" ]', "cart cart-total")
+    lanes.run("-e", "BAD=cart", "--timeout", "1m").expect(2)
+    for flags in [], ["--filter", "Name=cart-total"]:
+        lanes.run("-e", "BAD=cart-total", *flags).expect(2)
+        again = lanes("why", "cart", "--try", "alone", "--budget", "1m").expect(2)
+        assert "--environment BAD=cart --timeout 1m" in again.stderr
