@@ -17,6 +17,18 @@ static void list_add(GHashTable *lists, const char *name, void *item, GDestroyNo
     g_ptr_array_add(list, item);
 }
 
+/* An attribute that is built on one of a framework's runs code of its own in discovery. */
+static bool extends_framework(const Attribute *attribute)
+{
+    static const char *const roots[] = {"Xunit.", "NUnit.", "TUnit.",
+                                        "Microsoft.VisualStudio.TestTools."};
+    for (const char *const *type = attribute->lineage; *type != NULL; type++)
+        for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
+            if (g_str_has_prefix(*type, roots[i]))
+                return type != attribute->lineage;
+    return false;
+}
+
 Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **error)
 {
     Catalog *catalog = g_new(Catalog, 1);
@@ -42,6 +54,9 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
         return NULL;
     }
     catalog->framework->read_rules(catalog);
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len && !catalog->has_live_names; i++)
+        catalog->has_live_names = extends_framework(&g_array_index(attributes, Attribute, i));
     return catalog;
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *tests;       /* owned, in the order of discovery */
     GHashTable *by_id;      /* the first Test with that id */
     GHashTable *by_class;   /* class name -> GPtrArray of Test */
-    bool has_live_names;    /* code makes some qualified names, so each discovery may find others */
+    bool has_live_names;    /* code makes some names or traits, so each discovery may find others */
     bool needs_method_ids;  /* a second discovery, in HOST_MODE_METHODS */
     GHashTable *method_ids; /* test_method_key -> GPtrArray of ids */
     GPtrArray *found_again; /* of Test; NULL unless `tests` are restored and await confirmation */

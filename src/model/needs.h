@@ -32,3 +32,9 @@ static inline uint64_t needs_bit(unsigned index)
 {
     return UINT64_C(1) << index;
 }
+
+/* Whether a [resource] of lanes.ini is among them. */
+static inline bool needs_have_resource(Needs needs)
+{
+    return (needs.resources & (needs_bit(MAX_RESOURCES) - 1)) != 0;
+}

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "drivers/frameworks/framework.h"
+#include "run/listings.h"
 #include "run/publish.h"
 
 #include <string.h>
@@ -90,6 +91,10 @@ void attempt_settle(Attempt *attempt, const HostResult *result)
     HostResult booked = *result;
     booked.test = ledger_book(attempt->ledger, result->test, result->display_name);
     bool is_new = !g_hash_table_contains(subject->unit_of, booked.test);
+    const Test *test = booked.test;
+    if (is_new && subject->is_express &&
+        subject_find(subject, test->class_name, test->method, test->name) == NULL)
+        listing_remove(attempt->station->run, subject);
     publish_result(attempt->station, subject, is_new ? likely_unit(subject, booked.test) : NULL,
                    &booked);
 }

@@ -90,7 +90,7 @@ static bool take_answer(Discovery *discovery)
     station_release(discovery->station);
     discovery->usec += run_now(run) - discovery->asked_at;
     if (subject->discovery_errors->len > 0 &&
-        (subject->catalog->tests->len == 0 || run->results == NULL))
+        (subject->catalog->tests->len == 0 || subject->is_express || run->results == NULL))
         return give_up(discovery, "", subject->discovery_errors->str);
     if (discovery->mode == HOST_MODE_ROWS) {
         if (subject->is_express)

@@ -58,6 +58,8 @@ static RunFinished decide(const Run *run, char **out_reason)
         return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, run->stop_reason};
     /* A merge checks the minimum of all shards. */
     bool is_shard = run->request->shard.count > 1;
+    if (!is_shard && tally_total(tally) == 0)
+        return (RunFinished){VERDICT_ERROR, EXIT_NO_TESTS, "no test was found"};
     return verdict_by_minimum(tally->passed, is_shard ? 0 : run->settings->minimum_expected_tests,
                               out_reason);
 }

@@ -80,7 +80,7 @@ bool express_takes_over(Jobs *jobs, const Job *job)
     if (job->unanswered != NULL) {
         jobs_give_up(jobs, found, job->unanswered);
         if (gone->len > 0)
-            run_notice(jobs->station->run, NOTICE_INFO, "tests-gone",
+            run_notice(jobs->station->run, NOTICE_WARNING, "tests-gone",
                        "%s no longer has %u test%s of its last run, such as %s",
                        jobs->subject->suite->label, gone->len, text_plural(gone->len),
                        ((Test *)gone->pdata[0])->name);

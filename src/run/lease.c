@@ -52,6 +52,9 @@ Lease *lease_new(Station *station, GPtrArray *units)
     stopwatch_set_held(lease->stopwatch, station->usage.resident_bytes);
     station->subject = subject;
     station->needs = ((Unit *)units->pdata[0])->needs;
+    /* Limits count lanes, so the tests of one lane must not overlap. */
+    if (station->run->lab == NULL && station->run->request->replay == NULL)
+        station->threads = needs_have_resource(station->needs) && subject->catalog->threads != 1;
     station->unit_name = names->pdata[0];
     outside_forget_rebuffs(station);
     if (subject->is_express)

@@ -42,6 +42,7 @@ static char *key_of(const Run *run, const Subject *subject)
     uint64_t hash =
         hash_text(settings, hash_text(FORMAT, fingerprint_of_all(subject->fingerprint)));
     hash = hash_words((const char *const *)subject->suite->arguments, hash);
+    hash = hash_words((const char *const *)run->request->config->variables, hash);
     return hash_spelled(hash_words(run->request->variables, hash));
 }
 

@@ -71,15 +71,22 @@ bool station_dismiss_host(Station *station)
     return !station->current.used;
 }
 
-static bool serves(const Berth *berth, const Subject *subject, HostMode mode)
+static bool is_made_for(const Station *station, const Berth *berth, const Subject *subject,
+                        HostMode mode)
 {
-    return berth->host != NULL && host_serves(berth->host, subject->catalog, mode) &&
+    return berth->threads == station->threads && host_serves(berth->host, subject->catalog, mode);
+}
+
+static bool serves(const Station *station, const Berth *berth, const Subject *subject,
+                   HostMode mode)
+{
+    return berth->host != NULL && is_made_for(station, berth, subject, mode) &&
            host_state(berth->host) <= HOST_IDLE;
 }
 
 static bool start_spare(Station *station, Subject *subject, HostMode mode, GError **error)
 {
-    if (serves(&station->spare, subject, mode))
+    if (serves(station, &station->spare, subject, mode))
         return true;
     vacate(&station->spare);
     if (!premises_open(station, error))
@@ -88,6 +95,7 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
     station->spare =
         (Berth){.host = host_start(&station->site, subject->catalog, mode, station->threads, error),
                 .subject = subject,
+                .threads = station->threads,
                 .started_at = run_now(station->run)};
     return station->spare.host != NULL;
 }
@@ -97,7 +105,7 @@ void station_prepare(Station *station, Subject *subject, HostMode mode)
     /* A failure shows when the host is needed. Until then, it is not tried again. */
     const Berth *spare = &station->spare;
     if (spare->subject != subject ||
-        (spare->host != NULL && !host_serves(spare->host, subject->catalog, mode)))
+        (spare->host != NULL && !is_made_for(station, spare, subject, mode)))
         start_spare(station, subject, mode, NULL);
 }
 
@@ -135,7 +143,7 @@ static void describe_failed_start(const Station *station, GError **error)
 Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError **error)
 {
     Berth *berth = &station->current;
-    if (!serves(berth, subject, mode) && !station_dismiss_host(station)) {
+    if (!serves(station, berth, subject, mode) && !station_dismiss_host(station)) {
         station_prepare(station, subject, mode);
         return NULL;
     }

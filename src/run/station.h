@@ -15,6 +15,7 @@ typedef struct Discovery Discovery;
 typedef struct {
     Host *host; /* NULL for none */
     Subject *subject;
+    int threads; /* as its station had when it started */
     int64_t started_at;
     int64_t start_usec;              /* how long it took to get ready; 0 until then */
     bool used;                       /* it has been given a request */

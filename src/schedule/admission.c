@@ -125,9 +125,8 @@ static int64_t usual_growth(const Habit *habit)
 static int64_t usual_peak(const Admission *admission, const Suite *suite)
 {
     const Habit *habit = habit_of(admission, suite);
-    bool is_blind = habit->units == 0 && suite->protocol != PROTOCOL_COMMAND;
     return MAX(habit->peak_bytes,
-               is_blind ? MIN(GUESSED_BYTES, admission->budget.memory_bytes / 2) : 0);
+               habit->units == 0 ? MIN(GUESSED_BYTES, admission->budget.memory_bytes / 2) : 0);
 }
 
 /* The seat as it would be with the unit. */

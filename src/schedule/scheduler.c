@@ -510,7 +510,13 @@ int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
     for (int lane = 0; lane < scheduler->lanes; lane++)
         busy += scheduler->leases[lane].backlog != NULL;
     int width = scheduler_width(scheduler);
-    int64_t left = total_left(scheduler, now) / MAX(MAX(width, busy), 1);
+    int64_t alone = 0;
+    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
+        const Backlog *backlog = scheduler->backlogs->pdata[i];
+        for (size_t u = 0; u < backlog->alone->len; u++)
+            alone += backlog_unit_usec(backlog, backlog->alone->pdata[u]);
+    }
+    int64_t left = alone + (total_left(scheduler, now) - alone) / MAX(MAX(width, busy), 1);
     for (size_t i = 0; i < scheduler->backlogs->len; i++) {
         const Backlog *backlog = scheduler->backlogs->pdata[i];
         if (backlog_is_blind(backlog))

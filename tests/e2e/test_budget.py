@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import Finished, Lanes, act, assembly, classes, puppet, shell_suite
+from harness import Finished, Lanes, act, assembly, classes, puppet, shell_suite, write_project
 
 ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
 
@@ -25,8 +25,8 @@ def test_lanes_are_added_while_the_tests_wait(lanes: Lanes) -> None:
     lanes.prefix = ONE_CORE
     barrier = "touch here-$1; until [ $(ls here-* | wc -l) = 4 ]; do sleep 0.2; done"
     shell_suite(lanes, barrier, "a b c d")
-    run = lanes.run("--memory", "2G").expect(0)
-    assert "on up to 4 lanes and 4 threads in all, within 2" in run.stdout.splitlines()[0]
+    run = lanes.run("--memory", "3G").expect(0)
+    assert "on up to 4 lanes and 4 threads in all, within 3" in run.stdout.splitlines()[0]
     assert most_at_once(run) == 4 and run.events("usage_sampled")
 
 
@@ -46,6 +46,21 @@ def test_nothing_runs_beside_an_exclusive_resource(lanes: Lanes) -> None:
         lanes, script, "a b timed c d", "[resource clock]\nfilter = timed\nexclusive = true\n"
     )
     assert most_at_once(lanes.run("-j", 3).expect(0)) == 3
+
+
+def test_threads_do_not_get_round_a_resource(lanes: Lanes) -> None:
+    lanes.write("lanes.ini", "[resource db]\nfilter = Puppet.C1|Puppet.C2\n")
+    held = lanes.folder / "held"
+    actions = act({"C[12].[AB]": f"sh mkdir {held} && sleep 0.3 && rmdir {held}"})
+    run = lanes.run(puppet("Tunit"), *classes(1, 2, 3), "-j", 2, **actions).expect(0)
+    threads = {unit: b["threads"] for b in run.events("batch_started") for unit in b["units"]}
+    assert threads["Puppet.C1"] == 1 and threads["Puppet.C3"] > 1
+
+
+def test_commands_keep_to_the_budget_before_their_size_is_known(lanes: Lanes) -> None:
+    shell_suite(lanes, "sleep 0.2", "a b c d")
+    events = [event["event"] for event in lanes.run("-j", 4, "--memory", "1G").expect(0).log]
+    assert events[:events.index("batch_finished")].count("batch_started") == 2
 
 
 @pytest.mark.parametrize("size", ["4", "-1G", "lots", "0M"])
@@ -83,3 +98,16 @@ def test_a_filter_spares_unchanged_suites_their_hosts(lanes: Lanes) -> None:
     for listing in (lanes.folder / ".lanes" / "listings").iterdir():
         listing.write_bytes(listing.read_bytes()[:-20])
     assert not spared(*sound)
+
+
+def test_a_suite_with_an_attribute_of_its_own_is_not_spared(lanes: Lanes) -> None:
+    source = """public class Tier : TestCategoryBaseAttribute {
+        public override IList<string> TestCategories =>
+            [Environment.GetEnvironmentVariable("TIER") ?? "None"];
+    }
+    [TestClass] public class Own { [TestMethod, Tier] public void Tiered() {} }"""
+    write_project(lanes, "Mstest4", source)
+    lanes.run().expect(0)
+    suites = ["bin/Debug/net10.0/Own.dll", puppet()]
+    run = lanes.run(*suites, "--filter", "Category=Gold", TIER="Gold").expect(0)
+    assert run.names("passed") == ["Own.Tiered"]

@@ -17,7 +17,7 @@ public class Rows
             ? File.ReadAllText(once)
             : Environment.GetEnvironmentVariable("WORDS")!;
         File.Delete(once);
-        return words.Split(' ');
+        return words.Split(' ', StringSplitOptions.RemoveEmptyEntries);
     }
 
     [TestCaseSource(nameof(Words))]
@@ -65,6 +65,8 @@ def test_the_host_decides_which_tests_there_are(lanes: Lanes) -> None:
 
     dropped = after_a_pass_with_a_and_b("a b", once="a").expect(9)
     assert dropped.names("not_run") == ['Own.Rows.Row("b")']
+
+    assert after_a_pass_with_a_and_b("").expect(8).summary["total"] == 0
 
     assert after_a_pass_with_a_and_b("crash a").expect(2).summary["not_run"] >= 1
 
