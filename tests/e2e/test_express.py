@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import PUPPETS, Finished, Gate, Lanes, act, classes, puppet, write_project
+from harness import PROTOCOLS, Finished, Gate, Lanes, act, classes, puppet, write_project
 from quick import is_express, make_quick
 
 ROWS = """namespace Own;
@@ -30,7 +30,7 @@ public class Rows
 """
 
 
-@pytest.mark.parametrize("variant", PUPPETS)
+@pytest.mark.parametrize("variant", [*PROTOCOLS, "Xunit3Vstest"])
 def test_a_crash_and_a_hang_cost_only_their_tests(lanes: Lanes, variant: str) -> None:
     arguments = [puppet(variant), "--threads", 1]
     lanes.run(*arguments).expect(0)

@@ -161,6 +161,9 @@ static void configure(HostSetup *setup)
     xml_remove(settings, "NUnit/PreFilter");
     host_setup_set_number(setup, "NUnit/RandomSeed",
                           framework_setting(catalog, "NUnit/RandomSeed", catalog->seed));
+    /* Each result has its test's output, which the adapter would send again as a message. */
+    host_setup_set_number(setup, "NUnit/ConsoleOut",
+                          framework_setting(catalog, "NUnit/ConsoleOut", 0));
     /* On MTP ids pass through filter text, which only the parser of this mode reads safely. */
     if (catalog->suite->protocol == PROTOCOL_MTP)
         xml_set(settings, "RunConfiguration/DesignMode", "True");
