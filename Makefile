@@ -1,16 +1,29 @@
 # Meson does the building. Each target first installs what it needs and the machine lacks.
 BUILD = build
+PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 # Debian's Python, the one that sees Debian's pytest.
 PYTHON ?= /usr/bin/python3
 export PYTHON
 
-.PHONY: all example test lint bench fuzz clean
+.PHONY: all install dist example test lint bench fuzz clean
 
 all:
 	@scripts/setup.sh build
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD)
 	@ninja -C $(BUILD) lanes
+
+install: all
+	@meson configure $(BUILD) --prefix "$$(realpath -ms "$(PREFIX)")" >/dev/null
+	@DESTDIR="$(if $(DESTDIR),$$(realpath -ms "$(DESTDIR)"))" meson install -C $(BUILD) --quiet --strip
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/lanes"
+
+dist:
+	@scripts/setup.sh build
+	@test -f $(BUILD)-dist/build.ninja || \
+		meson setup $(BUILD)-dist --prefix /usr -Dprefer_static=true -Ddebug=false
+	@ninja -C $(BUILD)-dist
+	@$(PYTHON) packaging/dist.py $(BUILD)-dist dist
 
 example: all
 	@scripts/setup.sh dotnet
@@ -29,4 +42,4 @@ fuzz:
 	@tests/fuzz/run.sh $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-check $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-check $(BUILD)-dist $(BUILD)-fuzz dist

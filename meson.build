@@ -1,7 +1,7 @@
 project('lanes', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=0.61',
+  meson_version: '>=0.63',
   default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 add_project_arguments(
@@ -49,7 +49,9 @@ foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'la
 endforeach
 
 subdir('src/cli')
-executable('lanes', sources, dependencies: modules['diagnose'], install: true)
+lanes = executable('lanes', sources, dependencies: modules['diagnose'], install: true,
+  link_args: get_option('prefer_static') ? ['-static'] : [])
+subdir('packaging')
 
 executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['intake']],
   build_by_default: false)

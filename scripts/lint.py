@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "helpers", "scripts", ".ci"]
+SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "helpers", "packaging", "scripts", ".ci"]
 GENERATED_FOLDERS = {"bin", "obj", "TestResults", ".lanes"}
 # The analyzer gets a third of its default steps per function, which halves the time.
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
@@ -44,6 +44,9 @@ def linters(build: Path) -> dict[str, list[list[str]]]:
         "mypy": [[sys.executable, "-m", "mypy", "--strict", *typed]],
         "shellcheck": [["shellcheck", ".ci/run", *sources(".sh")]],
         "luacheck": [["luacheck", "--no-color", *sources(".lua")]],
+        "npm install": [["npm", "install", "--no-package-lock", "--no-audit", "--no-fund"]],
+        "eslint": [["node_modules/.bin/eslint", "eslint.config.mjs", *sources(".js")]],
+        "tsc": [["node_modules/.bin/tsc"]],
         "dotnet format": [
             ["dotnet", "format", "whitespace", folder, "--folder", "--verify-no-changes",
              "--exclude", "**/obj/", "**/bin/"]

@@ -58,6 +58,7 @@ for job; do
         need x11-utils command -v xdpyinfo
         need chromium command -v chromium
         need chromium-driver command -v chromedriver
+        need python3-selenium has_module selenium
         ;;
     services)
         need xvfb command -v Xvfb
@@ -75,6 +76,7 @@ for job; do
         need lua-check command -v luacheck
         need python3-flake8 has_module flake8
         need python3-mypy has_module mypy
+        need npm command -v npm
         ;;
     bench)
         need cmake command -v ctest

@@ -119,3 +119,48 @@ int64_t json_get_time(const json_t *object, const char *key)
         return 0;
     return MAX(g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time), 0);
 }
+
+/* Beyond what JSON demands, all that some reader of lines takes for the end of one. */
+static bool ends_string_or_line(gunichar character)
+{
+    return character < ' ' || character == '"' || character == '\\' || character == 0x85 ||
+           character == 0x2028 || character == 0x2029;
+}
+
+static void append_as_escape(GString *out, gunichar character)
+{
+    static const char *const brief[] = {
+        ['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\"};
+    if (character < G_N_ELEMENTS(brief) && brief[character] != NULL)
+        g_string_append(out, brief[character]);
+    else
+        g_string_append_printf(out, "\\u%04X", character);
+}
+
+static const char *skip_plain_ascii(const char *at)
+{
+    while ((signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
+/* Every byte that tests print passes through here, so it builds no tree and copies once. */
+void json_append_text(GString *out, const char *text)
+{
+    g_string_append_c(out, '"');
+    const char *kept = text;
+    const char *at = text;
+    while (*(at = skip_plain_ascii(at)) != '\0') {
+        gunichar character = g_utf8_get_char_validated(at, -1);
+        bool valid = character <= 0x10FFFF;
+        const char *next = valid ? g_utf8_next_char(at) : at + 1;
+        if (!valid || ends_string_or_line(character)) {
+            g_string_append_len(out, kept, at - kept);
+            append_as_escape(out, valid ? character : 0xFFFD);
+            kept = next;
+        }
+        at = next;
+    }
+    g_string_append_len(out, kept, at - kept);
+    g_string_append_c(out, '"');
+}

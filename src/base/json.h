@@ -13,6 +13,9 @@ json_t *json_parse(const char *bytes, size_t length, GError **error);
 /* Appends compact ASCII for a host, with stand-ins turned back into what they stand for. */
 void json_append_for_host(GString *out, const json_t *value);
 
+/* Appends a string of strict JSON. Invalid bytes become U+FFFD, and stand-ins stay as they are. */
+void json_append_text(GString *out, const char *text);
+
 /* A string from any bytes, or JSON null for NULL. */
 json_t *json_text(const char *text);
 

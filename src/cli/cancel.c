@@ -44,7 +44,7 @@ static bool cancel(const GPtrArray *picked, GString *text, GError **error)
 int command_cancel(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, "cancel", (const char *const[]){NULL}, error))
+    if (!options_parse(&options, arguments, "cancel", error))
         return EXIT_USAGE;
     g_autofree char *root = workspace_root();
     g_autoptr(GPtrArray) runs = known_runs(root);

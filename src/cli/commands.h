@@ -4,6 +4,20 @@
 #include "base/error.h"
 #include "base/json.h"
 
+typedef struct {
+    const char *name, *usage, *summary;
+    int (*run)(char **arguments, GError **error);
+    const char *const *flags; /* those of `run` that it takes beside its own; NULL for all */
+    const char *example;      /* a line of shell */
+    bool is_unconfigured;     /* it reads no LANES_ variable and no lanes.ini */
+} Command;
+
+/* Ends in an entry with no name. */
+extern const Command commands[];
+
+/* Fails with the nearest name. */
+const Command *command_named(const char *name, GError **error);
+
 int command_run(char **arguments, GError **error);
 int command_list(char **arguments, GError **error);
 int command_why(char **arguments, GError **error);
@@ -13,6 +27,7 @@ int command_durations(char **arguments, GError **error);
 int command_plan(char **arguments, GError **error);
 int command_merge(char **arguments, GError **error);
 int command_exec(char **arguments, GError **error);
+int command_init(char **arguments, GError **error);
 int command_doctor(char **arguments, GError **error);
 int command_lock(char **arguments, GError **error);
 int command_status(char **arguments, GError **error);

@@ -103,22 +103,20 @@ static void check_dotnet(Findings *findings)
 
 static void check_presets(Findings *findings, const Config *config)
 {
-    static const char *const names[] = {
-        [PRESET_DISPLAY] = "display", [PRESET_POSTGRES] = "postgres", [PRESET_REDIS] = "redis"};
     for (Preset preset = 0; preset < PRESET_NONE; preset++) {
-        ServiceConfig usual = {(char *)names[preset], .preset = preset,
-                               .manager = (char **)KEYS("openbox")};
-        const ServiceConfig *service = &usual;
+        const ServiceConfig *service = NULL;
         for (size_t i = 0; i < config->services->len; i++)
             if (((ServiceConfig *)config->services->pdata[i])->preset == preset)
                 service = config->services->pdata[i];
         g_autoptr(GError) error = NULL;
-        bool works = recipe_check_programs(service, &error);
-        findings->lacks_a_need |= !works && service != &usual;
-        add_check(findings, names[preset], works ? "its programs are installed" : error->message,
-                  works               ? NULL
-                  : service != &usual ? "lanes.ini uses it."
-                                      : "Nothing here uses it.");
+        bool works = service != NULL ? recipe_check_programs(service, &error)
+                                     : recipe_check_preset(preset, &error);
+        findings->lacks_a_need |= !works && service != NULL;
+        add_check(findings, preset_names[preset],
+                  works ? "its programs are installed" : error->message,
+                  works             ? NULL
+                  : service != NULL ? "lanes.ini uses it."
+                                    : "Nothing here uses it.");
     }
 }
 
@@ -137,7 +135,7 @@ static json_t *add_fixes(Page *page, bool are_needed)
 int command_doctor(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, KEYS("json", "config"), error))
+    if (!options_parse(&options, arguments, "doctor", error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL)
         return fail(error, EXIT_USAGE, "`lanes doctor` takes no argument but --json and --config");

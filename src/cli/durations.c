@@ -140,8 +140,7 @@ int command_durations(char **arguments, GError **error)
 {
     g_auto(Options) options;
     g_auto(Measurement) measured = {0};
-    if (!options_parse_alone(&options, arguments, "durations",
-                             KEYS("json", "heavy", "counts", "runs", "top", "output"), error) ||
+    if (!options_parse(&options, arguments, "durations", error) ||
         !measure(&options, &measured, error) ||
         (options.own.output != NULL && !write_file(measured.durations, options.own.output, error)))
         return EXIT_USAGE;

@@ -5,8 +5,7 @@
 int command_exec(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, KEYS("environment", "isolation", "network", "config"),
-                       error) ||
+    if (!options_parse(&options, arguments, "exec", error) ||
         !spread_read(&options, arguments, SPREAD_NONE, error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL || options.rest[0] == NULL)

@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/text.h"
+#include "cli/dotnet_flags.h"
 #include "config/ci.h"
 #include "model/trial.h"
 
@@ -12,7 +13,6 @@ static const Setting own_flags[] = {
     {"environment", 'e', SETTING_TEXT, 0, "NAME=VALUE", "a variable for the tests"},
     {"config", 0, SETTING_PATH, 0, "FILE", "read this file instead of the nearest lanes.ini"},
     {"json", 0, SETTING_SWITCH, 0, NULL, "print JSON (commands that print data)"},
-    {"nologo", 0, SETTING_SWITCH, 0, NULL, "accepted for dotnet test's sake; lanes prints none"},
     {NULL},
 };
 
@@ -56,26 +56,10 @@ static const struct {
      {"runs", 0, SETTING_COUNT, OWN(runs), "N", "look at the last N runs only", 1, INT_MAX}},
     {"history",
      {"top", 0, SETTING_COUNT, OWN(top), "N|all", "rows in each table (10)", 1, INT_MAX}},
-};
-
-/* The flags of `dotnet test` that lanes cannot honour, and what to do instead. */
-static const struct {
-    const char *spellings, *instead;
-} refused[] = {
-    {"--collect --coverage", "lanes runs no data collector"},
-    {"--logger -l --report-trx", "every run writes results.trx and junit.xml"},
-    {"--blame --blame-crash --blame-crash-dump-type --blame-crash-collect-always",
-     "lanes always names the test that crashed its host"},
-    {"--blame-hang --blame-hang-timeout --blame-hang-dump-type", "use --timeout"},
-    {"--list-tests -t", "use `lanes list`"},
-    {"--verbosity -v", "use --verbose"},
-    {"--output -o --artifacts-path --runtime -r --arch -a --os",
-     "run `dotnet build` with it, then give lanes the built dll"},
-    {"--test-adapter-path", "reference the adapter's package from the test project"},
-    {"--diag -d", "each host's output is kept in lane-N/console.log in the results"},
-    {"--project --solution --test-modules", "give the path alone, with no flag before it"},
-    {"--interactive", "run `dotnet restore --interactive` first"},
-    {"--disable-build-servers", "lanes never starts one"},
+    {"wait",
+     {"timeout", 0, SETTING_DURATION, OWN(wait_usec), "TIME", "exit 4 after waiting this long"}},
+    {"init",
+     {"steps", 0, SETTING_PATH, OWN(steps), "FOLDER", "instead, write the helper Step.cs there"}},
 };
 
 static bool is_own(const Setting *setting)
@@ -86,45 +70,59 @@ static bool is_own(const Setting *setting)
     return false;
 }
 
-static void add_command_flags(GPtrArray *flags, const char *command)
+static bool is_accepted(const Command *command, const Setting *setting)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(command_flags); i++)
-        if (g_strcmp0(command_flags[i].command, command) == 0)
-            g_ptr_array_add(flags, (Setting *)&command_flags[i].setting);
+    return command->flags == NULL || is_own(setting) ||
+           g_strv_contains(command->flags, setting->name);
 }
 
-static GPtrArray *all_flags(void)
+/* The command's own come last, and so win over a shared one of the same name. */
+static GPtrArray *known_flags(const Command *command, bool with_shared)
 {
-    GPtrArray *all = g_ptr_array_new();
-    const Setting *tables[] = {settings_table, own_flags};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+    GPtrArray *known = g_ptr_array_new();
+    const Setting *tables[] = {settings_table, own_flags, dotnet_flags};
+    for (size_t i = 0; with_shared && i < G_N_ELEMENTS(tables); i++)
         for (const Setting *setting = tables[i]; setting->name != NULL; setting++)
-            g_ptr_array_add(all, (Setting *)setting);
-    return all;
+            g_ptr_array_add(known, (Setting *)setting);
+    for (size_t i = 0; i < G_N_ELEMENTS(command_flags); i++)
+        if (strcmp(command_flags[i].command, command->name) == 0)
+            g_ptr_array_add(known, (Setting *)&command_flags[i].setting);
+    return known;
 }
 
-static bool refuse(const char *spelling, const GPtrArray *all, GError **error)
+GPtrArray *flags_of(const Command *command, bool with_shared)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
-        g_auto(GStrv) spellings = g_strsplit(refused[i].spellings, " ", -1);
-        if (g_strv_contains((const char *const *)spellings, spelling))
-            return fail(error, EXIT_USAGE, "%s is not supported: %s", spelling, refused[i].instead);
-    }
+    GPtrArray *flags = known_flags(command, with_shared);
+    for (size_t i = flags->len; i-- > 0;)
+        if (((Setting *)flags->pdata[i])->help == NULL || !is_accepted(command, flags->pdata[i]))
+            g_ptr_array_remove_index(flags, i);
+    return flags;
+}
+
+static bool refuse(const Command *command, const char *spelling, GError **error)
+{
+    if (command->flags == NULL && dotnet_flag_refusal(spelling) != NULL)
+        return fail(error, EXIT_USAGE, "%s is not supported: %s", spelling,
+                    dotnet_flag_refusal(spelling));
+    g_autoptr(GPtrArray) all = known_flags(command, true);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < all->len; i++)
-        g_ptr_array_add(names, (char *)((Setting *)all->pdata[i])->name);
+        if (is_accepted(command, all->pdata[i]))
+            g_ptr_array_add(names, (char *)((Setting *)all->pdata[i])->name);
     g_ptr_array_add(names, NULL);
     size_t distance;
     const char *bare = spelling + strspn(spelling, "-");
     const char *nearest = text_nearest(bare, (const char *const *)names->pdata, &distance);
-    if (distance > strlen(bare) / 2)
-        return fail(error, EXIT_USAGE, "unknown flag %s; `lanes --help` lists them", spelling);
+    if (nearest == NULL || distance > strlen(bare) / 2)
+        return fail(error, EXIT_USAGE, "unknown flag %s; `lanes %s --help` lists them", spelling,
+                    command->name);
     return fail(error, EXIT_USAGE, "unknown flag %s; did you mean --%s?", spelling, nearest);
 }
 
 /* Reads the flag at **arguments, and leaves that at its last word. */
-static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GError **error)
+static bool read_flag(const Command *command, char ***arguments, Flag *flag, GError **error)
 {
+    g_autoptr(GPtrArray) all = known_flags(command, true);
     const char *word = **arguments;
     bool is_count = word[1] != '-' && word[1] != '\0' && g_ascii_isdigit(word[2]);
     size_t length = is_count ? 2 : strcspn(word, "=:");
@@ -137,7 +135,7 @@ static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GErro
             flag->setting = setting;
     }
     if (flag->setting == NULL)
-        return refuse(spelling, all, error);
+        return refuse(command, spelling, error);
     const char *next = (*arguments)[1];
     bool number_follows =
         next != NULL && next[0] != '\0' && next[strspn(next, G_CSET_DIGITS)] == '\0';
@@ -153,58 +151,33 @@ static bool read_flag(const GPtrArray *all, char ***arguments, Flag *flag, GErro
     return true;
 }
 
-static bool check_accepted(const Setting *setting, const char *const *accepted, GError **error)
+static bool check_accepted(const Command *command, const Setting *setting, GError **error)
 {
-    if (accepted == NULL || g_strv_contains(accepted, setting->name))
+    if (is_accepted(command, setting))
         return true;
-    g_autofree char *list = g_strjoinv(", --", (char **)accepted);
-    return fail(error, EXIT_USAGE, "--%s is not for this command, which takes %s%s", setting->name,
-                accepted[0] != NULL ? "--" : "no flag", list);
+    g_autoptr(GPtrArray) accepted = flags_of(command, true);
+    g_autoptr(GString) list = g_string_new(accepted->len == 0 ? "no flag" : NULL);
+    for (size_t i = 0; i < accepted->len; i++)
+        g_string_append_printf(list, "%s--%s", i > 0 ? ", " : "",
+                               ((Setting *)accepted->pdata[i])->name);
+    return fail(error, EXIT_USAGE, "--%s is not for this command, which takes %s", setting->name,
+                list->str);
 }
 
-GArray *flags_parse(char ***arguments, const char *command, const char *const *accepted,
-                    GError **error)
+GArray *flags_parse(char ***arguments, const Command *command, GError **error)
 {
-    g_autoptr(GPtrArray) all = all_flags();
-    add_command_flags(all, command);
     g_autoptr(GArray) flags = g_array_new(false, false, sizeof(Flag));
     for (; **arguments != NULL && strcmp(**arguments, "--") != 0; ++*arguments) {
         Flag flag = {NULL, **arguments};
         bool is_flag = flag.value[0] == '-' || g_str_has_prefix(flag.value, "/p:") ||
                        g_str_has_prefix(flag.value, "/property:");
-        if (is_flag && !read_flag(all, arguments, &flag, error))
+        if (is_flag && !read_flag(command, arguments, &flag, error))
             return NULL;
-        if (flag.setting != NULL && !check_accepted(flag.setting, accepted, error))
+        if (flag.setting != NULL && !check_accepted(command, flag.setting, error))
             return NULL;
         flag.is_own = is_own(flag.setting);
         g_array_append_val(flags, flag);
     }
     *arguments += **arguments != NULL;
     return g_steal_pointer(&flags);
-}
-
-static void describe(GString *out, const GPtrArray *all)
-{
-    enum {
-        COLUMN = 34
-    };
-    for (size_t i = 0; i < all->len; i++) {
-        const Setting *setting = all->pdata[i];
-        char letter[] = {'-', setting->letter, ',', '\0'};
-        g_autofree char *usage =
-            g_strdup_printf("  %3s --%s %s", setting->letter != 0 ? letter : "", setting->name,
-                            setting->value != NULL ? setting->value : "");
-        bool fits = strlen(usage) < COLUMN;
-        g_string_append_printf(out, "%s%s%*s%s\n", usage, fits ? "" : "\n",
-                               COLUMN - (fits ? (int)strlen(usage) : 0), "", setting->help);
-    }
-}
-
-void flags_describe(GString *out, const char *command)
-{
-    g_autoptr(GPtrArray) flags = command == NULL ? all_flags() : g_ptr_array_new();
-    add_command_flags(flags, command);
-    if (command != NULL && flags->len > 0)
-        g_string_append_printf(out, "\nlanes %s\n", command);
-    describe(out, flags);
 }

@@ -1,5 +1,6 @@
 /* The syntax of a command line. GOption cannot read dotnet's `-p:Name=Value`, or `-j8`. */
 #pragma once
+#include "cli/commands.h"
 #include "config/settings.h"
 
 #define TOP_USUAL (-1)
@@ -17,6 +18,8 @@ typedef struct {
     bool allow_outside;
     int trial; /* TrialKind, or -1 */
     int lane;
+    int64_t wait_usec;
+    char *steps;
 } OwnSettings;
 
 typedef struct {
@@ -25,11 +28,8 @@ typedef struct {
     bool is_own;            /* its place is in OwnSettings */
 } Flag;
 
-/* Takes the flags of all commands and those of `command`, which may be NULL.
- * Returns the Flags, and moves *arguments past them and past a `--` that ends them.
- * Unless `accepted` is NULL, a flag that it does not name is an error. */
-GArray *flags_parse(char ***arguments, const char *command, const char *const *accepted,
-                    GError **error);
+/* Returns the Flags, and moves *arguments past them and past a `--` that ends them. */
+GArray *flags_parse(char ***arguments, const Command *command, GError **error);
 
-/* For --help: lists the flags of one command, or for NULL those that they share. */
-void flags_describe(GString *out, const char *command);
+/* The Settings to show for a command: its own, after those that it shares with `run`. */
+GPtrArray *flags_of(const Command *command, bool with_shared);

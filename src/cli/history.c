@@ -188,7 +188,7 @@ static void add_tests(Answer *answer, const Trends *trends)
 int command_history(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, "history", KEYS("json", "runs", "top"), error))
+    if (!options_parse(&options, arguments, "history", error))
         return EXIT_USAGE;
     g_autofree char *root = workspace_root(), *state = workspace_state_folder(root, error);
     g_autoptr(History) history = state != NULL ? history_open(state, error) : NULL;

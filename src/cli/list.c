@@ -58,7 +58,7 @@ static void add_json(const Unit *unit, void *data)
 int command_list(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, NULL, error) ||
+    if (!options_parse(&options, arguments, "list", error) ||
         !spread_read(&options, arguments, SPREAD_SHARD, error))
         return EXIT_USAGE;
     g_autoptr(GString) text = g_string_new(NULL);

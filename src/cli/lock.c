@@ -23,9 +23,8 @@ static Lock *take_lock(const char *root, const Settings *settings, GError **erro
 
 int command_lock(char **arguments, GError **error)
 {
-    static const char *const flags[] = {"lock", "lock-timeout", "no-lock", "config", NULL};
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, flags, error))
+    if (!options_parse(&options, arguments, "lock", error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL || options.rest[0] == NULL)
         return fail(error, EXIT_USAGE, "expected `--` and a command: lanes lock -- dotnet build");

@@ -3,15 +3,11 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "config/entries.h"
 
 int command_merge(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments,
-                       KEYS("results-directory", "run-key", "flaky", "minimum-expected-tests",
-                            "verbose", "config"),
-                       error))
+    if (!options_parse(&options, arguments, "merge", error))
         return EXIT_USAGE;
     if (options.targets[0] == NULL || options.rest[0] != NULL)
         return fail(error, EXIT_USAGE, "expected reports, or folders of them: lanes merge shards/");
@@ -23,6 +19,6 @@ int command_merge(char **arguments, GError **error)
                             {ci.run, settings->run_key != NULL},
                             settings->minimum_expected_tests,
                             settings->flaky == FLAKY_PASS,
-                            settings->verbose};
+                            options.outputs.verbosity};
     return merge_reports(&request, error);
 }

@@ -1,11 +1,15 @@
 sources = files(
   'cancel.c',
+  'commands.c',
   'config_file.c',
   'doctor.c',
+  'dotnet_flags.c',
   'durations.c',
   'exec.c',
   'flags.c',
+  'help.c',
   'history.c',
+  'init.c',
   'known_runs.c',
   'list.c',
   'lock.c',
@@ -21,3 +25,4 @@ sources = files(
   'wait.c',
   'why.c',
 )
+sources += embed.process(meson.project_source_root() / 'helpers/Step.cs')

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "cli/config_file.h"
-#include "cli/flags.h"
+#include "cli/dotnet_flags.h"
+#include "config/loggers.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -50,23 +51,33 @@ static bool check_targets(char **targets, GError **error)
     return true;
 }
 
+static bool apply_flag(const Flag *flag, Options *options, const char *folder, GError **error)
+{
+    if (flag->is_own)
+        return setting_apply(flag->setting, &options->own, flag->value, folder, error);
+    if (setting_named(flag->setting->name) == NULL)
+        return dotnet_flag_apply(flag, options, folder, error);
+    return setting_apply(flag->setting, &options->config->settings, flag->value, folder, error);
+}
+
 static bool apply_flags(const GArray *flags, Options *options, const char *folder, GError **error)
 {
-    bool has_filter = false;
+    g_auto(GStrv) filters = values_of(flags, "filter");
+    g_auto(GStrv) collectors = values_of(flags, "collect");
+    if (g_strv_length(filters) > 1)
+        return fail(error, EXIT_USAGE, "--filter is given twice; join the two with & or |");
+    if (g_strv_length(collectors) > 1)
+        return fail(error, EXIT_USAGE,
+                    "--collect is given twice; lanes runs only \"XPlat Code Coverage\"");
     for (size_t i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
-        if (flag->setting == NULL || (!flag->is_own && setting_named(flag->setting->name) == NULL))
-            continue;
-        bool is_filter = strcmp(flag->setting->name, "filter") == 0;
-        if (is_filter && has_filter)
-            return fail(error, EXIT_USAGE, "--filter is given twice; join the two with & or |");
-        has_filter |= is_filter;
-        void *settings = flag->is_own ? (void *)&options->own : &options->config->settings;
-        if (!setting_apply(flag->setting, settings, flag->value, folder, error)) {
+        if (flag->setting != NULL && !apply_flag(flag, options, folder, error)) {
             g_prefix_error(error, "--%s: ", flag->setting->name);
             return false;
         }
     }
+    if (options->config->settings.verbose && options->outputs.verbosity < VERBOSITY_NORMAL)
+        options->outputs.verbosity = VERBOSITY_NORMAL;
     return true;
 }
 
@@ -79,9 +90,10 @@ static void append_word(GString *out, const char *word)
 /* The command is stored in the reports, so a variable that looks like a secret is only named. */
 static char *rerun_options(const GArray *flags, char **overrides)
 {
-    static const char *const kept[] = {"configuration", "property", "environment", "settings",
-                                       "config",        "no-build", "no-restore",  "isolation",
-                                       "timeout",       "network",  "threads",     NULL};
+    static const char *const kept[] = {
+        "configuration", "property",           "environment", "settings", "config",
+        "no-build",      "no-restore",         "isolation",   "timeout",  "network",
+        "threads",       "blame-hang-timeout", NULL};
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < flags->len; i++) {
         const Flag *flag = &g_array_index(flags, Flag, i);
@@ -105,11 +117,11 @@ static char *rerun_options(const GArray *flags, char **overrides)
     return g_string_free(out, false);
 }
 
-static GArray *read_words(Options *options, char **arguments, const char *command,
-                          const char *const *accepted, GError **error)
+static GArray *read_words(Options *options, char **arguments, const Command *command,
+                          GError **error)
 {
     *options = (Options){0};
-    GArray *flags = flags_parse(&arguments, command, accepted, error);
+    GArray *flags = flags_parse(&arguments, command, error);
     if (flags == NULL)
         return NULL;
     g_auto(GStrv) json = values_of(flags, "json");
@@ -120,46 +132,29 @@ static GArray *read_words(Options *options, char **arguments, const char *comman
                          .others = values_of(flags, "other"),
                          .rest = arguments,
                          .json = json[0] != NULL,
+                         .coverage_arguments = g_ptr_array_new_with_free_func(g_free),
                          .own = {.top = TOP_USUAL, .budget_usec = USUAL_BUDGET_USEC, .trial = -1}};
     options->rerun_options = rerun_options(flags, options->overrides);
     return flags;
 }
 
-static bool parse(Options *options, char **arguments, const char *command,
-                  const char *const *accepted, GError **error)
+bool options_parse(Options *options, char **arguments, const char *name, GError **error)
 {
-    g_autoptr(GArray) flags = read_words(options, arguments, command, accepted, error);
+    const Command *command = command_named(name, NULL);
+    g_autoptr(GArray) flags = read_words(options, arguments, command, error);
     if (flags == NULL || !check_targets(options->targets, error) ||
         !check_pairs(options->variables, error))
         return false;
     g_auto(GStrv) files = values_of(flags, "config");
     g_autofree char *folder = g_get_current_dir();
-    options->config = config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
+    options->config =
+        command->is_unconfigured
+            ? config_new()
+            : config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
     return options->config != NULL &&
-           settings_apply_variables(&options->config->settings, environ, folder, error) &&
+           (command->is_unconfigured ||
+            settings_apply_variables(&options->config->settings, environ, folder, error)) &&
            apply_flags(flags, options, folder, error);
-}
-
-bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error)
-{
-    return parse(options, arguments, NULL, accepted, error);
-}
-
-bool options_parse_for(Options *options, char **arguments, const char *command, GError **error)
-{
-    return parse(options, arguments, command, NULL, error);
-}
-
-bool options_parse_alone(Options *options, char **arguments, const char *command,
-                         const char *const *accepted, GError **error)
-{
-    g_autoptr(GArray) flags = read_words(options, arguments, command, accepted, error);
-    if (flags == NULL)
-        return false;
-    g_autofree char *folder = g_get_current_dir();
-    options->config = config_new();
-    options->config->settings.timeout_usec = 0;
-    return apply_flags(flags, options, folder, error);
 }
 
 void options_clear(Options *options)
@@ -173,6 +168,9 @@ void options_clear(Options *options)
     g_free(options->own.output);
     g_free(options->own.from);
     g_free(options->own.other);
+    g_free(options->own.steps);
+    outputs_clear(&options->outputs);
+    g_clear_pointer(&options->coverage_arguments, g_ptr_array_unref);
     g_strfreev(options->others);
     g_strfreev(options->own_words);
     g_clear_pointer(&options->durations, durations_free);
@@ -189,6 +187,8 @@ RunRequest options_request(const Options *options)
                         .variables = (const char *const *)options->variables,
                         .overrides = (const char *const *)options->overrides,
                         .rerun_options = options->rerun_options,
+                        .outputs = options->outputs,
+                        .coverage_arguments = options->coverage_arguments,
                         .shard = options->shard,
                         .durations = options->durations,
                         .queue = options->queue,

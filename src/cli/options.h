@@ -12,6 +12,8 @@ typedef struct {
     char *rerun_options;
     bool json;
     OwnSettings own;
+    Outputs outputs;
+    GPtrArray *coverage_arguments; /* for an extension of MTP */
 
     /* From spread_read. */
     Shard shard;
@@ -21,16 +23,8 @@ typedef struct {
     CiPlace ci;
 } Options;
 
-/* `arguments` follow the command's name. `accepted` names the flags that the command takes; NULL is
- * all. Clear the options on failure too. */
-bool options_parse(Options *options, char **arguments, const char *const *accepted, GError **error);
-
-/* The same with every shared flag, and those of that command. */
-bool options_parse_for(Options *options, char **arguments, const char *command, GError **error);
-
-/* The same with no variable, no lanes.ini and no default for a timeout. */
-bool options_parse_alone(Options *options, char **arguments, const char *command,
-                         const char *const *accepted, GError **error);
+/* `arguments` follow the name of that command. Clear the options on failure too. */
+bool options_parse(Options *options, char **arguments, const char *name, GError **error);
 
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

@@ -146,7 +146,7 @@ static bool plan_reports(Options *options, GError **error)
 int command_plan(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse_for(&options, arguments, "plan", error) ||
+    if (!options_parse(&options, arguments, "plan", error) ||
         !spread_read(&options, arguments, SPREAD_SHARD, error))
         return EXIT_USAGE;
     options.shard = (Shard){0};

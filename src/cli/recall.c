@@ -107,7 +107,7 @@ bool recall_options(Options *options, char **arguments, const char *command, con
 
     char **all = g_strv_builder_end(builder);
     options_clear(options);
-    bool is_parsed = options_parse_for(options, all, command, error);
+    bool is_parsed = options_parse(options, all, command, error);
     options->own_words = all;
     return is_parsed;
 }

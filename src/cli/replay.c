@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/recall.h"
 #include "cli/spread.h"
+#include "project/workspace.h"
 
 #include <stdio.h>
 
@@ -60,7 +61,7 @@ int command_replay(char **arguments, GError **error)
 {
     g_auto(Options) options;
     g_autoptr(Record) record = NULL;
-    if (!options_parse_for(&options, arguments, "replay", error))
+    if (!options_parse(&options, arguments, "replay", error))
         return EXIT_USAGE;
     bool is_local = !is_results(options.targets[0]),
          is_named = !is_local || is_run_id(options.targets[0]);
@@ -74,6 +75,11 @@ int command_replay(char **arguments, GError **error)
 
     if (!is_local)
         recall_mention_options(&options, record);
+    /* A replay leaves the results that it came from. */
+    g_autofree char *root = workspace_root();
+    Settings *settings = &options.config->settings;
+    if (settings->results_folder == NULL)
+        settings->results_folder = g_build_filename(root, WORKSPACE_STATE, "replay", NULL);
     RunRequest request = options_request(&options);
     request.replay = script;
     request.targets += is_named;

@@ -5,7 +5,7 @@
 int command_run(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (options_parse(&options, arguments, NULL, error) &&
+    if (options_parse(&options, arguments, "run", error) &&
         spread_read(&options, arguments, SPREAD_ALL, error) && options.json)
         fail(error, EXIT_USAGE,
              "--json is not for `lanes run`, which writes summary.json and events.jsonl");

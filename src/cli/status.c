@@ -55,9 +55,9 @@ static json_t *describe(const Digest *digest, int64_t usec)
     return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I}", "run_id", json_text(digest->id),
                      "results_folder", json_text(digest->results_folder), "seconds",
                      (double)usec / G_USEC_PER_SEC, "selected",
-                     (json_int_t)digest->selection.selected, "passed", (json_int_t)tally->passed,
-                     "failed", (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped,
-                     "not_run", (json_int_t)tally->not_run);
+                     (json_int_t)digest->selection.selected * digest_rounds(digest), "passed",
+                     (json_int_t)tally->passed, "failed", (json_int_t)tally->failed, "skipped",
+                     (json_int_t)tally->skipped, "not_run", (json_int_t)tally->not_run);
 }
 
 typedef struct {
@@ -124,9 +124,8 @@ static bool add_runs(Status *status, const char *root, GError **error)
 
 int command_status(char **arguments, GError **error)
 {
-    static const char *const flags[] = {"json", NULL};
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, "status", flags, error))
+    if (!options_parse(&options, arguments, "status", error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL)
         return fail(error, EXIT_USAGE, "`lanes status` takes no argument but --json");

@@ -67,11 +67,10 @@ static int report(const GPtrArray *runs, GError **error)
 
 int command_wait(char **arguments, GError **error)
 {
-    static const char *const flags[] = {"timeout", NULL};
     g_auto(Options) options;
-    if (!options_parse_alone(&options, arguments, "wait", flags, error))
+    if (!options_parse(&options, arguments, "wait", error))
         return EXIT_USAGE;
-    int64_t limit = options.config->settings.timeout_usec;
+    int64_t limit = options.own.wait_usec;
     int64_t deadline = limit > 0 ? g_get_monotonic_time() + limit : 0;
     g_autofree char *root = workspace_root();
     g_autofree char *state = g_build_filename(root, WORKSPACE_STATE, NULL);

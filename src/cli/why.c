@@ -47,7 +47,7 @@ int command_why(char **arguments, GError **error)
 {
     g_auto(Options) options;
     g_autoptr(Record) record = NULL;
-    if (!options_parse_for(&options, arguments, "why", error) || !check_usage(&options, error) ||
+    if (!options_parse(&options, arguments, "why", error) || !check_usage(&options, error) ||
         !find_record(&options, &record, error))
         return EXIT_USAGE;
     bool is_local = record != NULL && options.own.from == NULL;

@@ -1,9 +1,11 @@
 uses = ['model', 'formats']
 sources = files(
   'ci.c',
+  'collect.c',
   'config.c',
   'entries.c',
   'ini_file.c',
+  'loggers.c',
   'placeholders.c',
   'service.c',
   'settings.c',

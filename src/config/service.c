@@ -12,6 +12,8 @@ enum {
     HTTP_PORT = 80,
 };
 
+const char *const preset_names[] = {"display", "postgres", "redis"};
+
 static bool check_keys(const IniSection *section, Preset preset, GError **error)
 {
     const char *const *known[] = {

@@ -9,6 +9,8 @@ typedef enum {
     PRESET_NONE,
 } Preset;
 
+extern const char *const preset_names[PRESET_NONE];
+
 typedef struct {
     char *name;
     const char *folder; /* of lanes.ini */

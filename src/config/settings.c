@@ -72,6 +72,11 @@ const Setting settings_table[] = {
     {"settings", 's', SETTING_PATH, AT(runsettings), "FILE", "a runsettings file"},
     {"results-directory", 0, SETTING_PATH, AT(results_folder), "FOLDER",
      "where the reports go (TestResults)"},
+    {"collect", 0, SETTING_TEXT, AT(collect), "COLLECTOR",
+     "\"XPlat Code Coverage\": write coverage.cobertura.xml"},
+    {"coverlet", 0, SETTING_SWITCH, AT(coverlet), NULL, "the same, by coverlet.MTP"},
+    {"coverage", 0, SETTING_SWITCH, AT(coverage), NULL,
+     "the same, by Microsoft's extension of MTP"},
     {"verbose", 0, SETTING_SWITCH, AT(verbose), NULL, "show the build's output and every test"},
     {NULL},
 };
@@ -150,9 +155,24 @@ static bool parse_choice(const Setting *setting, const char *value, int *out, GE
     return true;
 }
 
+/* 0 for a word that is no unit. The long spellings are those of --blame-hang-timeout. */
+static double unit_usec(const char *word)
+{
+    static const struct {
+        const char *spellings;
+        double usec;
+    } units[] = {{"ms|mil|millisecond|milliseconds", 1e3},
+                 {"s|sec|second|seconds", 1e6},
+                 {"m|min|minute|minutes", 60e6},
+                 {"h|hour|hours", 3600e6}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (index_among(word, units[i].spellings) >= 0)
+            return units[i].usec;
+    return 0;
+}
+
 bool duration_parse(const char *text, int64_t *out_usec, GError **error)
 {
-    static const double unit_usec[] = {1e3, 1e6, 1e6, 60e6, 60e6, 3600e6};
     double total = 0;
     const char *at = index_among(text, "none|0") >= 0 ? "" : text;
     bool valid = text[0] != '\0';
@@ -165,9 +185,8 @@ bool duration_parse(const char *text, int64_t *out_usec, GError **error)
         at += strspn(at, " ");
         char *end;
         double amount = g_ascii_strtod(digits, &end);
-        int unit = index_among(word, "ms|s|sec|m|min|h");
-        valid = end != digits && *end == '\0' && unit >= 0;
-        total += valid ? amount * unit_usec[unit] : 0;
+        valid = end != digits && *end == '\0' && unit_usec(word) > 0;
+        total += valid ? amount * unit_usec(word) : 0;
     }
     if (!valid || total > MAX_DURATION_USEC)
         return fail(error, EXIT_USAGE,

@@ -87,6 +87,8 @@ typedef struct {
     bool no_restore;
     char *runsettings;
     char *results_folder;
+    char *collect;
+    bool coverlet, coverage;
     bool verbose;
 } Settings;
 

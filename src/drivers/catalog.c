@@ -33,6 +33,7 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
 {
     Catalog *catalog = g_new(Catalog, 1);
     *catalog = (Catalog){.suite = suite,
+                         .placed = suite,
                          .framework = framework_of(suite),
                          .settings = settings,
                          .rules = suite_rules_new(),
@@ -64,10 +65,14 @@ void catalog_free(Catalog *catalog)
 {
     if (catalog == NULL)
         return;
+    if (catalog->placed != catalog->suite)
+        suite_free((Suite *)catalog->placed);
+    g_clear_pointer(&catalog->coverage, coverage_plan_free);
     xml_free(catalog->settings);
     suite_rules_free(catalog->rules);
     g_hash_table_unref(catalog->by_id);
     g_hash_table_unref(catalog->by_class);
+    g_clear_pointer(&catalog->by_name, g_hash_table_unref);
     g_hash_table_unref(catalog->method_ids);
     g_ptr_array_unref(catalog->tests);
     g_clear_pointer(&catalog->found_again, g_ptr_array_unref);
@@ -80,6 +85,7 @@ static void enter(Catalog *catalog, Test *test)
 {
     g_ptr_array_add(catalog->tests, test);
     list_add(catalog->by_class, test->class_name, test, NULL);
+    g_clear_pointer(&catalog->by_name, g_hash_table_unref);
     if (!g_hash_table_contains(catalog->by_id, test->id))
         g_hash_table_insert(catalog->by_id, test->id, test);
 }
@@ -131,4 +137,18 @@ void catalog_complete(Catalog *catalog)
     if (catalog->framework->complete != NULL)
         catalog->framework->complete(catalog);
     g_clear_pointer(&catalog->reflection, reflection_free);
+}
+
+const GPtrArray *catalog_namesakes(Catalog *catalog, const char *name)
+{
+    static const GPtrArray none;
+    if (catalog->by_name == NULL) {
+        catalog->by_name = lists_by_name();
+        for (size_t i = 0; i < catalog->tests->len; i++) {
+            Test *test = catalog->tests->pdata[i];
+            list_add(catalog->by_name, test->name, test, NULL);
+        }
+    }
+    const GPtrArray *found = g_hash_table_lookup(catalog->by_name, name);
+    return found != NULL ? found : &none;
 }

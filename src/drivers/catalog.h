@@ -1,5 +1,6 @@
 /* All that is known about one suite: how to start it, what it holds, and its rules. */
 #pragma once
+#include "drivers/coverage_plan.h"
 #include "drivers/reflection.h"
 #include "drivers/vstest_keys.h"
 #include "formats/xml.h"
@@ -20,6 +21,8 @@ enum {
 
 typedef struct {
     const Suite *suite;
+    const Suite *placed;    /* the paths that hosts are given: the suite itself, or its stand-in */
+    CoveragePlan *coverage; /* may be NULL */
     const Framework *framework;
     XmlNode *settings; /* the user's runsettings; never NULL */
     SuiteRules *rules;
@@ -30,6 +33,7 @@ typedef struct {
     GPtrArray *tests;       /* owned, in the order of discovery */
     GHashTable *by_id;      /* the first Test with that id */
     GHashTable *by_class;   /* class name -> GPtrArray of Test */
+    GHashTable *by_name;    /* the same by full name; NULL until it is needed */
     bool has_live_names;    /* code makes some names or traits, so each discovery may find others */
     bool needs_method_ids;  /* a second discovery, in HOST_MODE_METHODS */
     GHashTable *method_ids; /* test_method_key -> GPtrArray of ids */
@@ -53,3 +57,6 @@ void catalog_confirm(Catalog *catalog);
 
 /* After the first discovery: adds what only the assembly's attributes tell about the tests. */
 void catalog_complete(Catalog *catalog);
+
+/* Rows share a name when their framework shortens their arguments. May be empty. */
+const GPtrArray *catalog_namesakes(Catalog *catalog, const char *name);

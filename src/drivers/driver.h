@@ -2,6 +2,7 @@
 #pragma once
 #include "base/connection.h"
 #include "base/json.h"
+#include "drivers/collector.h"
 #include "drivers/frameworks/framework.h"
 #include "drivers/host.h"
 #include "drivers/worker.h"
@@ -49,6 +50,10 @@ struct Host {
     bool asked_to_stop, terminated;
     char *fault; /* why lanes had to end it */
 
+    char *coverage_folder; /* where its report goes; NULL when it collects none */
+    Collector *collector;  /* VSTest */
+    bool has_flushed;      /* it has left its hits for that collector */
+
     int request_id;         /* MTP */
     const Request *request; /* commands: what is being run, and how far it has got */
     size_t position;
@@ -57,6 +62,9 @@ struct Host {
 
 void host_send(Host *host, const GString *body);
 void host_set_state(Host *host, HostState state);
+
+/* Calls the driver's `stop`, and ends the host if it then takes too long. */
+void host_ask_to_exit(Host *host);
 
 /* The request has been answered to its end. */
 void host_answered(Host *host);

@@ -1,6 +1,8 @@
 #include "drivers/driver.h"
 
 #include "base/files.h"
+#include "drivers/covering.h"
+#include "drivers/stand_in.h"
 #include "formats/crash_report.h"
 #include "formats/runsettings.h"
 
@@ -11,6 +13,7 @@
 
 enum {
     TERM_PATIENCE_MS = 700,
+    COVERAGE_PATIENCE_MS = 120000, /* for a host to write its hits or its report */
     HOST_OUTPUT_LIMIT = 32 << 10,
 };
 
@@ -59,21 +62,29 @@ static gboolean on_stop_overdue(void *data)
     return G_SOURCE_REMOVE;
 }
 
-static void await_exit(Host *host)
+static void await_exit(Host *host, unsigned patience_ms)
 {
-    if (host->state == HOST_STOPPING || host->state == HOST_EXITED)
-        return;
-    host->stop_timer = g_timeout_add(host->driver->stop_patience_ms, on_stop_overdue, host);
+    g_clear_handle_id(&host->stop_timer, g_source_remove);
+    host->stop_timer = g_timeout_add(patience_ms, on_stop_overdue, host);
     host_set_state(host, HOST_STOPPING);
+}
+
+void host_ask_to_exit(Host *host)
+{
+    host->asked_to_stop = true;
+    await_exit(host, host_is_covered(host) && !host->has_flushed ? COVERAGE_PATIENCE_MS
+                                                                 : host->driver->stop_patience_ms);
+    host->driver->stop(host);
 }
 
 /* A dying host closes its connection first; its exit status, which follows, says more. */
 static void on_closed(Connection *connection, bool invalid, void *data)
 {
+    Host *host = data;
     if (invalid)
-        give_up_on(data, "sent something that is not a message, or is over 1 GiB");
-    else
-        await_exit(data);
+        give_up_on(host, "sent something that is not a message, or is over 1 GiB");
+    else if (host->state != HOST_STOPPING && host->state != HOST_EXITED)
+        await_exit(host, host->driver->stop_patience_ms);
 }
 
 /* Some extensions put a controller before the real host; each of the two connects. */
@@ -109,7 +120,10 @@ static void on_host_exit(void *data)
     g_clear_pointer(&host->worker, worker_free);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     host_report_leftovers(host, host->catalog->suite->label);
-    host_set_state(host, HOST_EXITED);
+    if (host->has_flushed && collector_state(host->collector) == COLLECTOR_READY)
+        collector_report(host->collector);
+    else
+        host_set_state(host, HOST_EXITED);
 }
 
 /* Later entries win. */
@@ -148,7 +162,7 @@ static bool launch(Host *host, GError **error)
     g_autofree char *log = g_build_filename(host->site->results_folder, "console.log", NULL);
     ChildSpec spec = {.argv = (const char *const *)argv,
                       .variables = (const char *const *)host->variables,
-                      .folder = host->catalog->suite->folder,
+                      .folder = host->catalog->placed->folder,
                       .output_limit = HOST_OUTPUT_LIMIT,
                       .log_path = log,
                       .joins_streams = true,
@@ -158,7 +172,24 @@ static bool launch(Host *host, GError **error)
     return host->child != NULL;
 }
 
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads, GError **error)
+static void on_collector_changed(void *data)
+{
+    Host *host = data;
+    g_autoptr(GError) error = NULL;
+    if (host->state == HOST_EXITED)
+        return;
+    if (host->child != NULL) {
+        if (child_has_exited(host->child))
+            host_set_state(host, HOST_EXITED);
+    } else if (collector_state(host->collector) != COLLECTOR_READY) {
+        give_up_on(host, "lost its coverage tool");
+    } else if (!launch(host, &error)) {
+        give_up_on(host, error->message);
+    }
+}
+
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads, bool collects,
+                 GError **error)
 {
     static const Driver *const drivers[] = {&vstest_driver, &mtp_driver, &command_driver};
     static unsigned started;
@@ -172,11 +203,13 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
                    .connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free)};
     g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
     bool ready =
-        host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error);
+        host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error) &&
+        (!stand_in_is_used(catalog) || stand_in_make(catalog, site->lane, error)) &&
+        (!collects || covering_begin(host, on_collector_changed, error));
     host->variables = make_variables(host);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;
-    else if (!ready || !launch(host, error))
+    else if (!ready || (host->collector == NULL && !launch(host, error)))
         g_clear_pointer(&host, host_free);
     return host;
 }
@@ -188,6 +221,10 @@ void host_free(Host *host)
     stop_awaiting(host);
     g_clear_pointer(&host->worker, worker_free);
     child_free(host->child);
+    g_clear_pointer(&host->collector, collector_free);
+    if (stand_in_is_used(host->catalog))
+        stand_in_remove(host->catalog, host->site->lane);
+    g_free(host->coverage_folder);
     g_clear_handle_id(&host->accept_source, g_source_remove);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     fd_close(&host->listening_fd);
@@ -236,7 +273,8 @@ void host_run(Host *host, const Request *request, const HostListener *listener, 
     begin_request(host, listener, data, false);
     const Suite *suite = host->catalog->suite;
     if (suite->protocol == PROTOCOL_VSTEST && host->catalog->framework->worker_greeting != NULL)
-        host->worker = worker_watch(host->mark, suite->testhost, on_worker_lost, host);
+        host->worker =
+            worker_watch(host->mark, host->catalog->placed->testhost, on_worker_lost, host);
     host->driver->run(host, request);
 }
 
@@ -273,13 +311,10 @@ bool host_is_reusable(Host *host)
 
 void host_stop(Host *host)
 {
-    if (host->state == HOST_IDLE && host->child != NULL) {
-        host->asked_to_stop = true;
-        await_exit(host);
-        host->driver->stop(host);
-    } else if (host->state != HOST_STOPPING) {
+    if (host->state == HOST_IDLE && host->child != NULL)
+        host_ask_to_exit(host);
+    else if (host->state != HOST_STOPPING)
         host_terminate(host);
-    }
 }
 
 void host_signal(Host *host, int signal_number)
@@ -294,9 +329,10 @@ void host_terminate(Host *host)
         return;
     host->terminated = true;
     g_clear_handle_id(&host->stop_timer, g_source_remove);
-    if (host->child != NULL)
+    bool runs = host->child != NULL && (host->collector == NULL || !child_has_exited(host->child));
+    if (runs)
         child_end(host->child, SIGTERM, TERM_PATIENCE_MS);
-    host_set_state(host, host->child != NULL ? HOST_STOPPING : HOST_EXITED);
+    host_set_state(host, runs ? HOST_STOPPING : HOST_EXITED);
 }
 
 char *host_describe_death(const Host *host)
@@ -318,7 +354,7 @@ int64_t host_died_at(const Host *host)
 char *host_output(const Host *host)
 {
     if (host->child == NULL)
-        return NULL;
+        return host->collector != NULL ? g_strdup(collector_complaints(host->collector)) : NULL;
     g_autofree char *output = excerpt_text(child_output(host->child));
     g_autofree char *errors = excerpt_text(child_error_output(host->child));
     g_autofree char *both =

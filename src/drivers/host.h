@@ -47,8 +47,9 @@ typedef struct {
     void *data;
 } HostSite;
 
-/* With 0 `threads` it has the catalog's. */
-Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads,
+/* With 0 `threads` it has the catalog's. One that `collects` coverage has exited only once its
+ * report is written. */
+Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int threads, bool collects,
                  GError **error);
 
 /* Kills it if it still runs. */

@@ -1,7 +1,10 @@
-uses = ['formats', 'lane', 'project']
+uses = ['config', 'formats', 'lane', 'project']
 sources = files(
   'catalog.c',
+  'collector.c',
   'command.c',
+  'coverage_plan.c',
+  'covering.c',
   'frameworks/framework.c',
   'frameworks/mstest.c',
   'frameworks/nunit.c',
@@ -13,6 +16,7 @@ sources = files(
   'request.c',
   'setup.c',
   'stacks.c',
+  'stand_in.c',
   'test_names.c',
   'vstest.c',
   'vstest_keys.c',

@@ -7,7 +7,7 @@
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
     g_autofree char *port_text = g_strdup_printf("%d", port);
-    g_strv_builder_add_many(argv, host->catalog->suite->path, "--server", "--client-host",
+    g_strv_builder_add_many(argv, host->catalog->placed->path, "--server", "--client-host",
                             "127.0.0.1", "--client-port", port_text, NULL);
     for (size_t i = 0; i < host->setup.arguments->len; i++)
         g_strv_builder_add(argv, host->setup.arguments->pdata[i]);

@@ -19,7 +19,7 @@ static void add_beside(GStrvBuilder *argv, const char *option, const char *dll, 
 
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
-    const Suite *suite = host->catalog->suite;
+    const Suite *suite = host->catalog->placed;
     g_autofree char *port_text = g_strdup_printf("%d", port);
     g_autofree char *endpoint = g_strdup_printf("127.0.0.1:%d", port);
     g_autofree char *parent = g_strdup_printf("%d", lane_parent_pid(host->site->lane));
@@ -66,9 +66,10 @@ static void discover(Host *host)
 {
     send_message(host, "TestDiscovery.Start",
                  json_pack("{s:{s:[o]}, s:i, s:s, s:o, s:n, s:n}", "AdapterSourceMap", "_none_",
-                           json_text(host->catalog->suite->path), "FrequencyOfDiscoveredTestsEvent",
-                           1000, "DiscoveredTestEventTimeout", "00:00:01.5", "RunSettings",
-                           settings_of(host), "TestCaseFilter", "Package"));
+                           json_text(host->catalog->placed->path),
+                           "FrequencyOfDiscoveredTestsEvent", 1000, "DiscoveredTestEventTimeout",
+                           "00:00:01.5", "RunSettings", settings_of(host), "TestCaseFilter",
+                           "Package"));
 }
 
 /* A made-up case that selects by name: a copy of a real one, so that it reaches the same adapter.
@@ -87,7 +88,7 @@ static GString *begin_run_by_filter(const Host *host)
 {
     GString *body = begin_message("TestExecution.StartWithSources");
     g_autoptr(json_t) sources =
-        json_pack("{s:[o]}", "_none_", json_text(host->catalog->suite->path));
+        json_pack("{s:[o]}", "_none_", json_text(host->catalog->placed->path));
     json_append_for_host(g_string_append(body, "{\"AdapterSourceMap\":"), sources);
     return body;
 }
@@ -110,14 +111,8 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
     return g_string_append_c(g_string_truncate(body, body->len - 1), ']');
 }
 
-static void run(Host *host, const Request *request)
+static void send_run(Host *host, GString *body, const char *filter, bool is_gathered)
 {
-    const Framework *framework = host->catalog->framework;
-    g_autofree char *filter =
-        framework->filter != NULL && !request->is_everything ? framework->filter(request) : NULL;
-    g_autoptr(GString) body = filter != NULL || request->is_everything
-                                  ? begin_run_by_filter(host)
-                                  : begin_run_by_tests(host, request);
     g_string_append(body, ",\"RunSettings\":");
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
@@ -129,22 +124,42 @@ static void run(Host *host, const Request *request)
                            "\"RunStatsChangeEventTimeout\":\"%s\",\"InIsolation\":false,"
                            "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
                            "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":",
-                           request->is_everything ? GATHERED_NEWS : 1,
-                           request->is_everything ? "00:00:00.1" : "00:00:01.5");
+                           is_gathered ? GATHERED_NEWS : 1,
+                           is_gathered ? "00:00:00.1" : "00:00:01.5");
     g_autoptr(json_t) filter_text = json_text(filter);
     json_append_for_host(body, filter_text);
     host_send(host, g_string_append(body, "},\"Package\":null}}"));
 }
 
+static void run(Host *host, const Request *request)
+{
+    const Framework *framework = host->catalog->framework;
+    g_autofree char *filter =
+        framework->filter != NULL && !request->is_everything ? framework->filter(request) : NULL;
+    g_autoptr(GString) body = filter != NULL || request->is_everything
+                                  ? begin_run_by_filter(host)
+                                  : begin_run_by_tests(host, request);
+    send_run(host, body, filter, request->is_everything);
+}
+
+/* coverlet writes its hits down once in a process, so that is asked for in a last request, for no
+ * test. It would also do so as the host exits, but a thread that a test has left can prevent that.
+ */
 static void stop(Host *host)
 {
-    send_message(host, "TestSession.Terminate", json_null());
+    if (host->collector == NULL || host->has_flushed) {
+        send_message(host, "TestSession.Terminate", json_null());
+        return;
+    }
+    collector_add_flush(host->catalog->coverage, host->setup.settings);
+    g_autoptr(GString) body = begin_message("TestExecution.StartWithTests");
+    send_run(host, g_string_append(body, "{\"Tests\":[]"), NULL, true);
 }
 
 static void on_handshake(Host *host)
 {
     json_t *adapters = json_array();
-    for (char **adapter = host->catalog->suite->adapters; *adapter != NULL; adapter++)
+    for (char **adapter = host->catalog->placed->adapters; *adapter != NULL; adapter++)
         json_array_append_new(adapters, json_text(*adapter));
     send_message(host, "TestExecution.Initialize", adapters);
     host_set_state(host, HOST_IDLE);
@@ -192,6 +207,11 @@ static void on_progress(Host *host, const json_t *progress)
 static void on_completed(Host *host, const json_t *outcome)
 {
     const char *error = json_get_string(json_object_get(outcome, "Error"), "Message");
+    if (host->asked_to_stop && host->collector != NULL && error == NULL) {
+        host->has_flushed = true;
+        host_ask_to_exit(host);
+        return;
+    }
     if (error != NULL || json_get_bool(outcome, "IsAborted") ||
         json_get_bool(outcome, "IsCanceled")) {
         host->spoiled = true;

@@ -43,6 +43,8 @@ typedef struct {
 #define SOURCE_MERGED(name) MEMBER(EVENT_SOURCE_MERGED, source_merged, SourceMerged, name)
 #define ROUND_STARTED(name) MEMBER(EVENT_ROUND_STARTED, round_started, RoundStarted, name)
 #define USAGE_SAMPLED(name) MEMBER(EVENT_USAGE_SAMPLED, usage_sampled, UsageSampled, name)
+#define COVERAGE_WRITTEN(name)                                                                     \
+    MEMBER(EVENT_COVERAGE_WRITTEN, coverage_written, CoverageWritten, name)
 #define RUN_FINISHED(name) MEMBER(EVENT_RUN_FINISHED, run_finished, RunFinished, name)
 
 static const Field fields[] = {
@@ -152,6 +154,12 @@ static const Field fields[] = {
     {ROUND_STARTED(lanes), FIELD_INTEGER},
     {USAGE_SAMPLED(cpu_percent), FIELD_INTEGER},
     {USAGE_SAMPLED(resident_bytes), FIELD_INTEGER},
+    {COVERAGE_WRITTEN(lines), FIELD_INTEGER},
+    {COVERAGE_WRITTEN(covered_lines), FIELD_INTEGER},
+    {COVERAGE_WRITTEN(branches), FIELD_INTEGER},
+    {COVERAGE_WRITTEN(covered_branches), FIELD_INTEGER},
+    {COVERAGE_WRITTEN(at_least), FIELD_OPTIONAL_BOOL},
+    {COVERAGE_WRITTEN(file), FIELD_TEXT},
     {RUN_FINISHED(verdict), FIELD_ENUM, verdict_names},
     {RUN_FINISHED(exit_code), FIELD_INTEGER},
     {RUN_FINISHED(reason), FIELD_OPTIONAL_TEXT},
@@ -163,56 +171,11 @@ static const Field fields[] = {
 
 G_STATIC_ASSERT(sizeof(Outcome) == sizeof(unsigned));
 
-/* Beyond what JSON demands, all that some reader of lines takes for the end of one. */
-static bool needs_escape(gunichar character)
-{
-    return character < ' ' || character == '"' || character == '\\' || character == 0x85 ||
-           character == 0x2028 || character == 0x2029;
-}
-
-static void append_escape(GString *out, gunichar character)
-{
-    static const char *const brief[] = {
-        ['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\"};
-    if (character < G_N_ELEMENTS(brief) && brief[character] != NULL)
-        g_string_append(out, brief[character]);
-    else
-        g_string_append_printf(out, "\\u%04X", character);
-}
-
-static const char *skip_plain_ascii(const char *at)
-{
-    while ((signed char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    return at;
-}
-
-/* Every byte that tests print passes through here, so it builds no tree and copies once. */
-static void append_text(GString *out, const char *text)
-{
-    g_string_append_c(out, '"');
-    const char *kept = text;
-    const char *at = text;
-    while (*(at = skip_plain_ascii(at)) != '\0') {
-        gunichar character = g_utf8_get_char_validated(at, -1);
-        bool valid = character <= 0x10FFFF;
-        const char *next = valid ? g_utf8_next_char(at) : at + 1;
-        if (!valid || needs_escape(character)) {
-            g_string_append_len(out, kept, at - kept);
-            append_escape(out, valid ? character : 0xFFFD);
-            kept = next;
-        }
-        at = next;
-    }
-    g_string_append_len(out, kept, at - kept);
-    g_string_append_c(out, '"');
-}
-
 static void append_texts(GString *out, const char *const *texts)
 {
     for (size_t i = 0; texts[i] != NULL; i++) {
         g_string_append_c(out, i == 0 ? '[' : ',');
-        append_text(out, texts[i]);
+        json_append_text(out, texts[i]);
     }
     g_string_append_c(out, ']');
 }
@@ -223,7 +186,7 @@ static void append_classes(GString *out, const BatchFinished *batch)
     for (size_t i = 0; i < batch->class_count; i++) {
         const ClassTime *time = &batch->classes[i];
         g_string_append(out, i == 0 ? "{\"class_name\":" : ",{\"class_name\":");
-        append_text(out, time->class_name);
+        json_append_text(out, time->class_name);
         g_string_append_printf(out, ",\"usec\":%" PRId64 ",\"tests\":%" PRId64, time->usec,
                                time->tests);
         if (time->peak_bytes != 0)
@@ -256,7 +219,7 @@ static void append_field(GString *out, const Field *field, const Event *event)
     if (is_absent(field, member))
         return;
     g_string_append_c(out, ',');
-    append_text(out, field->key);
+    json_append_text(out, field->key);
     g_string_append_c(out, ':');
     switch (field->type) {
     case FIELD_INTEGER:
@@ -269,13 +232,13 @@ static void append_field(GString *out, const Field *field, const Event *event)
         break;
     case FIELD_TEXT:
     case FIELD_OPTIONAL_TEXT:
-        append_text(out, *(const char *const *)member);
+        json_append_text(out, *(const char *const *)member);
         break;
     case FIELD_TEXTS:
         append_texts(out, *(const char *const *const *)member);
         break;
     case FIELD_ENUM:
-        append_text(out, field->names[*(const unsigned *)member]);
+        json_append_text(out, field->names[*(const unsigned *)member]);
         break;
     case FIELD_CLASSES:
         append_classes(out, &event->batch_finished);

@@ -17,6 +17,7 @@ sources = files(
   'query.c',
   'query_parser.c',
   'runsettings.c',
+  'stack_frames.c',
   'step_log.c',
   'tree_filter.c',
   'xml.c',

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "intake/attempts.h"
+#include "intake/merge_coverage.h"
 #include "intake/search.h"
 #include "report/console.h"
 #include "report/shelf.h"
@@ -208,7 +209,11 @@ static ExitCode write_merge(Merge *merge, const Findings *findings)
     if (findings->sources->len == 0)
         g_ptr_array_add(merge->audit.problems,
                         g_strdup("no report was found: no TRX, JUnit XML or events.jsonl"));
+    g_autoptr(Coverage) coverage = merge_coverage(&merge->audit);
     announce(merge, findings);
+    if (coverage != NULL)
+        emit(merge, &(Event){EVENT_COVERAGE_WRITTEN,
+                             .coverage_written = results_write_coverage(merge->results, coverage)});
 
     g_autoptr(GError) problem = NULL;
     g_autofree char *reason = NULL;
@@ -269,7 +274,7 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
     g_autoptr(Results) results = open_beside(&findings, request->results_folder, &started, error);
     if (results == NULL)
         return EXIT_SETUP;
-    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->verbose);
+    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->verbosity);
     g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
     Merge merge = {request, results, console, .first_lanes = first_lanes};
     started.results_folder = results_folder(results);

@@ -2,13 +2,15 @@
 #pragma once
 #include "base/error.h"
 #include "intake/audit.h"
+#include "model/outputs.h"
 
 typedef struct {
     const char *const *paths; /* files and folders; ends in NULL */
     const char *results_folder;
     ExpectedRun expected;
     int minimum_expected_tests;
-    bool flaky_passes, verbose;
+    bool flaky_passes;
+    Verbosity verbosity;
 } MergeRequest;
 
 /* Prints the merge on stdout. `error` is set when that does not tell why it ended. */

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "report/cobertura.h"
 #include "report/results.h"
 
 #include <sys/stat.h>
@@ -75,6 +76,8 @@ static bool add_named(Search *search, const char *path, GError **error)
     /* A wildcard in a results folder names these too. */
     if (matches("(^|/)((timings|report)(-\\d+of\\d+)?\\.(md|html)|\\.lanes-[^/]*|\\.[^/]*\\.part)$",
                 path))
+        return true;
+    if (cobertura_is_ours(path, NULL))
         return true;
     bool is_other_xml;
     Source *source = source_survey(path, &is_other_xml, error);

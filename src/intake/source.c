@@ -59,6 +59,9 @@ static void add_event(const Event *event, void *data)
         source->queue_pieces = event->queue_drained.pieces;
     } else if (event->kind == EVENT_SOURCE_MERGED) {
         g_ptr_array_add(source->parts, g_strdup(event->source_merged.id));
+    } else if (event->kind == EVENT_COVERAGE_WRITTEN && source->coverage_file == NULL) {
+        source->coverage_file = g_strdup(event->coverage_written.file);
+        source->covers_at_least = event->coverage_written.at_least;
     } else if (event->kind == EVENT_RUN_FINISHED && !source->is_finished) {
         source->is_finished = true;
         source->verdict = event->run_finished.verdict;
@@ -115,11 +118,11 @@ Source *source_survey(const char *path, bool *out_is_other_xml, GError **error)
 
 void source_free(Source *source)
 {
-    const char *texts[] = {source->path,      source->shown,           source->id,
-                           source->machine,   source->queue,           source->ci_run,
-                           source->ci_job,    source->ci_attempt,      source->reason,
-                           source->damage,    source->share.selection, source->share.binaries,
-                           source->share.plan};
+    const char *texts[] = {source->path,       source->shown,           source->id,
+                           source->machine,    source->queue,           source->ci_run,
+                           source->ci_job,     source->ci_attempt,      source->reason,
+                           source->damage,     source->share.selection, source->share.binaries,
+                           source->share.plan, source->coverage_file};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free((char *)texts[i]);
     g_ptr_array_unref(source->workers);

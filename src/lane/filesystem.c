@@ -136,10 +136,12 @@ Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *short
 
 /* Copies the regular files. The rest is sockets, links and overlayfs' marks for what was removed.
  */
-static bool keep_tree(const char *from, const char *to, GError **error)
+static bool keep_tree(const char *from, const char *original, const char *to, GError **error)
 {
     struct stat status;
-    if (lstat(from, &status) < 0)
+    /* Coverage tools rewrite these. */
+    bool is_binary = g_str_has_suffix(from, ".dll") || g_str_has_suffix(from, ".pdb");
+    if (lstat(from, &status) < 0 || (is_binary && access(original, F_OK) == 0))
         return true;
     if (S_ISREG(status.st_mode)) {
         autofd int fd = open(from, O_RDONLY | O_CLOEXEC);
@@ -150,7 +152,8 @@ static bool keep_tree(const char *from, const char *to, GError **error)
     for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
         g_autofree char *source = g_build_filename(from, name, NULL);
         g_autofree char *target = g_build_filename(to, name, NULL);
-        if (!keep_tree(source, target, error))
+        g_autofree char *lower = g_build_filename(original, name, NULL);
+        if (!keep_tree(source, lower, target, error))
             return false;
     }
     return true;
@@ -162,7 +165,7 @@ bool filesystem_keep_written(const Filesystem *filesystem, GError **error)
         const char *upper = filesystem->uppers->pdata[i];
         g_autofree char *target = g_build_filename(
             filesystem->kept, g_array_index(filesystem->spec->mounts, Mount, i).name, NULL);
-        if (upper != NULL && !keep_tree(upper, target, error))
+        if (upper != NULL && !keep_tree(upper, filesystem->sources->pdata[i], target, error))
             return false;
     }
     return true;

@@ -237,6 +237,10 @@ int lane_keeper_main(void)
                      .kept_folder = request.words[SPEC_KEPT],
                      .mounts = mounts};
     keep(&spec);
+    g_autofree char *link = g_build_filename(spec.scratch, LANE_REMOVAL_LINK, NULL);
+    g_autofree char *linked = g_file_read_link(link, NULL);
+    if (linked != NULL)
+        tree_remove(linked);
     tree_remove(spec.scratch);
     return EXIT_PASSED;
 }

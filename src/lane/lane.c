@@ -284,6 +284,14 @@ const char *lane_exchange_folder(const Lane *lane)
     return lane->exchange;
 }
 
+void lane_remove_at_end(const Lane *lane, const char *path)
+{
+    g_autofree char *link = g_build_filename(lane->scratch, LANE_REMOVAL_LINK, NULL);
+    unlink(link);
+    if (path != NULL && symlink(path, link) != 0)
+        g_string_append_printf(lane->warnings, "a killed run would have left %s\n", path);
+}
+
 int lane_open_path(const Lane *lane, const char *path, int flags)
 {
     if (lane->root < 0)

@@ -53,6 +53,9 @@ int lane_parent_pid(const Lane *lane);
 /* A folder for the runner's own files, with one path inside and outside the lane. */
 const char *lane_exchange_folder(const Lane *lane);
 
+/* Names the one folder outside the lane that goes with it, however it ends; or NULL for none. */
+void lane_remove_at_end(const Lane *lane, const char *path);
+
 /* The lane's TMPDIR, by its path outside the lane. */
 const char *lane_temp_folder(const Lane *lane);
 

@@ -28,6 +28,9 @@ typedef struct {
     int held_fd;             /* stays open until the lane's last process is gone; or -1 */
 } LaneSpec;
 
+/* In the scratch folder: a link to another that the keeper is to remove. */
+#define LANE_REMOVAL_LINK "remove-at-end"
+
 GArray *mounts_new(void);
 
 /* Adds a mount unless one of its kind covers the path. A visible path that no lane would hide is

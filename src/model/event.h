@@ -47,6 +47,7 @@ typedef enum {
     EVENT_ROUND_STARTED, /* with --shuffle or more than one round; before its TESTS_SELECTED */
     EVENT_FAILURE_HELD,  /* a test_finished that comes again, as TEST_FINISHED, once it is judged */
     EVENT_USAGE_SAMPLED,
+    EVENT_COVERAGE_WRITTEN,
     EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
@@ -219,6 +220,12 @@ typedef struct {
     int64_t cpu_percent, resident_bytes;
 } UsageSampled;
 
+typedef struct {
+    int64_t lines, covered_lines, branches, covered_branches;
+    bool at_least;    /* more branches may have been covered */
+    const char *file; /* relative to the results folder, unless it is outside */
+} CoverageWritten;
+
 typedef enum {
     NOTICE_INFO,
     NOTICE_WARNING,
@@ -261,6 +268,7 @@ typedef struct {
         SourceMerged source_merged;
         RoundStarted round_started;
         UsageSampled usage_sampled;
+        CoverageWritten coverage_written;
         RunFinished run_finished;
     };
 } Event;

@@ -1,5 +1,6 @@
 uses = ['base']
 sources = files(
+  'coverage.c',
   'event.c',
   'flaky.c',
   'rules.c',

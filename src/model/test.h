@@ -33,9 +33,11 @@ typedef struct {
     FrameworkId framework;
     char *framework_version; /* of the package that runs the tests: the adapter, or the engine */
     char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
-    char *filter;            /* what the project asks for; these four may be NULL */
+    char *filter;            /* what the project asks for; these six may be NULL */
     char *tree_filter;
-    char **arguments; /* for an MTP host */
+    char *assets_path;         /* its project.assets.json, or NULL */
+    char **arguments;          /* for an MTP host */
+    char **coverage_arguments; /* those of them that are about coverage */
     char **variables;
     char *testhost;  /* VSTest */
     char **adapters; /* VSTest */

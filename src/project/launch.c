@@ -12,9 +12,9 @@
 static bool is_for_the_runner(const char *option)
 {
     static const char *const prefixes[] = {
-        "--report-",  "--coverage",         "--retry-",           "--crashdump",
-        "--hangdump", "--ignore-exit-code", "--minimum-expected", "--maximum-failed",
-        "--timeout",  "--results-directory"};
+        "--report-",        "--retry-",           "--crashdump",
+        "--hangdump",       "--ignore-exit-code", "--minimum-expected",
+        "--maximum-failed", "--timeout",          "--results-directory"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(option, prefixes[i]))
             return true;
@@ -54,13 +54,17 @@ static bool read_arguments(const ProjectRequest *request, Suite *suite, const ch
                     "a quote is not closed in %s's TestingPlatformCommandLineArguments",
                     suite->name);
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    bool keeps = true;
+    g_autoptr(GStrvBuilder) coverage = g_strv_builder_new();
+    GStrvBuilder *list = kept;
     for (char **word = words; *word != NULL; word++) {
-        if (g_str_has_prefix(*word, "--"))
-            keeps = take_option(request, suite, word);
-        if (keeps)
-            g_strv_builder_add(kept, *word);
+        if (g_str_has_prefix(*word, "--coverage") || g_str_has_prefix(*word, "--coverlet"))
+            list = coverage;
+        else if (g_str_has_prefix(*word, "--"))
+            list = take_option(request, suite, word) ? kept : NULL;
+        if (list != NULL)
+            g_strv_builder_add(list, *word);
     }
+    suite->coverage_arguments = g_strv_builder_end(coverage);
     suite->arguments = g_strv_builder_end(kept);
     return true;
 }

@@ -154,9 +154,13 @@ static bool add_test_project(Selection *selection, const json_t *record, const c
         return false;
     suite->project = path_resolve(field(record, "project"));
     suite->settings_path = field_path(record, "settings");
+    suite->assets_path = field_path(record, "assets");
     suite->filter = field_is(record, "filter", "") ? NULL : g_strdup(field(record, "filter"));
     if (field_is(record, "coverage", "true"))
-        progress_say(selection->request, "%s sets CollectCoverage, but lanes collects none", shown);
+        progress_say(selection->request,
+                     "%s sets CollectCoverage, which is for coverlet.msbuild; pass --collect "
+                     "\"XPlat Code Coverage\" instead",
+                     shown);
     g_ptr_array_add(selection->suites, suite);
     return suite->protocol != PROTOCOL_MTP ||
            launch_read(selection->request, suite, field(record, "arguments"), error);

@@ -28,6 +28,15 @@ char *sdk_versions(const Dotnet *dotnet)
     return g_strjoinv(", ", versions);
 }
 
+char *sdk_newest_file(const Dotnet *dotnet, const char *name)
+{
+    g_auto(GStrv) versions = installed(dotnet);
+    const char *newest = versions[0];
+    for (char **version = versions; *version != NULL; version++)
+        newest = strverscmp(*version, newest) > 0 ? *version : newest;
+    return newest != NULL ? g_build_filename(dotnet->root, "sdk", newest, name, NULL) : NULL;
+}
+
 static bool is_supported(const char *version)
 {
     return g_ascii_strtoll(version, NULL, 10) >= OLDEST_SDK;

@@ -1,6 +1,8 @@
 #include "report/console.h"
 
 #include "base/text.h"
+#include "report/annotations.h"
+#include "report/ci_log.h"
 #include "report/live.h"
 #include "report/outlet.h"
 #include "report/story.h"
@@ -23,23 +25,25 @@ struct Console {
     Digest *digest;
     Story *story;
     Live *live;
+    Annotations *annotations; /* on a CI service that has them */
     GString *block; /* as it is on the screen, above the cursor; empty when there is none */
     bool after_blank_line;
     int64_t progress_at; /* when the last plain progress line was due */
     int64_t left_out;    /* messages that a stalled reader had no room for */
 };
 
-Console *console_new(int fd, bool verbose)
+Console *console_new(int fd, Verbosity verbosity)
 {
     Console *console = g_new0(Console, 1);
     console->fd = fd;
-    console->terminal =
-        isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 && text_is_empty(g_getenv("CI"));
+    console->terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+                        text_is_empty(g_getenv("CI")) && ci_service() == CI_NONE;
     console->colour = console->terminal && text_is_empty(g_getenv("NO_COLOR"));
     console->outlet = outlet_new(fd);
     console->digest = digest_new("");
-    console->story = story_new(console->digest, verbose);
+    console->story = story_new(console->digest, verbosity);
     console->live = live_new(console->digest);
+    console->annotations = ci_service() != CI_NONE ? annotations_new() : NULL;
     console->block = g_string_new(NULL);
     console->after_blank_line = true;
     return console;
@@ -83,6 +87,7 @@ void console_free(Console *console)
     outlet_free(console->outlet);
     story_free(console->story);
     live_free(console->live);
+    g_clear_pointer(&console->annotations, annotations_free);
     digest_free(console->digest);
     g_string_free(console->block, true);
     g_free(console);
@@ -98,6 +103,12 @@ void console_on_event(const Event *event, void *data)
 
     g_autoptr(GString) text = g_string_new(NULL);
     story_tell(console->story, &(Page){text, console->colour}, event);
+    if (text->len > 0)
+        ci_log_disarm(text);
+    if (console->annotations != NULL && event->kind == EVENT_TEST_FINISHED)
+        annotations_add(console->annotations, &event->test_finished);
+    if (console->annotations != NULL && event->kind == EVENT_RUN_FINISHED)
+        annotations_finish(console->annotations, console->digest, text);
     if (text->len == 0)
         return;
     if (event->kind != EVENT_RUN_FINISHED && outlet_is_swamped(console->outlet))
@@ -161,6 +172,7 @@ void console_tick(Console *console, int64_t usec)
         console->progress_at = usec;
         g_autoptr(GString) line = g_string_new(NULL);
         live_print_progress(console->live, &(Page){line}, usec);
+        ci_log_disarm(line);
         print(console, line->str);
     }
 }

@@ -1,11 +1,12 @@
 /* A run as people see it: live on a terminal, plain lines elsewhere. */
 #pragma once
+#include "model/outputs.h"
 #include "report/digest.h"
 
 typedef struct Console Console;
 
 /* Writes to `fd`, which stays the caller's. Once that is closed or fails, prints nothing more. */
-Console *console_new(int fd, bool verbose);
+Console *console_new(int fd, Verbosity verbosity);
 
 /* Takes the live block off the screen and writes what is still waiting. Nothing else waits for a
  * slow reader, so finish the reports first. */

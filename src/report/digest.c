@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static void suite_digest_free(void *data)
 {
@@ -147,8 +148,6 @@ void digest_add(Digest *digest, const Event *event)
     case EVENT_TESTS_SELECTED:
         digest->has_selection = true;
         digest->selection = event->tests_selected;
-        digest->selection.selected *= MAX(digest->round, 1);
-        digest->selection.discovered *= MAX(digest->round, 1);
         break;
     case EVENT_ROUND_STARTED:
         digest->round = CLAMP(event->round_started.round, 1, INT32_MAX);
@@ -161,6 +160,11 @@ void digest_add(Digest *digest, const Event *event)
         break;
     case EVENT_NOTICE:
         add_notice(digest, &event->notice);
+        break;
+    case EVENT_COVERAGE_WRITTEN:
+        digest->has_coverage = true;
+        digest->coverage = event->coverage_written;
+        digest->coverage.file = NULL;
         break;
     case EVENT_RUN_FINISHED:
         digest->finished = true;
@@ -207,17 +211,16 @@ const char *failure_label(const FailureDigest *failure)
 void digest_abandon(Digest *digest)
 {
     int64_t results = tally_total(&digest->tally) - digest->errors;
+    int64_t selected = digest->selection.selected * digest_rounds(digest);
     digest->rebuilt = true;
     /* What a worker had not run is left to the others. */
-    digest->unaccounted =
-        digest->is_worker ? 0 : MAX(digest->selection.selected, results) - results;
+    digest->unaccounted = digest->is_worker ? 0 : MAX(selected, results) - results;
     digest->tally.not_run += digest->unaccounted;
 
     GString *reason = g_string_new("the run ended before it could write its reports");
     if (digest->unaccounted > 0)
         g_string_append_printf(reason, "; no result for %" PRId64 " of %" PRId64 " selected test%s",
-                               digest->unaccounted, digest->selection.selected,
-                               text_plural(digest->selection.selected));
+                               digest->unaccounted, selected, text_plural(selected));
     g_free(digest->reason);
     digest->reason = g_string_free(reason, false);
 }
@@ -230,16 +233,40 @@ char *digest_title(const Digest *digest)
     return g_strconcat("lanes run ", digest->id, digest->is_worker ? " worker" : "", NULL);
 }
 
-char *digest_verdict(const Digest *digest)
+/* Rounded down, so that 100% means all. */
+static void append_share(GString *out, int64_t part, int64_t whole, const char *what)
+{
+    double tenths = floor(1000 * (double)part / (double)MAX(whole, 1));
+    g_string_append_printf(out, "%.1f%% of %" PRId64 " %s", tenths / 10, whole, what);
+}
+
+char *digest_coverage(const Digest *digest)
+{
+    const CoverageWritten *coverage = &digest->coverage;
+    if (!digest->has_coverage)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    append_share(text, coverage->covered_lines, coverage->lines, "lines");
+    if (coverage->branches > 0)
+        append_share(g_string_append(text, coverage->at_least ? ", at least " : ", "),
+                     coverage->covered_branches, coverage->branches, "branches");
+    return g_string_free(text, false);
+}
+
+const char *verdict_word(Verdict verdict)
 {
     static const char *const words[] = {
         [VERDICT_PASSED] = "Passed",         [VERDICT_FAILED] = "Failed",
         [VERDICT_CANCELLED] = "Cancelled",   [VERDICT_VOID] = "Void (neither passed nor failed)",
         [VERDICT_INCOMPLETE] = "Incomplete", [VERDICT_ERROR] = "Error",
     };
-    if (text_is_empty(digest->reason))
-        return g_strdup(words[digest->verdict]);
-    return g_strconcat(words[digest->verdict], ": ", digest->reason, NULL);
+    return words[verdict];
+}
+
+char *digest_verdict(const Digest *digest)
+{
+    return g_strconcat(verdict_word(digest->verdict), text_is_empty(digest->reason) ? NULL : ": ",
+                       digest->reason, NULL);
 }
 
 void digest_print_outcome(const Digest *digest, Page *page)

@@ -40,7 +40,7 @@ typedef struct {
     int64_t usec;    /* of the latest event */
 
     bool has_selection;
-    TestsSelected selection; /* its counts of tests are those of all rounds so far */
+    TestsSelected selection; /* of one round */
     int64_t round;
     int64_t last_lane; /* the highest that has had a batch */
     GPtrArray *suites; /* of SuiteDigest, in the order found */
@@ -50,6 +50,8 @@ typedef struct {
     GPtrArray *excused;  /* the same, of those that do not fail the run */
     GPtrArray *notices;  /* of NoticeDigest: the first ones */
     int64_t notice_count;
+    bool has_coverage;
+    CoverageWritten coverage; /* without its file */
 
     bool finished; /* until then the verdict is incomplete */
     Verdict verdict;
@@ -84,11 +86,21 @@ static inline int64_t digest_lanes(const Digest *digest)
     return digest->selection.is_auto ? digest->last_lane : digest->selection.lanes;
 }
 
+static inline int64_t digest_rounds(const Digest *digest)
+{
+    return MAX(digest->round, 1);
+}
+
 /* The suite with that label, or NULL. */
 SuiteDigest *digest_suite(const Digest *digest, const char *label);
 
 /* "lanes run ID", and then "shard 2/4" or "worker" for a part of a whole. */
 char *digest_title(const Digest *digest);
+
+/* "81.2% of 1200 lines, 64.0% of 300 branches", or NULL. */
+char *digest_coverage(const Digest *digest);
+
+const char *verdict_word(Verdict verdict);
 
 /* The verdict in words, then its reason: "Void: the binaries changed". */
 char *digest_verdict(const Digest *digest);

@@ -99,7 +99,8 @@ void live_print_progress(const Live *live, Page *page, int64_t usec)
     int64_t done = tally_total(&digest->tally) - digest->errors;
     g_autofree char *elapsed = clock_text(usec);
     page_add(page, STYLE_DIM, "[%s] ", elapsed);
-    page_add(page, STYLE_BOLD, "%" PRId64 "/%" PRId64, done, MAX(done, digest->selection.selected));
+    page_add(page, STYLE_BOLD, "%" PRId64 "/%" PRId64, done,
+             MAX(done, digest->selection.selected * digest_rounds(digest)));
     page_add(page, STYLE_PLAIN, "  ");
     page_add_tally(page, &digest->tally);
     if (live->ends_at - usec >= G_USEC_PER_SEC) {

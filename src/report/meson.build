@@ -1,8 +1,14 @@
 uses = ['formats']
 sources = files(
+  'aliases.c',
+  'annotations.c',
+  'ci_log.c',
+  'ci_summary.c',
+  'cobertura.c',
   'console.c',
   'digest.c',
   'event_log.c',
+  'html.c',
   'journal.c',
   'junit.c',
   'live.c',
@@ -20,3 +26,7 @@ sources = files(
   'timings.c',
   'trx.c',
 )
+foreach asset : ['page.html', 'page.css', 'text.js', 'data.js', 'timeline.js', 'failures.js',
+                'tests.js', 'page.js']
+  sources += embed.process(meson.current_source_dir() / 'html' / asset)
+endforeach

@@ -7,6 +7,9 @@
 #define REPORT_JUNIT "junit.xml"
 #define REPORT_TIMINGS "timings.md"
 #define REPORT_SUMMARY "summary.json"
+#define REPORT_HTML "report.html"
+#define REPORT_COVERAGE "coverage.cobertura.xml"
+#define REPORT_EVENTS "events.jsonl"
 
 /* The name of the failed entry by which an XML report says that a run did not pass. */
 #define REPORT_VERDICT_ENTRY "lanes run"

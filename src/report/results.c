@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "formats/event_json.h"
+#include "report/aliases.h"
+#include "report/cobertura.h"
 #include "report/event_log.h"
 #include "report/reports.h"
 #include "report/spool.h"
@@ -14,7 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EVENT_LOG "events.jsonl"
 #define MARKER ".lanes-run"
 
 struct Results {
@@ -27,6 +28,7 @@ struct Results {
     GString *last_line; /* RUN_FINISHED, until the reports are written */
     Digest *digest;
     Reports *reports;
+    Aliases aliases;
 };
 
 static Place place_of(const Results *results)
@@ -112,10 +114,13 @@ Results *results_open(const char *folder, const RunStarted *run, GError **error)
     if (!take_folder(results, folder, run->id, error))
         return NULL;
 
-    results->log = spool_new(place_of(results), EVENT_LOG, SPOOL_LOG, &results->error);
+    results->log = spool_new(place_of(results), REPORT_EVENTS, SPOOL_LOG, &results->error);
     mark_incomplete(results, "the run has not finished: it is still going, or it was killed",
                     &results->error);
     remove_old_subfolders(place_of(results));
+    aliases_take(&results->aliases, place_of(results), NULL, NULL);
+    if (cobertura_is_ours(results->aliases.usual[OUTPUT_COVERAGE], NULL))
+        unlink(results->aliases.usual[OUTPUT_COVERAGE]);
     results->reports = reports_new(place_of(results), results->digest, &results->error);
     return succeeded(results, error) ? g_steal_pointer(&results) : NULL;
 }
@@ -128,6 +133,7 @@ void results_free(Results *results)
         spool_flush(results->log);
     spool_free(results->log);
     reports_free(results->reports);
+    aliases_clear(&results->aliases);
     digest_free(results->digest);
     g_string_free(results->last_line, true);
     g_clear_error(&results->error);
@@ -136,6 +142,25 @@ void results_free(Results *results)
     g_free(results->suffix);
     g_free(results->folder);
     g_free(results);
+}
+
+bool results_rename(Results *results, const Outputs *outputs, GError **error)
+{
+    return aliases_take(&results->aliases, place_of(results), outputs, error);
+}
+
+CoverageWritten results_write_coverage(Results *results, const Coverage *coverage)
+{
+    g_autoptr(Spool) file =
+        spool_new(place_of(results), REPORT_COVERAGE, SPOOL_REPORT, &results->error);
+    cobertura_write(file, coverage, results->digest);
+    spool_publish(file);
+    const char *path = aliases_path(&results->aliases, OUTPUT_COVERAGE);
+    CoverageWritten written = coverage_count(coverage->root);
+    written.at_least = coverage->at_least;
+    written.file = path_inside(path, results->folder);
+    written.file = written.file != NULL ? written.file : path;
+    return written;
 }
 
 const char *results_folder(const Results *results)
@@ -197,6 +222,8 @@ bool results_finish(Results *results, GError **error)
     g_string_append(spool_text(results->log), results->last_line->str);
     spool_flush(results->log);
     reports_publish(results->reports);
+    if (results->error == NULL)
+        aliases_apply(&results->aliases, &results->error);
     if (results->error != NULL) {
         /* Dropping the spools makes room for reports that say what happened. */
         g_clear_pointer(&results->reports, reports_free);
@@ -237,7 +264,7 @@ bool results_rebuild(const char *folder, const char *suffix, GError **error)
     /* Asked before locking, since a run that meets the lock moves to a subfolder. */
     g_autofree char *resolved = path_resolve(folder);
     Place place = {resolved, suffix};
-    g_autofree char *log = place_path(place, EVENT_LOG);
+    g_autofree char *log = place_path(place, REPORT_EVENTS);
     if (!needs_rebuild(place, log))
         return true;
     autofd int lock = lock_place(place);
@@ -253,7 +280,8 @@ const Digest *results_digest(const Results *results)
 
 bool results_would_replace(const char *folder, const char *path)
 {
-    static const char *const names[] = {EVENT_LOG, REPORT_TRX, REPORT_JUNIT, REPORT_SUMMARY, NULL};
+    static const char *const names[] = {REPORT_EVENTS, REPORT_TRX, REPORT_JUNIT, REPORT_SUMMARY,
+                                        NULL};
     g_autofree char *resolved = path_resolve(folder);
     const char *name = path_inside(path, resolved);
     return name != NULL && g_strv_contains(names, name);

@@ -1,6 +1,8 @@
 /* The results folder: events.jsonl and the reports that are made from it. Errors are
  * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read. */
 #pragma once
+#include "model/coverage.h"
+#include "model/outputs.h"
 #include "report/digest.h"
 
 typedef struct Results Results;
@@ -13,6 +15,12 @@ Results *results_open(const char *folder, const RunStarted *run, GError **error)
 /* Lets go of the folder. Without results_finish, its reports stay incomplete. */
 void results_free(Results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
+
+/* Gives the reports the user's names once they are finished, and removes what has those now. */
+bool results_rename(Results *results, const Outputs *outputs, GError **error);
+
+/* Returns what COVERAGE_WRITTEN is to say, which borrows from the results. */
+CoverageWritten results_write_coverage(Results *results, const Coverage *coverage);
 
 /* The absolute path of the folder taken, and whether it is a subfolder of the one asked for. */
 const char *results_folder(const Results *results);

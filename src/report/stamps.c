@@ -38,6 +38,7 @@ void stamps_add(Stamps *stamps, const Event *event)
     case EVENT_TESTS_SELECTED:
     case EVENT_QUEUE_DRAINED:
     case EVENT_SOURCE_MERGED:
+    case EVENT_COVERAGE_WRITTEN:
     case EVENT_RUN_FINISHED:
         append_stamp(stamps->has_results ? stamps->tail : stamps->head, 2, event);
         break;

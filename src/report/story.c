@@ -20,17 +20,17 @@ typedef struct {
 
 struct Story {
     const Digest *digest;
-    bool verbose;
+    Verbosity verbosity;
     Reason reasons[MAX_REASONS]; /* why tests did not run */
     size_t reason_count;
     GPtrArray *advice; /* of text */
 };
 
-Story *story_new(const Digest *digest, bool verbose)
+Story *story_new(const Digest *digest, Verbosity verbosity)
 {
     Story *story = g_new0(Story, 1);
     story->digest = digest;
-    story->verbose = verbose;
+    story->verbosity = verbosity;
     story->advice = g_ptr_array_new_with_free_func(g_free);
     return story;
 }
@@ -181,10 +181,19 @@ static void tell_result(Story *story, Page *page, const Event *event)
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
     if (not_run)
         count_reason(story, result->message);
-    if (result_has_failed(result))
+    if (story->verbosity == VERBOSITY_QUIET)
+        return;
+    if (result_has_failed(result)) {
         print_failure(story, page, event);
-    else if (not_run ? story->digest->tally.not_run <= MAX_NAMED_NOT_RUN : story->verbose)
+        return;
+    }
+    if (not_run ? story->digest->tally.not_run <= MAX_NAMED_NOT_RUN
+                : story->verbosity >= VERBOSITY_NORMAL)
         print_brief(page, result);
+    if (story->verbosity == VERBOSITY_DETAILED) {
+        print_section(page, "  Output", result->output);
+        print_section(page, "  Error output", result->error_output);
+    }
 }
 
 static void tell_notice(Story *story, Page *page, const Notice *notice)
@@ -193,6 +202,8 @@ static void tell_notice(Story *story, Page *page, const Notice *notice)
         g_ptr_array_add(story->advice, g_strdup(notice->text));
         return;
     }
+    if (notice->level == NOTICE_INFO && story->verbosity == VERBOSITY_QUIET)
+        return;
     if (notice->level == NOTICE_WARNING)
         page_add(page, STYLE_WARNING, "warning: ");
     else
@@ -269,8 +280,8 @@ static void print_counts(const Digest *digest, Page *page)
     page_add(page, STYLE_PLAIN, ", %" PRId64 " in all", tally_total(&digest->tally));
     page_end_line(page);
     const TestsSelected *selection = &digest->selection;
-    int64_t rounds = MAX(digest->round, 1), discovered = selection->discovered / rounds;
-    int64_t selected = MAX(selection->selected / rounds, digest->shared_tests);
+    int64_t discovered = selection->discovered;
+    int64_t selected = MAX(selection->selected, digest->shared_tests);
     if (selected < discovered) {
         page_add(page, STYLE_WARNING,
                  LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
@@ -307,6 +318,11 @@ static void print_summary(const Story *story, Page *page)
     print_reasons(story, page);
     print_counts(digest, page);
     print_times(digest, page);
+    g_autofree char *coverage = digest_coverage(digest);
+    if (coverage != NULL) {
+        page_add(page, STYLE_DIM, LABEL, "Coverage");
+        print_line(page, STYLE_PLAIN, coverage);
+    }
     for (size_t i = 0; i < story->advice->len; i++) {
         page_add(page, STYLE_DIM, LABEL, "Advice");
         page_add_hanging(page, STYLE_PLAIN, LABEL_WIDTH, story->advice->pdata[i]);

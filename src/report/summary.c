@@ -71,6 +71,20 @@ static void set_list(json_t *object, const char *key, const GPtrArray *items,
     json_object_set_new(object, key, list);
 }
 
+static json_t *describe_coverage(const Digest *digest)
+{
+    const CoverageWritten *coverage = &digest->coverage;
+    if (!digest->has_coverage)
+        return json_null();
+    json_t *object = json_object();
+    set_integer(object, "lines", coverage->lines);
+    set_integer(object, "covered_lines", coverage->covered_lines);
+    set_integer(object, "branches", coverage->branches);
+    set_integer(object, "covered_branches", coverage->covered_branches);
+    json_object_set_new(object, "at_least", json_boolean(coverage->at_least));
+    return object;
+}
+
 void summary_append(GString *out, const Digest *digest)
 {
     g_autoptr(json_t) root = json_object();
@@ -85,13 +99,14 @@ void summary_append(GString *out, const Digest *digest)
     set_seconds(root, "seconds", digest->usec);
     set_integer(root, "outside_cpu_percent", digest->outside_cpu_percent);
     json_object_set_new(root, "comparable", json_boolean(digest->finished && !digest->crowded));
-    set_integer(root, "discovered", digest->selection.discovered);
-    set_integer(root, "selected", digest->selection.selected);
-    set_integer(root, "rounds", MAX(digest->round, 1));
+    set_integer(root, "discovered", digest->selection.discovered * digest_rounds(digest));
+    set_integer(root, "selected", digest->selection.selected * digest_rounds(digest));
+    set_integer(root, "rounds", digest_rounds(digest));
     set_integer(root, "shard", digest->shard);
     set_integer(root, "shards", digest->shards);
     set_integer(root, "lanes", digest_lanes(digest));
     json_object_set_new(root, "isolated", json_boolean(digest->selection.isolated));
+    json_object_set_new(root, "coverage", describe_coverage(digest));
     set_list(root, "suites", digest->suites, describe_suite);
     set_list(root, "notices", digest->notices, describe_notice);
     set_integer(root, "notices_cap", DIGEST_MAX_NOTICES);

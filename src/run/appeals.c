@@ -83,8 +83,8 @@ static void recheck(Run *run, const TestFinished *result, Record *record)
     if (test == NULL)
         return;
     g_auto(Victim) victim = {g_ptr_array_new(), g_strdup(result->name), true};
-    g_ptr_array_extend(victim.tests, (GPtrArray *)subject_namesakes(subject, test->name), NULL,
-                       NULL);
+    g_ptr_array_extend(victim.tests, (GPtrArray *)catalog_namesakes(subject->catalog, test->name),
+                       NULL, NULL);
     g_autoptr(Trial) trial = trial_new(TRIAL_ALONE, NULL);
     g_autoptr(Lab) lab = lab_new(run, &victim, run->width + 1, 1);
     if (!lab_run(lab, &(GPtrArray){(void **)&trial, 1}, 0))

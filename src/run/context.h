@@ -36,6 +36,7 @@ typedef struct Course Course;
 typedef struct Appeals Appeals;
 typedef struct Lab Lab;
 typedef struct Meter Meter;
+typedef struct Gathering Gathering;
 
 struct Run {
     const RunRequest *request;
@@ -80,6 +81,8 @@ struct Run {
     Appeals *appeals;     /* where a failure may turn out flaky */
     Lab *lab;             /* while trials run */
     int round;            /* from 1 */
+    bool is_reported;     /* it is `lanes run` or `lanes replay` */
+    Gathering *gathering; /* when it collects coverage */
     bool is_survey;       /* of the units that shards would divide */
 
     GPtrArray *changed_files; /* borrowed from the subjects' fingerprints */

@@ -73,8 +73,9 @@ Course *course_replayed(Run *run)
                 continue;
             g_ptr_array_add(course->order, ((PastTest *)request->tests->pdata[k])->name);
             if (g_hash_table_add(taken, (Test *)test))
-                g_ptr_array_extend(tests, (GPtrArray *)subject_namesakes(subject, test->name), NULL,
-                                   NULL);
+                g_ptr_array_extend(tests,
+                                   (GPtrArray *)catalog_namesakes(subject->catalog, test->name),
+                                   NULL, NULL);
         }
         if (tests->len == 0)
             continue;

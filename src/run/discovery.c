@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "drivers/stand_in.h"
 #include "run/express.h"
 #include "run/guard.h"
 
@@ -102,7 +103,8 @@ static bool take_answer(Discovery *discovery)
             return ask(discovery);
     }
     if (!subject->is_express) {
-        listing_store(run, subject, discovery->usec);
+        if (!stand_in_is_used(subject->catalog))
+            listing_store(run, subject, discovery->usec);
         announce(run, subject);
     }
     return true;
@@ -110,6 +112,9 @@ static bool take_answer(Discovery *discovery)
 
 bool discovery_is_spared(Run *run, Subject *subject)
 {
+    /* Code that no selected test reaches is still in the coverage, as not run. */
+    if (subject->catalog->coverage != NULL)
+        return false;
     bool may_be_express = express_is_allowed(run, subject);
     bool may_be_left_out = run->settings->filter != NULL && run->subjects->len > 1;
     g_autoptr(Listing) listing =

@@ -53,8 +53,9 @@ Lease *lease_new(Station *station, GPtrArray *units)
     station->subject = subject;
     station->needs = ((Unit *)units->pdata[0])->needs;
     /* Limits count lanes, so the tests of one lane must not overlap. */
+    bool must_narrow = needs_have_resource(station->needs) && subject->catalog->threads != 1;
     if (station->run->lab == NULL && station->run->request->replay == NULL)
-        station->threads = needs_have_resource(station->needs) && subject->catalog->threads != 1;
+        station->threads = must_narrow ? 1 : 0;
     station->unit_name = names->pdata[0];
     outside_forget_rebuffs(station);
     if (subject->is_express)

@@ -17,6 +17,7 @@ sources = files(
   'exec.c',
   'expectations.c',
   'express.c',
+  'gathering.c',
   'governor.c',
   'guard.c',
   'jobs.c',

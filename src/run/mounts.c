@@ -25,6 +25,11 @@ static void add_subject(GArray *mounts, const Subject *subject)
         keep_visible(mounts, paths[i]);
     for (char **adapter = suite->adapters; adapter != NULL && *adapter != NULL; adapter++)
         keep_visible(mounts, *adapter);
+    const CoveragePlan *coverage = subject->catalog->coverage;
+    keep_visible(mounts, coverage != NULL ? coverage->collector_folder : NULL);
+    for (size_t i = 0; coverage != NULL && i < coverage->arguments->len; i++)
+        if (g_path_is_absolute(coverage->arguments->pdata[i]))
+            keep_visible(mounts, coverage->arguments->pdata[i]);
     g_auto(GStrv) variables = runsettings_environment(subject->catalog->settings);
     mounts_add_named_by(mounts, (const char *const *)variables);
     g_autofree char *name = g_strdelimit(g_strdup(suite->label), "/", '_');

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "drivers/frameworks/framework.h"
+#include "drivers/stand_in.h"
 #include "run/expectations.h"
 #include "run/governor.h"
 #include "run/needs.h"
@@ -60,7 +61,8 @@ static GHashTable *replayed_tests(const Script *script, Subject *subject, size_t
              g_str_equal(request->suite, subject->suite->label) && k < request->tests->len; k++) {
             const Test *test = subject_find_past(subject, request->tests->pdata[k]);
             *gone += test == NULL;
-            const GPtrArray *alike = subject_namesakes(subject, test != NULL ? test->name : "");
+            const GPtrArray *alike =
+                catalog_namesakes(subject->catalog, test != NULL ? test->name : "");
             for (size_t n = 0; n < alike->len; n++)
                 g_hash_table_add(chosen, alike->pdata[n]);
         }
@@ -78,6 +80,11 @@ static void make_units(Subject *subject, const GPtrArray *tests, Split split)
         for (size_t i = 0; i < unit->tests->len; i++)
             g_hash_table_insert(subject->unit_of, unit->tests->pdata[i], unit);
     }
+}
+
+static Split split_of(const Run *run, const Subject *subject)
+{
+    return stand_in_is_used(subject->catalog) ? SPLIT_ASSEMBLY : run->split;
 }
 
 static void split_subject(const Run *run, Subject *subject, size_t *gone)
@@ -103,7 +110,8 @@ static void split_subject(const Run *run, Subject *subject, size_t *gone)
         !run_is_cautious(run) && (run_shares_network(run) || run->settings->serial == SERIAL_RUN);
     /* Shards are on machines of their own, so they can divide what this one keeps whole. */
     make_units(subject, selected,
-               run_is_part(run) || run->is_survey ? (Split)run->settings->split : run->split);
+               run_is_part(run) || run->is_survey ? (Split)run->settings->split
+                                                  : split_of(run, subject));
     if (subject->is_express)
         subject->whole = units_split(selected, catalog->rules, SPLIT_ASSEMBLY, false);
 }
@@ -120,7 +128,7 @@ static void keep_own_shard(Run *run)
                 !g_hash_table_contains(subject->elsewhere, test))
                 g_ptr_array_add(own, test);
         }
-        make_units(subject, own, run->split);
+        make_units(subject, own, split_of(run, subject));
     }
 }
 

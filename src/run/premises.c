@@ -135,6 +135,7 @@ static void free_lane(Station *station)
 {
     g_autofree char *warning = station->lane == NULL ? NULL : lane_free(station->lane);
     station->lane = NULL;
+    station->is_soiled = false;
     if (warning != NULL)
         run_notice(station->run, NOTICE_WARNING, "files-not-kept", "lane %d: %s", station->number,
                    warning);
@@ -149,7 +150,7 @@ void premises_close(Station *station)
 
 bool premises_fit(const Station *station)
 {
-    return station->lane != NULL && lane_is_alive(station->lane) &&
+    return station->lane != NULL && lane_is_alive(station->lane) && !station->is_soiled &&
            station->lane_network == station->network;
 }
 

@@ -9,10 +9,10 @@ bool stations_open(Run *run, GError **error);
 void stations_close(Run *run);
 
 /* Gives the station a lane with station->network, unless it has one. Also replaces a lane that has
- * died or has another network, once no host is at work in it. */
+ * died, is soiled or has another network, once no host is at work in it. */
 bool premises_open(Station *station, GError **error);
 
-/* Whether its lane is alive and has station->network. */
+/* Whether its lane is alive, is not soiled and has station->network. */
 bool premises_fit(const Station *station);
 
 /* Ends its lane at once, so that the next is a new one. */

@@ -8,6 +8,7 @@
 #include "run/dispatcher.h"
 #include "run/ending.h"
 #include "run/exec.h"
+#include "run/gathering.h"
 #include "run/guard.h"
 #include "run/meter.h"
 #include "run/past.h"
@@ -32,7 +33,7 @@ static void run_init(Run *run, const RunRequest *request, int console_fd)
                           : settings->jobs != JOBS_AUTO ? settings->jobs
                                                         : cores,
                  .root = workspace_root(),
-                 .console = console_new(console_fd, settings->verbose),
+                 .console = console_new(console_fd, request->outputs.verbosity),
                  .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
                  .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
                  .stations = g_ptr_array_new(),
@@ -46,6 +47,7 @@ static void run_clear(Run *run)
 {
     stations_close(run);
     g_clear_pointer(&run->crew, crew_free);
+    g_clear_pointer(&run->gathering, gathering_free);
     g_clear_pointer(&run->results, results_free);
     if (run->throwaway != NULL)
         tree_remove(run->throwaway);
@@ -100,14 +102,22 @@ static Past look_back(Run *run)
     return past;
 }
 
+static bool load(Run *run, GError **error)
+{
+    if (!run->is_reported)
+        return subjects_load(run, error);
+    return results_rename(run->results, &run->request->outputs, error) &&
+           gathering_check(run, error) && subjects_load(run, error) && gathering_start(run, error);
+}
+
 /* Builds, discovers and selects. Returns false when the run was stopped. */
 static bool prepare(Run *run, Past *past)
 {
     for (char **sentence = past->news; *sentence != NULL; sentence++)
         run_notice(run, NOTICE_INFO, "rebuilt", "%s", *sentence);
     g_autoptr(GError) error = g_steal_pointer(&past->no_rerun);
-    if (error == NULL && subjects_load(run, &error) && !run_must_stop(run) &&
-        stations_open(run, &error)) {
+    if (error == NULL && load(run, &error) && !run_must_stop(run) && stations_open(run, &error)) {
+        gathering_shield(run);
         run->load = load_sample();
         guard_start(run);
         plan_width(run);
@@ -123,10 +133,7 @@ static bool prepare(Run *run, Past *past)
 static bool open_reports(Run *run, GError **error)
 {
     const RunRequest *request = run->request;
-    /* A replay leaves the results that it came from. */
-    g_autofree char *aside = g_build_filename(run->root, WORKSPACE_STATE, "replay", NULL);
     const char *folder = run->settings->results_folder != NULL ? run->settings->results_folder
-                         : request->replay != NULL             ? aside
                                                                : DEFAULT_RESULTS_FOLDER;
     g_autofree char *here = g_get_current_dir();
     RunStarted started = {run->id,
@@ -155,6 +162,7 @@ static bool open_reports(Run *run, GError **error)
             request->replay == NULL ? history_open(run->state_folder, &no_history) : NULL;
     }
     run->advice = advice_new();
+    run->is_reported = true;
 
     started.results_folder = results_folder(run->results);
     run_emit(run, &(Event){EVENT_RUN_STARTED, .run_started = started});
@@ -205,6 +213,7 @@ ExitCode run_tests(const RunRequest *request, GError **error)
     }
     stations_close(&run);
     guard_finish(&run);
+    gathering_finish(&run);
     return run_end(&run, error);
 }
 

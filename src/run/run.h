@@ -3,6 +3,7 @@
 #include "config/ci.h"
 #include "config/config.h"
 #include "formats/durations.h"
+#include "model/outputs.h"
 #include "model/script.h"
 #include "model/unit.h"
 #include "queue/url.h"
@@ -16,6 +17,8 @@ typedef struct {
     const char *const *overrides;  /* of the runsettings: what follows `--` */
     /* Shell text that a command needs, after its filter, to run a test in the same way again. */
     const char *rerun_options;
+    Outputs outputs;
+    const GPtrArray *coverage_arguments; /* --coverlet-include and its like, with their values */
 
     Shard shard;
     const Durations *durations; /* may be NULL */

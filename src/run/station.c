@@ -1,12 +1,15 @@
 #include "run/station.h"
 
 #include "base/text.h"
+#include "drivers/covering.h"
+#include "run/gathering.h"
 #include "run/guard.h"
 #include "run/premises.h"
 #include "run/publish.h"
 
 /* On top of the limit for one test: a crowded machine starts hosts slowly. */
 #define START_ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
+#define INSTRUMENTING_ALLOWANCE_USEC (10 * G_TIME_SPAN_MINUTE)
 
 static void note_if_ready(Berth *berth, int64_t now)
 {
@@ -31,8 +34,14 @@ static void on_left_behind(const char *who, const char *const *processes, void *
                processes[1] == NULL ? "a process" : "processes", station->number, list);
 }
 
-static void vacate(Berth *berth)
+static bool is_covered(const Berth *berth)
 {
+    return berth->host != NULL && host_is_covered(berth->host);
+}
+
+static void vacate(Station *station, Berth *berth)
+{
+    station->is_soiled |= is_covered(berth) && !berth->is_restored;
     host_free(berth->host);
     *berth = (Berth){0};
 }
@@ -58,8 +67,8 @@ void station_move_in(Station *station)
 
 void station_drop_hosts(Station *station)
 {
-    vacate(&station->current);
-    vacate(&station->spare);
+    vacate(station, &station->current);
+    vacate(station, &station->spare);
 }
 
 bool station_dismiss_host(Station *station)
@@ -88,12 +97,13 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
 {
     if (serves(station, &station->spare, subject, mode))
         return true;
-    vacate(&station->spare);
+    vacate(station, &station->spare);
     if (!premises_open(station, error))
         return false;
     guard_check(station->run, subject);
     station->spare =
-        (Berth){.host = host_start(&station->site, subject->catalog, mode, station->threads, error),
+        (Berth){.host = host_start(&station->site, subject->catalog, mode, station->threads,
+                                   gathering_covers(station, subject), error),
                 .subject = subject,
                 .threads = station->threads,
                 .started_at = run_now(station->run)};
@@ -102,6 +112,9 @@ static bool start_spare(Station *station, Subject *subject, HostMode mode, GErro
 
 void station_prepare(Station *station, Subject *subject, HostMode mode)
 {
+    /* A coverage tool rewrites the assemblies that the host in use has open. */
+    if (station->run->gathering != NULL)
+        return;
     /* A failure shows when the host is needed. Until then, it is not tried again. */
     const Berth *spare = &station->spare;
     if (spare->subject != subject ||
@@ -125,7 +138,8 @@ void station_tidy(Station *station)
         publish_error(station->run, berth->subject, station->number,
                       &(Trouble){"test host", message, .output = output});
     }
-    vacate(berth);
+    berth->is_restored = is_covered(berth) && gathering_take(station);
+    vacate(station, berth);
 }
 
 static void describe_failed_start(const Station *station, GError **error)
@@ -148,7 +162,7 @@ Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError 
         return NULL;
     }
     if (berth->host == NULL) {
-        if (!start_spare(station, subject, mode, error))
+        if (gathering_must_wait(station, subject) || !start_spare(station, subject, mode, error))
             return NULL;
         *berth = station->spare;
         station->spare = (Berth){0};
@@ -159,10 +173,11 @@ Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError 
         return berth->host;
     }
     int64_t limit = station->run->settings->timeout_usec;
+    int64_t allowance = is_covered(berth) ? INSTRUMENTING_ALLOWANCE_USEC : START_ALLOWANCE_USEC;
     if (state == HOST_EXITED ||
-        (limit > 0 && run_now(station->run) - berth->started_at > limit + START_ALLOWANCE_USEC)) {
+        (limit > 0 && run_now(station->run) - berth->started_at > limit + allowance)) {
         describe_failed_start(station, error);
-        vacate(berth);
+        vacate(station, berth);
     }
     return NULL;
 }
@@ -176,11 +191,11 @@ void station_release(Station *station)
 
 void station_retire(Station *station, bool at_once)
 {
-    vacate(&station->spare);
+    vacate(station, &station->spare);
     Berth *berth = &station->current;
-    /* A host that has run no test has nothing to finish. */
-    if (berth->requests == 0)
-        vacate(berth);
+    /* A host that has run no test has nothing to finish, but for the coverage of its discovery. */
+    if (berth->requests == 0 && !(berth->used && is_covered(berth)))
+        vacate(station, berth);
     else if (at_once)
         host_terminate(berth->host);
     else

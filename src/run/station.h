@@ -22,6 +22,7 @@ typedef struct {
     int requests;                    /* for tests */
     int64_t first_bytes, last_bytes; /* of its lane, after its first batch and its last */
     int rises;                       /* of those, in a row */
+    bool is_restored;                /* its coverage tool has put the assemblies back */
     bool death_known;                /* whoever made its last request has dealt with its end */
 } Berth;
 
@@ -49,6 +50,7 @@ struct Station {
     char **variables;
     GArray *fittings; /* of Fitting, in the order of lanes.ini */
     Steps *steps;
+    bool is_soiled; /* a coverage tool may have left its assemblies rewritten */
     Rebuffs rebuffs;
     Usage usage; /* when it was last sampled */
 

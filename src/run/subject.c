@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "config/collect.h"
 #include "formats/runsettings.h"
 #include "project/project.h"
 #include "run/build_lock.h"
@@ -146,13 +147,14 @@ static void mention_unsupported(Run *run, const XmlNode *settings, GHashTable *m
     g_autoptr(GPtrArray) names = runsettings_unsupported(settings);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        /* What these two would write, lanes writes anyway. */
+        /* What these would write, lanes writes itself. */
+        g_autofree char *lower = g_ascii_strdown(name, -1);
         bool is_ours =
-            g_ascii_strcasecmp(name, "trx") == 0 || g_ascii_strcasecmp(name, "console") == 0;
+            g_strv_contains(KEYS("trx", "junit", "html", "console", "githubactions"), lower) ||
+            g_ascii_strcasecmp(name, COLLECTOR_NAME) == 0;
         if (!is_ours && g_hash_table_add(mentioned, g_strdup(name)))
             run_notice(run, NOTICE_WARNING, "runsettings-ignored",
-                       "the runsettings enable \"%s\", but lanes runs no data collector or logger",
-                       name);
+                       "the runsettings enable \"%s\", which lanes does not run", name);
     }
 }
 
@@ -235,7 +237,6 @@ void subject_free(Subject *subject)
 {
     g_clear_pointer(&subject->units, g_ptr_array_unref);
     g_clear_pointer(&subject->whole, g_ptr_array_unref);
-    g_clear_pointer(&subject->by_name, g_hash_table_unref);
     g_clear_pointer(&subject->selector, selector_free);
     g_clear_pointer(&subject->fingerprint, fingerprint_free);
     catalog_free(subject->catalog);
@@ -265,28 +266,10 @@ Subject *subject_labelled(const Run *run, const char *label)
     return NULL;
 }
 
-const GPtrArray *subject_namesakes(Subject *subject, const char *name)
-{
-    static const GPtrArray none;
-    const GPtrArray *tests = subject->catalog->tests;
-    if (subject->by_name == NULL)
-        subject->by_name =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (; subject->named_tests < tests->len; subject->named_tests++) {
-        Test *test = tests->pdata[subject->named_tests];
-        GPtrArray *alike = g_hash_table_lookup(subject->by_name, test->name);
-        if (alike == NULL)
-            g_hash_table_insert(subject->by_name, test->name, alike = g_ptr_array_sized_new(1));
-        g_ptr_array_add(alike, test);
-    }
-    const GPtrArray *found = g_hash_table_lookup(subject->by_name, name);
-    return found != NULL ? found : &none;
-}
-
 const Test *subject_find(Subject *subject, const char *class_name, const char *method,
                          const char *name)
 {
-    const GPtrArray *alike = subject_namesakes(subject, name);
+    const GPtrArray *alike = catalog_namesakes(subject->catalog, name);
     const Test *named = alike->len > 0 ? alike->pdata[0] : NULL;
     const GPtrArray *members = g_hash_table_lookup(subject->catalog->by_class, class_name);
     for (size_t i = 0; named == NULL && members != NULL && i < members->len; i++)

@@ -19,8 +19,6 @@ typedef struct {
     bool fresh_hosts; /* each request gets a new process */
     GString *discovery_errors;
 
-    GHashTable *by_name; /* of arrays of its first `named_tests` Tests; made when it is needed */
-    size_t named_tests;
     GPtrArray *units;
     GPtrArray *whole;       /* in an express run: the one Unit that is scheduled in their place */
     GHashTable *unit_of;    /* each selected Test -> its Unit */
@@ -51,9 +49,6 @@ static inline const GPtrArray *subject_agenda(const Subject *subject)
 
 /* NULL when there is none. */
 Subject *subject_labelled(const Run *run, const char *label);
-
-/* Rows share a name when their framework shortens their arguments. May be empty. */
-const GPtrArray *subject_namesakes(Subject *subject, const char *name);
 
 /* The discovered test with that name, or else the first of that method; or NULL. */
 const Test *subject_find(Subject *subject, const char *class_name, const char *method,

@@ -140,3 +140,10 @@ void recipe_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArr
     if (rules_of(config)->add_guards != NULL)
         rules_of(config)->add_guards(config, reserved, mounts);
 }
+
+bool recipe_check_preset(Preset preset, GError **error)
+{
+    ServiceConfig usual = {(char *)preset_names[preset], .preset = preset,
+                           .manager = (char *[]){"openbox", NULL}};
+    return recipe_check_programs(&usual, error);
+}

@@ -48,6 +48,9 @@ bool recipe_needs_preparing(const ServiceConfig *config);
 /* Fails with EXIT_SETUP, naming the package, when a program of a preset is not installed. */
 bool recipe_check_programs(const ServiceConfig *config, GError **error);
 
+/* The same for a preset with its defaults. */
+bool recipe_check_preset(Preset preset, GError **error);
+
 /* Adds the variables to remove, which go before those of any service. */
 void recipe_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
 void recipe_add_variables(const ServiceConfig *config, const Placement *placement,

@@ -6,6 +6,7 @@ foreach module : ['base', 'model', 'formats', 'config', 'schedule', 'project', '
     program = executable(module + '-' + name, module / name + '.c',
       dependencies: modules[module], build_by_default: false)
     test(module + '/' + name, program, protocol: 'tap', timeout: 120,
-      env: {'G_TEST_SRCDIR': meson.project_source_root() / 'tests'})
+      env: {'G_TEST_SRCDIR': meson.project_source_root() / 'tests',
+            'GITHUB_ACTIONS': '', 'TF_BUILD': ''})
   endforeach
 endforeach

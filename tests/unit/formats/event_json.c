@@ -40,6 +40,7 @@ static Event random_event(GStringChunk *texts, const char **list, ClassTime *cla
         {EVENT_TESTS_SELECTED, N, N,
          .tests_selected = {N, N, N, N, g_test_rand_bit(), N, g_test_rand_bit(), N, N}},
         {EVENT_USAGE_SAMPLED, N, N, .usage_sampled = {N, N}},
+        {EVENT_COVERAGE_WRITTEN, N, N, .coverage_written = {N, N, N, N, g_test_rand_bit(), T}},
         {EVENT_BATCH_STARTED, N, N, .batch_started = {T, list, N, N, g_test_rand_bit()}},
         {EVENT_TEST_STARTED, N, N, .test_started = {T, T}},
         {EVENT_TEST_FINISHED, N, N,
@@ -168,6 +169,14 @@ static void assert_same(const Event *a, void *expected)
         SAME_NUMBER(tests_selected.is_auto);
         SAME_NUMBER(tests_selected.threads);
         SAME_NUMBER(tests_selected.memory_bytes);
+        break;
+    case EVENT_COVERAGE_WRITTEN:
+        SAME_NUMBER(coverage_written.lines);
+        SAME_NUMBER(coverage_written.covered_lines);
+        SAME_NUMBER(coverage_written.branches);
+        SAME_NUMBER(coverage_written.covered_branches);
+        SAME_NUMBER(coverage_written.at_least);
+        SAME_TEXT(coverage_written.file);
         break;
     case EVENT_USAGE_SAMPLED:
         SAME_NUMBER(usage_sampled.cpu_percent);

@@ -1,3 +1,4 @@
 tests = [
+  'cobertura',
   'source',
 ]

@@ -1,4 +1,5 @@
 tests = [
+  'ci_log',
   'console',
   'results',
   'timings',

@@ -1,0 +1,60 @@
+#include "config/collect.h"
+
+#include "config/loggers.h"
+
+#define COLLECTOR_URI "datacollector://Microsoft/CoverletCodeCoverage/1.0"
+
+static bool is(const char *word, const char *wanted)
+{
+    return word != NULL && g_ascii_strcasecmp(word, wanted) == 0;
+}
+
+XmlNode *collect_parse(const char *text, GError **error)
+{
+    g_auto(GStrv) words = extension_split(text, error);
+    if (words == NULL)
+        return NULL;
+    if (!is(words[0], COLLECTOR_NAME)) {
+        fail(error, EXIT_USAGE,
+             "lanes cannot run the collector \"%s\"; give \"" COLLECTOR_NAME "\", which takes the "
+             "package coverlet.collector, or --coverage under Microsoft.Testing.Platform",
+             words[0]);
+        return NULL;
+    }
+    g_autoptr(XmlNode) configuration = xml_new("Configuration");
+    for (char **pair = words + 1; *pair != NULL; pair += 2) {
+        if (!g_regex_match_simple("^[A-Za-z]+$", pair[0], G_REGEX_RAW, 0)) {
+            fail(error, EXIT_USAGE, "\"%s\" is no setting of coverlet, such as Exclude", pair[0]);
+            return NULL;
+        }
+        xml_set(configuration, pair[0], pair[1]);
+    }
+    return g_steal_pointer(&configuration);
+}
+
+const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
+{
+    const XmlNode *list = xml_find(settings, "DataCollectionRunSettings/DataCollectors");
+    *out_is_enabled = false;
+    for (size_t i = 0; list != NULL && i < list->children->len; i++) {
+        const XmlNode *collector = list->children->pdata[i];
+        if (is(xml_attribute(collector, "friendlyName"), COLLECTOR_NAME) ||
+            is(xml_attribute(collector, "uri"), COLLECTOR_URI)) {
+            *out_is_enabled = !is(xml_attribute(collector, "enabled"), "false");
+            return collector;
+        }
+    }
+    return NULL;
+}
+
+bool collect_check_formats(const char *formats, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(formats != NULL ? formats : "", ",", -1);
+    for (char **name = names; *name != NULL; name++)
+        if (!is(g_strstrip(*name), "cobertura") && **name != '\0')
+            return fail(error, EXIT_USAGE,
+                        "lanes writes coverage as Cobertura, and not as %s. ReportGenerator "
+                        "converts it",
+                        *name);
+    return true;
+}

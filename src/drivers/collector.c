@@ -1,0 +1,213 @@
+#include "drivers/collector.h"
+
+#include "base/connection.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "config/collect.h"
+
+#include <glib-unix.h>
+#include <sys/socket.h>
+
+#define PATIENCE_SECONDS 600 /* for each of its two jobs */
+
+enum {
+
+    COMPLAINT_BYTES = 8 << 10,
+};
+
+struct Collector {
+    const HostSite *site;
+    void (*changed)(void *data);
+    void *data;
+    CollectorState state;
+    json_t *first_request;
+    Child *child;
+    int listening_fd;
+    unsigned accept_source, timer;
+    Connection *connection;
+    GString *complaints;
+};
+
+static void set_state(Collector *collector, CollectorState state)
+{
+    if (collector->state >= COLLECTOR_REPORTED)
+        return;
+    g_clear_handle_id(&collector->timer, g_source_remove);
+    collector->state = state;
+    collector->changed(collector->data);
+}
+
+static void complain(Collector *collector, const char *text)
+{
+    g_autofree char *cut = excerpt_of(text, COMPLAINT_BYTES);
+    if (!text_is_blank(cut) && collector->complaints->len < COMPLAINT_BYTES)
+        g_string_append_printf(collector->complaints, "%s%s",
+                               collector->complaints->len > 0 ? "\n" : "", g_strchomp(cut));
+}
+
+static gboolean on_overdue(void *data)
+{
+    Collector *collector = data;
+    collector->timer = 0;
+    complain(collector,
+             "The data collector gave no answer in " G_STRINGIFY(PATIENCE_SECONDS) " s.");
+    set_state(collector, COLLECTOR_FAILED);
+    return G_SOURCE_REMOVE;
+}
+
+static void become_busy(Collector *collector)
+{
+    collector->state = COLLECTOR_BUSY;
+    collector->timer = g_timeout_add_seconds(PATIENCE_SECONDS, on_overdue, collector);
+}
+
+/* Takes the payload. */
+static void send_message(Collector *collector, const char *type, json_t *payload)
+{
+    g_autoptr(json_t) message = json_pack("{s:s, s:o}", "MessageType", type, "Payload", payload);
+    g_autoptr(GString) body = g_string_new(NULL);
+    json_append_for_host(body, message);
+    connection_send(collector->connection, body);
+}
+
+static void on_frame(Connection *connection, const char *body, size_t length, void *data)
+{
+    Collector *collector = data;
+    g_autoptr(json_t) message = json_parse(body, length, NULL);
+    const char *type = json_get_string(message, "MessageType");
+    const json_t *payload = json_object_get(message, "Payload");
+    if (g_strcmp0(type, "DataCollection.BeforeTestRunStartResult") == 0)
+        set_state(collector, COLLECTOR_READY);
+    else if (g_strcmp0(type, "DataCollection.AfterTestRunEndResult") == 0)
+        set_state(collector, COLLECTOR_REPORTED);
+    else if (json_get_integer(payload, "Level") > 0)
+        complain(collector, json_get_string(payload, "Message"));
+}
+
+/* Its exit follows, and says more. */
+static void on_closed(Connection *connection, bool invalid, void *data)
+{
+}
+
+static void stop_listening(Collector *collector)
+{
+    g_clear_handle_id(&collector->accept_source, g_source_remove);
+    if (collector->listening_fd >= 0)
+        lane_connected(collector->site->lane);
+    fd_close(&collector->listening_fd);
+}
+
+static gboolean on_connection(int fd, GIOCondition condition, void *data)
+{
+    static const ConnectionListener listener = {on_frame, on_closed};
+    Collector *collector = data;
+    int accepted = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (accepted < 0)
+        return G_SOURCE_CONTINUE;
+    stop_listening(collector);
+    collector->connection = connection_new(accepted, &framing_leb128, &listener, collector);
+    send_message(collector, "DataCollection.BeforeTestRunStart",
+                 g_steal_pointer(&collector->first_request));
+    return G_SOURCE_REMOVE;
+}
+
+static void on_collector_exit(void *data)
+{
+    Collector *collector = data;
+    if (collector->connection != NULL)
+        connection_drain(collector->connection);
+    if (collector->state == COLLECTOR_REPORTED)
+        return;
+    g_autofree char *end = child_describe_exit(collector->child);
+    g_autofree char *line = g_strconcat("The data collector ", end, ".", NULL);
+    g_autofree char *output = excerpt_text(child_output(collector->child));
+    complain(collector, line);
+    complain(collector, output);
+    set_state(collector, COLLECTOR_FAILED);
+}
+
+static json_t *first_request(const Catalog *catalog, const char *folder)
+{
+    g_autoptr(XmlNode) settings = xml_new("RunSettings");
+    xml_set(settings, "RunConfiguration/ResultsDirectory", folder);
+    xml_set(settings, "RunConfiguration/TestAdaptersPaths", catalog->coverage->collector_folder);
+    XmlNode *entry = xml_ensure(settings, "DataCollectionRunSettings/DataCollectors/DataCollector");
+    xml_set_attribute(entry, "friendlyName", COLLECTOR_NAME);
+    g_ptr_array_add(entry->children, xml_copy(catalog->coverage->configuration));
+    g_autofree char *xml = xml_to_string(settings);
+    return json_pack("{s:o, s:[o], s:b}", "SettingsXml", json_text(xml), "Sources",
+                     json_text(catalog->placed->path), "IsTelemetryOptedIn", false);
+}
+
+Collector *collector_start(const HostSite *site, const Catalog *catalog, const char *folder,
+                           void (*changed)(void *data), void *data, GError **error)
+{
+    int port = 0;
+    Collector *collector = g_new(Collector, 1);
+    *collector = (Collector){site,
+                             changed,
+                             data,
+                             .first_request = first_request(catalog, folder),
+                             .listening_fd = lane_listen(site->lane, &port, error),
+                             .complaints = g_string_new(NULL)};
+    g_autofree char *port_text = g_strdup_printf("%d", port);
+    g_autofree char *parent = g_strdup_printf("%d", lane_parent_pid(site->lane));
+    ChildSpec spec = {.argv = (const char *const[]){site->dotnet->program, "exec",
+                                                    catalog->coverage->datacollector, "--port",
+                                                    port_text, "--parentprocessid", parent, NULL},
+                      .variables = site->variables,
+                      .folder = catalog->placed->folder,
+                      .output_limit = COMPLAINT_BYTES,
+                      .joins_streams = true,
+                      .on_exit = on_collector_exit,
+                      .data = collector};
+    if (collector->listening_fd < 0 ||
+        (collector->child = child_start(site->lane, &spec, error)) == NULL) {
+        collector_free(collector);
+        return NULL;
+    }
+    collector->accept_source =
+        g_unix_fd_add(collector->listening_fd, G_IO_IN, on_connection, collector);
+    become_busy(collector);
+    return collector;
+}
+
+void collector_free(Collector *collector)
+{
+    stop_listening(collector);
+    g_clear_handle_id(&collector->timer, g_source_remove);
+    child_free(collector->child);
+    g_clear_pointer(&collector->connection, connection_free);
+    json_decref(collector->first_request);
+    g_string_free(collector->complaints, true);
+    g_free(collector);
+}
+
+CollectorState collector_state(const Collector *collector)
+{
+    return collector->state;
+}
+
+void collector_report(Collector *collector)
+{
+    become_busy(collector);
+    send_message(collector, "DataCollection.AfterTestRunEnd", json_false());
+}
+
+const char *collector_complaints(const Collector *collector)
+{
+    return collector->complaints->str;
+}
+
+void collector_add_flush(const CoveragePlan *plan, XmlNode *settings)
+{
+    XmlNode *entry = xml_ensure(
+        settings, "InProcDataCollectionRunSettings/InProcDataCollectors/InProcDataCollector");
+    g_autofree char *path =
+        g_build_filename(plan->collector_folder, "coverlet.collector.dll", NULL);
+    xml_set_attribute(entry, "friendlyName", COLLECTOR_NAME);
+    xml_set_attribute(entry, "assemblyQualifiedName",
+                      "Coverlet.Collector.DataCollection.CoverletInProcDataCollector, "
+                      "coverlet.collector, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null");
+    xml_set_attribute(entry, "codebase", path);
+}

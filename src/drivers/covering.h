@@ -1,0 +1,24 @@
+/* A host's coverage, from what it starts with to the report that it leaves. */
+#pragma once
+#include "drivers/host.h"
+
+/* Whether it collects any. */
+bool host_is_covered(const Host *host);
+
+typedef struct {
+    char *cobertura;
+    char *branches; /* coverlet's JSON; may be NULL */
+} CoverageFiles;
+
+/* Removes the files too. */
+void coverage_files_clear(CoverageFiles *files);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CoverageFiles, coverage_files_clear)
+
+/* For a host that has exited. Fails when its report is missing, or lacks what the host counted. */
+bool host_find_coverage(const Host *host, CoverageFiles *out, GError **error);
+
+/* What its tool has warned of; may be "". */
+const char *host_coverage_warnings(const Host *host);
+
+/* For host.c: adds the tool's options to the setup, or starts its collector. */
+bool covering_begin(Host *host, void (*collector_changed)(void *host), GError **error);

@@ -1,0 +1,202 @@
+#include "model/coverage.h"
+
+#include <string.h>
+
+static void condition_clear(void *condition)
+{
+    g_free(((Condition *)condition)->taken);
+}
+
+static void line_clear(void *line)
+{
+    g_clear_pointer(&((CoveredLine *)line)->conditions, g_array_unref);
+}
+
+static unsigned part_hash(const void *key)
+{
+    const CoveredPart *part = key;
+    return g_str_hash(part->name) * 31 + g_str_hash(part->detail);
+}
+
+static gboolean part_equal(const void *left, const void *right)
+{
+    const CoveredPart *a = left, *b = right;
+    return strcmp(a->name, b->name) == 0 && strcmp(a->detail, b->detail) == 0;
+}
+
+static void part_free(void *data)
+{
+    CoveredPart *part = data;
+    g_free(part->name);
+    g_free(part->detail);
+    g_clear_pointer(&part->index, g_hash_table_unref);
+    g_ptr_array_unref(part->parts);
+    g_array_unref(part->lines);
+    g_free(part);
+}
+
+static CoveredPart *part_new(const char *name, const char *detail)
+{
+    CoveredPart *part = g_new(CoveredPart, 1);
+    *part = (CoveredPart){g_strdup(name), g_strdup(detail),
+                          .parts = g_ptr_array_new_with_free_func(part_free),
+                          .lines = g_array_new(false, false, sizeof(CoveredLine))};
+    g_array_set_clear_func(part->lines, line_clear);
+    return part;
+}
+
+Coverage *coverage_new(void)
+{
+    Coverage *coverage = g_new(Coverage, 1);
+    *coverage = (Coverage){part_new("", "")};
+    return coverage;
+}
+
+void coverage_free(Coverage *coverage)
+{
+    part_free(coverage->root);
+    g_free(coverage);
+}
+
+CoveredPart *covered_part(CoveredPart *parent, const char *name, const char *detail)
+{
+    if (parent->index == NULL)
+        parent->index = g_hash_table_new(part_hash, part_equal);
+    CoveredPart *part =
+        g_hash_table_lookup(parent->index, &(CoveredPart){(char *)name, (char *)detail});
+    if (part == NULL) {
+        g_ptr_array_add(parent->parts, part = part_new(name, detail));
+        g_hash_table_add(parent->index, part);
+    }
+    return part;
+}
+
+CoveredLine *covered_part_add_line(CoveredPart *part, int64_t number, int64_t hits)
+{
+    CoveredLine line = {number, hits};
+    g_array_append_val(part->lines, line);
+    return &g_array_index(part->lines, CoveredLine, part->lines->len - 1);
+}
+
+void covered_line_add_condition(CoveredLine *line, Condition condition)
+{
+    if (line->conditions == NULL) {
+        line->conditions = g_array_new(false, false, sizeof(Condition));
+        g_array_set_clear_func(line->conditions, condition_clear);
+    }
+    g_array_append_val(line->conditions, condition);
+}
+
+static bool is_partial(const CoveredLine *line)
+{
+    return line->covered_branches > 0 && line->covered_branches < line->branches;
+}
+
+static bool are_alike(const CoveredLine *a, const CoveredLine *b)
+{
+    return a->branches == b->branches && a->conditions != NULL && b->conditions != NULL &&
+           a->conditions->len == b->conditions->len;
+}
+
+/* Returns how many of its branches are surely covered, or -1 when they cannot be told apart. */
+static int64_t merge_condition(Condition *own, const Condition *other)
+{
+    size_t length = own->taken != NULL ? strlen(own->taken) : 0;
+    if (length == 0 || other->taken == NULL || strlen(other->taken) != length) {
+        own->percent = MAX(own->percent, other->percent);
+        g_clear_pointer(&own->taken, g_free);
+        return -1;
+    }
+    int64_t covered = 0;
+    for (size_t i = 0; i < length; i++) {
+        own->taken[i] = MAX(own->taken[i], other->taken[i]);
+        covered += own->taken[i] == '1';
+    }
+    own->percent = 100.0 * (double)covered / (double)length;
+    return covered;
+}
+
+/* Returns whether the branches were merged exactly. */
+static bool merge_line(CoveredLine *own, CoveredLine *other)
+{
+    own->hits = MIN(own->hits + other->hits, INT32_MAX); /* as readers take them */
+    bool is_plain = !is_partial(own) || !is_partial(other);
+    if (!are_alike(own, other)) {
+        /* Builds for two frameworks may differ. The one that got further stands for both. */
+        if (other->covered_branches > own->covered_branches || own->branches == 0) {
+            line_clear(own);
+            *own = (CoveredLine){own->number, own->hits, other->branches, other->covered_branches,
+                                 g_steal_pointer(&other->conditions)};
+        }
+        return is_plain;
+    }
+    int64_t covered = 0;
+    bool is_exact = true;
+    for (size_t i = 0; i < own->conditions->len; i++) {
+        int64_t count = merge_condition(&g_array_index(own->conditions, Condition, i),
+                                        &g_array_index(other->conditions, Condition, i));
+        is_exact &= count >= 0;
+        covered += MAX(count, 0);
+    }
+    own->covered_branches = MAX(own->covered_branches, other->covered_branches);
+    own->covered_branches = CLAMP(covered, own->covered_branches, own->branches);
+    return is_exact || is_plain;
+}
+
+/* Reports of one build list the same lines in the same order, so the search seldom goes far. */
+static bool merge_lines(CoveredPart *own, CoveredPart *other)
+{
+    size_t known = own->lines->len, at = 0;
+    g_autofree bool *is_merged = g_new0(bool, known + 1);
+    bool is_exact = true;
+    for (size_t i = 0; i < other->lines->len; i++) {
+        CoveredLine *line = &g_array_index(other->lines, CoveredLine, i), *same = NULL;
+        for (size_t tried = 0; same == NULL && tried < known; tried++, at = (at + 1) % known) {
+            CoveredLine *candidate = &g_array_index(own->lines, CoveredLine, at);
+            same = !is_merged[at] && candidate->number == line->number ? candidate : NULL;
+            is_merged[at] |= same != NULL;
+        }
+        is_exact &=
+            merge_line(same != NULL ? same : covered_part_add_line(own, line->number, 0), line);
+    }
+    return is_exact;
+}
+
+static bool merge_part(CoveredPart *own, CoveredPart *other)
+{
+    own->complexity = MAX(own->complexity, other->complexity);
+    bool is_exact = merge_lines(own, other);
+    for (size_t i = 0; i < other->parts->len; i++) {
+        CoveredPart *part = other->parts->pdata[i];
+        is_exact &= merge_part(covered_part(own, part->name, part->detail), part);
+    }
+    return is_exact;
+}
+
+void coverage_merge(Coverage *coverage, Coverage *other)
+{
+    coverage->has_sources |= other->has_sources;
+    coverage->at_least |= !merge_part(coverage->root, other->root) || other->at_least;
+    coverage_free(other);
+}
+
+static void count(const CoveredPart *part, CoverageWritten *sum)
+{
+    for (size_t i = 0; i < part->lines->len; i++) {
+        const CoveredLine *line = &g_array_index(part->lines, CoveredLine, i);
+        sum->lines++;
+        sum->covered_lines += line->hits > 0;
+        sum->branches += line->branches;
+        sum->covered_branches += line->covered_branches;
+    }
+    /* A class lists the lines of its methods again. */
+    for (size_t i = 0; part->lines->len == 0 && i < part->parts->len; i++)
+        count(part->parts->pdata[i], sum);
+}
+
+CoverageWritten coverage_count(const CoveredPart *part)
+{
+    CoverageWritten sum = {0};
+    count(part, &sum);
+    return sum;
+}

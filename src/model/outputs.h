@@ -1,0 +1,22 @@
+/* What the user asks of a run's console and reports. */
+#pragma once
+
+typedef enum {
+    VERBOSITY_MINIMAL,  /* failures and notices */
+    VERBOSITY_QUIET,    /* warnings and the summary */
+    VERBOSITY_NORMAL,   /* every test */
+    VERBOSITY_DETAILED, /* every test, with its output */
+} Verbosity;
+
+typedef enum {
+    OUTPUT_TRX,
+    OUTPUT_JUNIT,
+    OUTPUT_HTML,
+    OUTPUT_COVERAGE,
+    OUTPUT_KINDS,
+} OutputKind;
+
+typedef struct {
+    Verbosity verbosity;
+    char *names[OUTPUT_KINDS]; /* absolute, or relative to the results folder; NULL for the usual */
+} Outputs;

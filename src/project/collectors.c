@@ -1,0 +1,59 @@
+#include "project/collectors.h"
+
+#include "project/assembly.h"
+#include "project/deps.h"
+#include "project/paths.h"
+
+#define PACKAGE "coverlet.collector"
+
+static bool holds_collector(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, PACKAGE ".dll", NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* `target` is what one framework of the project has restored. */
+static char *find_in_target(const json_t *assets, json_t *target)
+{
+    const char *key, *root;
+    json_t *library, *unused;
+    json_object_foreach(target, key, library)
+    {
+        if (g_ascii_strncasecmp(key, PACKAGE "/", strlen(PACKAGE "/")) != 0)
+            continue;
+        /* The collector lies beside the package's MSBuild file. */
+        const char *file =
+            json_object_iter_key(json_object_iter(json_object_get(library, "build")));
+        const char *package =
+            json_get_string(json_object_get(json_object_get(assets, "libraries"), key), "path");
+        json_object_foreach(json_object_get(assets, "packageFolders"), root, unused)
+        {
+            g_autofree char *path = g_build_filename(root, package, file, NULL);
+            g_autofree char *folder = g_path_get_dirname(path);
+            if (holds_collector(folder))
+                return g_steal_pointer(&folder);
+        }
+    }
+    return NULL;
+}
+
+char *collector_folder(const Suite *suite)
+{
+    if (holds_collector(suite->folder))
+        return g_strdup(suite->folder);
+    g_autofree char *path = suite->assets_path != NULL
+                                ? g_strdup(suite->assets_path)
+                                : path_find_above(suite->folder, "obj/project.assets.json");
+    g_autoptr(json_t) assets = path != NULL ? json_read_file(path, NULL) : NULL;
+    json_t *targets = json_object_get(assets, "targets");
+    json_t *own = json_object_get(targets, suite->target_framework);
+    return find_in_target(assets,
+                          own != NULL ? own : json_object_iter_value(json_object_iter(targets)));
+}
+
+bool suite_has_extension(const Suite *suite, const char *package)
+{
+    g_autofree char *path = assembly_companion(suite->path, ".deps.json");
+    g_autoptr(json_t) deps = json_read_file(path, NULL);
+    return deps_version(deps, package) != NULL;
+}

@@ -1,0 +1,9 @@
+/* The coverage tools that a suite was built with. Starts no process. */
+#pragma once
+#include "model/test.h"
+
+/* The folder of coverlet.collector.dll, which a build leaves in its package; or NULL. */
+char *collector_folder(const Suite *suite);
+
+/* Whether an MTP application has that package. */
+bool suite_has_extension(const Suite *suite, const char *package);

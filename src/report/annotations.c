@@ -1,0 +1,101 @@
+#include "report/annotations.h"
+
+#include "base/excerpt.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/stack_frames.h"
+#include "report/ci_log.h"
+#include "report/ci_summary.h"
+
+enum {
+    MOST_OF_A_KIND = 10, /* GitHub shows no more for a step */
+    MESSAGE_BYTES = 3000,
+    TITLE_BYTES = 200,
+};
+
+struct Annotations {
+    char *checkout;
+    GString *commands;
+    int errors, warnings;
+    CiSummary *summary;
+};
+
+Annotations *annotations_new(void)
+{
+    Annotations *annotations = g_new(Annotations, 1);
+    *annotations = (Annotations){ci_checkout(), g_string_new(NULL), .summary = ci_summary_new()};
+    return annotations;
+}
+
+void annotations_free(Annotations *annotations)
+{
+    g_free(annotations->checkout);
+    g_string_free(annotations->commands, true);
+    ci_summary_free(annotations->summary);
+    g_free(annotations);
+}
+
+/* A build on another machine, or a deterministic one, gives another root to the same files. */
+static char *file_in_checkout(const char *checkout, const char *path)
+{
+    g_autofree char *resolved = path_resolve(path);
+    const char *inside = path_inside(resolved, checkout);
+    if (inside != NULL)
+        return strstr(inside, "/obj/") == NULL ? g_strdup(inside) : NULL;
+    const char *name = strrchr(path, '/');
+    for (const char *tail = path; tail != NULL; tail = strchr(tail + 1, '/')) {
+        g_autofree char *candidate = g_strconcat(checkout, tail, NULL);
+        /* A bare name says too little, unless that is all there is. */
+        if ((tail != name || g_str_has_prefix(path, "/_/")) &&
+            g_file_test(candidate, G_FILE_TEST_IS_REGULAR))
+            return g_strdup(tail + 1);
+    }
+    return NULL;
+}
+
+static void annotate(Annotations *annotations, const TestFinished *result, bool is_error)
+{
+    g_autoptr(GArray) frames = stack_frames(result->stack);
+    g_autofree char *file = NULL;
+    int64_t line = 0;
+    for (size_t i = 0; file == NULL && i < frames->len; i++) {
+        const StackFrame *frame = &g_array_index(frames, StackFrame, i);
+        file = file_in_checkout(annotations->checkout, frame->path);
+        line = frame->line;
+    }
+    g_autofree char *problem = result_problem(result);
+    g_autofree char *message = g_strchomp(excerpt_of(problem, MESSAGE_BYTES));
+    g_autofree char *name = g_utf8_make_valid(result->name, strnlen(result->name, TITLE_BYTES));
+    g_autofree char *title = g_strconcat(result->quarantined ? "Quarantined: "
+                                         : result->flaky     ? "Flaky: "
+                                                             : "",
+                                         name, NULL);
+    ci_log_annotate(annotations->commands, &(Annotation){is_error, title, message, file, line});
+}
+
+void annotations_add(Annotations *annotations, const TestFinished *result)
+{
+    if (!result_has_failed(result))
+        return;
+    bool is_error = result->outcome == OUTCOME_FAILED;
+    if ((is_error ? annotations->errors++ : annotations->warnings++) < MOST_OF_A_KIND)
+        annotate(annotations, result, is_error);
+    ci_summary_add(annotations->summary, result);
+}
+
+void annotations_finish(const Annotations *annotations, const Digest *digest, GString *out)
+{
+    g_string_append(out, annotations->commands->str);
+    bool has_own_cause = digest->verdict != VERDICT_FAILED || annotations->errors == 0;
+    if (digest->verdict != VERDICT_PASSED && has_own_cause &&
+        annotations->errors < MOST_OF_A_KIND) {
+        g_autofree char *verdict = digest_verdict(digest);
+        g_autofree char *message = excerpt_of(verdict, MESSAGE_BYTES);
+        ci_log_annotate(out, &(Annotation){true, "lanes", message});
+    }
+    g_autofree char *markdown =
+        ci_summary_text(annotations->summary, digest, ci_log_summary_room());
+    g_autoptr(GError) error = NULL;
+    if (!ci_log_summarise(out, markdown, &error))
+        ci_log_annotate(out, &(Annotation){false, "lanes", error->message});
+}

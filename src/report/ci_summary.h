@@ -1,0 +1,15 @@
+/* A run as Markdown for the page of a CI job. */
+#pragma once
+#include "report/digest.h"
+
+typedef struct CiSummary CiSummary;
+
+CiSummary *ci_summary_new(void);
+void ci_summary_free(CiSummary *summary);
+
+/* For a result that has failed. */
+void ci_summary_add(CiSummary *summary, const TestFinished *result);
+
+/* At most `room` bytes: failures are left out until it fits, and it is empty if it still does not.
+ */
+char *ci_summary_text(const CiSummary *summary, const Digest *digest, size_t room);
