@@ -21,7 +21,7 @@ struct Collector {
     void *data;
     CollectorState state;
     json_t *first_request;
-    Child *child;
+    Child *child, *tether;
     int listening_fd;
     unsigned accept_source, timer;
     Connection *connection;
@@ -126,6 +126,13 @@ static void on_collector_exit(void *data)
     set_state(collector, COLLECTOR_FAILED);
 }
 
+/* Its host follows, which is then reported as having died. */
+static void on_tether_exit(void *data)
+{
+    complain(data,
+             "The `sleep` that lanes runs beside a test host has ended, and that ends the host.");
+}
+
 static json_t *first_request(const Catalog *catalog, const char *folder)
 {
     g_autoptr(XmlNode) settings = xml_new("RunSettings");
@@ -161,7 +168,11 @@ Collector *collector_start(const HostSite *site, const Catalog *catalog, const c
                       .joins_streams = true,
                       .on_exit = on_collector_exit,
                       .data = collector};
+    ChildSpec tether = spec;
+    tether.argv = (const char *const[]){"sleep", "2147483647", NULL};
+    tether.on_exit = on_tether_exit;
     if (collector->listening_fd < 0 ||
+        (collector->tether = child_start(site->lane, &tether, error)) == NULL ||
         (collector->child = child_start(site->lane, &spec, error)) == NULL) {
         collector_free(collector);
         return NULL;
@@ -177,6 +188,7 @@ void collector_free(Collector *collector)
     stop_listening(collector);
     g_clear_handle_id(&collector->timer, g_source_remove);
     child_free(collector->child);
+    child_free(collector->tether);
     g_clear_pointer(&collector->connection, connection_free);
     json_decref(collector->first_request);
     g_string_free(collector->complaints, true);
@@ -199,15 +211,14 @@ const char *collector_complaints(const Collector *collector)
     return collector->complaints->str;
 }
 
-void collector_add_flush(const CoveragePlan *plan, XmlNode *settings)
+int collector_tether_pid(const Collector *collector)
 {
-    XmlNode *entry = xml_ensure(
-        settings, "InProcDataCollectionRunSettings/InProcDataCollectors/InProcDataCollector");
-    g_autofree char *path =
-        g_build_filename(plan->collector_folder, "coverlet.collector.dll", NULL);
-    xml_set_attribute(entry, "friendlyName", COLLECTOR_NAME);
-    xml_set_attribute(entry, "assemblyQualifiedName",
-                      "Coverlet.Collector.DataCollection.CoverletInProcDataCollector, "
-                      "coverlet.collector, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null");
-    xml_set_attribute(entry, "codebase", path);
+    return lane_pid_of(collector->site->lane, child_id(collector->tether));
+}
+
+bool collector_cut_tether(Collector *collector)
+{
+    bool was_whole = collector->tether != NULL;
+    g_clear_pointer(&collector->tether, child_free);
+    return was_whole;
 }

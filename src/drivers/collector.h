@@ -27,6 +27,10 @@ void collector_report(Collector *collector);
 /* Its warnings, and why it has failed; may be "". */
 const char *collector_complaints(const Collector *collector);
 
-/* Adds to a host's settings what makes it write its hits down as the request ends. It does that
- * only once. */
-void collector_add_flush(const CoveragePlan *plan, XmlNode *settings);
+/* A host writes its hits down as it exits. A signal would skip that, and a thread that a test has
+ * left can keep it from exiting. But it does exit in order once the process that it takes for its
+ * parent has gone. So it is given one that does nothing else: a tether. */
+int collector_tether_pid(const Collector *collector);
+
+/* False when it has been cut already. */
+bool collector_cut_tether(Collector *collector);

@@ -4,6 +4,8 @@
 #include "drivers/driver.h"
 #include "project/paths.h"
 
+#include <sys/wait.h>
+
 bool host_is_covered(const Host *host)
 {
     return host->coverage_folder != NULL;
@@ -71,15 +73,21 @@ const char *host_coverage_warnings(const Host *host)
     return host->collector != NULL ? collector_complaints(host->collector) : "";
 }
 
+bool covering_has_counts(const Host *host)
+{
+    if (host->child == NULL || host->terminated || child_status(host->child) < 0 ||
+        !WIFEXITED(child_status(host->child)))
+        return false;
+    /* Under MTP that status is a controller's, and the counts are written as the request ends. */
+    return host->collector != NULL || (host->answered && host->asked_to_stop);
+}
+
 bool host_find_coverage(const Host *host, CoverageFiles *out, GError **error)
 {
     find_files(host->coverage_folder, host->collector != NULL, out);
     g_autofree char *death = host_describe_death(host);
     /* A tool reports a host that died as one that ran nothing. */
-    bool has_counts = host->collector != NULL ? host->has_flushed
-                                              : host->answered && host->asked_to_stop &&
-                                                    !host->terminated && death == NULL;
-    if (!has_counts)
+    if (!covering_has_counts(host))
         return fail(error, EXIT_FAILED, "the test host %s before it wrote down what it had run",
                     death != NULL ? death : "was ended");
     if (out->cobertura != NULL &&

@@ -52,7 +52,6 @@ struct Host {
 
     char *coverage_folder; /* where its report goes; NULL when it collects none */
     Collector *collector;  /* VSTest */
-    bool has_flushed;      /* it has left its hits for that collector */
 
     int request_id;         /* MTP */
     const Request *request; /* commands: what is being run, and how far it has got */
@@ -62,9 +61,6 @@ struct Host {
 
 void host_send(Host *host, const GString *body);
 void host_set_state(Host *host, HostState state);
-
-/* Calls the driver's `stop`, and ends the host if it then takes too long. */
-void host_ask_to_exit(Host *host);
 
 /* The request has been answered to its end. */
 void host_answered(Host *host);

@@ -55,7 +55,9 @@ static gboolean on_stop_overdue(void *data)
 {
     Host *host = data;
     host->stop_timer = 0;
-    if (host->asked_to_stop)
+    if (host->collector != NULL && collector_cut_tether(host->collector))
+        host->stop_timer = g_timeout_add(COVERAGE_PATIENCE_MS, on_stop_overdue, host);
+    else if (host->asked_to_stop)
         host_terminate(host);
     else
         give_up_on(host, "closed its connection");
@@ -64,17 +66,10 @@ static gboolean on_stop_overdue(void *data)
 
 static void await_exit(Host *host, unsigned patience_ms)
 {
-    g_clear_handle_id(&host->stop_timer, g_source_remove);
+    if (host->state == HOST_STOPPING || host->state == HOST_EXITED)
+        return;
     host->stop_timer = g_timeout_add(patience_ms, on_stop_overdue, host);
     host_set_state(host, HOST_STOPPING);
-}
-
-void host_ask_to_exit(Host *host)
-{
-    host->asked_to_stop = true;
-    await_exit(host, host_is_covered(host) && !host->has_flushed ? COVERAGE_PATIENCE_MS
-                                                                 : host->driver->stop_patience_ms);
-    host->driver->stop(host);
 }
 
 /* A dying host closes its connection first; its exit status, which follows, says more. */
@@ -83,7 +78,7 @@ static void on_closed(Connection *connection, bool invalid, void *data)
     Host *host = data;
     if (invalid)
         give_up_on(host, "sent something that is not a message, or is over 1 GiB");
-    else if (host->state != HOST_STOPPING && host->state != HOST_EXITED)
+    else
         await_exit(host, host->driver->stop_patience_ms);
 }
 
@@ -120,10 +115,11 @@ static void on_host_exit(void *data)
     g_clear_pointer(&host->worker, worker_free);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     host_report_leftovers(host, host->catalog->suite->label);
-    if (host->has_flushed && collector_state(host->collector) == COLLECTOR_READY)
+    bool is_reporting = host->collector != NULL && covering_has_counts(host) &&
+                        collector_state(host->collector) == COLLECTOR_READY;
+    if (is_reporting)
         collector_report(host->collector);
-    else
-        host_set_state(host, HOST_EXITED);
+    host_set_state(host, is_reporting ? HOST_STOPPING : HOST_EXITED);
 }
 
 /* Later entries win. */
@@ -311,10 +307,14 @@ bool host_is_reusable(Host *host)
 
 void host_stop(Host *host)
 {
-    if (host->state == HOST_IDLE && host->child != NULL)
-        host_ask_to_exit(host);
-    else if (host->state != HOST_STOPPING)
+    if (host->state == HOST_IDLE && host->child != NULL) {
+        host->asked_to_stop = true;
+        bool writes_report = host_is_covered(host) && host->collector == NULL;
+        await_exit(host, writes_report ? COVERAGE_PATIENCE_MS : host->driver->stop_patience_ms);
+        host->driver->stop(host);
+    } else if (host->state != HOST_STOPPING) {
         host_terminate(host);
+    }
 }
 
 void host_signal(Host *host, int signal_number)

@@ -22,7 +22,9 @@ static void command_line(Host *host, int port, GStrvBuilder *argv)
     const Suite *suite = host->catalog->placed;
     g_autofree char *port_text = g_strdup_printf("%d", port);
     g_autofree char *endpoint = g_strdup_printf("127.0.0.1:%d", port);
-    g_autofree char *parent = g_strdup_printf("%d", lane_parent_pid(host->site->lane));
+    g_autofree char *parent =
+        g_strdup_printf("%d", host->collector != NULL ? collector_tether_pid(host->collector)
+                                                      : lane_parent_pid(host->site->lane));
     g_strv_builder_add(argv, "exec");
     add_beside(argv, "--runtimeconfig", suite->path, ".runtimeconfig.json");
     add_beside(argv, "--depsfile", suite->path, ".deps.json");
@@ -111,8 +113,14 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
     return g_string_append_c(g_string_truncate(body, body->len - 1), ']');
 }
 
-static void send_run(Host *host, GString *body, const char *filter, bool is_gathered)
+static void run(Host *host, const Request *request)
 {
+    const Framework *framework = host->catalog->framework;
+    g_autofree char *filter =
+        framework->filter != NULL && !request->is_everything ? framework->filter(request) : NULL;
+    g_autoptr(GString) body = filter != NULL || request->is_everything
+                                  ? begin_run_by_filter(host)
+                                  : begin_run_by_tests(host, request);
     g_string_append(body, ",\"RunSettings\":");
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
@@ -124,36 +132,16 @@ static void send_run(Host *host, GString *body, const char *filter, bool is_gath
                            "\"RunStatsChangeEventTimeout\":\"%s\",\"InIsolation\":false,"
                            "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
                            "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":",
-                           is_gathered ? GATHERED_NEWS : 1,
-                           is_gathered ? "00:00:00.1" : "00:00:01.5");
+                           request->is_everything ? GATHERED_NEWS : 1,
+                           request->is_everything ? "00:00:00.1" : "00:00:01.5");
     g_autoptr(json_t) filter_text = json_text(filter);
     json_append_for_host(body, filter_text);
     host_send(host, g_string_append(body, "},\"Package\":null}}"));
 }
 
-static void run(Host *host, const Request *request)
-{
-    const Framework *framework = host->catalog->framework;
-    g_autofree char *filter =
-        framework->filter != NULL && !request->is_everything ? framework->filter(request) : NULL;
-    g_autoptr(GString) body = filter != NULL || request->is_everything
-                                  ? begin_run_by_filter(host)
-                                  : begin_run_by_tests(host, request);
-    send_run(host, body, filter, request->is_everything);
-}
-
-/* coverlet writes its hits down once in a process, so that is asked for in a last request, for no
- * test. It would also do so as the host exits, but a thread that a test has left can prevent that.
- */
 static void stop(Host *host)
 {
-    if (host->collector == NULL || host->has_flushed) {
-        send_message(host, "TestSession.Terminate", json_null());
-        return;
-    }
-    collector_add_flush(host->catalog->coverage, host->setup.settings);
-    g_autoptr(GString) body = begin_message("TestExecution.StartWithTests");
-    send_run(host, g_string_append(body, "{\"Tests\":[]"), NULL, true);
+    send_message(host, "TestSession.Terminate", json_null());
 }
 
 static void on_handshake(Host *host)
@@ -207,11 +195,6 @@ static void on_progress(Host *host, const json_t *progress)
 static void on_completed(Host *host, const json_t *outcome)
 {
     const char *error = json_get_string(json_object_get(outcome, "Error"), "Message");
-    if (host->asked_to_stop && host->collector != NULL && error == NULL) {
-        host->has_flushed = true;
-        host_ask_to_exit(host);
-        return;
-    }
     if (error != NULL || json_get_bool(outcome, "IsAborted") ||
         json_get_bool(outcome, "IsCanceled")) {
         host->spoiled = true;

@@ -76,6 +76,12 @@ static void send_signal(const Agent *agent, int id, int number)
         kill(pid, number);
 }
 
+static void answer_number(int number)
+{
+    g_autofree char *text = g_strdup_printf("%d", number);
+    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", text), NULL, 0);
+}
+
 static void count_strays(Agent *agent, int id)
 {
     void *pid = GINT_TO_POINTER(pid_of(agent, id));
@@ -83,8 +89,7 @@ static void count_strays(Agent *agent, int id)
     g_autoptr(GArray) found = descendants_find(agent->ids);
     if (lives)
         g_hash_table_insert(agent->ids, pid, GINT_TO_POINTER(id));
-    g_autofree char *count = g_strdup_printf("%d", (int)found->len - lives);
-    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", count), NULL, 0);
+    answer_number((int)found->len - lives);
 }
 
 static void open_listener(Agent *agent)
@@ -117,6 +122,8 @@ static bool answer_request(Agent *agent)
         agent->owner = message_number(&request, 1);
     else if (message_is(&request, "signal", 2))
         send_signal(agent, message_number(&request, 1), message_number(&request, 2));
+    else if (message_is(&request, "pid", 1))
+        answer_number(pid_of(agent, message_number(&request, 1)));
     else if (message_is(&request, "strays", 1))
         count_strays(agent, message_number(&request, 1));
     else if (message_is(&request, "sweep", 0))

@@ -360,6 +360,12 @@ void lane_forget(Lane *lane, int id)
     g_hash_table_remove(lane->watchers, GINT_TO_POINTER(id));
 }
 
+int lane_pid_of(Lane *lane, int id)
+{
+    g_auto(Message) reply = MESSAGE_INIT;
+    return ask(lane, WORDS("pid", number(id).text), &reply, NULL) ? message_number(&reply, 1) : 0;
+}
+
 bool lane_has_strays(Lane *lane, int id)
 {
     g_auto(Message) reply = MESSAGE_INIT;

@@ -93,6 +93,9 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
 /* When this process exits, whatever has lost its parent in the lane is ended too. */
 void lane_give_to(Lane *lane, int id);
 
+/* As the lane's processes see it; 0 once it has exited. */
+int lane_pid_of(Lane *lane, int id);
+
 /* Signals the process and its group. */
 void lane_signal(Lane *lane, int id, int signal_number);
 

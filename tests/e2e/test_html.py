@@ -112,7 +112,7 @@ def test_a_merge_of_100_000_tests_has_rows_by_machine_and_few_elements(
             {"event": "run_started", "version": 1, "id": machine, "machine": machine},
             *({"event": "test_finished", "usec": n * 1000, "lane": n % 4 + 1, "suite": "S",
                "unit": f"C{n // 100}", "name": f"{machine}.T{n}", "outcome": "passed",
-               "duration_usec": 900} for n in range(50_000)),
+               "failure": "test", "duration_usec": 900} for n in range(50_000)),
             {"event": "run_finished", "usec": 50_000_000, "verdict": "passed"}]
         lanes.write(f"in/{machine}/events.jsonl", "".join(json.dumps(e) + "\n" for e in events))
     page = Page(browser, lanes("merge", "in").expect(0).folder)

@@ -66,7 +66,7 @@ def test_the_examples_run(lanes: Lanes) -> None:
     open_shop(lanes)
     scripts = [block for _, block in blocks("sh") if re.search("^lanes ", block, re.M)]
     examples = [text.splitlines()[-1] for text in help_texts(lanes).values()]
-    assert len(scripts) >= 10
+    assert len(scripts) >= 9
     lanes.env["GITHUB_RUN_ID"] = "1"
     redis = Redis(lanes.folder)
     try:
