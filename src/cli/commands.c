@@ -27,7 +27,7 @@ const Command commands[] = {
      "lanes plan --no-build --fixed-cost 2m"},
     {"merge", "REPORT... [FLAGS]", "make one set of reports, and prove it whole", command_merge,
      KEYS("results-directory", "run-key", "flaky", "minimum-expected-tests", "verbose", "config"),
-     "lanes merge TestResults --results-directory merged"},
+     "lanes merge shards/ --results-directory merged"},
     {"exec", "[FLAGS] -- COMMAND", "run a command in a lane, with the services", command_exec,
      KEYS("environment", "isolation", "network", "config"), "lanes exec -- printenv LANES_LANE"},
     {"lock", "[FLAGS] -- COMMAND", "run a command under the build lock", command_lock,

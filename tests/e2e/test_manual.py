@@ -32,10 +32,12 @@ def help_texts(lanes: Lanes) -> dict[str, str]:
 
 
 def open_shop(lanes: Lanes) -> None:
-    """examples/shop, built once, with a quick bank, and with the folders that the manual names."""
+    """A smaller and quicker examples/shop, built once, with the folders that the manual names."""
     copy_shop(lanes.folder)
     bank = lanes.folder / "Shop/Bank.cs"
     bank.write_text(re.sub(r"Delay\(.*\)", "Delay(1)", bank.read_text()))
+    for name in ("Delivery", "Ledger", "Payment", "Refund"):
+        (lanes.folder / f"Shop.Tests/{name}Tests.cs").unlink()
     lanes.write("Shop.Tests/CartTests.cs", CART)
     lanes.run("-j", "1", "--results-directory", "ci-results", BROKEN="1").expect(2)
     lanes.env.update(LANES_NO_BUILD="true", LANES_JOBS="1")

@@ -165,6 +165,7 @@ function layGround(lane, opens, empties, end) {
     to > from && lane.ground.push({ kind, name: "", start: from, end: to });
   let time = opens;
   let next = 0;
+  add("build", 0, lane.number > 0 ? opens : 0);
   for (const batch of lane.batches) {
     batch.end = Math.min(batch.end, end);
     while (next < lane.tests.length && lane.tests[next].start < batch.start) next++;

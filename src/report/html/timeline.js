@@ -2,8 +2,8 @@
 
 /** @type {Record<string, string>} */
 const LEGEND = {
-  wait: "queue wait", host: "host start", service: "service start", passed: "test",
-  failed: "failure", step: "step", overhead: "fixtures and overhead", idle: "idle",
+  build: "build and discovery", wait: "queue wait", host: "host start", service: "service start",
+  passed: "test", failed: "failure", step: "step", overhead: "fixtures and overhead", idle: "idle",
 };
 const GUTTER = 104;
 const AXIS = 20;
