@@ -62,6 +62,12 @@ struct Host {
 void host_send(Host *host, const GString *body);
 void host_set_state(Host *host, HostState state);
 
+/* Ends it, for a fault that host_describe_death then gives: "closed its connection". */
+void host_give_up(Host *host, const char *fault);
+
+/* Takes all that it has sent so far. */
+void host_drain(Host *host);
+
 /* The request has been answered to its end. */
 void host_answered(Host *host);
 

@@ -1,3 +1,4 @@
+/* A host's process, from its start to its end. Its requests are in exchange.c. */
 #include "drivers/driver.h"
 
 #include "base/files.h"
@@ -30,7 +31,7 @@ static void stop_awaiting(Host *host)
     host->awaited = false;
 }
 
-static void give_up_on(Host *host, const char *fault)
+void host_give_up(Host *host, const char *fault)
 {
     if (host->fault == NULL && !host->terminated)
         host->fault = g_strdup(fault);
@@ -46,7 +47,7 @@ static void on_frame(Connection *connection, const char *body, size_t length, vo
     if (host->worker != NULL)
         worker_note_news(host->worker);
     if (message == NULL)
-        give_up_on(host, "sent a message that is not JSON");
+        host_give_up(host, "sent a message that is not JSON");
     else if (!host->terminated)
         host->driver->received(host, message);
 }
@@ -60,7 +61,7 @@ static gboolean on_stop_overdue(void *data)
     else if (host->asked_to_stop)
         host_terminate(host);
     else
-        give_up_on(host, "closed its connection");
+        host_give_up(host, "closed its connection");
     return G_SOURCE_REMOVE;
 }
 
@@ -77,7 +78,7 @@ static void on_closed(Connection *connection, bool invalid, void *data)
 {
     Host *host = data;
     if (invalid)
-        give_up_on(host, "sent something that is not a message, or is over 1 GiB");
+        host_give_up(host, "sent something that is not a message, or is over 1 GiB");
     else
         await_exit(host, host->driver->stop_patience_ms);
 }
@@ -101,7 +102,7 @@ static gboolean on_connection(int fd, GIOCondition condition, void *data)
     return G_SOURCE_CONTINUE;
 }
 
-static void drain(Host *host)
+void host_drain(Host *host)
 {
     for (size_t i = 0; i < host->connections->len; i++)
         connection_drain(host->connections->pdata[i]);
@@ -110,7 +111,7 @@ static void drain(Host *host)
 static void on_host_exit(void *data)
 {
     Host *host = data;
-    drain(host);
+    host_drain(host);
     host->died_at = host_died_at(host) != 0 ? host_died_at(host) : g_get_monotonic_time();
     g_clear_pointer(&host->worker, worker_free);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
@@ -178,9 +179,9 @@ static void on_collector_changed(void *data)
         if (child_has_exited(host->child))
             host_set_state(host, HOST_EXITED);
     } else if (collector_state(host->collector) != COLLECTOR_READY) {
-        give_up_on(host, "lost its coverage tool");
+        host_give_up(host, "lost its coverage tool");
     } else if (!launch(host, &error)) {
-        give_up_on(host, error->message);
+        host_give_up(host, error->message);
     }
 }
 
@@ -240,63 +241,6 @@ HostState host_state(const Host *host)
 bool host_serves(const Host *host, const Catalog *catalog, HostMode mode)
 {
     return host->catalog == catalog && host->mode == mode;
-}
-
-static void begin_request(Host *host, const HostListener *listener, void *data, bool discovering)
-{
-    host->listener = listener;
-    host->data = data;
-    host->discovering = discovering;
-    host->answered = false;
-    host->state = HOST_BUSY;
-    if (host->child != NULL)
-        lane_give_to(host->site->lane, child_id(host->child));
-}
-
-void host_discover(Host *host, const HostListener *listener, void *data)
-{
-    begin_request(host, listener, data, true);
-    host->driver->discover(host);
-}
-
-static void on_worker_lost(const char *death, void *data)
-{
-    give_up_on(data, death);
-}
-
-void host_run(Host *host, const Request *request, const HostListener *listener, void *data)
-{
-    begin_request(host, listener, data, false);
-    const Suite *suite = host->catalog->suite;
-    if (suite->protocol == PROTOCOL_VSTEST && host->catalog->framework->worker_greeting != NULL)
-        host->worker =
-            worker_watch(host->mark, host->catalog->placed->testhost, on_worker_lost, host);
-    host->driver->run(host, request);
-}
-
-void host_send(Host *host, const GString *body)
-{
-    connection_send(host->connections->pdata[host->connections->len - 1], body);
-}
-
-void host_answered(Host *host)
-{
-    host->answered = true;
-    g_clear_pointer(&host->worker, worker_free);
-    if (host->state == HOST_BUSY)
-        host_set_state(host, HOST_IDLE);
-}
-
-bool host_has_answered(const Host *host)
-{
-    return host->answered;
-}
-
-void host_detach(Host *host)
-{
-    drain(host);
-    host->listener = NULL;
-    host->request = NULL;
 }
 
 bool host_is_reusable(Host *host)
@@ -362,44 +306,9 @@ char *host_output(const Host *host)
     return both == NULL ? NULL : crash_text_fold(both);
 }
 
-int64_t host_news_delay_usec(const Host *host)
-{
-    return host->driver->news_delay_usec;
-}
-
 const char *host_mark(const Host *host)
 {
     return host->mark;
-}
-
-void host_report_started(Host *host, const Test *test, const char *display_name)
-{
-    if (host->worker != NULL)
-        worker_settle(host->worker);
-    if (host->listener != NULL && host->listener->started != NULL)
-        host->listener->started(test, display_name, host->data);
-}
-
-void host_report_result(Host *host, const HostResult *result)
-{
-    if (host->listener != NULL && host->listener->finished != NULL)
-        host->listener->finished(result, host->data);
-}
-
-void host_report_log(Host *host, LogLevel level, const char *text)
-{
-    const Framework *framework = host->catalog->framework;
-    if (host->worker != NULL && strstr(text, framework->worker_greeting) != NULL)
-        worker_settle(host->worker);
-    if (framework->read_log != NULL)
-        level = framework->read_log(level, text, host->last_level);
-    host->last_level = level;
-    if (level == LOG_REPEATED)
-        return;
-    if (host->driver->framing != NULL)
-        child_log_line(host->child, text);
-    if (host->listener != NULL && level != LOG_INFO)
-        host->listener->logged(text, level == LOG_ERROR, host->data);
 }
 
 void host_report_leftovers(Host *host, const char *who)

@@ -5,6 +5,7 @@ sources = files(
   'command.c',
   'coverage_plan.c',
   'covering.c',
+  'exchange.c',
   'frameworks/framework.c',
   'frameworks/mstest.c',
   'frameworks/nunit.c',

@@ -15,7 +15,8 @@
 #include <sys/stat.h>
 
 extern const char page_html[], page_css[];
-extern const char text_js[], data_js[], timeline_js[], failures_js[], tests_js[], page_js[];
+extern const char text_js[], data_js[], drawing_js[], timeline_js[], failures_js[], tests_js[],
+    page_js[];
 
 enum {
     TEXT_BYTES = 32 << 10,
@@ -36,7 +37,8 @@ struct Html {
 
 static char *whole_script(void)
 {
-    return g_strconcat(text_js, data_js, timeline_js, failures_js, tests_js, page_js, NULL);
+    return g_strconcat(text_js, data_js, drawing_js, timeline_js, failures_js, tests_js, page_js,
+                       NULL);
 }
 
 /* The one script that the page lets run, whatever its data holds. */

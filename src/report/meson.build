@@ -26,7 +26,7 @@ sources = files(
   'timings.c',
   'trx.c',
 )
-foreach asset : ['page.html', 'page.css', 'text.js', 'data.js', 'timeline.js', 'failures.js',
-                'tests.js', 'page.js']
+foreach asset : ['page.html', 'page.css', 'text.js', 'data.js', 'drawing.js', 'timeline.js',
+                 'failures.js', 'tests.js', 'page.js']
   sources += embed.process(meson.current_source_dir() / 'html' / asset)
 endforeach

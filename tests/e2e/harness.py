@@ -20,7 +20,9 @@ PATIENCE_SECONDS = int(os.environ.get("PATIENCE_SECONDS", 240))
 BUILT = shutil.ignore_patterns("bin", "obj", "TestResults", ".lanes")
 NOBODY = 65534
 # Variables that would change what lanes does: its own, and those of a CI service.
-STEERING = re.compile("LANES_|^(GITHUB|GITLAB|CI|CIRCLE|BUILDKITE|BUILD|SYSTEM|SEMAPHORE|TF|AGENT)_")
+STEERING = re.compile(
+    "LANES_|^(GITHUB|GITLAB|CI|CIRCLE|BUILDKITE|BUILD|SYSTEM|SEMAPHORE|TF|AGENT)_"
+)
 SAMPLES = ROOT.parent / "shared" / "reports"
 REPORTS = ["results.trx", "junit.xml"]
 

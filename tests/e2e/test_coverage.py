@@ -97,12 +97,13 @@ def test_shards_merge_into_a_file_that_report_generator_reads(lanes: Lanes) -> N
     assert read_lines(merged.folder / REPORT)[branching] == (True, "(2/2)")
 
     reader = (assembly("coverage", "Reader").parent / "location").read_text().strip()
-    subprocess.run(["dotnet", reader, f"-reports:{merged.folder / REPORT}", "-reporttypes:JsonSummary",
-                    f"-targetdir:{lanes.folder}"], check=True)
+    subprocess.run(["dotnet", reader, f"-reports:{merged.folder / REPORT}",
+                    "-reporttypes:JsonSummary", f"-targetdir:{lanes.folder}"], check=True)
     theirs = json.loads((lanes.folder / "Summary.json").read_text())["summary"]
     ours = merged.summary["coverage"]
-    assert [ours[key] for key in ("lines", "covered_lines", "branches", "covered_branches")] == [
-        theirs[key] for key in ("coverablelines", "coveredlines", "totalbranches", "coveredbranches")]
+    same = {"lines": "coverablelines", "covered_lines": "coveredlines",
+            "branches": "totalbranches", "covered_branches": "coveredbranches"}
+    assert [ours[key] for key in same] == [theirs[key] for key in same.values()]
 
     (lanes.folder / "shards/coverage-1of2.cobertura.xml").unlink()
     assert "the coverage of shard 1/2" in lanes("merge", "shards").expect(9).summary["reason"]
@@ -128,8 +129,8 @@ def test_a_host_that_cannot_exit_keeps_its_coverage_and_settings_apply(lanes: La
           <Format>cobertura,lcov</Format><Exclude>[Product]Product.Prices</Exclude>
         </Configuration></DataCollector>
         </DataCollectors></DataCollectionRunSettings></RunSettings>""")
-    run = lanes.run(covered("Nunit"), "-j", "1", "-s", "c.runsettings", "--coverage-output", "c.xml",
-                    TROUBLE="thread").expect(0)
+    run = lanes.run(covered("Nunit"), "-j", "1", "-s", "c.runsettings",
+                    "--coverage-output", "c.xml", TROUBLE="thread").expect(0)
     lines = read_lines(run.folder / "c.xml")
     assert lines[line_of("return 19;")][0] and line_of("? 9 : 3") not in lines
     assert "not as lcov" in run.stdout and "100.0% of" in run.stdout
@@ -140,7 +141,8 @@ def test_a_kill_leaves_the_binaries_as_they_were(lanes: Lanes, prefix: list[str]
     dll, gate = own_copy(lanes, "Nunit"), lanes.folder / "reached"
     before = hashes(dll.parent)
     lanes.prefix = prefix
-    process = lanes.start("run", dll, "-j", "1", *COLLECT, "--filter", "Troubled", TROUBLE=str(gate))
+    process = lanes.start("run", dll, "-j", "1", *COLLECT, "--filter", "Troubled",
+                          TROUBLE=str(gate))
     wait_until(lambda: gate.exists() and gate.read_text() or process.poll() is not None, "the test")
     assert hashes(dll.parent) == before
     assert Path(gate.read_text()).parent == dll.parents[1]
@@ -161,7 +163,8 @@ def test_without_namespaces_a_copy_stands_in(lanes: Lanes) -> None:
 
 def test_the_guard_stays_armed(lanes: Lanes) -> None:
     dll, gate = own_copy(lanes, "Nunit"), lanes.folder / "reached"
-    process = lanes.start("run", dll, "-j", "1", *COLLECT, "--filter", "Troubled", TROUBLE=str(gate))
+    process = lanes.start("run", dll, "-j", "1", *COLLECT, "--filter", "Troubled",
+                          TROUBLE=str(gate))
     wait_until(lambda: gate.exists() or process.poll() is not None, "the test")
     with (dll.parent / "Product.dll").open("ab") as file:
         file.write(b"\0")

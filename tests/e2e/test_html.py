@@ -40,7 +40,8 @@ class Page:
 
     def all(self, selector: str) -> list[str]:
         return list(self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector))
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)",
+            selector))
 
     def press(self, *keys: str) -> None:
         ActionChains(self.browser).send_keys(*keys).perform()
@@ -74,7 +75,8 @@ def test_a_failure_comes_first_with_its_evidence_and_stays_text(
     assert page.all(".command pre")[0] == run.result(HOSTILE)["why"]
     assert page.all(".company div:first-child button") == ["b-before"]
     assert page.all(".company div:last-child button") == ["a-long"]
-    assert browser.execute_script("return [...document.images].map((i) => i.naturalWidth)") == [1280]
+    widths = "return [...document.images].map((image) => image.naturalWidth)"
+    assert browser.execute_script(widths) == [1280]
     assert len(page.all("script")) == 1
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
     assert page.text("#bound b") == "a-long"

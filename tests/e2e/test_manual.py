@@ -116,7 +116,7 @@ def test_a_slip_gets_a_suggestion(lanes: Lanes, words: str, said: str) -> None:
 
 def project(*packages: str) -> str:
     references = "".join(f'<PackageReference Include="{name}" />' for name in packages)
-    return f"\ufeff<Project><ItemGroup>{references}<!-- StackExchange.Redis --></ItemGroup></Project>"
+    return f"\ufeff<Project><ItemGroup>{references}<!-- Redis --></ItemGroup></Project>"
 
 
 def test_init_writes_what_the_projects_call_for(lanes: Lanes) -> None:

@@ -72,13 +72,13 @@ function main() {
   }
 
   function listTests() {
-    const tests = filtered(found).sort(ORDERS[valueOf("order")]);
+    const tests = filtered(found).sort(ORDERS[choiceIn("order")]);
     byId("matches").textContent = `${tests.length.toLocaleString("en")} of ${counted(run.tests.length, "test")}`;
     showTests(tests);
   }
 
   function applySearch() {
-    found = searched(run.tests, valueOf("search"));
+    found = searched(run.tests, choiceIn("search"));
     timeline.matches = found === run.tests ? undefined : new Set(found);
     listFailures();
     listTests();

@@ -28,7 +28,7 @@ function searched(tests, search) {
 
 /** @param {Test[]} tests */
 function filtered(tests) {
-  const [outcome, suite, lane] = ["outcome", "suite", "lane"].map(valueOf);
+  const [outcome, suite, lane] = ["outcome", "suite", "lane"].map(choiceIn);
   return tests.filter((test) =>
     (!outcome || test.kind === outcome || (outcome === "failed" && hasFailed(test))) &&
     (!suite || test.unit.suite === suite) && (!lane || test.lane === Number(lane)));

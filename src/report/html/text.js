@@ -7,7 +7,7 @@ function byId(id) {
 }
 
 /** @param {string} id */
-function valueOf(id) {
+function choiceIn(id) {
   return /** @type {HTMLInputElement} */ (byId(id)).value;
 }
 

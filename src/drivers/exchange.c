@@ -1,0 +1,96 @@
+/* A request to a host, and the news that comes back. */
+#include "drivers/driver.h"
+
+#include <string.h>
+
+static void begin_request(Host *host, const HostListener *listener, void *data, bool discovering)
+{
+    host->listener = listener;
+    host->data = data;
+    host->discovering = discovering;
+    host->answered = false;
+    host->state = HOST_BUSY;
+    if (host->child != NULL)
+        lane_give_to(host->site->lane, child_id(host->child));
+}
+
+void host_discover(Host *host, const HostListener *listener, void *data)
+{
+    begin_request(host, listener, data, true);
+    host->driver->discover(host);
+}
+
+static void on_worker_lost(const char *death, void *data)
+{
+    host_give_up(data, death);
+}
+
+void host_run(Host *host, const Request *request, const HostListener *listener, void *data)
+{
+    begin_request(host, listener, data, false);
+    const Suite *suite = host->catalog->suite;
+    if (suite->protocol == PROTOCOL_VSTEST && host->catalog->framework->worker_greeting != NULL)
+        host->worker =
+            worker_watch(host->mark, host->catalog->placed->testhost, on_worker_lost, host);
+    host->driver->run(host, request);
+}
+
+void host_send(Host *host, const GString *body)
+{
+    connection_send(host->connections->pdata[host->connections->len - 1], body);
+}
+
+void host_answered(Host *host)
+{
+    host->answered = true;
+    g_clear_pointer(&host->worker, worker_free);
+    if (host->state == HOST_BUSY)
+        host_set_state(host, HOST_IDLE);
+}
+
+bool host_has_answered(const Host *host)
+{
+    return host->answered;
+}
+
+void host_detach(Host *host)
+{
+    host_drain(host);
+    host->listener = NULL;
+    host->request = NULL;
+}
+
+int64_t host_news_delay_usec(const Host *host)
+{
+    return host->driver->news_delay_usec;
+}
+
+void host_report_started(Host *host, const Test *test, const char *display_name)
+{
+    if (host->worker != NULL)
+        worker_settle(host->worker);
+    if (host->listener != NULL && host->listener->started != NULL)
+        host->listener->started(test, display_name, host->data);
+}
+
+void host_report_result(Host *host, const HostResult *result)
+{
+    if (host->listener != NULL && host->listener->finished != NULL)
+        host->listener->finished(result, host->data);
+}
+
+void host_report_log(Host *host, LogLevel level, const char *text)
+{
+    const Framework *framework = host->catalog->framework;
+    if (host->worker != NULL && strstr(text, framework->worker_greeting) != NULL)
+        worker_settle(host->worker);
+    if (framework->read_log != NULL)
+        level = framework->read_log(level, text, host->last_level);
+    host->last_level = level;
+    if (level == LOG_REPEATED)
+        return;
+    if (host->driver->framing != NULL)
+        child_log_line(host->child, text);
+    if (host->listener != NULL && level != LOG_INFO)
+        host->listener->logged(text, level == LOG_ERROR, host->data);
+}
