@@ -34,12 +34,8 @@ static void import_event(const Event *event, void *data)
 static bool import_all(History *history, const char *const *paths, GError **error)
 {
     g_auto(Findings) findings = {0};
-    if (!search_reports(paths, NULL, &findings, error))
+    if (!search_required_reports(paths, &findings, error))
         return false;
-    if (findings.absent->len > 0)
-        return fail(error, EXIT_USAGE, "%s does not exist", (char *)findings.absent->pdata[0]);
-    if (findings.sources->len == 0)
-        return fail(error, EXIT_USAGE, "%s holds no events.jsonl, TRX or JUnit XML", paths[0]);
     int added = 0;
     for (size_t i = 0; i < findings.sources->len; i++) {
         const Source *source = findings.sources->pdata[i];

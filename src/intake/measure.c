@@ -158,12 +158,8 @@ bool measure_reports(const char *const *paths, int runs, Measurement *out, GErro
 {
     g_auto(Gauge) gauge = gauge_start(runs, out);
     g_auto(Findings) findings = {0};
-    if (!search_reports(paths, NULL, &findings, error))
+    if (!search_required_reports(paths, &findings, error))
         return false;
-    if (findings.absent->len > 0)
-        return fail(error, EXIT_USAGE, "%s does not exist", (char *)findings.absent->pdata[0]);
-    if (findings.sources->len == 0)
-        return fail(error, EXIT_USAGE, "%s holds no TRX, JUnit XML or events.jsonl", paths[0]);
     for (size_t i = findings.sources->len; i-- > 0;) {
         const Source *source = findings.sources->pdata[i];
         if (source->damage != NULL)

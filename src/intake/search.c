@@ -203,3 +203,14 @@ bool findings_lie_in(const Findings *findings, const char *folder)
     }
     return false;
 }
+
+bool search_required_reports(const char *const *paths, Findings *out, GError **error)
+{
+    if (!search_reports(paths, NULL, out, error))
+        return false;
+    if (out->absent->len > 0)
+        return fail(error, EXIT_USAGE, "%s does not exist", (char *)out->absent->pdata[0]);
+    if (out->sources->len == 0)
+        return fail(error, EXIT_USAGE, "%s holds no TRX, JUnit XML or events.jsonl", paths[0]);
+    return true;
+}
