@@ -51,6 +51,13 @@ static void add_name(GStrvBuilder *names, pid_t pid)
 {
     g_auto(GStrv) arguments = proc_arguments(pid);
     g_autofree char *line = g_strjoinv(" ", arguments);
+    /* In the middle of exec a process has a program but no arguments. A dying one has neither. */
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    char *program = line[0] == '\0' ? g_file_read_link(link, NULL) : NULL;
+    if (program != NULL) {
+        g_free(line);
+        line = program;
+    }
     line[strnlen(line, MAX_NAME_BYTES)] = '\0';
     if (line[0] != '\0')
         g_strv_builder_add(names, g_strchomp(line));

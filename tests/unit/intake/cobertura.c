@@ -4,6 +4,7 @@
 #include "intake/cobertura_reader.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LINE                                                                                       \
     "<line number='3' hits='1' branch='True' condition-coverage='50%% (1/2)'><conditions>"         \
@@ -17,6 +18,7 @@ static char *folder;
 static char *write_file(const char *name, const char *text)
 {
     char *path = g_build_filename(folder, name, NULL);
+    unlink(path);
     g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return path;
 }
