@@ -5,6 +5,8 @@ FUZZ_SECONDS ?= 600
 # Debian's Python, the one that sees Debian's pytest.
 PYTHON ?= /usr/bin/python3
 export PYTHON
+# Only bash expands the ~ of PREFIX=~/.local.
+full_path = $$(realpath -ms "$(patsubst ~/%,$(HOME)/%,$(1)/)")
 
 .PHONY: all install dist example test lint bench fuzz clean
 
@@ -14,8 +16,8 @@ all:
 	@ninja -C $(BUILD) lanes
 
 install: all
-	@meson configure $(BUILD) --prefix "$$(realpath -ms "$(PREFIX)")" >/dev/null
-	@DESTDIR="$(if $(DESTDIR),$$(realpath -ms "$(DESTDIR)"))" meson install -C $(BUILD) --quiet --strip
+	@meson configure $(BUILD) --prefix "$(call full_path,$(PREFIX))" >/dev/null
+	@DESTDIR="$(if $(DESTDIR),$(call full_path,$(DESTDIR)))" meson install -C $(BUILD) --quiet --strip
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/lanes"
 
 dist:

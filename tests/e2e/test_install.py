@@ -30,7 +30,8 @@ def test_every_way_to_install_gives_a_lanes_that_works(ordinary: Lanes, tmp_path
     shutil.unpack_archive(tarball, home / "tar")
     [unpacked] = (home / "tar").iterdir()
     output("dpkg-deb", "--extract", deb, home / "deb")
-    output("make", "install", f"BUILD={build}", "PREFIX=/opt/my lanes", f"DESTDIR={home}/staged")
+    output("make", "install", f"BUILD={build}", "PREFIX=/opt/my lanes", "DESTDIR=~/staged",
+           f"HOME={home}")
     shell_suite(ordinary, '[ "$(cat /proc/1/comm)" = lanes-agent ]')
     ordinary.hand_over()
     output("dotnet", "tool", "install", "lanes", "--tool-path", "tool", "--source",
