@@ -208,6 +208,8 @@ void html_add(Html *html, const Event *event)
     case EVENT_BATCH_STARTED:
     case EVENT_USAGE_SAMPLED:
     case EVENT_NOTICE:
+    case EVENT_ROUND_STARTED:
+    case EVENT_RUN_FINISHED:
         write_event(html, event);
         break;
     default:

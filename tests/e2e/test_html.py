@@ -99,6 +99,10 @@ def test_the_keyboard_reaches_everything(lanes: Lanes, browser: Chrome) -> None:
     page.press(Keys.ENTER)
     assert "pear" in browser.switch_to.active_element.text
 
+    page.tab_to("timeline")
+    page.press(Keys.RIGHT, Keys.ENTER)
+    assert browser.switch_to.active_element.text == "plum"
+
     page.tab_to("outcome")
     page.press("P")
     assert sorted(page.all("#tests button")) == ["apple", "plum"]
@@ -124,6 +128,16 @@ def test_a_merge_of_100_000_tests_has_rows_by_machine_and_few_elements(
         "lane 4 of north", "lane 1 of south"]
     page.press("/", "south.T49999")
     assert page.all("#tests button") == ["south.T49999"]
+
+
+def test_a_merge_claims_only_what_its_reports_tell(lanes: Lanes, browser: Chrome) -> None:
+    shell_suite(lanes, "[ $1 != a ] && [ $1 != b ]", "a b c d e f")
+    lanes.shard("1/2", "-j", "1").expect(2)
+    page = Page(browser, lanes("merge", "shards/results-1of2.trx").expect(9).folder)
+    wait_until(lambda: page.all("details pre"), "the failure to open")
+    assert "Timeline" not in page.all("section:not([hidden]) h2")
+    assert page.all(".company") == [] and page.all("#bound") == [""]
+    assert page.text("#matches") == "3 of 3 tests; no report names the other 3"
 
 
 def test_a_killed_run_s_page_is_not_green(lanes: Lanes, browser: Chrome) -> None:

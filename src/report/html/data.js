@@ -14,7 +14,7 @@
  *   queue: number[][]}} Machine  `queue` holds times, each with the units that waited until then.
  * @typedef {{tests: Test[], units: Map<string, Unit>, lanes: Map<number, Lane>,
  *   machines: Machine[], images: Map<string, string>, notices: RunEvent[], started: RunEvent,
- *   selectedAt: number, end: number, bound?: Unit}} Run
+ *   selectedAt: number, end: number, rounds: number, unaccounted: number, bound?: Unit}} Run
  */
 
 const OUTCOMES = ["passed", "failed", "skipped", "not_run"];
@@ -92,7 +92,8 @@ function addEvent(run, event) {
     run.started = event;
     if (!event.merges) addMachine("", 1);
   } else if (event.event === "source_merged" && event.lanes > 0) {
-    addMachine([event.machine, event.name].filter(Boolean).join(": "), event.first_lane);
+    const name = event.name.replace(/^((?:shard|worker) .*?) \(.*\)$/s, "$1");
+    addMachine([event.machine, name].filter(Boolean).join(": "), event.first_lane);
   } else if (event.event === "tests_selected") {
     run.selectedAt = run.selectedAt || usec;
   } else if (event.event === "batch_started") {
@@ -111,6 +112,10 @@ function addEvent(run, event) {
     if (machine) machine.usage.push(event);
   } else if (event.event === "notice") {
     run.notices.push(event);
+  } else if (event.event === "round_started") {
+    run.rounds++;
+  } else if (event.event === "run_finished") {
+    run.unaccounted = event.unaccounted || 0;
   }
 }
 
@@ -154,6 +159,27 @@ function placeTests(lane) {
 }
 
 /**
+ * @param {Lane} lane
+ * @param {number} index  Of one of its tests.
+ */
+function changesHost(lane, index) {
+  return lane.tests[index].host > (index > 0 ? lane.tests[index - 1].host : 0);
+}
+
+/**
+ * After a crash, a batch goes on in a new host.
+ * @param {Lane} lane
+ */
+function addRestarts(lane) {
+  for (let index = 1; index < lane.tests.length; index++) {
+    const [start, end] = [lane.tests[index - 1].end, lane.tests[index].start];
+    if (changesHost(lane, index) && start < end && lane.batches.some((batch) => batch.start <= start && end <= batch.end)) {
+      lane.ground.push({ kind: "host", name: "", start, end });
+    }
+  }
+}
+
+/**
  * A lane with no batch waits while its machine has units in the queue, and is idle after that.
  * @param {Lane} lane
  * @param {number} opens  When the queue was filled.
@@ -170,12 +196,14 @@ function layGround(lane, opens, empties, end) {
     batch.end = Math.min(batch.end, end);
     while (next < lane.tests.length && lane.tests[next].start < batch.start) next++;
     const testsAt = Math.min(next < lane.tests.length ? lane.tests[next].start : Infinity, batch.end);
-    const hostUntil = batch.hostUsec > 0 ? testsAt : batch.start;
+    const hasNewHost = batch.hostUsec > 0 || (testsAt < batch.end && changesHost(lane, next));
+    const hostUntil = hasNewHost ? testsAt : batch.start;
     add("wait", time, batch.start);
     add("host", batch.start, hostUntil);
     add("overhead", hostUntil, batch.end);
     time = batch.end;
   }
+  addRestarts(lane);
   add("wait", time, lane.batches.length > 0 ? empties : 0);
   add("idle", Math.max(time, empties), lane.batches.length > 0 ? end : 0);
   lane.ground = lane.ground.concat(lane.spans);
@@ -215,11 +243,23 @@ function hasFailed(test) {
   return test.kind === "failed" || Boolean(test.detail && (test.detail.flaky || test.detail.quarantined));
 }
 
+/**
+ * An XML report has no batches, and a lane only for its failures, which alone would mislead.
+ * @param {Run} run
+ */
+function dropPartialLanes(run) {
+  for (const lane of run.lanes.values()) {
+    if (lane.batches.length > 0 || lane.number === 0) continue;
+    lane.tests.forEach((test) => (test.lane = 0));
+    run.lanes.delete(lane.number);
+  }
+}
+
 /** @param {string} text */
 function readRun(text) {
   /** @type {Run} */
   const run = { tests: [], units: new Map(), lanes: new Map(), machines: [], images: new Map(),
-    notices: [], started: {}, selectedAt: 0, end: 1 };
+    notices: [], started: {}, selectedAt: 0, end: 1, rounds: 0, unaccounted: 0 };
   /** @type {Unit[]} */
   const numbered = [];
   const held = new Map();
@@ -231,13 +271,15 @@ function readRun(text) {
     else addEvent(run, row);
     run.end = Math.max(run.end, row.usec || (typeof row[0] === "number" ? row[1] : 0));
   }
+  const isPartial = run.started.merges && run.tests.some((test) => test.kind === "passed" && test.lane === 0);
+  if (isPartial) dropPartialLanes(run);
   for (const lane of [...run.lanes.values()].sort((a, b) => a.number - b.number)) {
     const machine = machineOf(run, lane.number);
     if (machine) machine.lanes.push(lane);
   }
   run.machines = run.machines.filter((machine) => machine.lanes.length > 0);
   run.machines.forEach((machine) => layMachine(run, machine));
-  for (const unit of run.units.values()) {
+  for (const unit of isPartial || run.rounds > 1 ? [] : run.units.values()) {
     if (wallTime(unit) > (run.bound ? wallTime(run.bound) : 0)) run.bound = unit;
   }
   return run;

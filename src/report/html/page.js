@@ -47,7 +47,7 @@ function main() {
   showFacts(run);
   fillFilters(run);
 
-  const timeline = new Timeline(run, (test) => (hasFailed(test) ? openFailure(test) : search(test.name)));
+  const timeline = new Timeline(run, (test) => (hasFailed(test) ? openFailure(test) : openRow(test)));
   const reveal = (/** @type {Test} */ test) => timeline.reveal(test);
   const open = (/** @type {Test} */ test) => (hasFailed(test) ? openFailure(test) : test.lane > 0 && reveal(test));
   const showFailures = pager(byId("failures"), byId("more-failures"), 20,
@@ -71,10 +71,19 @@ function main() {
     /** @type {HTMLElement} */ (byId("failures").querySelector("summary")).focus();
   }
 
-  function listTests() {
-    const tests = filtered(found).sort(ORDERS[choiceIn("order")]);
-    byId("matches").textContent = `${tests.length.toLocaleString("en")} of ${counted(run.tests.length, "test")}`;
+  /** @param {Test} [first]  The test to put on top. */
+  function listTests(first) {
+    const tests = filtered(found).filter((test) => test !== first).sort(ORDERS[choiceIn("order")]);
+    if (first) tests.unshift(first);
+    byId("matches").textContent = `${tests.length.toLocaleString("en")} of ${counted(run.tests.length, "test")}`
+      + (run.unaccounted > 0 ? `; no report names the other ${run.unaccounted.toLocaleString("en")}` : "");
     showTests(tests);
+  }
+
+  /** @param {Test} test */
+  function openRow(test) {
+    listTests(test);
+    /** @type {HTMLElement} */ (byId("tests").querySelector("button")).focus();
   }
 
   function applySearch() {
@@ -84,19 +93,11 @@ function main() {
     listTests();
   }
 
-  /** @param {string} text */
-  function search(text) {
-    /** @type {HTMLInputElement} */ (byId("search")).value = text.replace(/\s/g, " ");
-    applySearch();
-    timeline.draw();
-    byId("tests-section").scrollIntoView({ block: "nearest" });
-  }
-
   byId("search").addEventListener("input", () => {
     applySearch();
     timeline.draw();
   });
-  for (const id of ["outcome", "suite", "lane", "order"]) byId(id).addEventListener("change", listTests);
+  for (const id of ["outcome", "suite", "lane", "order"]) byId(id).addEventListener("change", () => listTests());
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === byId("search")) return;
     event.preventDefault();

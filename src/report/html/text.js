@@ -12,12 +12,12 @@ function choiceIn(id) {
 }
 
 /**
- * Spells out control characters and the stand-ins of base/text.h, as the other reports do.
+ * Spells out control characters, overrides of direction and the stand-ins of base/text.h.
  * @param {string} text
  */
 function printable(text) {
   // eslint-disable-next-line no-control-regex
-  const hidden = /[\0-\x08\x0b-\x1f\x7f-\x9f\u{10f7fd}-\u{10fffd}]/gu;
+  const hidden = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\u{10f7fd}-\u{10fffd}]/gu;
   return text.replace(/\r\n/g, "\n").replace(hidden, (character) => {
     const code = character.codePointAt(0) || 0;
     const unit = code === 0x10f7fd ? 0 : code > 0x10f7fd ? code - 0x10f7fe + 0xd800 : code;

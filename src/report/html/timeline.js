@@ -82,8 +82,10 @@ class Timeline extends Drawing {
    * @param {number} across  Lanes.
    */
   move(along, across) {
-    const lanes = this.rows.flatMap(({ lane }) => (lane && lane.tests.length > 0 ? [lane] : []));
     const chosen = this.chosen;
+    const isDrawn = (/** @type {Test} */ test) => test === chosen || !this.matches || this.matches.has(test);
+    const lanes = this.rows.flatMap(({ lane }) => (lane ? [{ ...lane, tests: lane.tests.filter(isDrawn) }] : []))
+      .filter(({ tests }) => tests.length > 0);
     if (!chosen) {
       if (lanes.length > 0) this.choose(lanes[0].tests[0]);
       return;
