@@ -26,7 +26,8 @@ const Command commands[] = {
     {"plan", "[TARGET...] [FLAGS]", "predict what 1 to N shards would take", command_plan, NULL,
      "lanes plan --no-build --fixed-cost 2m"},
     {"merge", "REPORT... [FLAGS]", "make one set of reports, and prove it whole", command_merge,
-     KEYS("results-directory", "run-key", "flaky", "minimum-expected-tests", "verbose", "config"),
+     KEYS("results-directory", "run-key", "flaky", "minimum-expected-tests", "verbose", "config",
+          "logger", "verbosity", "coverage-output", "report-trx-filename"),
      "lanes merge shards/ --results-directory merged"},
     {"exec", "[FLAGS] -- COMMAND", "run a command in a lane, with the services", command_exec,
      KEYS("environment", "isolation", "network", "config"), "lanes exec -- printenv LANES_LANE"},
@@ -52,6 +53,10 @@ const Command *command_named(const char *name, GError **error)
         names[i] = commands[i].name;
         if (strcmp(name, names[i]) == 0)
             return &commands[i];
+    }
+    if (g_regex_match_simple("^-*v(ersion)?$", name, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        fail(error, EXIT_USAGE, "unknown command \"%s\"; did you mean `lanes --version`?", name);
+        return NULL;
     }
     size_t distance;
     const char *nearest = text_nearest(name, names, &distance);

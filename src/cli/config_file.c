@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static char *find_nearest(void)
+char *config_find_nearest(void)
 {
     g_autofree char *root = workspace_root();
     g_autofree char *folder = path_resolve(".");
@@ -23,7 +23,8 @@ static char *find_nearest(void)
 Config *config_load(const char *path, GError **error)
 {
     g_autoptr(Config) config = config_new();
-    g_autofree char *file = path != NULL ? g_canonicalize_filename(path, NULL) : find_nearest();
+    g_autofree char *file =
+        path != NULL ? g_canonicalize_filename(path, NULL) : config_find_nearest();
     if (file == NULL)
         return g_steal_pointer(&config);
     g_autofree char *bytes = NULL;

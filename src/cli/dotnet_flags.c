@@ -2,6 +2,8 @@
 
 #include "config/loggers.h"
 
+#include <unistd.h>
+
 const Setting dotnet_flags[] = {
     {"logger", 'l', SETTING_TEXT, 0, "LOGGER",
      "trx, junit or html, with ;LogFileName=; or console"},
@@ -44,6 +46,8 @@ static const struct {
     {"--project --solution --test-modules", "give the path alone, with no flag before it"},
     {"--interactive", "run `dotnet restore --interactive` first"},
     {"--disable-build-servers", "lanes never starts one"},
+    {"--coverlet-threshold --coverlet-threshold-type --coverlet-threshold-stat",
+     "check `coverage` in summary.json after the run"},
     {"--coverlet-file-prefix", "name the file with --coverage-output"},
     {"--coverlet-include-directory",
      "only a test project's output folder is private to a lane, so copy those assemblies there"},
@@ -82,7 +86,10 @@ bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, G
     if (strcmp(name, "logger") == 0)
         return logger_apply(&options->outputs, value, folder, error);
     if (strcmp(name, "verbosity") == 0)
-        return verbosity_parse(value, &options->outputs.verbosity, error);
+        return verbosity_parse(value,
+                               options->outputs.has_console_level ? &(Verbosity){0}
+                                                                  : &options->outputs.verbosity,
+                               error);
     if (strcmp(name, "report-trx-filename") == 0)
         return outputs_set_name(&options->outputs, OUTPUT_TRX, value, error);
     if (strcmp(name, "coverage-output") == 0)
@@ -93,6 +100,13 @@ bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, G
         return g_ascii_strcasecmp(value, "none") == 0 ||
                fail(error, EXIT_USAGE,
                     "lanes takes no dump, but prints the stacks of a test that hangs; give none");
+    if (strcmp(name, "coverage-settings") == 0 && access(value, R_OK) != 0)
+        return fail_errno(error, EXIT_USAGE, "cannot read %s", value);
+    if (g_str_has_suffix(name, "-without-sources") &&
+        !g_regex_match_simple("^(MissingAll|MissingAny|None)$", value,
+                              G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return fail(error, EXIT_USAGE, "expected MissingAll, MissingAny or None, got \"%s\"",
+                    value);
     if (g_str_has_prefix(name, "coverage-") || g_str_has_prefix(name, "coverlet-"))
         pass_to_extension(flag, options->coverage_arguments, folder);
     return true;

@@ -109,6 +109,7 @@ static bool refuse(const Command *command, const char *spelling, GError **error)
     for (size_t i = 0; i < all->len; i++)
         if (is_accepted(command, all->pdata[i]))
             g_ptr_array_add(names, (char *)((Setting *)all->pdata[i])->name);
+    g_ptr_array_add(names, "help");
     g_ptr_array_add(names, NULL);
     size_t distance;
     const char *bare = spelling + strspn(spelling, "-");

@@ -31,7 +31,8 @@ static void describe_command(GString *out, const Command *command)
     g_autoptr(GPtrArray) flags = flags_of(command, !refers_to_run);
     g_string_append(out, flags->len > 0 ? "\nFlags:\n" : "");
     for (size_t i = 0; i < flags->len; i++)
-        describe_flag(out, flags->pdata[i]);
+        if (command->run != command_run || strcmp(((Setting *)flags->pdata[i])->name, "json") != 0)
+            describe_flag(out, flags->pdata[i]);
     g_string_append_printf(out, "\nExample:\n  %s\n", command->example);
 }
 

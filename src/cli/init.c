@@ -1,6 +1,7 @@
 /* lanes init */
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/config_file.h"
 #include "cli/options.h"
 #include "project/references.h"
 #include "services/recipe.h"
@@ -10,14 +11,14 @@
 
 extern const char Step_cs[];
 
-#define CONTAINERS "^Testcontainers"
+#define CONTAINERS "^(Testcontainers|Aspire\\.Hosting)"
 
 static const char opening[] =
     "# Settings of lanes. A line that starts with # is a comment, or a setting that is off.\n"
     "# `lanes run` tests the solution or the project in this folder.\n"
     "\n"
     "[run]\n"
-    "# Any flag of `lanes run --help` can be a key here.\n"
+    "# Most flags of `lanes run --help` can be keys here.\n"
     "jobs = auto\n"
     "# timeout = 2m\n";
 
@@ -65,7 +66,7 @@ static const Reference *first_match(const GArray *references, const char *patter
 static char *obstacle_to(Preset preset, const GArray *references)
 {
     if (preset != PRESET_DISPLAY && first_match(references, CONTAINERS) != NULL)
-        return g_strdup("Testcontainers may start that server already");
+        return g_strdup("Testcontainers or Aspire may start that server already");
     g_autoptr(GError) error = NULL;
     return recipe_check_preset(preset, &error) ? NULL : g_strdup(error->message);
 }
@@ -118,6 +119,12 @@ static bool write_config(GString *told, GError **error)
                            : hinted->len == 0   ? ". No project's packages call for a service.\n"
                                                 : ". Look it over before the next run:\n",
                            hinted->str);
+    g_autofree char *above = config_find_nearest();
+    if (above != NULL) {
+        text_append_printable(g_string_append(told, "In this folder and below, "), above,
+                              TEXT_LINE);
+        g_string_append(told, " no longer applies.\n");
+    }
     return write_new(path, file->str, error);
 }
 
@@ -127,7 +134,7 @@ static bool write_helper(const char *folder, GString *told, GError **error)
     g_autofree char *shown = path_for_display(path);
     text_append_printable(g_string_append(told, "Wrote "), shown, TEXT_LINE);
     g_string_append(told, ". In a test: using (Step.Begin(\"log in\")) { ... }\n");
-    return write_new(path, Step_cs, error);
+    return folder_make(folder, error) && write_new(path, Step_cs, error);
 }
 
 int command_init(char **arguments, GError **error)

@@ -19,6 +19,6 @@ int command_merge(char **arguments, GError **error)
                             {ci.run, settings->run_key != NULL},
                             settings->minimum_expected_tests,
                             settings->flaky == FLAKY_PASS,
-                            options.outputs.verbosity};
+                            options.outputs};
     return merge_reports(&request, error);
 }

@@ -9,6 +9,30 @@ static bool is(const char *word, const char *wanted)
     return word != NULL && g_ascii_strcasecmp(word, wanted) == 0;
 }
 
+/* A newer coverlet may have more settings, so only what is close to a known one is a slip. */
+static bool check_setting(const char *name, GError **error)
+{
+    static const char *const known[] = {"Format",
+                                        "Include",
+                                        "Exclude",
+                                        "ExcludeByFile",
+                                        "ExcludeByAttribute",
+                                        "IncludeDirectory",
+                                        "SingleHit",
+                                        "UseSourceLink",
+                                        "IncludeTestAssembly",
+                                        "SkipAutoProps",
+                                        "DeterministicReport",
+                                        "DoesNotReturnAttribute",
+                                        "ExcludeAssembliesWithoutSources",
+                                        NULL};
+    size_t distance;
+    const char *nearest = text_nearest(name, known, &distance);
+    bool is_slip = distance <= 2 && !is(name, nearest);
+    return (!is_slip && g_regex_match_simple("^[A-Za-z]+$", name, G_REGEX_RAW, 0)) ||
+           fail(error, EXIT_USAGE, "\"%s\" is no setting of coverlet, such as %s", name, nearest);
+}
+
 XmlNode *collect_parse(const char *text, GError **error)
 {
     g_auto(GStrv) words = extension_split(text, error);
@@ -23,10 +47,8 @@ XmlNode *collect_parse(const char *text, GError **error)
     }
     g_autoptr(XmlNode) configuration = xml_new("Configuration");
     for (char **pair = words + 1; *pair != NULL; pair += 2) {
-        if (!g_regex_match_simple("^[A-Za-z]+$", pair[0], G_REGEX_RAW, 0)) {
-            fail(error, EXIT_USAGE, "\"%s\" is no setting of coverlet, such as Exclude", pair[0]);
+        if (!check_setting(pair[0], error))
             return NULL;
-        }
         xml_set(configuration, pair[0], pair[1]);
     }
     return g_steal_pointer(&configuration);
@@ -43,6 +65,9 @@ const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
             *out_is_enabled = !is(xml_attribute(collector, "enabled"), "false");
             return collector;
         }
+        /* A setting after `--` makes one with no name. */
+        if (collector->attributes->len == 0)
+            return collector;
     }
     return NULL;
 }

@@ -12,6 +12,19 @@ bool entry_blame(const IniEntry *entry, GError **error)
     return false;
 }
 
+static bool refuse_key(const IniSection *section, const IniEntry *entry, const char *const *known,
+                       GError **error)
+{
+    size_t distance;
+    const char *nearest = text_nearest(entry->key, known, &distance);
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
+    g_autofree char *advice = distance <= strlen(entry->key) / 2
+                                  ? g_strdup_printf("did you mean \"%s\"?", nearest)
+                                  : g_strconcat("it takes ", all, NULL);
+    return fail(error, EXIT_USAGE, "line %d: unknown key \"%s\" in [%s]; %s", entry->line,
+                entry->key, section->kind, advice);
+}
+
 static bool check_entry(const IniSection *section, const IniEntry *entry, const char *const *known,
                         GError **error)
 {
@@ -20,8 +33,7 @@ static bool check_entry(const IniSection *section, const IniEntry *entry, const 
     bool is_variable = g_strv_contains(known, KEY_VARIABLES) &&
                        g_regex_match_simple("^env\\.\\S+$", entry->key, 0, 0);
     if (!is_variable && !g_strv_contains(known, entry->key))
-        return fail(error, EXIT_USAGE, "line %d: unknown key \"%s\" in [%s]; did you mean \"%s\"?",
-                    entry->line, entry->key, section->kind, text_nearest(entry->key, known, NULL));
+        return refuse_key(section, entry, known, error);
     if (g_strv_contains(commands, entry->key) ||
         !g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0))
         return true;

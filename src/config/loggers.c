@@ -78,11 +78,10 @@ static bool apply_file_option(Outputs *outputs, OutputKind kind, char **pair, co
         name = g_strconcat(pair[1], "_" EVERY_SUITE, kind == OUTPUT_TRX ? ".trx" : ".html", NULL);
     else if (is(pair[0], "LogFilePath") && kind == OUTPUT_JUNIT)
         name = pair[1][0] == '/' ? g_strdup(pair[1]) : g_strconcat(folder, "/", pair[1], NULL);
-    /* These two choose among layouts that every reader takes alike. */
-    else if (kind == OUTPUT_JUNIT &&
-             (is(pair[0], "MethodFormat") || is(pair[0], "FailureBodyFormat")))
-        return true;
-    else if (is(pair[0], "verbosity"))
+    /* These choose among layouts that every reader takes alike. */
+    else if (is(pair[0], "verbosity") ||
+             (kind == OUTPUT_JUNIT &&
+              (is(pair[0], "MethodFormat") || is(pair[0], "FailureBodyFormat"))))
         return true;
     else
         return fail(error, EXIT_USAGE, "%s is not supported; this logger takes LogFileName or %s",
@@ -94,6 +93,7 @@ static bool apply_console_option(Outputs *outputs, char **pair, GError **error)
 {
     if (!is(pair[0], "verbosity"))
         return fail(error, EXIT_USAGE, "%s is not supported; this logger takes verbosity", pair[0]);
+    outputs->has_console_level = true;
     return verbosity_parse(pair[1], &outputs->verbosity, error);
 }
 

@@ -6,6 +6,7 @@
 
 #define COVERLET_PACKAGE "coverlet.MTP"
 #define MICROSOFT_PACKAGE "Microsoft.Testing.Extensions.CodeCoverage"
+#define WITHOUT_SOURCES "--coverlet-exclude-assemblies-without-sources"
 #define OUTSIDE_A_LANE                                                                             \
     "would have coverlet rewrite assemblies that are not private to a lane. Copy them to the "     \
     "output folder instead"
@@ -30,7 +31,7 @@ bool coverage_is_configured(const Suite *suite, const XmlNode *settings)
     bool is_enabled;
     collect_find(settings, &is_enabled);
     return suite->protocol == PROTOCOL_VSTEST
-               ? is_enabled
+               ? is_enabled || suite->collect != NULL
                : project_has(suite, "--coverage") || project_has(suite, "--coverlet");
 }
 
@@ -41,16 +42,23 @@ static void check_formats(const char *formats, GPtrArray *warnings)
         g_ptr_array_add(warnings, g_strdup(error->message));
 }
 
-/* The runsettings' configuration, with that of --collect over it. */
-static XmlNode *configuration_of(const XmlNode *settings, const CoverageWish *wish,
-                                 GPtrArray *warnings, GError **error)
+/* The runsettings' configuration, with that of --collect, or else of VSTestCollect, over it. */
+static XmlNode *configuration_of(const Suite *suite, const XmlNode *settings,
+                                 const CoverageWish *wish, GPtrArray *warnings, GError **error)
 {
     bool is_enabled;
     const XmlNode *collector = collect_find(settings, &is_enabled);
     const XmlNode *own = collector != NULL ? xml_find(collector, "Configuration") : NULL;
     g_autoptr(XmlNode) configuration = own != NULL ? xml_copy(own) : xml_new("Configuration");
-    for (size_t i = 0; wish->configuration != NULL && i < wish->configuration->children->len; i++) {
-        const XmlNode *setting = wish->configuration->children->pdata[i];
+    g_autoptr(XmlNode) projects = NULL;
+    if (suite->collect != NULL && !wish->is_asked &&
+        (projects = collect_parse(suite->collect, error)) == NULL) {
+        g_prefix_error(error, "VSTestCollect: ");
+        return NULL;
+    }
+    const XmlNode *over = wish->is_asked ? wish->configuration : projects;
+    for (size_t i = 0; over != NULL && i < over->children->len; i++) {
+        const XmlNode *setting = over->children->pdata[i];
         xml_set(configuration, setting->name, setting->text->str);
     }
     g_autofree char *folders = xml_get(configuration, "IncludeDirectory");
@@ -94,7 +102,9 @@ static bool take_arguments(CoveragePlan *plan, char *const *words, size_t count,
             continue;
         if (g_str_equal(option, "--coverlet-include-directory"))
             return fail(error, EXIT_USAGE, "%s " OUTSIDE_A_LANE, option);
+        /* Each host would hold its own share of the tests to a threshold. */
         bool applies = plan->tool != COVERAGE_COLLECTOR && g_str_has_prefix(option, prefix) &&
+                       !g_str_has_prefix(option, "--coverlet-threshold") &&
                        !g_str_has_suffix(option, "-output") &&
                        !g_str_has_suffix(option, "-file-prefix");
         if (g_str_has_suffix(option, "-output-format"))
@@ -118,7 +128,7 @@ static void translate(CoveragePlan *plan, const XmlNode *setting, GPtrArray *war
                                         "--coverlet-include-test-assembly",
                                         "--coverlet-skip-auto-props",
                                         "--coverlet-does-not-return-attribute",
-                                        "--coverlet-exclude-assemblies-without-sources",
+                                        WITHOUT_SOURCES,
                                         NULL};
     g_autoptr(GString) option = g_string_new("--coverlet");
     for (const char *at = setting->name; *at != '\0'; at++)
@@ -157,17 +167,33 @@ static bool plan_extension(CoveragePlan *plan, const Suite *suite, const Coverag
                           warnings, error);
 }
 
+/* Given a filter, the extension no longer leaves out the packages that a project references. The
+ * collector, for which the filter was written, leaves them out for having no sources. */
+static void keep_packages_out(CoveragePlan *plan)
+{
+    g_autofree char *filter = xml_get(plan->configuration, "Exclude");
+    if (plan->tool != COVERAGE_COVERLET || filter == NULL ||
+        g_ptr_array_find_with_equal_func(plan->arguments, WITHOUT_SOURCES, g_str_equal, NULL))
+        return;
+    g_ptr_array_add(plan->arguments, g_strdup(WITHOUT_SOURCES));
+    g_ptr_array_add(plan->arguments, g_strdup("MissingAll"));
+}
+
 CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, const Dotnet *dotnet,
                                 const CoverageWish *wish, GPtrArray *warnings, GError **error)
 {
     g_autoptr(CoveragePlan) plan = g_new(CoveragePlan, 1);
-    *plan = (CoveragePlan){.configuration = configuration_of(settings, wish, warnings, error),
-                           .arguments = g_ptr_array_new_with_free_func(g_free)};
+    *plan =
+        (CoveragePlan){.configuration = configuration_of(suite, settings, wish, warnings, error),
+                       .arguments = g_ptr_array_new_with_free_func(g_free)};
     bool is_planned =
         plan->configuration != NULL &&
         (suite->protocol == PROTOCOL_VSTEST ? plan_collector(plan, suite, dotnet, error)
                                             : plan_extension(plan, suite, wish, warnings, error)) &&
         take_arguments(plan, (char **)wish->arguments->pdata, wish->arguments->len, warnings,
                        error);
-    return is_planned ? g_steal_pointer(&plan) : NULL;
+    if (!is_planned)
+        return NULL;
+    keep_packages_out(plan);
+    return g_steal_pointer(&plan);
 }

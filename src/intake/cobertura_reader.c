@@ -87,7 +87,8 @@ static void on_start(XmlStream *stream, const char *name, const char **attribute
     else if (g_str_equal(name, "class") && reader->package != NULL)
         open_class(reader, attributes);
     else if (g_str_equal(name, "package"))
-        reader->package = open_part(reader->coverage->root, attributes, "");
+        reader->package = open_part(reader->coverage->root, attributes,
+                                    xml_stream_attribute(attributes, "tool", ""));
     else if (g_str_equal(name, "source"))
         xml_stream_keep_text(stream);
 }

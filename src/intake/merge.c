@@ -222,8 +222,12 @@ static ExitCode write_merge(Merge *merge, const Findings *findings)
         take_sources(merge, &problem)
             ? decide(merge, &reason)
             : (RunFinished){VERDICT_ERROR, error_exit_code(problem), problem->message};
-    for (size_t i = 0; i < merge->audit.taken->len; i++)
-        event.run_finished.crowded |= ((Source *)merge->audit.taken->pdata[i])->is_crowded;
+    for (size_t i = 0; i < merge->audit.taken->len; i++) {
+        const Source *source = merge->audit.taken->pdata[i];
+        event.run_finished.crowded |= source->is_crowded;
+        event.run_finished.outside_cpu_percent =
+            MAX(event.run_finished.outside_cpu_percent, source->outside_cpu_percent);
+    }
     results_on_event(&event, merge->results);
     g_autoptr(GError) unwritten = NULL;
     if (!results_finish(merge->results, &unwritten))
@@ -256,6 +260,22 @@ static Results *open_beside(const Findings *findings, const char *folder, RunSta
     return open_beside(findings, below, started, error);
 }
 
+static bool name_reports(Results *results, const Outputs *outputs, const Findings *findings,
+                         GError **error)
+{
+    for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
+        if (outputs->names[kind] == NULL)
+            continue;
+        g_autofree char *named =
+            g_canonicalize_filename(outputs->names[kind], results_folder(results));
+        g_autofree char *path = path_resolve(named);
+        if (findings_have_file(findings, path))
+            return fail(error, EXIT_USAGE,
+                        "%s is an input of the merge; give its report another name", named);
+    }
+    return results_rename(results, outputs, error);
+}
+
 ExitCode merge_reports(const MergeRequest *request, GError **error)
 {
     g_autofree char *id = run_id_new();
@@ -274,7 +294,9 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
     g_autoptr(Results) results = open_beside(&findings, request->results_folder, &started, error);
     if (results == NULL)
         return EXIT_SETUP;
-    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->verbosity);
+    if (!name_reports(results, &request->outputs, &findings, error))
+        return error_exit_code(*error);
+    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->outputs.verbosity);
     g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
     Merge merge = {request, results, console, .first_lanes = first_lanes};
     started.results_folder = results_folder(results);

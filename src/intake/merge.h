@@ -10,7 +10,7 @@ typedef struct {
     ExpectedRun expected;
     int minimum_expected_tests;
     bool flaky_passes;
-    Verbosity verbosity;
+    Outputs outputs;
 } MergeRequest;
 
 /* Prints the merge on stdout. `error` is set when that does not tell why it ended. */

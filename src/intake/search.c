@@ -191,16 +191,22 @@ bool search_reports(const char *const *paths, const char *own_folder, Findings *
     return drop_repeated_merges(out, error);
 }
 
+bool findings_have_file(const Findings *findings, const char *path)
+{
+    const char *id = g_hash_table_lookup(findings->files, path);
+    for (size_t i = 0; id != NULL && i < findings->sources->len; i++)
+        if (strcmp(((Source *)findings->sources->pdata[i])->id, id) == 0)
+            return true;
+    return false;
+}
+
 bool findings_lie_in(const Findings *findings, const char *folder)
 {
     GHashTableIter files;
     g_hash_table_iter_init(&files, findings->files);
-    for (void *path, *id; g_hash_table_iter_next(&files, &path, &id);) {
-        bool is_at_risk = results_would_replace(folder, path);
-        for (size_t i = 0; is_at_risk && i < findings->sources->len; i++)
-            if (strcmp(((Source *)findings->sources->pdata[i])->id, id) == 0)
-                return true;
-    }
+    for (void *path; g_hash_table_iter_next(&files, &path, NULL);)
+        if (results_would_replace(folder, path) && findings_have_file(findings, path))
+            return true;
     return false;
 }
 

@@ -21,5 +21,9 @@ bool search_reports(const char *const *paths, const char *own_folder, Findings *
 /* Whether writing results into that folder would replace a file of one of the sources. */
 bool findings_lie_in(const Findings *findings, const char *folder);
 
-/* The same, but a path that does not exist is an error, and so is finding no report. */
+/* Whether the resolved `path` is a file of one of the sources. */
+bool findings_have_file(const Findings *findings, const char *path);
+
+/* The same as search_reports, but a path that does not exist is an error, and so is finding no
+ * report. */
 bool search_required_reports(const char *const *paths, Findings *out, GError **error);

@@ -68,6 +68,7 @@ static void add_event(const Event *event, void *data)
         source->exit_code = event->run_finished.exit_code;
         source->reason = g_strdup(event->run_finished.reason);
         source->results = event->run_finished.results;
+        source->outside_cpu_percent = event->run_finished.outside_cpu_percent;
         source->is_crowded = event->run_finished.crowded;
     }
 }

@@ -28,6 +28,7 @@ typedef struct {
     int64_t exit_code, results;
     char *reason; /* may be NULL */
     bool is_crowded;
+    int64_t outside_cpu_percent;
     char *coverage_file; /* as its run named it; or NULL */
     bool covers_at_least;
     char *damage; /* how the file is cut short, or NULL */

@@ -162,13 +162,13 @@ static bool merge_lines(CoveredPart *own, CoveredPart *other)
     return is_exact;
 }
 
-static bool merge_part(CoveredPart *own, CoveredPart *other)
+bool covered_part_merge(CoveredPart *own, CoveredPart *other)
 {
     own->complexity = MAX(own->complexity, other->complexity);
     bool is_exact = merge_lines(own, other);
     for (size_t i = 0; i < other->parts->len; i++) {
         CoveredPart *part = other->parts->pdata[i];
-        is_exact &= merge_part(covered_part(own, part->name, part->detail), part);
+        is_exact &= covered_part_merge(covered_part(own, part->name, part->detail), part);
     }
     return is_exact;
 }
@@ -176,7 +176,7 @@ static bool merge_part(CoveredPart *own, CoveredPart *other)
 void coverage_merge(Coverage *coverage, Coverage *other)
 {
     coverage->has_sources |= other->has_sources;
-    coverage->at_least |= !merge_part(coverage->root, other->root) || other->at_least;
+    coverage->at_least |= !covered_part_merge(coverage->root, other->root) || other->at_least;
     coverage_free(other);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 /* A package, a class in one file, or a method. */
 typedef struct {
     char *name;
-    char *detail; /* a class's file, or a method's signature; else "" */
+    char *detail; /* a class's file, a method's signature, or a package's tool if not coverlet */
     double complexity;
     GPtrArray *parts; /* its packages, classes or methods, in the order in which they came */
     GHashTable *index;
@@ -42,6 +42,9 @@ CoveredPart *covered_part(CoveredPart *parent, const char *name, const char *det
 /* The result lasts until the next line is added. */
 CoveredLine *covered_part_add_line(CoveredPart *part, int64_t number, int64_t hits);
 void covered_line_add_condition(CoveredLine *line, Condition condition);
+
+/* Returns whether the branches were merged exactly. */
+bool covered_part_merge(CoveredPart *own, CoveredPart *other);
 
 /* Adds the hits of `other`, and frees that. */
 void coverage_merge(Coverage *coverage, Coverage *other);

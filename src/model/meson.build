@@ -1,6 +1,7 @@
 uses = ['base']
 sources = files(
   'coverage.c',
+  'coverage_tools.c',
   'event.c',
   'flaky.c',
   'rules.c',

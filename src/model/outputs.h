@@ -1,5 +1,6 @@
 /* What the user asks of a run's console and reports. */
 #pragma once
+#include <stdbool.h>
 
 typedef enum {
     VERBOSITY_MINIMAL,  /* failures and notices */
@@ -18,5 +19,6 @@ typedef enum {
 
 typedef struct {
     Verbosity verbosity;
+    bool has_console_level;    /* the console logger set it, which wins over -v */
     char *names[OUTPUT_KINDS]; /* absolute, or relative to the results folder; NULL for the usual */
 } Outputs;

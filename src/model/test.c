@@ -25,6 +25,7 @@ void suite_free(Suite *suite)
     g_free(suite->settings_path);
     g_free(suite->filter);
     g_free(suite->tree_filter);
+    g_free(suite->collect);
     g_free(suite->assets_path);
     g_strfreev(suite->arguments);
     g_strfreev(suite->coverage_arguments);

@@ -33,8 +33,9 @@ typedef struct {
     FrameworkId framework;
     char *framework_version; /* of the package that runs the tests: the adapter, or the engine */
     char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
-    char *filter;            /* what the project asks for; these six may be NULL */
+    char *filter;            /* what the project asks for; these seven may be NULL */
     char *tree_filter;
+    char *collect;             /* VSTestCollect */
     char *assets_path;         /* its project.assets.json, or NULL */
     char **arguments;          /* for an MTP host */
     char **coverage_arguments; /* those of them that are about coverage */

@@ -55,6 +55,8 @@ static const char hook_targets[] =
     "    <_LanesLine Include='settings=$([MSBuild]::Escape($(_LanesSettings)))'/>\n"
     "    <_LanesLine Include='filter=$([MSBuild]::Escape($(VSTestTestCaseFilter)))'/>\n"
     "    <_LanesLine Include='arguments=$([MSBuild]::Escape($(_LanesArguments)))'/>\n"
+    "    <_LanesLine Include='collect=$([MSBuild]::Escape($(VSTestCollect)))'/>\n"
+    "    <_LanesLine Include='logger=$([MSBuild]::Escape($(VSTestLogger)))'/>\n"
     "    <_LanesLine Include='coverage=$(CollectCoverage)'/>\n"
     "    <_LanesLine Include='assets=$([MSBuild]::Escape($(ProjectAssetsFile)))'/>\n"
     "    <_LanesLine Include='framework=$(TargetFramework);family=$(TargetFrameworkIdentifier)'/>\n"

@@ -130,6 +130,20 @@ static bool skip_other_project(Selection *selection, const json_t *record, const
     return true;
 }
 
+static void mention_ignored(const ProjectRequest *request, const json_t *record, const char *shown)
+{
+    if (field_is(record, "coverage", "true"))
+        progress_say(request,
+                     "%s has CollectCoverage, but lanes neither runs coverlet.msbuild nor checks "
+                     "its Threshold; pass --collect \"XPlat Code Coverage\" instead",
+                     shown);
+    if (!field_is(record, "logger", ""))
+        progress_say(request,
+                     "%s has VSTestLogger, but one set of reports holds all projects; "
+                     "pass --logger to name them",
+                     shown);
+}
+
 static bool add_test_project(Selection *selection, const json_t *record, const char *shown,
                              GError **error)
 {
@@ -156,11 +170,9 @@ static bool add_test_project(Selection *selection, const json_t *record, const c
     suite->settings_path = field_path(record, "settings");
     suite->assets_path = field_path(record, "assets");
     suite->filter = field_is(record, "filter", "") ? NULL : g_strdup(field(record, "filter"));
-    if (field_is(record, "coverage", "true"))
-        progress_say(selection->request,
-                     "%s sets CollectCoverage, which is for coverlet.msbuild; pass --collect "
-                     "\"XPlat Code Coverage\" instead",
-                     shown);
+    if (suite->protocol == PROTOCOL_VSTEST && !field_is(record, "collect", ""))
+        suite->collect = g_strdup(field(record, "collect"));
+    mention_ignored(selection->request, record, shown);
     g_ptr_array_add(selection->suites, suite);
     return suite->protocol != PROTOCOL_MTP ||
            launch_read(selection->request, suite, field(record, "arguments"), error);

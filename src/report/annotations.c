@@ -41,7 +41,7 @@ static char *file_in_checkout(const char *checkout, const char *path)
     g_autofree char *resolved = path_resolve(path);
     const char *inside = path_inside(resolved, checkout);
     if (inside != NULL)
-        return strstr(inside, "/obj/") == NULL ? g_strdup(inside) : NULL;
+        return g_strdup(inside);
     const char *name = strrchr(path, '/');
     for (const char *tail = path; tail != NULL; tail = strchr(tail + 1, '/')) {
         g_autofree char *candidate = g_strconcat(checkout, tail, NULL);
@@ -61,6 +61,8 @@ static void annotate(Annotations *annotations, const TestFinished *result, bool 
     for (size_t i = 0; file == NULL && i < frames->len; i++) {
         const StackFrame *frame = &g_array_index(frames, StackFrame, i);
         file = file_in_checkout(annotations->checkout, frame->path);
+        if (file != NULL && (g_str_has_prefix(file, "obj/") || strstr(file, "/obj/") != NULL))
+            g_clear_pointer(&file, g_free);
         line = frame->line;
     }
     g_autofree char *problem = result_problem(result);

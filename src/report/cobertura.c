@@ -52,7 +52,7 @@ static void append_line(GString *out, const CoveredLine *line)
 
 static void write_parts(Spool *file, const CoveredPart *parent, Level level, const char *root)
 {
-    static const char *const tags[][3] = {{"packages", "package"},
+    static const char *const tags[][3] = {{"packages", "package", "tool"},
                                           {"classes", "class", "filename"},
                                           {"methods", "method", "signature"}};
     g_string_append_printf(spool_text(file), "<%s>\n", tags[level][0]);
@@ -62,7 +62,7 @@ static void write_parts(Spool *file, const CoveredPart *parent, Level level, con
         g_string_append_printf(out, "<%s", tags[level][1]);
         markup_attribute(out, "name", part->name);
         bool is_below = level == LEVEL_CLASS && g_str_has_prefix(part->detail, root);
-        if (level != LEVEL_PACKAGE)
+        if (level != LEVEL_PACKAGE || part->detail[0] != '\0')
             markup_attribute(out, tags[level][2], part->detail + (is_below ? strlen(root) : 0));
         append_rates(out, coverage_count(part));
         g_string_append_printf(out, " complexity=\"%.10g\">\n", part->complexity);

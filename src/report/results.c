@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "formats/event_json.h"
+#include "model/coverage_tools.h"
 #include "report/aliases.h"
 #include "report/cobertura.h"
 #include "report/event_log.h"
@@ -149,8 +150,9 @@ bool results_rename(Results *results, const Outputs *outputs, GError **error)
     return aliases_take(&results->aliases, place_of(results), outputs, error);
 }
 
-CoverageWritten results_write_coverage(Results *results, const Coverage *coverage)
+CoverageWritten results_write_coverage(Results *results, Coverage *coverage)
 {
+    coverage_reconcile_tools(coverage);
     g_autoptr(Spool) file =
         spool_new(place_of(results), REPORT_COVERAGE, SPOOL_REPORT, &results->error);
     cobertura_write(file, coverage, results->digest);

@@ -19,8 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 /* Gives the reports the user's names once they are finished, and removes what has those now. */
 bool results_rename(Results *results, const Outputs *outputs, GError **error);
 
-/* Returns what COVERAGE_WRITTEN is to say, which borrows from the results. */
-CoverageWritten results_write_coverage(Results *results, const Coverage *coverage);
+/* Reconciles its tools first. Returns what COVERAGE_WRITTEN is to say, which borrows from the
+ * results. */
+CoverageWritten results_write_coverage(Results *results, Coverage *coverage);
 
 /* The absolute path of the folder taken, and whether it is a subfolder of the one asked for. */
 const char *results_folder(const Results *results);

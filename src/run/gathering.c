@@ -4,12 +4,13 @@
 #include "drivers/covering.h"
 #include "drivers/stand_in.h"
 #include "intake/cobertura_reader.h"
+#include "model/coverage_tools.h"
 #include "run/publish.h"
 
 struct Gathering {
     Coverage *sum;
     GHashTable *warned; /* the Subjects whose tool has been quoted */
-    int reports, cut_short;
+    int reports, missing, cut_short;
 };
 
 void gathering_free(Gathering *gathering)
@@ -142,6 +143,7 @@ static void report_missing(Station *station, const GError *error)
     g_autofree char *message = g_strdup_printf("The coverage of %s in lane %d is missing: %s",
                                                berth->requests > 0 ? batches : "discovery",
                                                station->number, error->message);
+    station->run->gathering->missing++;
     publish_error(station->run, berth->subject, station->number, &(Trouble){"coverage", message});
 }
 
@@ -161,6 +163,8 @@ bool gathering_take(Station *station)
             report_missing(station, error);
         return false;
     }
+    if (berth->subject->catalog->coverage->tool == COVERAGE_MICROSOFT)
+        coverage_credit_microsoft(coverage);
     coverage_merge(run->gathering->sum, coverage);
     run->gathering->reports++;
     const char *warnings = host_coverage_warnings(berth->host);
@@ -180,6 +184,12 @@ void gathering_finish(Run *run)
         run_notice(run, NOTICE_WARNING, "coverage", "the run was stopped, so it has no coverage");
         return;
     }
+    if (gathering->missing > 0 && gathering->reports == 0)
+        return;
+    if (gathering->missing > 0)
+        run_notice(run, NOTICE_WARNING, "coverage",
+                   "the coverage figure is too low, since it lacks the counts of %d host%s",
+                   gathering->missing, text_plural(gathering->missing));
     CoverageWritten written = results_write_coverage(run->results, gathering->sum);
     run_emit(run, &(Event){EVENT_COVERAGE_WRITTEN, .coverage_written = written});
     if (written.lines == 0 && gathering->reports > 0)

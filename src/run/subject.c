@@ -150,7 +150,8 @@ static void mention_unsupported(Run *run, const XmlNode *settings, GHashTable *m
         /* What these would write, lanes writes itself. */
         g_autofree char *lower = g_ascii_strdown(name, -1);
         bool is_ours =
-            g_strv_contains(KEYS("trx", "junit", "html", "console", "githubactions"), lower) ||
+            g_strv_contains(
+                KEYS("trx", "junit", "html", "console", "githubactions", "datacollector"), lower) ||
             g_ascii_strcasecmp(name, COLLECTOR_NAME) == 0;
         if (!is_ours && g_hash_table_add(mentioned, g_strdup(name)))
             run_notice(run, NOTICE_WARNING, "runsettings-ignored",

@@ -8,8 +8,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import (FIXTURES, WITHOUT_NAMESPACES, Lanes, assembly, processes_in, puppet,
-                     wait_until)
+from harness import (FIXTURES, WITHOUT_NAMESPACES, Finished, Lanes, assembly, processes_in,
+                     puppet, wait_until)
 
 COLLECT = ["--collect", "XPlat Code Coverage"]
 FLAGS = {"Nunit": COLLECT, "Xunit2": COLLECT, "Mstest4Mtp": ["--coverlet"], "Tunit": ["--coverage"]}
@@ -88,6 +88,40 @@ def test_four_lanes_cover_what_one_process_does(lanes: Lanes, variant: str) -> N
     assert not list(run.folder.rglob("Product.*")) and not run.notices("coverage")
 
 
+def assert_report_generator_agrees(lanes: Lanes, run: Finished) -> None:
+    reader = (assembly("coverage", "Reader").parent / "location").read_text().strip()
+    subprocess.run(["dotnet", reader, f"-reports:{run.folder / REPORT}",
+                    "-reporttypes:JsonSummary", f"-targetdir:{lanes.folder}"], check=True)
+    theirs = json.loads((lanes.folder / "Summary.json").read_text())["summary"]
+    ours = run.summary["coverage"]
+    same = {"lines": "coverablelines", "covered_lines": "coveredlines",
+            "branches": "totalbranches", "covered_branches": "coveredbranches"}
+    assert [ours[key] for key in same] == [theirs[key] for key in same.values()]
+
+
+def test_two_tools_on_one_assembly_count_each_line_once(lanes: Lanes) -> None:
+    for variant, chosen in (("Nunit", "Ships"), ("Tunit", "Name!~Ships")):
+        lanes.run(covered(variant), "-j", "1", *COLLECT, "--filter", chosen,
+                  "--results-directory", f"in/{variant}").expect(0)
+    first, second = (read_lines(lanes.folder / "in" / name / REPORT) for name in ("Nunit", "Tunit"))
+    merged = lanes("merge", "in").expect(0)
+    lines = only_lines(read_lines(merged.folder / REPORT))
+    assert lines == {n: ran or second.get(n, (False,))[0] for n, (ran, _) in first.items()}
+    assert lines[line_of("return 19;")] and not first[line_of("return 19;")][0]
+    assert merged.summary["coverage"]["lines"] == len(lines)
+    assert_report_generator_agrees(lanes, merged)
+
+
+@pytest.mark.parametrize("variant", ["Nunit", "Mstest4Mtp"])
+def test_a_filter_after_two_dashes_reaches_coverlet(lanes: Lanes, variant: str) -> None:
+    setting = "DataCollectionRunSettings.DataCollectors.DataCollector.Configuration.Exclude"
+    run = lanes.run(covered(variant), "-j", "1", *COLLECT, "--",
+                    f"{setting}=[Product]Product.Prices").expect(0)
+    lines = read_lines(run.folder / REPORT)
+    assert lines[line_of("return 19;")][0] and line_of("? 9 : 3") not in lines
+    assert run.summary["coverage"]["lines"] == len(lines) and "warning" not in run.stdout
+
+
 def test_shards_merge_into_a_file_that_report_generator_reads(lanes: Lanes) -> None:
     for shard in ("1/2", "2/2"):
         lanes.shard(shard, covered("Nunit"), "-j", "1", *COLLECT, "--filter", "Ships").expect(0)
@@ -95,15 +129,7 @@ def test_shards_merge_into_a_file_that_report_generator_reads(lanes: Lanes) -> N
     assert read_lines(lanes.folder / "shards/coverage-1of2.cobertura.xml")[branching][1] == "(1/2)"
     merged = lanes("merge", *sorted((lanes.folder / "shards").iterdir())).expect(0)
     assert read_lines(merged.folder / REPORT)[branching] == (True, "(2/2)")
-
-    reader = (assembly("coverage", "Reader").parent / "location").read_text().strip()
-    subprocess.run(["dotnet", reader, f"-reports:{merged.folder / REPORT}",
-                    "-reporttypes:JsonSummary", f"-targetdir:{lanes.folder}"], check=True)
-    theirs = json.loads((lanes.folder / "Summary.json").read_text())["summary"]
-    ours = merged.summary["coverage"]
-    same = {"lines": "coverablelines", "covered_lines": "coveredlines",
-            "branches": "totalbranches", "covered_branches": "coveredbranches"}
-    assert [ours[key] for key in same] == [theirs[key] for key in same.values()]
+    assert_report_generator_agrees(lanes, merged)
 
     (lanes.folder / "shards/coverage-1of2.cobertura.xml").unlink()
     assert "the coverage of shard 1/2" in lanes("merge", "shards").expect(9).summary["reason"]
@@ -121,6 +147,7 @@ def test_a_lost_report_is_an_error_and_spoils_no_later_host(lanes: Lanes, varian
     assert errors and all("before it wrote down" in error["message"] for error in errors)
     assert run.result("TouchesNoProductCode")["outcome"] == "passed"
     assert read_lines(run.folder / REPORT)[line_of("? 9 : 3")] == (False, "(0/2)")
+    assert "the coverage figure is too low" in run.stdout
 
 
 def test_a_host_that_cannot_exit_keeps_its_coverage_and_settings_apply(lanes: Lanes) -> None:
@@ -177,6 +204,10 @@ def test_the_guard_stays_armed(lanes: Lanes) -> None:
     (["--collect:XPlat Code Coverage;Format=opencover"], 5, "not as opencover"),
     (["--coverage", "--coverage-output-format", "xml"], 5, "not as xml"),
     (["--collect", "XPlat Code Coverage;IncludeDirectory=/opt"], 5, "not private to a lane"),
+    (["--collect", "XPlat Code Coverage;Exlude=[A]*"], 5, "such as Exclude"),
+    (["--coverage", "--coverage-settings", "absent.xml"], 5, "cannot read absent.xml"),
+    (["--coverlet", "--coverlet-exclude-assemblies-without-sources", "x"], 5, "MissingAll"),
+    (["--coverlet", "--coverlet-threshold", "80"], 5, "summary.json"),
     (COLLECT, 4, "coverlet.collector.dll is not beside it"),
 ])
 def test_what_cannot_be_collected_is_refused(

@@ -109,6 +109,7 @@ def test_help_and_the_manual_name_the_same_things(lanes: Lanes) -> None:
     ("rnu", "did you mean `lanes run`?"), ("test", "did you mean `lanes run`?"),
     ("hsitory --help", "did you mean `lanes history`?"), ("run --fliter x", "mean --filter?"),
     ("wait --timeuot 1s", "mean --timeout?"), ("status --jobs 2", "which takes --json"),
+    ("version", "`lanes --version`"), ("run --hlep", "mean --help?"),
     ("cancel --zzz", "`lanes cancel --help`"), ("run --diag x", "console.log")])
 def test_a_slip_gets_a_suggestion(lanes: Lanes, words: str, said: str) -> None:
     assert said in lanes(*words.split()).expect(5).stderr
@@ -139,5 +140,5 @@ def test_init_writes_what_the_projects_call_for(lanes: Lanes) -> None:
 
 
 def test_init_gives_the_step_helper(lanes: Lanes) -> None:
-    lanes("init", "--steps", ".").expect(0)
-    assert (lanes.folder / "Step.cs").read_text() == (ROOT / "helpers/Step.cs").read_text()
+    lanes("init", "--steps", "new").expect(0)
+    assert (lanes.folder / "new/Step.cs").read_text() == (ROOT / "helpers/Step.cs").read_text()

@@ -94,12 +94,21 @@ def test_loggers_name_the_reports_and_leave_none_stale(lanes: Lanes) -> None:
     assert (lanes.folder / "shards/x-1of2.trx").exists()
 
 
+def test_a_merge_names_its_reports_but_replaces_no_input(lanes: Lanes) -> None:
+    shell_suite(lanes, "true")
+    lanes.shard("1/1").expect(0)
+    merged = lanes("merge", "shards", "--logger", "trx;LogFileName=all.trx").expect(0)
+    assert merged.summary["run_id"] in (merged.folder / "all.trx").read_text()
+    refused = lanes("merge", "shards", "-l", "junit;LogFilePath=shards/junit-1of1.xml").expect(5)
+    assert "is an input" in refused.stderr and (lanes.folder / "shards/junit-1of1.xml").exists()
+
+
 @pytest.mark.parametrize(("level", "seen"), [
     ("quiet", []), ("m", ["loud"]), ("normal", ["loud", "passed  good"]),
     ("detailed", ["loud", "passed  good", "soft"])])
 def test_verbosity(lanes: Lanes, level: str, seen: list[str]) -> None:
     shell_suite(lanes, "[ $1 = good ] && exec echo soft; echo loud; false", "good bad")
-    shown = lanes.run("--logger", f"console;verbosity={level}").expect(2).stdout
+    shown = lanes.run("--logger", f"console;verbosity={level}", "-v", "m").expect(2).stdout
     assert [text for text in ("loud", "passed  good", "soft") if text in shown] == seen
     assert "Failed tests\n    bad" in shown
 

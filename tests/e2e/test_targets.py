@@ -97,12 +97,16 @@ def test_too_few_tests_are_incomplete(lanes: Lanes) -> None:
 def test_a_project_s_own_filter_holds_until_a_flag_replaces_it(lanes: Lanes) -> None:
     copy_shop(lanes.folder)
     wanted = "<VSTestTestCaseFilter>ClassName~Stock|ClassName~Ledger</VSTestTestCaseFilter>"
-    group = f"<PropertyGroup>{wanted}<CollectCoverage>true</CollectCoverage></PropertyGroup>"
+    others = ("<CollectCoverage>true</CollectCoverage><VSTestLogger>trx</VSTestLogger>"
+              "<VSTestCollect>XPlat Code Coverage%3BSingleHit=true</VSTestCollect>")
+    group = f"<PropertyGroup>{wanted}{others}</PropertyGroup>"
     lanes.write("Directory.Build.targets", f"<Project>{group}</Project>")
 
     own = lanes("list").expect(0)
     assert re.findall(r"^  \S+\.(\w+)$", own.stdout, re.M) == ["LedgerTests", "StockTests"]
-    assert "CollectCoverage" in own.stderr
+    assert "CollectCoverage" in own.stderr and "VSTestLogger" in own.stderr
+    asked = lanes.run("--no-build", "--filter", "Name=Nothing", "--allow-unmatched")
+    assert "does not reference the package coverlet.collector" in asked.stdout
     assert "RefundTests" in lanes("list", "--no-build", "--filter", "Refund").expect(0).stdout
 
 

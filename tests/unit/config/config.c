@@ -76,6 +76,7 @@ static void test_timeouts(void)
 static void test_errors(void)
 {
     static const char *const cases[][2] = {
+        {"[run]\nlogger = trx", "line 2: unknown key \"logger\" in [run]; it takes "},
         {"[run]\n\njbos = 2", "line 3: unknown key \"jbos\" in [run]; did you mean \"jobs\"?"},
         {"[run]\njobs = 4 # cores", "line 2: jobs: put a comment on a line of its own"},
         {"[run]\njobs", "line 2: expected [section]"},

@@ -1,4 +1,4 @@
-#include "model/coverage.h"
+#include "model/coverage_tools.h"
 
 enum {
     LINES = 6,
@@ -35,7 +35,7 @@ static void test_sum_is_the_union(void)
         for (int report = 0; report < REPORTS; report++) {
             Coverage *part = coverage_new();
             for (int i = 0; i < LINES; i++) {
-                unsigned bits = g_rand_int(random) & g_rand_int(random) & 3;
+                unsigned drawn = g_rand_int(random), bits = drawn & drawn >> 2 & 3;
                 add_line(part, i / 2, bits, bits, tells_which);
                 taken[i] |= bits;
                 hits[i] += bits;
@@ -72,10 +72,36 @@ static void test_builds_that_differ(void)
     g_assert_cmpint(g_array_index(class_of(sum)->lines, CoveredLine, 1).hits, ==, INT32_MAX);
 }
 
+static void test_two_tools_count_a_line_once(void)
+{
+    for (int order = 0; order < 2; order++) {
+        Coverage *reports[] = {coverage_new(), coverage_new()};
+        add_line(reports[0], 1, 0, 0, true);
+        add_line(reports[0], 2, 0, 0, true);
+        CoveredPart *package = covered_part(reports[1]->root, "Shop", "");
+        *covered_part_add_line(covered_part(package, "Cart<T>", "/src/Cart.cs"), 1, 3) =
+            (CoveredLine){1, 3, 2, 1};
+        covered_part_add_line(covered_part(package, "Cart<T>.<>c", "/src/Cart.cs"), 1, 0);
+        covered_part_add_line(covered_part(package, "Tax", "/src/Tax.cs"), 2, 1);
+        coverage_credit_microsoft(reports[1]);
+        g_autoptr(Coverage) sum = reports[order];
+        coverage_merge(sum, reports[!order]);
+        coverage_reconcile_tools(sum);
+
+        CoverageWritten count = coverage_count(sum->root);
+        g_assert_cmpuint(sum->root->parts->len, ==, 1);
+        g_assert_cmpint(count.lines, ==, 3);
+        g_assert_cmpint(count.covered_lines, ==, 2);
+        g_assert_cmpint(count.covered_branches, ==, 1);
+        g_assert_true(sum->at_least);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/coverage/sum-is-the-union", test_sum_is_the_union);
     g_test_add_func("/coverage/builds-that-differ", test_builds_that_differ);
+    g_test_add_func("/coverage/two-tools-count-a-line-once", test_two_tools_count_a_line_once);
     return g_test_run();
 }

@@ -1,0 +1,90 @@
+#include "model/coverage_tools.h"
+
+#include <inttypes.h>
+
+void coverage_credit_microsoft(Coverage *coverage)
+{
+    for (size_t i = 0; i < coverage->root->parts->len; i++) {
+        CoveredPart *package = coverage->root->parts->pdata[i];
+        g_hash_table_remove(coverage->root->index, package);
+        g_free(package->detail);
+        package->detail = g_strdup("microsoft");
+        g_hash_table_add(coverage->root->index, package);
+    }
+}
+
+static char *place_of(const char *file, const CoveredLine *line)
+{
+    return g_strdup_printf("%" PRId64 " %s", line->number, file);
+}
+
+/* A lambda repeats the line that holds it, so this has the entry that got furthest. */
+static GHashTable *lines_by_place(const CoveredPart *package)
+{
+    GHashTable *lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < package->parts->len; i++) {
+        const CoveredPart *class = package->parts->pdata[i];
+        for (size_t k = 0; k < class->lines->len; k++) {
+            CoveredLine *line = &g_array_index(class->lines, CoveredLine, k);
+            g_autofree char *place = place_of(class->detail, line);
+            const CoveredLine *known = g_hash_table_lookup(lines, place);
+            if (known == NULL || known->hits < line->hits)
+                g_hash_table_insert(lines, g_steal_pointer(&place), line);
+        }
+    }
+    return lines;
+}
+
+/* To a class and its methods. Returns whether its branches are still exact. */
+static bool add_hits(CoveredPart *part, const char *file, GHashTable *others)
+{
+    bool is_exact = true;
+    for (size_t i = 0; i < part->lines->len; i++) {
+        CoveredLine *line = &g_array_index(part->lines, CoveredLine, i);
+        g_autofree char *place = place_of(file, line);
+        const CoveredLine *other = g_hash_table_lookup(others, place);
+        if (other == NULL || other->hits == 0)
+            continue;
+        line->hits = MIN(line->hits + other->hits, INT32_MAX);
+        if (other->branches == line->branches && other->covered_branches > line->covered_branches) {
+            line->covered_branches = other->covered_branches;
+            g_clear_pointer(&line->conditions, g_array_unref);
+        }
+        is_exact &= line->covered_branches == line->branches;
+    }
+    for (size_t i = 0; i < part->parts->len; i++)
+        is_exact &= add_hits(part->parts->pdata[i], file, others);
+    return is_exact;
+}
+
+static bool fold_package(CoveredPart *own, CoveredPart *other)
+{
+    g_autoptr(GHashTable) others = lines_by_place(other);
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_exact = true;
+    for (size_t i = 0; i < own->parts->len; i++) {
+        CoveredPart *class = own->parts->pdata[i];
+        g_hash_table_add(files, class->detail);
+        is_exact &= add_hits(class, class->detail, others);
+    }
+    for (size_t i = 0; i < other->parts->len; i++) {
+        CoveredPart *class = other->parts->pdata[i];
+        if (!g_hash_table_contains(files, class->detail))
+            covered_part_merge(covered_part(own, class->name, class->detail), class);
+    }
+    return is_exact;
+}
+
+void coverage_reconcile_tools(Coverage *coverage)
+{
+    CoveredPart *root = coverage->root;
+    for (size_t i = root->parts->len; i-- > 0;) {
+        CoveredPart *package = root->parts->pdata[i];
+        CoveredPart *own = g_hash_table_lookup(root->index, &(CoveredPart){package->name, ""});
+        if (own == NULL || own == package)
+            continue;
+        coverage->at_least |= !fold_package(own, package);
+        g_hash_table_remove(root->index, package);
+        g_ptr_array_remove_index(root->parts, i);
+    }
+}
