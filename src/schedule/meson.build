@@ -6,6 +6,7 @@ sources = files(
   'ranking.c',
   'rerun.c',
   'scheduler.c',
+  'scheduler_take.c',
   'selection.c',
   'selection_hints.c',
   'selection_nearest.c',

@@ -1,36 +1,6 @@
 #include "schedule/scheduler.h"
 
-#include "schedule/backlog.h"
-
-enum {
-    /* A batch is this much of a lane's share: less when its size is a guess. */
-    KNOWN_PERCENT = 67,
-    GUESSED_PERCENT = 33,
-    /* A batch holds at most this many times the tests that its guess rests on. */
-    SAMPLE_GROWTH = 2,
-    /* A batch should last this many times the cost of its request. */
-    REQUESTS_PER_BATCH = 5,
-    /* A request of their own for last run's failures may take this share of the run. */
-    EARLY_PARTS = 50,
-};
-
-typedef struct {
-    Backlog *backlog; /* NULL while the lane is idle */
-    GPtrArray *units;
-    bool alone;
-    int64_t tests, guessed_tests, work_usec, began_at, ends_at;
-} Lease;
-
-struct Scheduler {
-    GPtrArray *backlogs;
-    Lease *leases;
-    int lanes;
-    bool frugal, keeps_whole;
-    Admission *admission;       /* may be NULL */
-    int64_t guessed_tests;      /* of all suites, taken or not */
-    const Backlog **last;       /* what each lane took from last, and so has the services for */
-    int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
-};
+#include "schedule/scheduler_state.h"
 
 Scheduler *scheduler_new(int lanes, bool frugal)
 {
@@ -145,8 +115,7 @@ void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes)
     scheduler->limits[resource] = lanes;
 }
 
-/* Those of the backlog's resources that no further lane may use now. */
-static uint64_t full_resources(const Scheduler *scheduler, const Backlog *backlog)
+uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog)
 {
     uint64_t full = 0;
     for (unsigned i = 0; backlog->needs.resources >> i != 0; i++) {
@@ -160,8 +129,7 @@ static uint64_t full_resources(const Scheduler *scheduler, const Backlog *backlo
     return full & backlog->needs.resources;
 }
 
-/* How many lanes can ever work on the backlog at once. */
-static int width_of(const Scheduler *scheduler, const Backlog *backlog)
+int scheduler_backlog_width(const Scheduler *scheduler, const Backlog *backlog)
 {
     int width = scheduler->lanes;
     for (unsigned i = 0; backlog->needs.resources >> i != 0; i++)
@@ -175,12 +143,11 @@ uint64_t scheduler_awaited(const Scheduler *scheduler)
     uint64_t awaited = 0;
     for (size_t i = 0; i < scheduler->backlogs->len; i++)
         if (backlog_units(scheduler->backlogs->pdata[i]) > 0)
-            awaited |= full_resources(scheduler, scheduler->backlogs->pdata[i]);
+            awaited |= scheduler_full_resources(scheduler, scheduler->backlogs->pdata[i]);
     return awaited;
 }
 
-/* A lease that is late is taken to need as long again as it is late. */
-static int64_t lease_left(const Lease *lease, int64_t now)
+int64_t scheduler_lease_left(const Lease *lease, int64_t now)
 {
     if (lease->backlog == NULL)
         return 0;
@@ -188,273 +155,14 @@ static int64_t lease_left(const Lease *lease, int64_t now)
                                 : MIN(lease->ends_at - now, lease->work_usec);
 }
 
-static int64_t total_left(const Scheduler *scheduler, int64_t now)
+int64_t scheduler_total_left(const Scheduler *scheduler, int64_t now)
 {
     int64_t total = 0;
     for (size_t i = 0; i < scheduler->backlogs->len; i++)
         total += backlog_usec(scheduler->backlogs->pdata[i]);
     for (int lane = 0; lane < scheduler->lanes; lane++)
-        total += lease_left(&scheduler->leases[lane], now);
+        total += scheduler_lease_left(&scheduler->leases[lane], now);
     return total;
-}
-
-/* An idle lane that asks for work. */
-typedef struct {
-    Scheduler *scheduler;
-    Lease *lease;
-    int lane, width;
-    const Suite *warm;
-    int64_t now;
-} Taker;
-
-static bool admits(const Taker *taker, const GPtrArray *from, size_t index)
-{
-    const Unit *unit = from->pdata[index];
-    const Admission *admission = taker->scheduler->admission;
-    return (taker->lease->backlog == NULL || !taker->lease->backlog->needs.singly) &&
-           (admission == NULL ||
-            admission_admits(admission, taker->lane, unit, unit->suite == taker->warm));
-}
-
-static void lease_unit(const Taker *taker, Backlog *backlog, GPtrArray *from, size_t index)
-{
-    Lease *lease = taker->lease;
-    Unit *unit = g_ptr_array_remove_index(from, index);
-    if (lease->backlog == NULL)
-        *lease = (Lease){.backlog = backlog, .units = g_ptr_array_new(), .alone = unit->alone};
-    if (taker->scheduler->admission != NULL)
-        admission_add(taker->scheduler->admission, taker->lane, unit, unit->suite == taker->warm);
-    g_ptr_array_add(lease->units, unit);
-    lease->tests += unit->tests->len;
-    lease->guessed_tests += unit->expected_usec == UNKNOWN_USEC ? unit->tests->len : 0;
-    lease->work_usec += backlog_unit_usec(backlog, unit);
-    backlog_count(backlog, unit, -1);
-}
-
-static GHashTable *held_keys(const Scheduler *scheduler)
-{
-    GHashTable *held = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int lane = 0; lane < scheduler->lanes; lane++) {
-        const GPtrArray *units = scheduler->leases[lane].units;
-        for (size_t i = 0; units != NULL && i < units->len; i++) {
-            const GPtrArray *keys = ((Unit *)units->pdata[i])->keys;
-            for (size_t k = 0; k < keys->len; k++)
-                g_hash_table_add(held, keys->pdata[k]);
-        }
-    }
-    return held;
-}
-
-static bool needs_any(const Unit *unit, GHashTable *keys)
-{
-    for (size_t i = 0; i < unit->keys->len; i++)
-        if (g_hash_table_contains(keys, unit->keys->pdata[i]))
-            return true;
-    return false;
-}
-
-/* Units that share a key run one after another wherever they go, so they go early and together. */
-static bool lease_keyed(const Taker *taker, Backlog *backlog)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    const Lease *lease = taker->lease;
-    if (backlog->keyed->len == 0 || full_resources(scheduler, backlog) != 0)
-        return false;
-    g_autoptr(GHashTable) held = held_keys(scheduler);
-    g_autoptr(GHashTable) chain = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = backlog->keyed->len; i-- > 0 && admits(taker, backlog->keyed, i);) {
-        Unit *unit = backlog->keyed->pdata[i];
-        if (needs_any(unit, held) || (lease->backlog != NULL && !needs_any(unit, chain)))
-            continue;
-        if (lease->backlog == NULL)
-            g_hash_table_add(chain, unit->keys->pdata[0]);
-        lease_unit(taker, backlog, backlog->keyed, i);
-    }
-    return lease->backlog != NULL;
-}
-
-/* Whether the lanes that work on the suite will take longer than another needs to join them. While
- * that is a guess, a batch that has already taken so long is the sign. */
-static bool worth_a_host(const Scheduler *scheduler, const Backlog *backlog, int64_t now)
-{
-    int64_t left = 0, working = 0, longest = 0;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++)
-        if (backlog_is_like(scheduler->backlogs->pdata[i], backlog->suite, backlog->needs))
-            left += backlog_usec(scheduler->backlogs->pdata[i]);
-    for (int lane = 0; lane < scheduler->lanes; lane++) {
-        const Lease *lease = &scheduler->leases[lane];
-        if (lease->backlog == NULL ||
-            !backlog_is_like(lease->backlog, backlog->suite, backlog->needs))
-            continue;
-        left += lease_left(lease, now);
-        longest = MAX(longest, now - lease->began_at);
-        working++;
-    }
-    bool unsure = backlog->guessed_tests > backlog->seen_tests;
-    return !scheduler->frugal || working == 0 ||
-           (unsure && longest >= backlog_host_usec(backlog)) ||
-           (!backlog_is_blind(backlog) && left >= working * backlog_host_usec(backlog));
-}
-
-/* Units under a resource cannot be spread later, so they go as soon as they may. */
-static bool goes_before(const Scheduler *scheduler, const Backlog *backlog, const Backlog *other)
-{
-    int width = width_of(scheduler, backlog);
-    int other_width = other == NULL ? INT_MAX : width_of(scheduler, other);
-    return width != other_width ? width < other_width
-                                : backlog_longest_usec(backlog) > backlog_longest_usec(other);
-}
-
-/* A lane stays with the services and the suite that it has, unless another holds a unit so long
- * that starting it later would lengthen the run. */
-static Backlog *choose_backlog(const Taker *taker)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    const Backlog *last = scheduler->last[taker->lane];
-    Backlog *own = NULL, *other = NULL;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
-        const GPtrArray *from = backlog_longest(backlog);
-        if (from == NULL || full_resources(scheduler, backlog) != 0 ||
-            !admits(taker, from, from->len - 1))
-            continue;
-        bool is_warm = backlog->suite == taker->warm;
-        if (is_warm && (own == NULL || backlog == last))
-            own = backlog;
-        if ((is_warm ? backlog != last : worth_a_host(scheduler, backlog, taker->now)) &&
-            goes_before(scheduler, backlog, other))
-            other = backlog;
-    }
-    if (own == NULL || other == NULL)
-        return own != NULL ? own : other;
-    if (width_of(scheduler, other) != width_of(scheduler, own))
-        return width_of(scheduler, other) < width_of(scheduler, own) ? other : own;
-    if (backlog_is_like(own, other->suite, other->needs))
-        return backlog_longest_usec(other) > backlog_longest_usec(own) ? other : own;
-    int64_t urgent = MAX(total_left(scheduler, taker->now) / taker->width / 2,
-                         backlog_longest_usec(own) + backlog_host_usec(other));
-    return backlog_longest_usec(other) > urgent ? other : own;
-}
-
-static int64_t batch_usec(const Taker *taker, const Backlog *backlog)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    int64_t left = total_left(scheduler, taker->now), width = taker->width;
-    /* Its units are shared among the few lanes that may have them. */
-    if (width_of(scheduler, backlog) < width) {
-        width = width_of(scheduler, backlog);
-        left = backlog_usec(backlog);
-    }
-    if (scheduler->frugal && !backlog_is_blind(backlog) && backlog_host_usec(backlog) > 0)
-        width = CLAMP(left / backlog_host_usec(backlog), 1, width);
-    if (width == 1 && (scheduler->lanes == 1 || backlog->guessed_tests == 0))
-        return left;
-    /* With nothing to go by, one unit is the sample. */
-    if (backlog_is_blind(backlog))
-        return 0;
-    int64_t share = left / width;
-    int64_t part = share * (backlog->guessed_tests > 0 ? GUESSED_PERCENT : KNOWN_PERCENT) / 100;
-    return CLAMP(backlog->costs.request_usec * REQUESTS_PER_BATCH, part, share);
-}
-
-/* How many tests without a history a batch may hold. Quick classes finish first, so early guesses
- * are far too low, and a batch that was sized by time alone could take the whole suite. */
-static int64_t guessed_limit(const Taker *taker, const Backlog *backlog)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    if (scheduler->lanes == 1)
-        return INT64_MAX;
-    /* The time by which batches are late counts against the guess before they finish. */
-    int64_t spent = backlog->seen_usec, waiting = 0;
-    for (int lane = 0; lane < scheduler->lanes; lane++) {
-        const Lease *lease = &scheduler->leases[lane];
-        spent += lease->backlog == backlog ? MAX(taker->now - lease->ends_at, 0) : 0;
-    }
-    for (size_t i = 0; i < scheduler->backlogs->len; i++)
-        waiting += ((const Backlog *)scheduler->backlogs->pdata[i])->guessed_tests;
-    int64_t part = waiting / taker->width * GUESSED_PERCENT / 100;
-    /* To pay for its request a batch may exceed that, up to the size of the run's first ones. */
-    int64_t paying =
-        backlog->costs.request_usec * REQUESTS_PER_BATCH * backlog->seen_tests / MAX(spent, 1);
-    int64_t most = scheduler->guessed_tests / taker->width * GUESSED_PERCENT / 100;
-    return MIN(MAX(part, MIN(paying, most)), backlog->seen_tests * SAMPLE_GROWTH);
-}
-
-/* Last run's failures go ahead once the longest unit that waits could still follow them in time. */
-static bool lease_failed(const Taker *taker, Backlog *backlog)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    int64_t end = total_left(scheduler, taker->now) / taker->width;
-    for (int lane = 0; lane < scheduler->lanes; lane++)
-        end = MAX(end, lease_left(&scheduler->leases[lane], taker->now));
-    int64_t room = MIN(end - backlog_longest_usec(backlog), batch_usec(taker, backlog));
-    if (backlog->failed_last == 0 || scheduler->keeps_whole ||
-        backlog->costs.request_usec * EARLY_PARTS > end)
-        return false;
-    for (size_t i = backlog->known->len; i-- > 0;) {
-        const Unit *unit = backlog->known->pdata[i];
-        if (unit->failed_last && taker->lease->work_usec + unit->expected_usec <= room &&
-            admits(taker, backlog->known, i))
-            lease_unit(taker, backlog, backlog->known, i);
-    }
-    return taker->lease->backlog != NULL;
-}
-
-static void lease_longest(const Taker *taker, Backlog *backlog)
-{
-    const Lease *lease = taker->lease;
-    int64_t wanted = batch_usec(taker, backlog), limit = guessed_limit(taker, backlog);
-    for (GPtrArray *from;
-         (from = backlog_longest(backlog)) != NULL && admits(taker, from, from->len - 1);) {
-        const Unit *unit = from->pdata[from->len - 1];
-        /* The unit joins if that brings the batch nearer to the size wanted. */
-        bool too_long = lease->work_usec + backlog_unit_usec(backlog, unit) / 2 > wanted;
-        bool too_unsure =
-            from == backlog->guessed && lease->guessed_tests + unit->tests->len > limit;
-        if (lease->backlog != NULL && !taker->scheduler->keeps_whole && (too_long || too_unsure))
-            break;
-        lease_unit(taker, backlog, from, from->len - 1);
-    }
-}
-
-static void fill_lease(const Taker *taker)
-{
-    const Scheduler *scheduler = taker->scheduler;
-    bool others_run = false;
-    for (int lane = 0; lane < scheduler->lanes; lane++) {
-        if (scheduler->leases[lane].alone)
-            return;
-        others_run |= scheduler->leases[lane].backlog != NULL;
-    }
-    /* Units that must run alone go first, while no lane has to be waited for. */
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
-        if (backlog->alone->len == 0)
-            continue;
-        while (!others_run && backlog->alone->len > 0 &&
-               admits(taker, backlog->alone, backlog->alone->len - 1))
-            lease_unit(taker, backlog, backlog->alone, backlog->alone->len - 1);
-        return;
-    }
-    for (size_t i = 0; i < scheduler->backlogs->len; i++)
-        if (lease_keyed(taker, scheduler->backlogs->pdata[i]))
-            return;
-    Backlog *backlog = choose_backlog(taker);
-    if (backlog != NULL && !lease_failed(taker, backlog))
-        lease_longest(taker, backlog);
-}
-
-GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int64_t now)
-{
-    Lease *lease = &scheduler->leases[lane];
-    fill_lease(&(Taker){scheduler, lease, lane, scheduler_width(scheduler), warm, now});
-    if (lease->backlog == NULL)
-        return NULL;
-    scheduler->last[lane] = lease->backlog;
-    lease->began_at = now;
-    lease->ends_at = now + lease->work_usec + lease->backlog->costs.request_usec +
-                     (lease->backlog->suite == warm ? 0 : backlog_host_usec(lease->backlog));
-    return g_ptr_array_ref(lease->units);
 }
 
 void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t request_usec)
@@ -516,15 +224,16 @@ int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
         for (size_t u = 0; u < backlog->alone->len; u++)
             alone += backlog_unit_usec(backlog, backlog->alone->pdata[u]);
     }
-    int64_t left = alone + (total_left(scheduler, now) - alone) / MAX(MAX(width, busy), 1);
+    int64_t left =
+        alone + (scheduler_total_left(scheduler, now) - alone) / MAX(MAX(width, busy), 1);
     for (size_t i = 0; i < scheduler->backlogs->len; i++) {
         const Backlog *backlog = scheduler->backlogs->pdata[i];
         if (backlog_is_blind(backlog))
             return UNKNOWN_USEC;
         left = MAX(left, backlog_longest_usec(backlog));
-        left = MAX(left, backlog_usec(backlog) / width_of(scheduler, backlog));
+        left = MAX(left, backlog_usec(backlog) / scheduler_backlog_width(scheduler, backlog));
     }
     for (int lane = 0; lane < scheduler->lanes; lane++)
-        left = MAX(left, lease_left(&scheduler->leases[lane], now));
+        left = MAX(left, scheduler_lease_left(&scheduler->leases[lane], now));
     return left;
 }

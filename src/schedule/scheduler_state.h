@@ -1,0 +1,33 @@
+/* What the scheduler holds, for the files that implement it. */
+#pragma once
+#include "schedule/backlog.h"
+#include "schedule/scheduler.h"
+
+typedef struct {
+    Backlog *backlog; /* NULL while the lane is idle */
+    GPtrArray *units;
+    bool alone;
+    int64_t tests, guessed_tests, work_usec, began_at, ends_at;
+} Lease;
+
+struct Scheduler {
+    GPtrArray *backlogs;
+    Lease *leases;
+    int lanes;
+    bool frugal, keeps_whole;
+    Admission *admission;       /* may be NULL */
+    int64_t guessed_tests;      /* of all suites, taken or not */
+    const Backlog **last;       /* what each lane took from last, and so has the services for */
+    int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
+};
+
+/* Those of the backlog's resources that no further lane may use now. */
+uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog);
+
+/* How many lanes can ever work on the backlog at once. */
+int scheduler_backlog_width(const Scheduler *scheduler, const Backlog *backlog);
+
+/* A lease that is late is taken to need as long again as it is late. */
+int64_t scheduler_lease_left(const Lease *lease, int64_t now);
+
+int64_t scheduler_total_left(const Scheduler *scheduler, int64_t now);
