@@ -1,5 +1,6 @@
 # Meson does the building. Each target first installs what it needs and the machine lacks.
 BUILD = build
+DIST = dist
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 # Debian's Python, the one that sees Debian's pytest.
@@ -7,6 +8,8 @@ PYTHON ?= /usr/bin/python3
 export PYTHON
 # Only bash expands the ~ of PREFIX=~/.local.
 full_path = $$(realpath -ms "$(patsubst ~/%,$(HOME)/%,$(1)/)")
+# Ninja's default would build the unit tests too.
+INSTALLED = lanes packaging/lanes.1
 
 .PHONY: all install dist example test lint bench fuzz clean
 
@@ -17,15 +20,17 @@ all:
 
 install: all
 	@meson configure $(BUILD) --prefix "$(call full_path,$(PREFIX))" >/dev/null
-	@DESTDIR="$(if $(DESTDIR),$(call full_path,$(DESTDIR)))" meson install -C $(BUILD) --quiet --strip
+	@ninja -C $(BUILD) $(INSTALLED)
+	@DESTDIR="$(if $(DESTDIR),$(call full_path,$(DESTDIR)))" \
+		meson install -C $(BUILD) --no-rebuild --quiet --strip
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/lanes"
 
 dist:
 	@scripts/setup.sh build
 	@test -f $(BUILD)-dist/build.ninja || \
 		meson setup $(BUILD)-dist --prefix /usr -Dprefer_static=true -Ddebug=false
-	@ninja -C $(BUILD)-dist
-	@$(PYTHON) packaging/dist.py $(BUILD)-dist dist
+	@ninja -C $(BUILD)-dist $(INSTALLED)
+	@$(PYTHON) packaging/dist.py $(BUILD)-dist $(DIST)
 
 example: all
 	@scripts/setup.sh dotnet

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from harness import ROOT, Lanes, shell_suite
@@ -23,15 +22,17 @@ def complete(share: Path, line: str) -> list[str]:
 
 def test_every_way_to_install_gives_a_lanes_that_works(ordinary: Lanes, tmp_path: Path) -> None:
     """One test, since the build is most of its time. That build is not optimised."""
-    build, home = tmp_path / "build", ordinary.folder
+    build, home = tmp_path / "build-dist", ordinary.folder
     output("meson", "setup", build, "--prefix=/usr", "-Dprefer_static=true", "-Dbuildtype=plain")
-    output("ninja", "-C", build)
-    tarball, tool, deb = output(sys.executable, "packaging/dist.py", build, home / "dist").split()
+    made = output("make", "--no-print-directory", "dist", f"BUILD={tmp_path}/build",
+                  f"DIST={home}/dist")
+    tarball, tool, deb = made.split()[-3:]
     shutil.unpack_archive(tarball, home / "tar")
     [unpacked] = (home / "tar").iterdir()
     output("dpkg-deb", "--extract", deb, home / "deb")
     output("make", "install", f"BUILD={build}", "PREFIX=/opt/my lanes", "DESTDIR=~/staged",
            f"HOME={home}")
+    assert list(build.glob("tests/**/*.o")) == []
     shell_suite(ordinary, '[ "$(cat /proc/1/comm)" = lanes-agent ]')
     ordinary.hand_over()
     output("dotnet", "tool", "install", "lanes", "--tool-path", "tool", "--source",
