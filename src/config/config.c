@@ -295,12 +295,12 @@ void config_add_secrets(const Config *config)
     }
 }
 
-int64_t config_timeout_of(const Config *config, const Test *test)
+int64_t config_timeout_of(const Config *config, const Test *test, int64_t suite_usec)
 {
     for (size_t i = 0; i < config->timeouts->len; i++) {
         const Rule *rule = config->timeouts->pdata[i];
         if (filter_matches(rule->filter, test))
             return rule->usec;
     }
-    return config->settings.timeout_usec;
+    return settings_timeout(&config->settings, suite_usec);
 }

@@ -46,5 +46,5 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
 /* Gives the variables and the services' passwords to secrets_add. */
 void config_add_secrets(const Config *config);
 
-/* The time limit of a test; 0 for none. */
-int64_t config_timeout_of(const Config *config, const Test *test);
+/* The time limit of a test; 0 for none. `suite_usec` is as for settings_timeout. */
+int64_t config_timeout_of(const Config *config, const Test *test, int64_t suite_usec);

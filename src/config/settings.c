@@ -84,9 +84,16 @@ const Setting settings_table[] = {
 
 void settings_init(Settings *settings)
 {
-    *settings = (Settings){.timeout_usec = DEFAULT_TIMEOUT_USEC,
-                           .wait_timeout_usec = WAIT_TIMEOUT_AUTO,
+    *settings = (Settings){.timeout_usec = TIMEOUT_AUTO,
+                           .wait_timeout_usec = TIMEOUT_AUTO,
                            .worker_timeout_usec = DEFAULT_WORKER_TIMEOUT_USEC};
+}
+
+int64_t settings_timeout(const Settings *settings, int64_t suite_usec)
+{
+    if (settings->timeout_usec != TIMEOUT_AUTO)
+        return settings->timeout_usec;
+    return suite_usec > 0 ? suite_usec : DEFAULT_TIMEOUT_USEC;
 }
 
 void settings_clear(Settings *settings)

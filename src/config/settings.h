@@ -13,7 +13,7 @@ enum {
 };
 
 #define NETWORK_CHOICES "auto|loopback|host"
-#define WAIT_TIMEOUT_AUTO (-1)
+#define TIMEOUT_AUTO (-1)
 
 typedef enum {
     SERIAL_LANE,
@@ -60,7 +60,7 @@ typedef struct {
     bool allow_unmatched;
     int minimum_expected_tests;
 
-    int64_t timeout_usec; /* 0: none */
+    int64_t timeout_usec; /* read it with settings_timeout */
     int64_t run_timeout_usec;
     int64_t wait_timeout_usec;
     bool fail_fast;
@@ -120,6 +120,9 @@ extern const Setting settings_table[];
 
 void settings_init(Settings *settings);
 void settings_clear(Settings *settings);
+
+/* The limit for one test, 0 for none: the user's, or else the suite's own, if that is not 0. */
+int64_t settings_timeout(const Settings *settings, int64_t suite_usec);
 
 const Setting *setting_named(const char *name);
 

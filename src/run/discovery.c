@@ -142,7 +142,7 @@ bool discovery_advance(Discovery *discovery)
         return take_answer(discovery);
 
     const Run *run = discovery->station->run;
-    int64_t waited = run_now(run) - discovery->asked_at, limit = run->settings->timeout_usec;
+    int64_t waited = run_now(run) - discovery->asked_at, limit = settings_timeout(run->settings, 0);
     bool overdue = limit > 0 && waited > limit + ALLOWANCE_USEC;
     if (host_state(discovery->host) != HOST_EXITED && !overdue)
         return false;

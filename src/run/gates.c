@@ -99,12 +99,9 @@ const char *gates_stop_reason(const Gates *gates, const Subject *subject)
 
 int64_t gates_test_limit(const Run *run, const Subject *subject, const Test *test)
 {
-    Settings usual;
-    settings_init(&usual);
     int64_t own = subject->catalog->rules->gates.hang_limit_usec;
-    int64_t limit =
-        test != NULL ? config_timeout_of(run->request->config, test) : run->settings->timeout_usec;
-    return own > 0 && limit == usual.timeout_usec ? own : limit;
+    return test != NULL ? config_timeout_of(run->request->config, test, own)
+                        : settings_timeout(run->settings, own);
 }
 
 bool gates_allow_no_tests(const Run *run)

@@ -177,7 +177,7 @@ Host *station_acquire(Station *station, Subject *subject, HostMode mode, GError 
         berth->used = station->has_worked = true;
         return berth->host;
     }
-    int64_t limit = station->run->settings->timeout_usec;
+    int64_t limit = settings_timeout(station->run->settings, 0);
     int64_t allowance = is_covered(berth) ? INSTRUMENTING_ALLOWANCE_USEC : START_ALLOWANCE_USEC;
     if (state == HOST_EXITED ||
         (limit > 0 && run_now(station->run) - berth->started_at > limit + allowance)) {

@@ -8,9 +8,9 @@
 
 int64_t waiting_limit(const Config *config, int64_t suite_limit)
 {
-    if (config->settings.wait_timeout_usec != WAIT_TIMEOUT_AUTO)
+    if (config->settings.wait_timeout_usec != TIMEOUT_AUTO)
         return config->settings.wait_timeout_usec;
-    int64_t longest = config->settings.timeout_usec;
+    int64_t longest = settings_timeout(&config->settings, 0);
     for (size_t i = 0; longest > 0 && i < config->timeouts->len; i++) {
         int64_t limit = ((Rule *)config->timeouts->pdata[i])->usec;
         longest = limit == 0 ? 0 : MAX(longest, limit);

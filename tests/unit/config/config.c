@@ -68,9 +68,9 @@ static void test_timeouts(void)
     const Test *both = sample_add(tests, FRAMEWORK_XUNIT2, "Cart", "Slow");
     const Test *second = sample_add(tests, FRAMEWORK_XUNIT2, "Cart", "Add");
     const Test *neither = sample_add(tests, FRAMEWORK_XUNIT2, "Tax", "Add");
-    g_assert_cmpint(config_timeout_of(config, both), ==, 0);
-    g_assert_cmpint(config_timeout_of(config, second), ==, 2000000);
-    g_assert_cmpint(config_timeout_of(config, neither), ==, 5000);
+    g_assert_cmpint(config_timeout_of(config, both, 7), ==, 0);
+    g_assert_cmpint(config_timeout_of(config, second, 7), ==, 2000000);
+    g_assert_cmpint(config_timeout_of(config, neither, 7), ==, 5000);
 }
 
 static void test_errors(void)

@@ -28,7 +28,10 @@ static void test_values(void)
 {
     Settings settings;
     settings_init(&settings);
-    g_assert_cmpint(settings.timeout_usec, ==, 600000000);
+    g_assert_cmpint(settings_timeout(&settings, 0), ==, 600000000);
+    g_assert_cmpint(settings_timeout(&settings, 7), ==, 7);
+    /* A limit that the user gives wins over the suite's, also when it equals the default. */
+    g_assert_cmpint(settings_timeout(&(Settings){.timeout_usec = 600000000}, 7), ==, 600000000);
     apply(&settings, "jobs", "1024");
     g_assert_cmpint(settings.jobs, ==, MAX_JOBS);
     apply(&settings, "jobs", "Auto");
