@@ -3,6 +3,7 @@ sources = files(
   'admission.c',
   'backlog.c',
   'costs.c',
+  'partition.c',
   'ranking.c',
   'rerun.c',
   'scheduler.c',

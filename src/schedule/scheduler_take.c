@@ -187,14 +187,17 @@ static GArray *slice_units(const Taker *taker, const Backlog *backlog)
     return units;
 }
 
+static int64_t start_gap(const Scheduler *scheduler, int64_t host_usec)
+{
+    return scheduler->admission != NULL ? admission_start_gap(scheduler->admission, host_usec) : 0;
+}
+
 /* When `width` lanes would have done the work that is left, given that those which are not busy
  * start one after another. So the first slices are longer than the last. */
 static int64_t ramped_end(const Taker *taker, int64_t left, int64_t width, int64_t host_usec)
 {
     const Scheduler *scheduler = taker->scheduler;
-    int64_t gap =
-        scheduler->admission != NULL ? admission_start_gap(scheduler->admission, host_usec) : 0;
-    int64_t lanes = 1;
+    int64_t gap = start_gap(scheduler, host_usec), lanes = 1;
     for (int lane = 0; lane < scheduler->lanes; lane++)
         lanes += scheduler->leases[lane].backlog != NULL;
     for (int64_t start = gap; lanes < width && start < left / lanes; start += gap) {
@@ -202,6 +205,28 @@ static int64_t ramped_end(const Taker *taker, int64_t left, int64_t width, int64
         lanes++;
     }
     return left / MIN(lanes, width);
+}
+
+/* When each of `width` lanes could have a new host, but for those that can go on with their own. */
+static GArray *host_starts(const Taker *taker, const Backlog *backlog, int64_t width,
+                           int64_t own_usec)
+{
+    const Scheduler *scheduler = taker->scheduler;
+    int64_t host_usec = backlog_host_usec(backlog), lanes = 1;
+    GArray *starts = g_array_new(false, false, sizeof(int64_t));
+    g_array_append_val(starts, own_usec);
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        const Lease *lease = &scheduler->leases[lane];
+        int64_t start = scheduler_lease_left(lease, taker->now) + host_usec;
+        lanes += lease->backlog != NULL;
+        if (lease->backlog != NULL && !scheduler_find_next(scheduler, lane, backlog, &(size_t){0}))
+            g_array_append_val(starts, start);
+    }
+    for (int64_t start = own_usec; lanes < width; lanes++) {
+        start += start_gap(scheduler, host_usec);
+        g_array_append_val(starts, start);
+    }
+    return starts;
 }
 
 /* A slice ends short of its target by half a unit on average, and more often at a long one. */
@@ -224,9 +249,12 @@ static bool choose_slice(const Taker *taker, const Backlog *backlog, size_t *out
     bool is_free = is_first && (backlog->suite == taker->warm || !scheduler->frugal);
     int64_t width, left = left_to_share(taker, backlog, &width);
     int64_t host_usec = backlog->jump_usec > 0 ? backlog->jump_usec : backlog_host_usec(backlog);
-    SliceTerms terms = {MAX(ramped_end(taker, left, width, host_usec) + usual_shortfall(backlog),
-                            backlog_longest_usec(backlog)),
-                        is_free ? 0 : host_usec, backlog->guessed_tests > 0, !is_free};
+    bool is_guess = backlog->guessed_tests > 0;
+    int64_t end =
+        ramped_end(taker, left, width, host_usec) + (is_guess ? usual_shortfall(backlog) : 0);
+    g_autoptr(GArray) starts = host_starts(taker, backlog, width, is_free ? 0 : host_usec);
+    SliceTerms terms = {MAX(end, backlog_longest_usec(backlog)), is_free ? 0 : host_usec, is_guess,
+                        !is_free, starts};
     g_autoptr(GArray) units = slice_units(taker, backlog);
     return slice_choose(units, terms, out_index);
 }

@@ -1,11 +1,5 @@
 #include "schedule/slices.h"
 
-/* Units with adjacent positions: [first, end). */
-typedef struct {
-    size_t first, end;
-    int64_t usec;
-} Range;
-
 /* A place to begin. The greater rank wins, and then the longer time. */
 typedef struct {
     size_t index;
@@ -33,18 +27,17 @@ static void consider(Search *search, Start start)
         search->best = start;
 }
 
-/* Takes units off the front of `rest` while they fit; the first one always, if `at_least_one`. */
-static Range cut(const Search *search, Range *rest, int64_t room, bool at_least_one)
+/* Takes units off the front of `rest` while they fit, and returns their time. */
+static int64_t cut(const Search *search, Slice *rest, int64_t room)
 {
-    Range front = {rest->first, rest->first};
-    while (front.end < rest->end && ((at_least_one && front.end == front.first) ||
-                                     front.usec + search->units[front.end].usec <= room))
-        front.usec += search->units[front.end++].usec;
-    *rest = (Range){front.end, rest->end, rest->usec - front.usec};
-    return front;
+    int64_t usec = 0;
+    while (rest->first < rest->end && usec + search->units[rest->first].usec <= room)
+        usec += search->units[rest->first++].usec;
+    rest->usec -= usec;
+    return usec;
 }
 
-static bool has_failure(const Search *search, Range slice)
+static bool has_failure(const Search *search, Slice slice)
 {
     for (size_t i = slice.first; i < slice.end; i++)
         if (search->units[i].failed_last)
@@ -52,33 +45,34 @@ static bool has_failure(const Search *search, Range slice)
     return false;
 }
 
-/* With times to go by, the longest slice goes first. `reached_usec` is as for the first unit. */
-static void consider_slices(Search *search, Range rest, int64_t reached_usec)
+/* With times to go by, the longest slice goes first. */
+static void consider_plan(Search *search, const GArray *units)
 {
-    while (rest.first < rest.end) {
-        Range slice = cut(search, &rest, search->terms.target_usec, true);
-        if (reached_usec == NO_HOST_AHEAD || reached_usec > search->terms.host_usec)
-            consider(search,
-                     (Start){slice.first, has_failure(search, slice) ? RANK_FAILED : RANK_UNREACHED,
-                             slice.usec});
-        reached_usec += reached_usec != NO_HOST_AHEAD ? slice.usec : 0;
+    SliceTerms terms = search->terms;
+    g_autoptr(GArray) slices =
+        partition_plan(units, terms.starts, terms.host_usec, terms.target_usec);
+    for (size_t i = 0; i < slices->len; i++) {
+        Slice slice = g_array_index(slices, Slice, i);
+        consider(search,
+                 (Start){slice.first, has_failure(search, slice) ? RANK_FAILED : RANK_UNREACHED,
+                         slice.usec});
     }
 }
 
 /* Guesses may be far off, so hosts begin as far apart as their shares allow. */
-static void consider_middle(Search *search, Range rest, int64_t reached_usec)
+static void consider_middle(Search *search, Slice rest, int64_t reached_usec)
 {
     int64_t whole = rest.usec, target = search->terms.target_usec;
     if (reached_usec != NO_HOST_AHEAD) {
         int64_t slices = MAX((whole + target / 2) / target, 1);
-        reached_usec += cut(search, &rest, whole / slices * ((slices - 1) / 2), false).usec;
+        reached_usec += cut(search, &rest, whole / slices * ((slices - 1) / 2));
     }
     if (reached_usec == NO_HOST_AHEAD || reached_usec > search->terms.host_usec)
         consider(search, (Start){rest.first, RANK_UNREACHED, whole});
 }
 
 /* The cut at which the host that is ahead and the new one end soonest. */
-static void consider_relief(Search *search, Range range, int64_t reached_usec)
+static void consider_relief(Search *search, Slice range, int64_t reached_usec)
 {
     int64_t unaided = reached_usec + range.usec, soonest = INT64_MAX;
     Start start = {.rank = RANK_RELIEVES, .usec = unaided};
@@ -92,47 +86,44 @@ static void consider_relief(Search *search, Range range, int64_t reached_usec)
         consider(search, start);
 }
 
-static void consider_range(Search *search, Range range)
+static void consider_range(Search *search, Slice range)
 {
     int64_t reached_usec = search->units[range.first].reached_usec;
     if (reached_usec != NO_HOST_AHEAD) {
         consider_relief(search, range, reached_usec);
-        reached_usec += cut(search, &range, search->terms.target_usec - reached_usec, false).usec;
+        reached_usec += cut(search, &range, search->terms.target_usec - reached_usec);
     }
-    if (range.first < range.end)
-        (search->terms.is_guess ? consider_middle : consider_slices)(search, range, reached_usec);
+    if (search->terms.is_guess && range.first < range.end)
+        consider_middle(search, range, reached_usec);
 }
 
 bool slice_choose(const GArray *units, SliceTerms terms, size_t *out_index)
 {
     Search search = {(const SliceUnit *)units->data, terms};
     search.terms.target_usec = MAX(terms.target_usec, 1);
-    for (Range range = {0}; range.first < units->len; range = (Range){range.end, range.end}) {
-        do
-            range.usec += search.units[range.end++].usec;
-        while (range.end < units->len &&
-               search.units[range.end].position == search.units[range.end - 1].position + 1);
-        consider_range(&search, range);
-    }
+    for (Slice range = {0}; range.end < units->len; consider_range(&search, range))
+        range = partition_range_at(units, range.end);
+    if (!terms.is_guess)
+        consider_plan(&search, units);
     *out_index = search.best.index;
     return search.best.rank != RANK_NONE;
 }
 
-static void rank_cuts(const int64_t *usec, Range range, int64_t *ranks)
+static void rank_cuts(const int64_t *usec, Slice range, int64_t *ranks)
 {
     if (range.end - range.first < 2)
         return;
-    Range front = {range.first, range.first + 1, usec[range.first]};
+    Slice front = {range.first, range.first + 1, usec[range.first]};
     while (front.end + 1 < range.end && 2 * front.usec + usec[front.end] < range.usec)
         front.usec += usec[front.end++];
     ranks[front.end] = range.usec;
     rank_cuts(usec, front, ranks);
-    rank_cuts(usec, (Range){front.end, range.end, range.usec - front.usec}, ranks);
+    rank_cuts(usec, (Slice){front.end, range.end, range.usec - front.usec}, ranks);
 }
 
 void slice_rank_starts(const int64_t *usec, size_t count, int64_t *out_ranks)
 {
-    Range all = {0, count};
+    Slice all = {0, count};
     for (size_t i = 0; i < count; i++)
         all.usec += usec[i];
     if (count > 0)

@@ -1,25 +1,13 @@
 /* Where a new host is to begin, in a suite whose hosts each run a contiguous slice of its order. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#define NO_HOST_AHEAD (-1)
-
-/* A unit that waits. */
-typedef struct {
-    int64_t position;
-    int64_t usec;
-    bool failed_last;
-    /* When the host that has the unit before it will be free to go on; or NO_HOST_AHEAD. */
-    int64_t reached_usec;
-} SliceUnit;
+#include "schedule/partition.h"
 
 typedef struct {
-    int64_t target_usec; /* what each lane would still have to do, if all ended together */
-    int64_t host_usec;   /* what the new host takes to start */
-    bool is_guess;       /* the times are not from a history */
-    bool must_gain;      /* no slice is better than one that another host would end as soon */
+    int64_t target_usec;  /* what each lane would still have to do, if all ended together */
+    int64_t host_usec;    /* what the new host takes to start */
+    bool is_guess;        /* the times are not from a history */
+    bool must_gain;       /* no slice is better than one that another host would end as soon */
+    const GArray *starts; /* as for partition_plan, with this lane */
 } SliceTerms;
 
 /* `units` are SliceUnits in the order of their positions. Returns whether a new host should start,

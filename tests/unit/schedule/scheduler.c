@@ -291,7 +291,8 @@ static void test_any_run(void)
             .frugal = g_test_rand_bit(),
             .costs = {g_test_rand_int_range(0, 3) * SEC, g_test_rand_int_range(0, 3) * 150 * MSEC},
             .costs_known = g_test_rand_bit(),
-            .unmeasured = g_test_rand_int_range(0, 8) == 0};
+            .unmeasured = g_test_rand_int_range(0, 8) == 0,
+            .tick_usec = 3 * SEC};
         for (int suite = g_test_rand_int_range(0, MAX_SUITES); suite >= 0; suite--)
             add_any_suite(&run, suite);
         simulate(&run);

@@ -30,8 +30,9 @@ typedef struct {
     int lanes;
     bool frugal;
     SuiteCosts costs;
-    bool costs_known; /* before the run */
-    bool unmeasured;  /* batches end with no times, as after a crash */
+    bool costs_known;  /* before the run */
+    bool unmeasured;   /* batches end with no times, as after a crash */
+    int64_t tick_usec; /* how often an idle lane asks; at least 100 ms */
 
     SimulatedSuite suites[MAX_SUITES];
     SimulatedLane lane[MAX_LANES];
@@ -169,7 +170,7 @@ static inline int64_t simulation_step(Simulation *run, Scheduler *scheduler, int
     for (int i = 0; i < run->lanes; i++)
         idle |= run->lane[i].batch == NULL;
     if (idle && next != INT64_MAX && scheduler_waiting(scheduler, NULL) > 0)
-        next = MIN(next, now + 100 * MSEC);
+        next = MIN(next, now + MAX(run->tick_usec, 100 * MSEC));
     return next;
 }
 
