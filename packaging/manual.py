@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REFERENCE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+LINK = re.compile(r"\[([^]]*)\]\([^)]*\)")
 FLAG = re.compile(r"^  (?:-(\w),|   ) --([\w-]+)(?: (\S+))?\s{2,}(\S.*)$", re.M)
 
 
@@ -80,7 +81,7 @@ def man_page(commands: list[Command], version: str) -> str:
         lines += [".PP", "Example:", ".IP", ".EX", roff(command.example), ".EE"]
     lines.append(".SH EXIT STATUS")
     for code, meaning in re.findall(r"^\| (\d+) \| (.*) \|$", REFERENCE.read_text(), re.M):
-        lines += [".TP", code, roff(meaning)]
+        lines += [".TP", code, roff(LINK.sub(r"\1", meaning))]
     lines += [".SH SEE ALSO", "The manual is in share/doc/lanes/docs, below the same prefix."]
     return "\n".join(lines) + "\n"
 
