@@ -34,8 +34,8 @@ static gunichar escaped_pair(const char *at, const char *end)
     return 0x10000 + ((gunichar)(high - 0xD800) << 10) + (gunichar)(low - 0xDC00);
 }
 
-/* A copy with stand-ins for the escapes that jansson refuses, or NULL when there are none. */
-static GString *with_stand_ins(const char *bytes, size_t length)
+/* A copy with substitutes for the escapes that jansson refuses, or NULL when there are none. */
+static GString *with_substitutes(const char *bytes, size_t length)
 {
     GString *copy = NULL;
     const char *end = bytes + length;
@@ -48,8 +48,8 @@ static GString *with_stand_ins(const char *bytes, size_t length)
             if (copy == NULL)
                 copy = g_string_sized_new(length);
             g_string_append_len(copy, kept, at - kept);
-            g_string_append_unichar(copy, unit == 0 ? TEXT_STAND_IN_NUL
-                                                    : TEXT_STAND_IN_SURROGATES + unit - 0xD800);
+            g_string_append_unichar(copy, unit == 0 ? TEXT_SUBSTITUTE_NUL
+                                                    : TEXT_SUBSTITUTE_SURROGATES + unit - 0xD800);
             kept = at += ESCAPE_LENGTH;
         } else {
             at += MIN(2, end - at);
@@ -60,7 +60,7 @@ static GString *with_stand_ins(const char *bytes, size_t length)
 
 json_t *json_parse(const char *bytes, size_t length, GError **error)
 {
-    g_autoptr(GString) copy = with_stand_ins(bytes, length);
+    g_autoptr(GString) copy = with_substitutes(bytes, length);
     json_error_t problem;
     json_t *value = copy != NULL ? json_loadb(copy->str, copy->len, 0, &problem)
                                  : json_loadb(bytes, length, 0, &problem);
@@ -80,7 +80,7 @@ void json_append_for_host(GString *out, const json_t *value)
     const char *end = dumped + strlen(dumped);
     const char *kept = dumped;
     for (const char *at = dumped; (at = strchr(at, '\\')) != NULL;) {
-        int32_t unit = text_stand_in_unit(escaped_pair(at, end));
+        int32_t unit = text_substituted_unit(escaped_pair(at, end));
         if (unit < 0) {
             at += 2;
             continue;

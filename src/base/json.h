@@ -7,13 +7,14 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* Parses a document. NUL and lone surrogates become stand-ins (base/text.h). */
+/* Parses a document. NUL and lone surrogates become substitutes (base/text.h). */
 json_t *json_parse(const char *bytes, size_t length, GError **error);
 
-/* Appends compact ASCII for a host, with stand-ins turned back into what they stand for. */
+/* Appends compact ASCII for a host, with substitutes turned back into what they stand for. */
 void json_append_for_host(GString *out, const json_t *value);
 
-/* Appends a string of strict JSON. Invalid bytes become U+FFFD, and stand-ins stay as they are. */
+/* Appends a string of strict JSON. Invalid bytes become U+FFFD, and substitutes stay as they are.
+ */
 void json_append_text(GString *out, const char *text);
 
 /* A string from any bytes, or JSON null for NULL. */

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-int32_t text_stand_in_unit(gunichar character)
+int32_t text_substituted_unit(gunichar character)
 {
-    if (character == TEXT_STAND_IN_NUL)
+    if (character == TEXT_SUBSTITUTE_NUL)
         return 0;
-    if (character >= TEXT_STAND_IN_SURROGATES && character < TEXT_STAND_IN_SURROGATES + 0x800)
-        return (int32_t)(character - TEXT_STAND_IN_SURROGATES + 0xD800);
+    if (character >= TEXT_SUBSTITUTE_SURROGATES && character < TEXT_SUBSTITUTE_SURROGATES + 0x800)
+        return (int32_t)(character - TEXT_SUBSTITUTE_SURROGATES + 0xD800);
     return -1;
 }
 
@@ -31,7 +31,7 @@ void text_append_printable(GString *out, const char *text, TextShape shape)
         gunichar character = g_utf8_get_char(at);
         if (shape == TEXT_BLOCK && (character == '\n' || character == '\t'))
             continue;
-        int32_t unit = text_stand_in_unit(character);
+        int32_t unit = text_substituted_unit(character);
         if (g_unichar_iscntrl(character) || character == 0xFFFE || character == 0xFFFF)
             unit = (int32_t)character;
         if (unit < 0)

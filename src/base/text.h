@@ -1,7 +1,8 @@
 /* Text as lanes keeps it: valid UTF-8 without NUL.
  *
  * A .NET string may hold NUL or a lone surrogate, which such text cannot. Each is kept as a
- * stand-in from private plane 16, turned back for a host (base/json.h) and spelled out for people.
+ * substitute from private plane 16, turned back for a host (base/json.h) and spelled out for
+ * people.
  */
 #pragma once
 #include <glib.h>
@@ -9,8 +10,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define TEXT_STAND_IN_NUL 0x10F7FDU
-#define TEXT_STAND_IN_SURROGATES 0x10F7FEU /* and the 2,047 after it */
+#define TEXT_SUBSTITUTE_NUL 0x10F7FDU
+#define TEXT_SUBSTITUTE_SURROGATES 0x10F7FEU /* and the 2,047 after it */
 
 typedef enum {
     TEXT_LINE,  /* a name: line breaks and tabs are spelled out too */
@@ -18,12 +19,12 @@ typedef enum {
 } TextShape;
 
 /* Appends `text`, which may be any bytes, so that it is safe for a terminal and legal in XML:
- * control characters, stand-ins and U+FFFE/F become \uXXXX, and invalid bytes U+FFFD. */
+ * control characters, substitutes and U+FFFE/F become \uXXXX, and invalid bytes U+FFFD. */
 void text_append_printable(GString *out, const char *text, TextShape shape);
 char *text_printable(const char *text, TextShape shape);
 
 /* The UTF-16 unit that `character` stands in for, or -1. */
-int32_t text_stand_in_unit(gunichar character);
+int32_t text_substituted_unit(gunichar character);
 
 /* The candidate that takes the fewest edits to become `word`, ignoring ASCII case; NULL when there
  * is none. `candidates` ends in NULL. `out_distance` may be NULL. */

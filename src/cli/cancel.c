@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#define PATIENCE_SECONDS 30
+#define TIMEOUT_SECONDS 30
 
 static bool refuse_many(const GPtrArray *runs, GError **error)
 {
@@ -31,10 +31,10 @@ static bool cancel(const GPtrArray *picked, GString *text, GError **error)
         return fail(error, EXIT_SETUP, "run %s is in another container; cancel it there", run->id);
     if (kill(pid, SIGTERM) != 0 && errno != ESRCH)
         return fail_errno(error, EXIT_SETUP, "cannot signal run %s (pid %d)", run->id, pid);
-    if (!known_runs_await(picked, g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND))
+    if (!known_runs_await(picked, g_get_monotonic_time() + TIMEOUT_SECONDS * G_TIME_SPAN_SECOND))
         return fail(error, EXIT_SETUP,
                     "run %s has not ended after %d s; it may be suspended. `kill -KILL %d` ends it",
-                    run->id, PATIENCE_SECONDS, pid);
+                    run->id, TIMEOUT_SECONDS, pid);
     g_autoptr(Digest) digest = known_run_digest(run, error);
     if (digest != NULL)
         digest_print_outcome(digest, &(Page){g_string_append(text, "Run ")});

@@ -45,11 +45,11 @@ static char *find_run(const char *word, Record **out, GError **error)
     return NULL;
 }
 
-static bool refuse_lane(const Script *script, const Record *record, GError **error)
+static bool refuse_lane(const Replay *replay, const Record *record, GError **error)
 {
     g_autoptr(GString) lanes = g_string_new(NULL);
-    for (size_t i = 0; i < script->lanes->len; i++)
-        g_string_append_printf(lanes, " %d", GPOINTER_TO_INT(script->lanes->pdata[i]));
+    for (size_t i = 0; i < replay->lanes->len; i++)
+        g_string_append_printf(lanes, " %d", GPOINTER_TO_INT(replay->lanes->pdata[i]));
     if (lanes->len == 0)
         return fail(error, EXIT_USAGE,
                     "that report does not say what each lane did; give its events.jsonl");
@@ -66,9 +66,9 @@ int command_replay(char **arguments, GError **error)
     bool is_local = !is_results(options.targets[0]),
          is_named = !is_local || is_run_id(options.targets[0]);
     g_autofree char *file = find_run(options.targets[0], &record, error);
-    g_autoptr(Script) script = script_new(options.own.lane);
-    if (file == NULL || !recall_read(file, script_on_event, script, error) ||
-        (script->requests->len == 0 && !refuse_lane(script, record, error)) ||
+    g_autoptr(Replay) replay = replay_new(options.own.lane);
+    if (file == NULL || !recall_read(file, replay_on_event, replay, error) ||
+        (replay->requests->len == 0 && !refuse_lane(replay, record, error)) ||
         (is_local && !recall_options(&options, arguments, "replay", record, error)) ||
         !spread_read(&options, arguments, SPREAD_NONE, error))
         return EXIT_USAGE;
@@ -81,7 +81,7 @@ int command_replay(char **arguments, GError **error)
     if (settings->results_folder == NULL)
         settings->results_folder = g_build_filename(root, WORKSPACE_STATE, "replay", NULL);
     RunRequest request = options_request(&options);
-    request.replay = script;
+    request.replay = replay;
     request.targets += is_named;
     g_autoptr(GPtrArray) recorded = record_targets(record);
     if (is_local && request.targets[0] == NULL)

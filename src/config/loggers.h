@@ -1,4 +1,4 @@
-/* The loggers of `dotnet test`, as wishes for the reports that lanes writes itself. */
+/* The loggers of `dotnet test`, as options for the reports that lanes writes itself. */
 #pragma once
 #include "base/error.h"
 #include "model/outputs.h"

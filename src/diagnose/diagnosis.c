@@ -58,7 +58,7 @@ static void name_culprits(Diagnosis *diagnosis, const Trial *failure)
     } else if (finding->cause == CAUSE_ISOLATION) {
         add_mentioned(diagnosis, "path", HIDDEN_PATH);
         add_mentioned(diagnosis, "server", ADDRESS);
-        if (diagnosis->culprits->len == 0 && failure->was_rebuffed)
+        if (diagnosis->culprits->len == 0 && failure->had_connect_failure)
             add_culprit(diagnosis, "network", "an address outside the lane", NULL);
     }
 }
@@ -149,14 +149,14 @@ static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Run *run, co
 {
     Cause cause = diagnosis->finding->cause;
     return (cause == CAUSE_BROKEN || cause == CAUSE_RANDOM) && run->cores <= 2 &&
-           ((Test *)diagnosis->victim->tests->pdata[0])->suite->protocol == PROTOCOL_VSTEST &&
+           ((Test *)diagnosis->target->tests->pdata[0])->suite->protocol == PROTOCOL_VSTEST &&
            failure != NULL && failure->duration_usec >= SHORTEST_WAIT_USEC;
 }
 
 static char *command_for(const Diagnosis *diagnosis, const Run *run)
 {
     const Setup *found = &diagnosis->finding->hunt.found;
-    const Test *test = diagnosis->victim->tests->pdata[0];
+    const Test *test = diagnosis->target->tests->pdata[0];
     Cause cause = diagnosis->finding->cause;
     bool has_company =
         (cause == CAUSE_POLLUTED || cause == CAUSE_CONFLICT) && found->others->len > 0;
@@ -174,7 +174,7 @@ static char *command_for(const Diagnosis *diagnosis, const Run *run)
                                other->suite != test->suite ? target : "", word);
     }
     g_string_append_printf(flags, " --try %s", kinds[found->kind]);
-    return publish_why_command(run, test->suite, diagnosis->victim->name, flags->str);
+    return publish_why_command(run, test->suite, diagnosis->target->name, flags->str);
 }
 
 void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *suspects,

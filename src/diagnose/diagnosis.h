@@ -12,7 +12,7 @@ typedef struct {
 } Culprit;
 
 typedef struct {
-    const Victim *victim;
+    const Target *target;
     const Series *series;
     const Finding *finding;
     const char *from_run; /* the id of the recorded failure's; or NULL */

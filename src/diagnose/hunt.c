@@ -99,7 +99,7 @@ static bool suffices(const Trail *trail, GPtrArray *tests, Count *out_count)
     return hits(trail->hunt, *out_count) > 0;
 }
 
-/* Where tests overlap, one may only shift the time at which another meets the victim. So a conflict
+/* Where tests overlap, one may only shift the time at which another meets the target. So a conflict
  * is laid to a single test, or to none. */
 static GPtrArray *single_out(const Trail *trail, const GPtrArray *tests, Count *out_count)
 {

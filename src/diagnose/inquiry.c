@@ -40,48 +40,48 @@ static void tell(const char *line, void *data)
     run_notice(bench->run, NOTICE_INFO, "experiment", "%7s  %s", time, shown);
 }
 
-static bool refuse_blank(const Victim *victim, const Series *series, GError **error)
+static bool refuse_blank(const Target *target, const Series *series, GError **error)
 {
     const char *reason = ((Trial *)series->trials->pdata[0])->message;
-    return fail(error, EXIT_INCOMPLETE, "%s neither passed nor failed%s%s", victim->name,
+    return fail(error, EXIT_INCOMPLETE, "%s neither passed nor failed%s%s", target->name,
                 reason != NULL ? ": " : "", reason != NULL ? reason : "");
 }
 
-static const Deed *recall_failure(const Inquiry *inquiry, Run *run, const Victim *victim)
+static const Deed *recall_failure(const Inquiry *inquiry, Run *run, const Target *target)
 {
     const Record *record = inquiry->record;
-    const Test *test = victim->tests->pdata[0];
-    const Deed *failure = record != NULL ? record_failure(record, victim->name) : NULL;
+    const Test *test = target->tests->pdata[0];
+    const Deed *failure = record != NULL ? record_failure(record, target->name) : NULL;
     if (failure == NULL || !g_str_equal(failure->test->method, test->method)) {
         run_notice(run, NOTICE_INFO, "why",
-                   "no failure of %s is on record, so lanes tries to provoke one", victim->name);
+                   "no failure of %s is on record, so lanes tries to provoke one", target->name);
         return NULL;
     }
     g_autofree char *binaries = hash_spelled(subject_of(run, test->suite)->binaries);
     const char *recorded = g_hash_table_lookup(record->binaries, failure->test->suite);
-    run_notice(run, NOTICE_INFO, "why", "%s failed in run %s%s", victim->name, record->id,
+    run_notice(run, NOTICE_INFO, "why", "%s failed in run %s%s", target->name, record->id,
                recorded != NULL && !g_str_equal(recorded, binaries)
                    ? ", on other binaries than these"
                    : "");
     return failure;
 }
 
-static bool diagnose(Inquiry *inquiry, Bench *bench, Series *series, const Victim *victim,
+static bool diagnose(Inquiry *inquiry, Bench *bench, Series *series, const Target *target,
                      GError **error)
 {
     Run *run = bench->run;
     g_auto(Suspects) suspects =
-        suspects_new(victim->tests->pdata[0],
+        suspects_new(target->tests->pdata[0],
                      bench->budget_usec > 0 ? bench->budget_usec / PARTS_OF_BUDGET : INT64_MAX);
-    scene_add_tests(&suspects, run, bench->lab, victim);
-    const Deed *failure = recall_failure(inquiry, run, victim);
+    scene_add_tests(&suspects, run, bench->lab, target);
+    const Deed *failure = recall_failure(inquiry, run, target);
     if (failure != NULL)
         scene_add_failure(&suspects, run, inquiry->record, failure);
 
     Finding finding = search_cause(series, &suspects, inquiry->may_go_outside,
                                    run->settings->shuffle != 0 ? (uint32_t)run->settings->shuffle
                                                                : g_random_int());
-    g_auto(Diagnosis) diagnosis = {victim, series, &finding,
+    g_auto(Diagnosis) diagnosis = {target, series, &finding,
                                    failure != NULL ? inquiry->record->id : NULL,
                                    run_now(run) - bench->began};
     diagnosis_complete(&diagnosis, run, &suspects, inquiry->may_go_outside);
@@ -95,16 +95,16 @@ static bool diagnose(Inquiry *inquiry, Bench *bench, Series *series, const Victi
         return fail(error, EXIT_VOID, "%s, so the experiments show nothing", run->stop_reason);
     if (run->stop == STOP_ERROR)
         return run_stop_as_error(run, error);
-    return series->is_over || count_runs(series->alone) > 0 || refuse_blank(victim, series, error);
+    return series->is_over || count_runs(series->alone) > 0 || refuse_blank(target, series, error);
 }
 
-static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Victim *victim,
+static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Target *target,
                      GError **error)
 {
     g_autoptr(GPtrArray) tests = scene_selected(bench->run), others = g_ptr_array_new();
     for (const char *const *word = inquiry->others; *word != NULL; word++) {
-        g_auto(Victim) other = {0};
-        if (!naming_find(*word, tests, ((Test *)victim->tests->pdata[0])->suite->label, &other,
+        g_auto(Target) other = {0};
+        if (!naming_find(*word, tests, ((Test *)target->tests->pdata[0])->suite->label, &other,
                          error))
             return false;
         if (inquiry->trial == TRIAL_LANE && !lab_may_overlap(bench->lab, other.tests->pdata[0]))
@@ -113,7 +113,7 @@ static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Victi
         g_ptr_array_extend(others, other.tests, NULL, NULL);
     }
     const Deed *failure =
-        inquiry->record != NULL ? record_failure(inquiry->record, victim->name) : NULL;
+        inquiry->record != NULL ? record_failure(inquiry->record, target->name) : NULL;
     Setup setup = {inquiry->trial, others,
                    .pause_usec =
                        search_pause(failure != NULL ? failure->ended - failure->began : 0)};
@@ -121,12 +121,12 @@ static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Victi
     if (bench->run->stop != STOP_NONE)
         return run_stop_as_error(bench->run, error);
     if (count_runs(count) == 0)
-        return refuse_blank(victim, series, error);
+        return refuse_blank(target, series, error);
 
     const Trial *trial = series->trials->pdata[0];
     g_autofree char *how = setup_describe(&setup);
     Page page = {inquiry->text};
-    page_add(&page, STYLE_PLAIN, "%s %s %s", victim->name, trial->failed ? "failed" : "passed",
+    page_add(&page, STYLE_PLAIN, "%s %s %s", target->name, trial->failed ? "failed" : "passed",
              how);
     page_end_line(&page);
     g_autofree char *detail =
@@ -134,7 +134,7 @@ static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Victi
     if (trial->failed)
         page_add_block(&page, STYLE_PLAIN, 4, detail);
     inquiry->document =
-        json_pack("{s:i, s:o, s:b, s:o}", "version", 1, "test", json_text(victim->name), "failed",
+        json_pack("{s:i, s:o, s:b, s:o}", "version", 1, "test", json_text(target->name), "failed",
                   trial->failed, "message", json_text(trial->message));
     inquiry->code = trial->failed ? EXIT_FAILED : EXIT_PASSED;
     return true;
@@ -146,16 +146,16 @@ static bool inquire(Run *run, void *data, GError **error)
     const Deed *failure =
         inquiry->record != NULL ? record_failure(inquiry->record, inquiry->word) : NULL;
     g_autoptr(GPtrArray) tests = scene_selected(run);
-    g_auto(Victim) victim = {0};
-    if (!naming_find(inquiry->word, tests, failure != NULL ? failure->test->suite : NULL, &victim,
+    g_auto(Target) target = {0};
+    if (!naming_find(inquiry->word, tests, failure != NULL ? failure->test->suite : NULL, &target,
                      error))
         return false;
     int width = run->settings->jobs != JOBS_AUTO ? run->width : MIN(run->width, run->cores);
-    g_autoptr(Lab) lab = lab_new(run, &victim, 1, width);
+    g_autoptr(Lab) lab = lab_new(run, &target, 1, width);
     Bench bench = {run, lab, run_now(run), inquiry->budget_usec};
     g_auto(Series) series = series_new(
         (Apparatus){run_trials, budget_left, tell, &bench, run_shares_network(run) ? 1 : width});
-    return (inquiry->trial == NO_TRIAL ? diagnose : try_once)(inquiry, &bench, &series, &victim,
+    return (inquiry->trial == NO_TRIAL ? diagnose : try_once)(inquiry, &bench, &series, &target,
                                                               error);
 }
 

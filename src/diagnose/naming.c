@@ -54,10 +54,10 @@ static bool check_one_method(const char *word, const GPtrArray *tests, GError **
                 g_hash_table_size(methods), list->str);
 }
 
-bool naming_find(const char *word, const GPtrArray *tests, const char *suite, Victim *out,
+bool naming_find(const char *word, const GPtrArray *tests, const char *suite, Target *out,
                  GError **error)
 {
-    *out = (Victim){g_ptr_array_new()};
+    *out = (Target){g_ptr_array_new()};
     /* Discovery may know a row only by its method. */
     g_autofree char *method = g_strchomp(g_strndup(word, strcspn(word, "(")));
     const char *words[] = {word, method};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/naming.h"
-#include "model/script.h"
+#include "model/replay.h"
 
 typedef struct {
     PastTest *test;

@@ -17,12 +17,12 @@ GPtrArray *scene_selected(const Run *run)
     return tests;
 }
 
-void scene_add_tests(Suspects *suspects, const Run *run, const Lab *lab, const Victim *victim)
+void scene_add_tests(Suspects *suspects, const Run *run, const Lab *lab, const Target *target)
 {
     g_autoptr(GPtrArray) tests = scene_selected(run);
     for (size_t i = 0; i < tests->len; i++) {
         Test *test = tests->pdata[i];
-        if (g_ptr_array_find(victim->tests, test, NULL))
+        if (g_ptr_array_find(target->tests, test, NULL))
             continue;
         g_ptr_array_add(suspects->all, test);
         if (!lab_may_overlap(lab, test))

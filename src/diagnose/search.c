@@ -189,7 +189,7 @@ static bool try_neighbours(Search *search, TrialKind kind, const GPtrArray *test
 static bool explain_failure(Search *search)
 {
     const Suspects *suspects = search->suspects;
-    bool has_threads = suspects->victim->suite->protocol != PROTOCOL_COMMAND;
+    bool has_threads = suspects->target->suite->protocol != PROTOCOL_COMMAND;
     return conclude(search, try_earlier_tests(search), CAUSE_POLLUTED) ||
            (search_deadline_behind(suspects->failure_usec) > 0 && try_load(search)) ||
            try_neighbours(search, TRIAL_THREADS, suspects->in_threads, true) ||

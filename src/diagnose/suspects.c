@@ -9,9 +9,9 @@ enum {
     LEAST_WORD = 4,
 };
 
-Suspects suspects_new(const Test *victim, int64_t most_usec)
+Suspects suspects_new(const Test *target, int64_t most_usec)
 {
-    return (Suspects){victim,
+    return (Suspects){target,
                       NULL,
                       g_ptr_array_new(),
                       g_hash_table_new(NULL, NULL),
@@ -55,7 +55,7 @@ GPtrArray *suspects_near(const Suspects *suspects, bool same_class)
     GPtrArray *near = g_ptr_array_new();
     for (size_t i = 0; i < suspects->all->len; i++) {
         Test *test = suspects->all->pdata[i];
-        if (same_class ? is_kin(test, suspects->victim) : test->suite == suspects->victim->suite)
+        if (same_class ? is_kin(test, suspects->target) : test->suite == suspects->target->suite)
             g_ptr_array_add(near, test);
     }
     return near;
@@ -66,7 +66,7 @@ static bool may_join(const Suspects *suspects, TrialKind kind, const Test *test)
     return ((kind != TRIAL_THREADS && kind != TRIAL_LANE) ||
             !g_hash_table_contains(suspects->apart, test)) &&
            ((kind != TRIAL_THREADS && kind != TRIAL_WITH) ||
-            test->suite == suspects->victim->suite);
+            test->suite == suspects->target->suite);
 }
 
 void setups_add_all(GArray *setups, const Suspects *suspects, TrialKind kind,
@@ -123,14 +123,14 @@ void setups_add_likeliest(GArray *setups, const Suspects *suspects, TrialKind ki
 {
     if (tests->len <= LIKELIEST)
         return;
-    g_autofree char *told = g_strjoin(" ", suspects->victim->name, suspects->message, NULL);
+    g_autofree char *told = g_strjoin(" ", suspects->target->name, suspects->message, NULL);
     g_autofree char *text = g_ascii_strdown(told, -1);
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(Ranked));
     for (unsigned i = 0; i < tests->len; i++) {
         const Test *test = tests->pdata[i];
         g_autofree char *key = test_method_key(test);
         g_array_append_val(ranks,
-                           ((Ranked){i, shared_words(key, text) + is_kin(test, suspects->victim)}));
+                           ((Ranked){i, shared_words(key, text) + is_kin(test, suspects->target)}));
     }
     g_array_sort(ranks, likeliest_first);
     g_array_sort(g_array_set_size(ranks, LIKELIEST), by_place);

@@ -3,9 +3,9 @@
 
 #include "diagnose/series.h"
 
-/* The lists hold borrowed Tests, and never the victim. */
+/* The lists hold borrowed Tests, and never the target. */
 typedef struct {
-    const Test *victim;
+    const Test *target;
     const char *message; /* of its failure; may be NULL */
     GPtrArray *all;      /* in the order of discovery */
     GHashTable *apart;   /* those that a resource keeps from running beside it */
@@ -18,7 +18,7 @@ typedef struct {
     int64_t failure_usec;             /* 0 without one */
 } Suspects;
 
-Suspects suspects_new(const Test *victim, int64_t most_usec);
+Suspects suspects_new(const Test *target, int64_t most_usec);
 void suspects_clear(Suspects *suspects);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Suspects, suspects_clear)
 
@@ -35,5 +35,5 @@ void setups_add_all(GArray *setups, const Suspects *suspects, TrialKind kind,
 void setups_add_half(GArray *setups, const Suspects *suspects, const GPtrArray *tests,
                      GRand *random);
 
-/* Those of the victim's class, or of its suite. */
+/* Those of the target's class, or of its suite. */
 GPtrArray *suspects_near(const Suspects *suspects, bool same_class);

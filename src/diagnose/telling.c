@@ -80,7 +80,7 @@ void telling_append(GString *out, const Diagnosis *diagnosis)
 {
     Page page = {out};
     Cause cause = diagnosis->finding->cause;
-    page_add(&page, STYLE_PLAIN, "%s", diagnosis->victim->name);
+    page_add(&page, STYLE_PLAIN, "%s", diagnosis->target->name);
     page_end_line(&page);
     g_autofree char *verdict = g_strconcat(cause != CAUSE_UNKNOWN ? cause_names[cause] : "none",
                                            ": ", causes[cause].meaning, NULL);
@@ -145,8 +145,8 @@ json_t *telling_json(const Diagnosis *diagnosis)
     return json_pack(
         "{s:i, s:o, s:o, s:s?, s:o, s:o, s:o, s:{s:f, s:f, s:f}, s:o, s:o, s:o, s:o, s:o, s:s, "
         "s:o, s:i, s:f}",
-        "version", 1, "test", printable(diagnosis->victim->name, TEXT_LINE), "suite",
-        json_text(((Test *)diagnosis->victim->tests->pdata[0])->suite->label), "verdict",
+        "version", 1, "test", printable(diagnosis->target->name, TEXT_LINE), "suite",
+        json_text(((Test *)diagnosis->target->tests->pdata[0])->suite->label), "verdict",
         cause_names[finding->cause], "culprits", culprits, "with",
         is_found ? count_json(finding->hunt.with) : json_null(), "alone",
         count_json(is_found ? finding->hunt.without : series->alone), "rate", "estimate",

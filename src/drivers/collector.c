@@ -8,7 +8,7 @@
 #include <glib-unix.h>
 #include <sys/socket.h>
 
-#define PATIENCE_SECONDS 600 /* for each of its two jobs */
+#define TIMEOUT_SECONDS 600 /* for each of its two jobs */
 
 enum {
 
@@ -50,8 +50,7 @@ static gboolean on_overdue(void *data)
 {
     Collector *collector = data;
     collector->timer = 0;
-    complain(collector,
-             "The data collector gave no answer in " G_STRINGIFY(PATIENCE_SECONDS) " s.");
+    complain(collector, "The data collector gave no answer in " G_STRINGIFY(TIMEOUT_SECONDS) " s.");
     set_state(collector, COLLECTOR_FAILED);
     return G_SOURCE_REMOVE;
 }
@@ -69,7 +68,7 @@ static void become_busy(Collector *collector, CollectorState goal)
     collector->state = COLLECTOR_BUSY;
     collector->goal = goal;
     collector->timer = collector->child != NULL
-                           ? g_timeout_add_seconds(PATIENCE_SECONDS, on_overdue, collector)
+                           ? g_timeout_add_seconds(TIMEOUT_SECONDS, on_overdue, collector)
                            : g_timeout_add(0, on_nothing_to_do, collector);
 }
 

@@ -10,7 +10,7 @@
 typedef struct {
     const Framing *framing; /* NULL for a driver that has no connection */
     int64_t news_delay_usec;
-    unsigned stop_patience_ms;
+    unsigned stop_timeout_ms;
     bool exit_code_counts; /* a failure after being asked to exit is the tests' fault */
     /* Adds to the arguments, which start with `dotnet`. The host is to connect to `port`. */
     void (*command_line)(Host *host, int port, GStrvBuilder *argv);

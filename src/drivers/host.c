@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 
 enum {
-    TERM_PATIENCE_MS = 700,
-    COVERAGE_PATIENCE_MS = 120000, /* for a host to write its hits or its report */
-    EXIT_CODE_PATIENCE_MS = 20000, /* xUnit fails after 11 s for a thread that is left running */
+    TERM_TIMEOUT_MS = 700,
+    COVERAGE_TIMEOUT_MS = 120000, /* for a host to write its hits or its report */
+    EXIT_CODE_TIMEOUT_MS = 20000, /* xUnit fails after 11 s for a thread that is left running */
     HOST_OUTPUT_LIMIT = 32 << 10,
 };
 
@@ -58,7 +58,7 @@ static gboolean on_stop_overdue(void *data)
     Host *host = data;
     host->stop_timer = 0;
     if (host->collector != NULL && collector_cut_tether(host->collector))
-        host->stop_timer = g_timeout_add(COVERAGE_PATIENCE_MS, on_stop_overdue, host);
+        host->stop_timer = g_timeout_add(COVERAGE_TIMEOUT_MS, on_stop_overdue, host);
     else if (host->asked_to_stop)
         host_terminate(host);
     else
@@ -66,11 +66,11 @@ static gboolean on_stop_overdue(void *data)
     return G_SOURCE_REMOVE;
 }
 
-static void await_exit(Host *host, unsigned patience_ms)
+static void await_exit(Host *host, unsigned timeout_ms)
 {
     if (host->state == HOST_STOPPING || host->state == HOST_EXITED)
         return;
-    host->stop_timer = g_timeout_add(patience_ms, on_stop_overdue, host);
+    host->stop_timer = g_timeout_add(timeout_ms, on_stop_overdue, host);
     host_set_state(host, HOST_STOPPING);
 }
 
@@ -81,7 +81,7 @@ static void on_closed(Connection *connection, bool invalid, void *data)
     if (invalid)
         host_give_up(host, "sent something that is not a message, or is over 1 GiB");
     else
-        await_exit(host, host->driver->stop_patience_ms);
+        await_exit(host, host->driver->stop_timeout_ms);
 }
 
 /* Some extensions put a controller before the real host; each of the two connects. */
@@ -260,10 +260,10 @@ void host_stop(Host *host)
     if (host->state == HOST_IDLE && host->child != NULL) {
         host->asked_to_stop = true;
         bool writes_report = host_is_covered(host) && host->collector == NULL;
-        unsigned patience_ms = host->driver->exit_code_counts && host->has_run_tests
-                                   ? EXIT_CODE_PATIENCE_MS
-                                   : host->driver->stop_patience_ms;
-        await_exit(host, writes_report ? COVERAGE_PATIENCE_MS : patience_ms);
+        unsigned timeout_ms = host->driver->exit_code_counts && host->has_run_tests
+                                  ? EXIT_CODE_TIMEOUT_MS
+                                  : host->driver->stop_timeout_ms;
+        await_exit(host, writes_report ? COVERAGE_TIMEOUT_MS : timeout_ms);
         host->driver->stop(host);
     } else if (host->state != HOST_STOPPING) {
         host_terminate(host);
@@ -284,7 +284,7 @@ void host_terminate(Host *host)
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     bool runs = host->child != NULL && (host->collector == NULL || !child_has_exited(host->child));
     if (runs)
-        child_end(host->child, SIGTERM, TERM_PATIENCE_MS);
+        child_end(host->child, SIGTERM, TERM_TIMEOUT_MS);
     host_set_state(host, runs ? HOST_STOPPING : HOST_EXITED);
 }
 

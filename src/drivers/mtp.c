@@ -240,7 +240,7 @@ static void received(Host *host, const json_t *message)
 const Driver mtp_driver = {
     .framing = &framing_headers,
     .news_delay_usec = 700000, /* the host gathers its news for 200 ms */
-    .stop_patience_ms = 5000,
+    .stop_timeout_ms = 5000,
     .exit_code_counts = true,
     .command_line = command_line,
     .connected = connected,

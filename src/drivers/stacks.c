@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define PATIENCE_USEC (20 * G_TIME_SPAN_SECOND)
+#define TIMEOUT_USEC (20 * G_TIME_SPAN_SECOND)
 #define MAGIC "DOTNET_IPC_V1"
 
 enum {
@@ -60,7 +60,7 @@ Stacks *stacks_request(const Lane *lane, const Host *host)
     *stacks = (Stacks){
         peers_connect(lane_temp_folder(lane), "dotnet-diagnostic-", host_mark(host), MAX_PROCESSES),
         g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests),
-        g_get_monotonic_time() + PATIENCE_USEC};
+        g_get_monotonic_time() + TIMEOUT_USEC};
     for (size_t i = 0; i < stacks->connections->len; i++) {
         g_autofree char *path = dump_path(stacks, i);
         ask_for_report(g_array_index(stacks->connections, int, i), path);

@@ -264,7 +264,7 @@ static void received(Host *host, const json_t *message)
 const Driver vstest_driver = {
     .framing = &framing_leb128,
     .news_delay_usec = 300000,
-    .stop_patience_ms = 2000,
+    .stop_timeout_ms = 2000,
     .command_line = command_line,
     .connected = connected,
     .parse = parse,

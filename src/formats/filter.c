@@ -185,7 +185,7 @@ char *filter_term(const char *property, const char *comparison, const char *valu
 
 static bool is_typeable(gunichar character)
 {
-    return !g_unichar_iscntrl(character) && text_stand_in_unit(character) < 0 &&
+    return !g_unichar_iscntrl(character) && text_substituted_unit(character) < 0 &&
            (character < 0xFFFD || character > 0xFFFF) &&
            (character == ' ' || !g_unichar_isspace(character));
 }

@@ -62,14 +62,14 @@ static gunichar read_irregular(Span *bytes)
 {
     uint8_t first = span_read(bytes, 1);
     if (first == 0)
-        return TEXT_STAND_IN_NUL;
+        return TEXT_SUBSTITUTE_NUL;
     Span rest = *bytes;
     uint8_t second = span_read(&rest, 1);
     uint8_t third = span_read(&rest, 1);
     if (first != 0xED || (second & 0xE0) != 0xA0 || (third & 0xC0) != 0x80)
         return 0xFFFD;
     *bytes = rest;
-    return TEXT_STAND_IN_SURROGATES + ((second & 0x1F) << 6 | (third & 0x3F));
+    return TEXT_SUBSTITUTE_SURROGATES + ((second & 0x1F) << 6 | (third & 0x3F));
 }
 
 char *pool_text(Pool *pool, Span bytes)

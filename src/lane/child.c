@@ -210,7 +210,7 @@ int child_id(const Child *child)
     return child->id;
 }
 
-static gboolean on_patience_over(void *data)
+static gboolean on_timeout_over(void *data)
 {
     Child *child = data;
     child->kill_timer = 0;
@@ -218,16 +218,16 @@ static gboolean on_patience_over(void *data)
     return G_SOURCE_REMOVE;
 }
 
-void child_end(Child *child, int signal_number, unsigned patience_ms)
+void child_end(Child *child, int signal_number, unsigned timeout_ms)
 {
-    int64_t deadline = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
+    int64_t deadline = g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND;
     if (child->exited || (child->kill_at != 0 && child->kill_at <= deadline))
         return;
     if (child->kill_at == 0)
         lane_signal(child->lane, child->id, signal_number);
     child->kill_at = deadline;
     g_clear_handle_id(&child->kill_timer, g_source_remove);
-    child->kill_timer = g_timeout_add(patience_ms, on_patience_over, child);
+    child->kill_timer = g_timeout_add(timeout_ms, on_timeout_over, child);
 }
 
 bool child_has_exited(const Child *child)

@@ -32,8 +32,8 @@ int child_id(const Child *child);
 /* Adds a line to its log, as if it had printed it there. */
 void child_log_line(Child *child, const char *text);
 
-/* Sends the signal, and KILL after `patience_ms`. A second call can only bring that forward. */
-void child_end(Child *child, int signal_number, unsigned patience_ms);
+/* Sends the signal, and KILL after `timeout_ms`. A second call can only bring that forward. */
+void child_end(Child *child, int signal_number, unsigned timeout_ms);
 
 bool child_has_exited(const Child *child);
 

@@ -97,8 +97,8 @@ static bool socket_pair(int *ours, int *theirs)
         return false;
     *ours = pair[0];
     *theirs = pair[1];
-    struct timeval patience = {.tv_sec = REPLY_SECONDS};
-    return setsockopt(*ours, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0;
+    struct timeval timeout = {.tv_sec = REPLY_SECONDS};
+    return setsockopt(*ours, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0;
 }
 
 static bool start_keeper(Lane *lane, int held_fd, GError **error)

@@ -170,7 +170,7 @@ Test *test_copy_as_row(const Test *test, const char *display_name)
     return copy;
 }
 
-const char *test_habitat(const Test *test)
+const char *test_usage_key(const Test *test)
 {
     return test->suite->protocol == PROTOCOL_COMMAND ? test->name : test->class_name;
 }

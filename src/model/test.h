@@ -114,4 +114,4 @@ Test *test_copy_as_row(const Test *test, const char *display_name);
 char *test_method_key(const Test *test);
 
 /* What its CPU time and memory are booked under: its class, or for a command its own name. */
-const char *test_habitat(const Test *test);
+const char *test_usage_key(const Test *test);

@@ -20,8 +20,8 @@ void trial_free(Trial *trial)
     g_free(trial);
 }
 
-void victim_clear(Victim *victim)
+void target_clear(Target *target)
 {
-    g_clear_pointer(&victim->tests, g_ptr_array_unref);
-    g_free(victim->name);
+    g_clear_pointer(&target->tests, g_ptr_array_unref);
+    g_free(target->name);
 }

@@ -21,25 +21,25 @@ typedef struct {
     GPtrArray *tests; /* borrowed */
     char *name;
     bool is_row; /* of the results that its tests give, only the one with this name counts */
-} Victim;
+} Target;
 
 typedef struct {
     TrialKind kind;
     GPtrArray *others; /* borrowed Tests */
     bool is_sole;      /* no other trial runs meanwhile */
-    /* TRIAL_LANE: how often the victim runs, or 0 for as long as the others do. */
+    /* TRIAL_LANE: how often the target runs, or 0 for as long as the others do. */
     int runs;
-    int64_t pause_usec; /* TRIAL_STARVED: the pauses once the victim is seen running; or 0 */
+    int64_t pause_usec; /* TRIAL_STARVED: the pauses once the target is seen running; or 0 */
 
-    /* What came of it. With neither, the victim was skipped or did not run, and `message` says why.
+    /* What came of it. With neither, the target was skipped or did not run, and `message` says why.
      */
     bool passed, failed;
     int runs_done;
     char *message, *stack;
     int64_t duration_usec;
-    GPtrArray *before;  /* the Tests that ended before the victim did, in order */
-    GPtrArray *servers; /* outside, that its lane reached; in TRIAL_LANE, that both did */
-    bool was_rebuffed;  /* a sealed lane kept it from something */
+    GPtrArray *before;        /* the Tests that ended before the target did, in order */
+    GPtrArray *servers;       /* outside, that its lane reached; in TRIAL_LANE, that both did */
+    bool had_connect_failure; /* a sealed lane kept it from something */
 } Trial;
 
 /* `others` may be NULL, and is copied. */
@@ -47,5 +47,5 @@ Trial *trial_new(TrialKind kind, const GPtrArray *others);
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 
-void victim_clear(Victim *victim);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Victim, victim_clear)
+void target_clear(Target *target);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)

@@ -19,7 +19,7 @@
     "for each set of properties\n"
 
 enum {
-    EXIT_PATIENCE_MS = 10000, /* coverlet puts the assemblies back as the process exits */
+    EXIT_TIMEOUT_MS = 10000, /* coverlet puts the assemblies back as the process exits */
 };
 
 /* MSBuild's commands open these through /proc, so no value is written to a disk, and nothing is
@@ -54,7 +54,8 @@ static const char outer_targets[] =
     "  DependsOnTargets='_LanesPause'/>\n";
 
 /* The three parts go where each takes effect: before the project, in the SDK's place, and last. */
-static char *write_stand_ins(const PausedBuild *build, const PausedBuildSpec *spec, GError **error)
+static char *write_substitutes(const PausedBuild *build, const PausedBuildSpec *spec,
+                               GError **error)
 {
     g_autofree char *folder = hook_escape(build->scratch);
     g_autofree char *head = g_strdup_printf(
@@ -143,7 +144,7 @@ static bool launch(PausedBuild *build, const PausedBuildSpec *spec, GError **err
     if (build->output < 0 || build->first_environment < 0 || build->last_environment < 0 ||
         pipe2(build->arrival, O_CLOEXEC) != 0 || pipe2(build->answer, O_CLOEXEC) != 0)
         return fail_errno(error, EXIT_SETUP, "cannot start MSBuild");
-    g_autofree char *hook = write_stand_ins(build, spec, error);
+    g_autofree char *hook = write_substitutes(build, spec, error);
     g_auto(GStrv) arguments = hook != NULL ? make_arguments(spec, hook, error) : NULL;
     if (arguments == NULL)
         return false;
@@ -189,7 +190,7 @@ void paused_build_free(PausedBuild *build)
         if (!build->is_paused)
             kill(build->pid, SIGINT);
         paused_build_resume(build, false);
-        TEMP_FAILURE_RETRY(poll(&(struct pollfd){build->pidfd, POLLIN}, 1, EXIT_PATIENCE_MS));
+        TEMP_FAILURE_RETRY(poll(&(struct pollfd){build->pidfd, POLLIN}, 1, EXIT_TIMEOUT_MS));
         kill(build->pid, SIGKILL);
         reap(build);
     }

@@ -42,10 +42,10 @@ static size_t unsent(const Outlet *outlet)
     return outlet->broken ? 0 : outlet->waiting->len - outlet->sent;
 }
 
-static bool send_piece(Outlet *outlet, int patience_msec)
+static bool send_piece(Outlet *outlet, int timeout_msec)
 {
     struct pollfd watched = {outlet->fd, POLLOUT};
-    if (poll(&watched, 1, patience_msec) <= 0)
+    if (poll(&watched, 1, timeout_msec) <= 0)
         return false;
     size_t length = MIN(unsent(outlet), outlet->piece);
     ssize_t written = write(outlet->fd, outlet->waiting->str + outlet->sent, length);
@@ -56,9 +56,9 @@ static bool send_piece(Outlet *outlet, int patience_msec)
     return written > 0;
 }
 
-static bool send_waiting(Outlet *outlet, int patience_msec)
+static bool send_waiting(Outlet *outlet, int timeout_msec)
 {
-    while (unsent(outlet) > 0 && send_piece(outlet, patience_msec))
+    while (unsent(outlet) > 0 && send_piece(outlet, timeout_msec))
         continue;
     /* Moving the rest only once it is the smaller half keeps a long backlog linear. */
     if (outlet->sent >= unsent(outlet)) {
@@ -86,6 +86,6 @@ bool outlet_is_swamped(const Outlet *outlet)
 
 void outlet_drain(Outlet *outlet, bool hurried)
 {
-    int patience_msec = fcntl(outlet->fd, F_GETFL) & O_NONBLOCK ? NON_BLOCKING_MSEC : -1;
-    send_waiting(outlet, hurried ? HURRIED_MSEC : patience_msec);
+    int timeout_msec = fcntl(outlet->fd, F_GETFL) & O_NONBLOCK ? NON_BLOCKING_MSEC : -1;
+    send_waiting(outlet, hurried ? HURRIED_MSEC : timeout_msec);
 }

@@ -82,7 +82,7 @@ static void recheck(Run *run, const TestFinished *result, Record *record)
     const Test *test = subject_find(subject, result->class_name, result->method, result->name);
     if (test == NULL)
         return;
-    g_auto(Victim) victim = {g_ptr_array_new(), g_strdup(result->name), true};
+    g_auto(Target) victim = {g_ptr_array_new(), g_strdup(result->name), true};
     g_ptr_array_extend(victim.tests, (GPtrArray *)catalog_namesakes(subject->catalog, test->name),
                        NULL, NULL);
     g_autoptr(Trial) trial = trial_new(TRIAL_ALONE, NULL);

@@ -108,7 +108,7 @@ static void on_finished(const HostResult *result, void *data)
     attempt->last_news = run_now(attempt->station->run);
     size_t open_before = ledger_open_count(attempt->ledger);
     attempt_settle(attempt, result);
-    stopwatch_result(attempt->stopwatch, attempt->last_news, test_habitat(test),
+    stopwatch_result(attempt->stopwatch, attempt->last_news, test_usage_key(test),
                      result->duration_usec, ledger_open_count(attempt->ledger) < open_before);
     g_hash_table_remove(attempt->running, test->id);
     g_hash_table_foreach_remove(attempt->running, is_between_rows, NULL);

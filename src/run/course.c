@@ -56,13 +56,13 @@ Course *course_shuffled(Run *run, int seed)
 
 Course *course_replayed(Run *run)
 {
-    const Script *script = run->request->replay;
+    const Replay *script = run->request->replay;
     Course *course = course_new(run);
     int64_t host = -1;
     course->order = g_ptr_array_new();
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < script->requests->len; i++) {
-        const ScriptRequest *request = script->requests->pdata[i];
+        const ReplayRequest *request = script->requests->pdata[i];
         Subject *subject = subject_labelled(run, request->suite);
         if (subject == NULL)
             continue;

@@ -42,7 +42,7 @@ static void expect_unit(History *history, const Subject *subject, Unit *unit)
         known_usec += usec;
         known_tests += tests->len;
         const ClassPast *past =
-            history_class(history, subject->history_key, test_habitat(tests->pdata[0]));
+            history_class(history, subject->history_key, test_usage_key(tests->pdata[0]));
         if (past == NULL)
             continue;
         unit->failed_last |= past->failed_last;

@@ -34,7 +34,7 @@ typedef struct {
 
 struct Lab {
     Run *run;
-    const Victim *victim;
+    const Target *victim;
     int first, width;
     GPtrArray *experiments; /* that are running */
     Experiment *next;       /* waits for lanes or resources */
@@ -84,7 +84,7 @@ static Experiment *experiment_new(const Lab *lab, Trial *trial)
     return experiment;
 }
 
-Lab *lab_new(Run *run, const Victim *victim, int first, int width)
+Lab *lab_new(Run *run, const Target *victim, int first, int width)
 {
     Lab *lab = g_new(Lab, 1);
     /* Lanes that share the machine's ports would disturb each other. */
@@ -275,7 +275,7 @@ static void conclude(Experiment *experiment)
     trial->runs_done = experiment->own.passes + (station->lease != NULL);
     if (station->lane != NULL && station->run->isolated && !station->is_outside) {
         Rebuffs rebuffs = lane_rebuffs(station->lane);
-        trial->was_rebuffed = rebuffs.no_route + rebuffs.refused > 0;
+        trial->had_connect_failure = rebuffs.no_route + rebuffs.refused > 0;
     }
     GHashTableIter servers;
     g_hash_table_iter_init(&servers, experiment->own.servers);

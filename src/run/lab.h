@@ -5,7 +5,7 @@
 
 /* Uses the stations from number `first` on, adding those that are missing, and keeps `width`
  * cores busy at most. Borrows the victim. */
-Lab *lab_new(Run *run, const Victim *victim, int first, int width);
+Lab *lab_new(Run *run, const Target *victim, int first, int width);
 void lab_free(Lab *lab);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lab, lab_free)
 

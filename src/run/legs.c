@@ -28,7 +28,7 @@ static bool is_same_method(const Test *a, const Test *b)
 }
 
 /* A row that code makes may have another name in each host, so it brings its method. */
-static void add_other(const Run *run, GPtrArray *tests, Test *test, const Victim *victim)
+static void add_other(const Run *run, GPtrArray *tests, Test *test, const Target *victim)
 {
     g_ptr_array_add(tests, test);
     if (!test->has_live_data || is_same_method(test, victim->tests->pdata[0]) ||
@@ -53,7 +53,7 @@ static NetworkMode network_of(const Run *run, const Test *test)
     return unit != NULL ? unit->needs.network : (NetworkMode)run->settings->network;
 }
 
-GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Victim *victim)
+GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Target *victim)
 {
     const GPtrArray *others = trial->others;
     size_t classes = 0;
@@ -76,7 +76,7 @@ GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Victim *vict
     return legs;
 }
 
-GPtrArray *legs_of_victim(const Run *run, const Trial *trial, const Victim *victim)
+GPtrArray *legs_of_victim(const Run *run, const Trial *trial, const Target *victim)
 {
     GPtrArray *legs = trial->kind == TRIAL_AFTER
                           ? legs_of_others(run, trial, victim)

@@ -7,5 +7,5 @@
 Unit *leg_new(const Run *run, const GPtrArray *tests);
 
 /* For the victim's lane, and for the second lane of a TRIAL_LANE. */
-GPtrArray *legs_of_victim(const Run *run, const Trial *trial, const Victim *victim);
-GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Victim *victim);
+GPtrArray *legs_of_victim(const Run *run, const Trial *trial, const Target *victim);
+GPtrArray *legs_of_others(const Run *run, const Trial *trial, const Target *victim);

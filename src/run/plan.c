@@ -50,11 +50,11 @@ static bool check_matched(Run *run, const GPtrArray *all_tests, GError **error)
     return true;
 }
 
-static GHashTable *replayed_tests(const Script *script, Subject *subject, size_t *gone)
+static GHashTable *replayed_tests(const Replay *script, Subject *subject, size_t *gone)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < script->requests->len; i++) {
-        const ScriptRequest *request = script->requests->pdata[i];
+        const ReplayRequest *request = script->requests->pdata[i];
         for (size_t k = 0;
              g_str_equal(request->suite, subject->suite->label) && k < request->tests->len; k++) {
             const Test *test = subject_find_past(subject, request->tests->pdata[k]);

@@ -4,7 +4,7 @@
 #include "config/config.h"
 #include "formats/durations.h"
 #include "model/outputs.h"
-#include "model/script.h"
+#include "model/replay.h"
 #include "model/unit.h"
 #include "queue/url.h"
 
@@ -25,7 +25,7 @@ typedef struct {
     const QueueUrl *queue;      /* may be NULL */
     const char *queue_key;
     CiPlace ci;
-    const Script *replay; /* may be NULL */
+    const Replay *replay; /* may be NULL */
     bool is_inquiry;      /* its tests run only in trials */
 } RunRequest;
 

@@ -31,7 +31,7 @@ struct Service {
     Probe probe;
     Child *question; /* a READY_COMMAND's */
     unsigned timer;
-    unsigned patience_ms;
+    unsigned timeout_ms;
     int64_t began_at, limit_usec, start_usec;
     char *problem;
     const Child *culprit;
@@ -223,7 +223,7 @@ static void stop_next(Service *service)
         Child *child = service->children->pdata[i];
         int number = stage_at(service, i)->stop_signal;
         if (!child_has_exited(child)) {
-            child_end(child, number != 0 ? number : SIGTERM, service->patience_ms);
+            child_end(child, number != 0 ? number : SIGTERM, service->timeout_ms);
             return;
         }
     }
@@ -275,13 +275,13 @@ ServiceState service_state(const Service *service)
     return service->state;
 }
 
-void service_stop(Service *service, unsigned patience_ms)
+void service_stop(Service *service, unsigned timeout_ms)
 {
     if (service->state == SERVICE_STOPPED ||
-        (service->state == SERVICE_STOPPING && patience_ms >= service->patience_ms))
+        (service->state == SERVICE_STOPPING && timeout_ms >= service->timeout_ms))
         return;
     g_clear_pointer(&service->question, child_free);
-    service->patience_ms = patience_ms;
+    service->timeout_ms = timeout_ms;
     set_state(service, SERVICE_STOPPING);
     stop_next(service);
 }

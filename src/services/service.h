@@ -30,8 +30,8 @@ void service_free(Service *service);
 
 ServiceState service_state(const Service *service);
 
-/* Ends its programs, the last first, each by its signal and after `patience_ms` by KILL. */
-void service_stop(Service *service, unsigned patience_ms);
+/* Ends its programs, the last first, each by its signal and after `timeout_ms` by KILL. */
+void service_stop(Service *service, unsigned timeout_ms);
 
 /* Why it is or was broken: "exited with code 1 before it was ready". NULL when it has not been. */
 const char *service_problem(const Service *service);

@@ -21,7 +21,7 @@ static void test_host_gets_its_own_spelling_back(void)
     }
 }
 
-static void test_stand_ins(void)
+static void test_substitutes(void)
 {
     static const char document[] = "{\"s\":\"\\u0000\\ud800x\\ud83d\\ude00\"}";
     g_autoptr(json_t) value = json_parse(document, strlen(document), NULL);
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/json/host-gets-its-own-spelling-back", test_host_gets_its_own_spelling_back);
-    g_test_add_func("/json/stand-ins", test_stand_ins);
+    g_test_add_func("/json/substitutes", test_substitutes);
     g_test_add_func("/json/cut-documents-are-errors", test_cut_documents_are_errors);
     g_test_add_func("/json/members", test_members);
     g_test_add_func("/json/configuration", test_configuration);

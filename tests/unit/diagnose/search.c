@@ -5,7 +5,7 @@
 
 typedef struct {
     Suite *suite;
-    GPtrArray *tests; /* the first is the victim */
+    GPtrArray *tests; /* the first is the target */
     GRand *random;
     int budget, spent; /* in trials */
 

@@ -14,7 +14,7 @@ typedef struct {
     char *suite;
     int64_t host, number, threads;
     GPtrArray *tests; /* of PastTest, in the order that they ended */
-} ScriptRequest;
+} ReplayRequest;
 
 typedef struct {
     int lane;
@@ -24,12 +24,12 @@ typedef struct {
     int64_t batches, threads;
     bool has_failure, is_closed;
     GPtrArray *lanes; /* the numbers of all that gave results */
-} Script;
+} Replay;
 
-Script *script_new(int lane);
-void script_free(Script *script);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
+Replay *replay_new(int lane);
+void replay_free(Replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
 /* An EventSink. Of several rounds it keeps the first with a failure in that lane, or else the last.
  */
-void script_on_event(const Event *event, void *data);
+void replay_on_event(const Event *event, void *data);
