@@ -2,7 +2,7 @@
 #pragma once
 #include "config/ini_file.h"
 #include "config/settings.h"
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -1,6 +1,6 @@
 /* The attributes of a test assembly, with inheritance followed into the assemblies beside it. */
 #pragma once
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 
 typedef struct Reflection Reflection;
 

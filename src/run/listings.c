@@ -4,8 +4,8 @@
 #include "base/hash.h"
 #include "base/private_files.h"
 #include "base/text.h"
-#include "formats/filter.h"
-#include "formats/query.h"
+#include "formats/filter/filter.h"
+#include "formats/filter/query.h"
 
 #include <inttypes.h>
 #include <unistd.h>

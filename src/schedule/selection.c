@@ -1,10 +1,10 @@
 #include "schedule/selection.h"
 
 #include "base/text.h"
-#include "formats/filter.h"
-#include "formats/nunit_where.h"
-#include "formats/query.h"
-#include "formats/tree_filter.h"
+#include "formats/filter/filter.h"
+#include "formats/filter/nunit_where.h"
+#include "formats/filter/query.h"
+#include "formats/filter/tree_filter.h"
 #include "schedule/selection_unmatched.h"
 
 typedef enum {

@@ -1,9 +1,9 @@
 #include "schedule/selection_hints.h"
 
 #include "base/text.h"
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
+#include "formats/filter/tree_filter.h"
 #include "formats/names.h"
-#include "formats/tree_filter.h"
 #include "schedule/selection_nearest.h"
 
 #include <string.h>

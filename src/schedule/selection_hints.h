@@ -1,6 +1,6 @@
 /* What a user may have meant by a term that matches no test. */
 #pragma once
-#include "formats/query.h"
+#include "formats/filter/query.h"
 
 typedef struct {
     const Query *query;

@@ -1,5 +1,5 @@
 /* Feeds one text to each filter language, and checks what is said about it. */
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 
 #include "../unit/formats/sample_tests.h"
 #include "base/text.h"

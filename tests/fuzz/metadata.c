@@ -1,5 +1,5 @@
 /* libFuzzer entry point for the assembly metadata reader. Seed it with small assemblies. */
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

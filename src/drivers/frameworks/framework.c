@@ -1,7 +1,7 @@
 #include "drivers/frameworks/framework.h"
 
 #include "drivers/test_names.h"
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 #include "formats/setting_value.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* MSTest 2 to 4. */
 #include "drivers/frameworks/framework.h"
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 #include "formats/setting_value.h"
 
 #include <string.h>

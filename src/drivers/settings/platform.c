@@ -1,7 +1,7 @@
 #include "drivers/settings/platform.h"
 
 #include "drivers/settings/outputs.h"
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 #include "formats/runsettings.h"
 #include "formats/setting_value.h"
 

@@ -1,4 +1,4 @@
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 
 #include "base/text.h"
 #include "sample_tests.h"

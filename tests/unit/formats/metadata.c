@@ -1,4 +1,4 @@
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "formats/nunit_where.h"
+#include "formats/filter/nunit_where.h"
 
 #include "sample_tests.h"
 

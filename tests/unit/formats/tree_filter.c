@@ -1,4 +1,4 @@
-#include "formats/tree_filter.h"
+#include "formats/filter/tree_filter.h"
 
 #include "formats/names.h"
 #include "sample_tests.h"

@@ -1,6 +1,6 @@
-#include "formats/metadata_attribute.h"
+#include "formats/metadata/attribute.h"
 
-#include "formats/metadata_value.h"
+#include "formats/metadata/value.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "formats/metadata_value.h"
+#include "formats/metadata/value.h"
 
 enum {
     PROLOG = 0x0001,

@@ -1,7 +1,7 @@
-#include "formats/tree_filter.h"
+#include "formats/filter/tree_filter.h"
 
+#include "formats/filter/query_parser.h"
 #include "formats/names.h"
-#include "formats/query_parser.h"
 
 #include <string.h>
 

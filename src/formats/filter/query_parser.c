@@ -1,4 +1,4 @@
-#include "formats/query_parser.h"
+#include "formats/filter/query_parser.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "formats/metadata_signature.h"
+#include "formats/metadata/signature.h"
 
 #include <string.h>
 

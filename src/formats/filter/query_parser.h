@@ -1,7 +1,7 @@
 /* The part of parsing that the filter languages share: precedence, parentheses and errors. */
 #pragma once
 #include "base/error.h"
-#include "formats/query.h"
+#include "formats/filter/query.h"
 
 typedef struct {
     Query *query;

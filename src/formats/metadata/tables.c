@@ -1,4 +1,4 @@
-#include "formats/metadata_tables.h"
+#include "formats/metadata/tables.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Private to metadata*.c: the full names of types, each worked out once and on demand. */
 #pragma once
-#include "formats/metadata_tables.h"
+#include "formats/metadata/tables.h"
 
 typedef struct {
     char *name;     /* NULL when damaged */

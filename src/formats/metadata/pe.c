@@ -1,4 +1,4 @@
-#include "formats/metadata_pe.h"
+#include "formats/metadata/pe.h"
 
 #include <string.h>
 

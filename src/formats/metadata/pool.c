@@ -1,4 +1,4 @@
-#include "formats/metadata_pool.h"
+#include "formats/metadata/pool.h"
 
 #include "base/text.h"
 

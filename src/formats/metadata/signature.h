@@ -1,6 +1,6 @@
 /* Private to metadata*.c: the types that signatures spell out (II.23.2). */
 #pragma once
-#include "formats/metadata_names.h"
+#include "formats/metadata/names.h"
 
 /* II.23.1.16 */
 typedef enum {

@@ -2,8 +2,8 @@
  *
  * Rows count from 1. Every cell of a row that does not exist is 0, which refers to nothing. */
 #pragma once
-#include "formats/metadata_pe.h"
-#include "formats/metadata_pool.h"
+#include "formats/metadata/pe.h"
+#include "formats/metadata/pool.h"
 
 typedef enum {
     TABLE_MODULE,

@@ -1,4 +1,4 @@
-#include "formats/metadata_names.h"
+#include "formats/metadata/names.h"
 
 #include "base/text.h"
 

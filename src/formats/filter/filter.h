@@ -10,7 +10,7 @@
 #define FILTER_CLASS "ClassName"
 #define FILTER_ID "Id"
 
-typedef struct Query Filter; /* formats/query.h */
+typedef struct Query Filter; /* formats/filter/query.h */
 
 /* The error (EXIT_USAGE) points at the fault. Blank text is an error too. */
 Filter *filter_parse(const char *text, GError **error);

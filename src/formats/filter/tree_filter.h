@@ -11,7 +11,7 @@
 #define TREE_TRAIT "trait"
 #define TREE_TRAIT_SEPARATOR "\x1F"
 
-typedef struct Query TreeFilter; /* formats/query.h */
+typedef struct Query TreeFilter; /* formats/filter/query.h */
 
 /* The error (EXIT_USAGE) points at the fault. A path too short to reach a test is an error. */
 TreeFilter *tree_filter_parse(const char *text, GError **error);

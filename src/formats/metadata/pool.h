@@ -4,7 +4,7 @@
  * Each byte allocated or scanned is therefore charged to an allowance. Allocation never fails;
  * instead, once the allowance is spent, every string, blob and list reads as damaged. */
 #pragma once
-#include "formats/metadata_span.h"
+#include "formats/metadata/span.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
-#include "formats/nunit_where.h"
+#include "formats/filter/nunit_where.h"
 
+#include "formats/filter/query_parser.h"
 #include "formats/names.h"
-#include "formats/query_parser.h"
 
 #include <string.h>
 

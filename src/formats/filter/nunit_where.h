@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "model/test.h"
 
-typedef struct Query NunitWhere; /* formats/query.h */
+typedef struct Query NunitWhere; /* formats/filter/query.h */
 
 /* The error (EXIT_USAGE) points at the fault. */
 NunitWhere *nunit_where_parse(const char *text, GError **error);

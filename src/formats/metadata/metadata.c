@@ -1,7 +1,7 @@
-#include "formats/metadata.h"
+#include "formats/metadata/metadata.h"
 
-#include "formats/metadata_attribute.h"
-#include "formats/metadata_signature.h"
+#include "formats/metadata/attribute.h"
+#include "formats/metadata/signature.h"
 
 struct Metadata {
     GBytes *image;

@@ -1,7 +1,7 @@
 /* Private to metadata*.c: where the metadata streams lie in a PE file (II.24, II.25). */
 #pragma once
 #include "base/error.h"
-#include "formats/metadata_span.h"
+#include "formats/metadata/span.h"
 
 typedef struct {
     Span tables, strings, blobs;

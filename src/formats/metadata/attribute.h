@@ -1,7 +1,7 @@
 /* Private to metadata*.c: rows of the attribute table as MetaAttribute. */
 #pragma once
-#include "formats/metadata.h"
-#include "formats/metadata_names.h"
+#include "formats/metadata/metadata.h"
+#include "formats/metadata/names.h"
 
 typedef struct {
     Names *names;

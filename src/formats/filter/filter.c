@@ -1,8 +1,8 @@
-#include "formats/filter.h"
+#include "formats/filter/filter.h"
 
 #include "base/text.h"
+#include "formats/filter/query_parser.h"
 #include "formats/names.h"
-#include "formats/query_parser.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "formats/query.h"
+#include "formats/filter/query.h"
 
 #include "formats/names.h"
 
