@@ -14,7 +14,7 @@ typedef struct {
     JobModel model;
     GArray *forecasts;
     const Forecast *best;
-    const Parcel *longest;
+    const WeightedUnit *longest;
     int64_t tests, usec;
     bool has_times;
 } Plan;
@@ -29,7 +29,7 @@ static json_t *seconds_if_known(const Plan *plan, int64_t usec)
     return plan->has_times ? json_real(seconds(usec)) : json_null();
 }
 
-static json_t *describe(const Plan *plan, const GArray *parcels)
+static json_t *describe(const Plan *plan, const GArray *weighted)
 {
     json_t *options = json_array(), *include = json_array();
     for (size_t i = 0; i < plan->forecasts->len; i++) {
@@ -48,7 +48,7 @@ static json_t *describe(const Plan *plan, const GArray *parcels)
                                                  "index", index));
     g_autofree char *name = text_printable(plan->longest->name, TEXT_LINE);
     return json_pack("{s:i, s:I, s:i, s:o, s:i, s:{s:o, s:o, s:o}, s:o, s:i, s:{s:o}}", "version",
-                     1, "tests", (json_int_t)plan->tests, "units", (int)parcels->len,
+                     1, "tests", (json_int_t)plan->tests, "units", (int)weighted->len,
                      "test_seconds", seconds_if_known(plan, plan->usec), "lanes", plan->model.lanes,
                      "bounding_unit", "suite", json_text(plan->longest->suite), "name",
                      json_text(name), "seconds", seconds_if_known(plan, plan->longest->usec),
@@ -67,13 +67,13 @@ static void add_forecast(Page *page, const Plan *plan, const Forecast *forecast)
     page_end_line(page);
 }
 
-static void tell(Page *page, const Plan *plan, const GArray *parcels)
+static void tell(Page *page, const Plan *plan, const GArray *weighted)
 {
     g_autofree char *total = text_duration(plan->usec),
                     *fixed = text_duration(plan->model.fixed_usec);
     g_autofree char *longest = text_duration(plan->longest->usec);
     page_add(page, STYLE_PLAIN, "%" PRId64 " test%s in %u unit%s", plan->tests,
-             text_plural(plan->tests), parcels->len, text_plural(parcels->len));
+             text_plural(plan->tests), weighted->len, text_plural(weighted->len));
     if (plan->has_times)
         page_add(page, STYLE_PLAIN,
                  " take %s. A job has %d lane%s (-j) and a fixed cost of %s (--fixed-cost).", total,
@@ -95,31 +95,31 @@ static void tell(Page *page, const Plan *plan, const GArray *parcels)
     page_end_line(page);
 }
 
-static bool print_plan(GArray *parcels, bool has_times, int lanes, void *data, GError **error)
+static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, GError **error)
 {
     const Options *options = data;
     const OwnSettings *own = &options->own;
     g_autoptr(GArray) forecasts = g_array_new(false, false, sizeof(Forecast));
     Plan plan = {{has_times ? own->fixed_cost_usec : 0, lanes, own->max_concurrent},
                  forecasts,
-                 .longest = &g_array_index(parcels, Parcel, 0),
+                 .longest = &g_array_index(weighted, WeightedUnit, 0),
                  .has_times = has_times};
-    for (size_t i = 0; i < parcels->len; i++) {
-        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
-        plan.tests += parcel->tests;
-        plan.usec += parcel->usec;
-        plan.longest = parcel->usec > plan.longest->usec ? parcel : plan.longest;
+    for (size_t i = 0; i < weighted->len; i++) {
+        const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+        plan.tests += weighted_unit->tests;
+        plan.usec += weighted_unit->usec;
+        plan.longest = weighted_unit->usec > plan.longest->usec ? weighted_unit : plan.longest;
     }
-    int most = own->max_shards > 0 ? own->max_shards : (int)MIN(USUAL_MOST_SHARDS, parcels->len);
+    int most = own->max_shards > 0 ? own->max_shards : (int)MIN(USUAL_MOST_SHARDS, weighted->len);
     for (int shards = 1; shards <= most; shards++) {
-        Forecast forecast = forecast_for(parcels, shards, &plan.model);
+        Forecast forecast = forecast_for(weighted, shards, &plan.model);
         g_array_append_val(forecasts, forecast);
     }
     plan.best = forecast_best(forecasts);
 
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(json_t) document = describe(&plan, parcels);
-    tell(&(Page){text}, &plan, parcels);
+    g_autoptr(json_t) document = describe(&plan, weighted);
+    tell(&(Page){text}, &plan, weighted);
     return options->json ? print_json(document, error) : print_data(text, error);
 }
 
@@ -131,15 +131,16 @@ static bool plan_reports(Options *options, GError **error)
             ? (measured.durations = measure_load(options->targets[0], error)) == NULL
             : !measure_reports((const char *const *)options->targets, INT_MAX, &measured, error))
         return false;
-    g_autoptr(GArray) parcels = g_array_new(false, false, sizeof(Parcel));
+    g_autoptr(GArray) weighted = g_array_new(false, false, sizeof(WeightedUnit));
     for (size_t i = 0; i < measured.durations->classes->len; i++) {
         const ClassDuration *class = measured.durations->classes->pdata[i];
-        Parcel parcel = {class->suite, class->name, class->tests, MAX(class->usec, 1), class->usec};
-        g_array_append_val(parcels, parcel);
+        WeightedUnit weighted_unit = {class->suite, class->name, class->tests, MAX(class->usec, 1),
+                                      class->usec};
+        g_array_append_val(weighted, weighted_unit);
     }
-    parcels_sort(parcels);
-    return parcels->len > 0
-               ? print_plan(parcels, true, MAX(options->config->settings.jobs, 1), options, error)
+    weighted_units_sort(weighted);
+    return weighted->len > 0
+               ? print_plan(weighted, true, MAX(options->config->settings.jobs, 1), options, error)
                : fail(error, EXIT_NO_TESTS, "%s holds no test", options->targets[0]);
 }
 

@@ -85,8 +85,8 @@ SharePlanned share_describe(const Run *run, const GArray *parcels)
     uint64_t selection = 0, binaries = 0;
     int64_t tests = 0;
     for (size_t i = 0; i < parcels->len; i++) {
-        selection += hash_unit(g_array_index(parcels, Parcel, i).owner);
-        tests += g_array_index(parcels, Parcel, i).tests;
+        selection += hash_unit(g_array_index(parcels, WeightedUnit, i).owner);
+        tests += g_array_index(parcels, WeightedUnit, i).tests;
     }
     for (size_t i = 0; i < run->subjects->len; i++) {
         const Subject *subject = run->subjects->pdata[i];

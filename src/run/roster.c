@@ -7,7 +7,7 @@
 /* In a suite that has an order, the next unit has the next number. */
 static int by_suite_and_place(const void *left, const void *right)
 {
-    const Parcel *a = left, *b = right;
+    const WeightedUnit *a = left, *b = right;
     int order = strcmp(a->suite, b->suite);
     order = order != 0 ? order : (a->position > b->position) - (a->position < b->position);
     return order != 0 ? order : strcmp(a->name, b->name);
@@ -41,7 +41,7 @@ static json_t *line_of(const Run *run, const Unit *unit)
  * starts the queue, so it may rest on its history. */
 static json_t *make_seed(GArray *parcels, const size_t *lines)
 {
-    Parcel *all = (Parcel *)parcels->data;
+    WeightedUnit *all = (WeightedUnit *)parcels->data;
     g_autofree int64_t *times = g_new(int64_t, parcels->len), *ranks = g_new(int64_t, parcels->len);
     for (size_t i = 0; i < parcels->len; i++) {
         ranks[i] = times[i] = MAX(all[i].usec, 1);
@@ -53,10 +53,10 @@ static json_t *make_seed(GArray *parcels, const size_t *lines)
         all[i].weight = ranks[i];
         all[i].shard = (int)i;
     }
-    parcels_sort(parcels);
+    weighted_units_sort(parcels);
     json_t *seed = json_array();
     for (size_t i = 0; i < parcels->len; i++) {
-        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        const WeightedUnit *parcel = &g_array_index(parcels, WeightedUnit, i);
         json_array_append_new(seed, json_integer(parcel->shard));
         json_array_append_new(seed, json_integer((json_int_t)lines[parcel->shard]));
         json_array_append_new(seed, json_integer(MAX(parcel->usec, 1)));
@@ -78,7 +78,7 @@ Roster roster_make(Run *run)
     g_autofree size_t *lines = g_new(size_t, parcels->len);
     uint64_t plan = 0;
     for (size_t i = 0; i < parcels->len; i++) {
-        Unit *unit = g_array_index(parcels, Parcel, i).owner;
+        Unit *unit = g_array_index(parcels, WeightedUnit, i).owner;
         g_autoptr(json_t) line = line_of(run, unit);
         g_autofree char *text = json_dumps(line, JSON_SORT_KEYS);
         plan = hash_text(text, plan);

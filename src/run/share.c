@@ -21,12 +21,12 @@ static bool use_history(GArray *parcels)
 {
     int64_t usec = 0, tests = 0;
     for (size_t i = 0; i < parcels->len; i++) {
-        const Unit *unit = g_array_index(parcels, Parcel, i).owner;
+        const Unit *unit = g_array_index(parcels, WeightedUnit, i).owner;
         usec += MAX(unit->expected_usec, 0);
         tests += unit->expected_usec != UNKNOWN_USEC ? unit->tests->len : 0;
     }
     for (size_t i = 0; tests > 0 && i < parcels->len; i++) {
-        Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        WeightedUnit *parcel = &g_array_index(parcels, WeightedUnit, i);
         int64_t own = ((Unit *)parcel->owner)->expected_usec;
         parcel->usec = MAX(own != UNKNOWN_USEC ? own : usec / tests * parcel->tests, 1);
     }
@@ -35,7 +35,7 @@ static bool use_history(GArray *parcels)
 
 GArray *share_parcels(Run *run, bool *out_has_times)
 {
-    GArray *parcels = g_array_new(false, false, sizeof(Parcel));
+    GArray *parcels = g_array_new(false, false, sizeof(WeightedUnit));
     int64_t known = 0, tests = 0;
     for (size_t s = 0; s < run->subjects->len; s++) {
         const Subject *subject = run->subjects->pdata[s];
@@ -45,7 +45,7 @@ GArray *share_parcels(Run *run, bool *out_has_times)
         for (size_t i = 0; i < subject->units->len; i++) {
             Unit *unit = subject->units->pdata[i];
             int64_t weight = costs_of_unit(costs, unit, &known);
-            Parcel parcel = {
+            WeightedUnit parcel = {
                 subject->suite->label,     unit->name, unit->tests->len, weight, weight, unit,
                 .position = unit->position};
             g_array_append_val(parcels, parcel);
@@ -53,7 +53,7 @@ GArray *share_parcels(Run *run, bool *out_has_times)
         }
     }
     mention_if_unknown(run, known, tests);
-    parcels_sort(parcels);
+    weighted_units_sort(parcels);
     *out_has_times = run->request->durations != NULL ? known > 0 : use_history(parcels);
     return parcels;
 }
@@ -82,11 +82,11 @@ void share_take_shard(Run *run)
     Shard shard = run->request->shard;
     bool has_times;
     g_autoptr(GArray) parcels = share_parcels(run, &has_times);
-    parcels_divide(parcels, shard.count);
+    weighted_units_divide(parcels, shard.count);
     g_auto(SharePlanned) share = share_describe(run, parcels);
     uint64_t plan = 0;
     for (size_t i = 0; i < parcels->len; i++) {
-        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
+        const WeightedUnit *parcel = &g_array_index(parcels, WeightedUnit, i);
         const Unit *unit = parcel->owner;
         GHashTable *elsewhere = subject_of(run, unit->suite)->elsewhere;
         plan += hash_text(parcel->name, hash_text(parcel->suite, parcel->shard));

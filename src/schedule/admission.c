@@ -21,10 +21,10 @@ typedef struct {
     double cpu_percent;
     int64_t peak_bytes;
     int64_t grown_bytes, units; /* of its finished batches */
-} Habit;
+} SuiteLoad;
 
 typedef struct {
-    Habit *habit; /* of its batch, or its last one */
+    SuiteLoad *suite_load; /* of its batch, or its last one */
     bool is_busy, is_starting;
     double cpu_percent;
     int claimed_percent;
@@ -33,12 +33,12 @@ typedef struct {
     int64_t first_bytes, most_bytes; /* of this batch */
     int64_t peak_claim, sum_claim;   /* the largest peak, and what it holds if nothing is freed */
     int units;
-} Seat;
+} LaneState;
 
 struct Admission {
     Budget budget;
-    Seat *seats;
-    GHashTable *habits; /* by Suite */
+    LaneState *states;
+    GHashTable *suite_loads; /* by Suite */
     double outside_percent;
     bool lacks_memory;
 };
@@ -46,57 +46,58 @@ struct Admission {
 Admission *admission_new(Budget budget)
 {
     Admission *admission = g_new(Admission, 1);
-    *admission = (Admission){budget, g_new0(Seat, budget.lanes),
+    *admission = (Admission){budget, g_new0(LaneState, budget.lanes),
                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return admission;
 }
 
 void admission_free(Admission *admission)
 {
-    g_hash_table_unref(admission->habits);
-    g_free(admission->seats);
+    g_hash_table_unref(admission->suite_loads);
+    g_free(admission->states);
     g_free(admission);
 }
 
-static Habit *habit_of(const Admission *admission, const Suite *suite)
+static SuiteLoad *suite_load_of(const Admission *admission, const Suite *suite)
 {
-    Habit *habit = g_hash_table_lookup(admission->habits, suite);
-    if (habit == NULL)
-        g_hash_table_insert(admission->habits, (Suite *)suite,
-                            habit = g_memdup2(&(Habit){1, .cpu_percent = CORE}, sizeof *habit));
-    return habit;
+    SuiteLoad *suite_load = g_hash_table_lookup(admission->suite_loads, suite);
+    if (suite_load == NULL)
+        g_hash_table_insert(
+            admission->suite_loads, (Suite *)suite,
+            suite_load = g_memdup2(&(SuiteLoad){1, .cpu_percent = CORE}, sizeof *suite_load));
+    return suite_load;
 }
 
 void admission_set_threads(Admission *admission, const Suite *suite, int threads)
 {
-    habit_of(admission, suite)->threads = MAX(threads, 1);
+    suite_load_of(admission, suite)->threads = MAX(threads, 1);
 }
 
 void admission_confine(Admission *admission, const Suite *suite)
 {
-    habit_of(admission, suite)->is_confined = true;
+    suite_load_of(admission, suite)->is_confined = true;
 }
 
-static void blend(double *belief, double measured, int64_t usec)
+static void blend(double *estimate, double measured, int64_t usec)
 {
-    *belief += (measured - *belief) * (double)usec / (double)(usec + HALF_LIFE_USEC);
+    *estimate += (measured - *estimate) * (double)usec / (double)(usec + HALF_LIFE_USEC);
 }
 
 void admission_observe(Admission *admission, int lane, LaneLoad load, int64_t usec)
 {
-    Seat *seat = &admission->seats[lane];
-    seat->resident_bytes = load.resident_bytes;
-    if (!seat->is_busy)
+    LaneState *state = &admission->states[lane];
+    state->resident_bytes = load.resident_bytes;
+    if (!state->is_busy)
         return;
-    if (load.is_starting || seat->first_bytes == 0)
-        seat->host_bytes = seat->first_bytes = load.resident_bytes;
-    if (!seat->is_starting && !load.is_starting) {
-        blend(&seat->cpu_percent, load.cpu_percent, usec);
-        blend(&seat->habit->cpu_percent, load.cpu_percent, usec / 2);
+    if (load.is_starting || state->first_bytes == 0)
+        state->host_bytes = state->first_bytes = load.resident_bytes;
+    if (!state->is_starting && !load.is_starting) {
+        blend(&state->cpu_percent, load.cpu_percent, usec);
+        blend(&state->suite_load->cpu_percent, load.cpu_percent, usec / 2);
     }
-    seat->is_starting = load.is_starting;
-    seat->most_bytes = MAX(seat->most_bytes, load.resident_bytes);
-    seat->habit->peak_bytes = MAX(seat->habit->peak_bytes, load.resident_bytes);
+    state->is_starting = load.is_starting;
+    state->most_bytes = MAX(state->most_bytes, load.resident_bytes);
+    state->suite_load->peak_bytes = MAX(state->suite_load->peak_bytes, load.resident_bytes);
 }
 
 void admission_observe_machine(Admission *admission, int outside_percent, bool lacks_memory,
@@ -114,50 +115,54 @@ bool demand_computes(Demand demand)
 int admission_cpu_percent(const Admission *admission, const Suite *suite, Demand demand)
 {
     return demand.cpu_percent > 0 ? demand.cpu_percent
-                                  : (int)habit_of(admission, suite)->cpu_percent + 1;
+                                  : (int)suite_load_of(admission, suite)->cpu_percent + 1;
 }
 
-static int64_t usual_growth(const Habit *habit)
+static int64_t usual_growth(const SuiteLoad *suite_load)
 {
-    return habit->grown_bytes / MAX(habit->units, 1);
+    return suite_load->grown_bytes / MAX(suite_load->units, 1);
 }
 
 static int64_t usual_peak(const Admission *admission, const Suite *suite)
 {
-    const Habit *habit = habit_of(admission, suite);
-    return MAX(habit->peak_bytes,
-               habit->units == 0 ? MIN(GUESSED_BYTES, admission->budget.memory_bytes / 2) : 0);
+    const SuiteLoad *suite_load = suite_load_of(admission, suite);
+    return MAX(suite_load->peak_bytes,
+               suite_load->units == 0 ? MIN(GUESSED_BYTES, admission->budget.memory_bytes / 2) : 0);
 }
 
-/* The seat as it would be with the unit. */
-static Seat seat_with(const Admission *admission, int lane, const Unit *unit, bool is_warm)
+/* The lane as it would be with the unit. */
+static LaneState lane_state_with(const Admission *admission, int lane, const Unit *unit,
+                                 bool is_warm)
 {
-    Seat seat = admission->seats[lane];
+    LaneState state = admission->states[lane];
     bool has_host = unit->suite->protocol != PROTOCOL_COMMAND;
-    if (!seat.is_busy) {
+    if (!state.is_busy) {
         int percent = admission_cpu_percent(admission, unit->suite, unit->demand);
-        seat = (Seat){habit_of(admission, unit->suite),
-                      true,
-                      has_host && !is_warm,
-                      unit->demand.cpu_percent > 0 ? percent : MAX(percent, LEAST_GUESS),
-                      demand_computes(unit->demand) ? percent : 0,
-                      seat.resident_bytes,
-                      seat.host_bytes,
-                      .first_bytes = is_warm ? seat.resident_bytes : 0,
-                      .sum_claim = is_warm ? seat.resident_bytes : 0};
+        state = (LaneState){suite_load_of(admission, unit->suite),
+                            true,
+                            has_host && !is_warm,
+                            unit->demand.cpu_percent > 0 ? percent : MAX(percent, LEAST_GUESS),
+                            demand_computes(unit->demand) ? percent : 0,
+                            state.resident_bytes,
+                            state.host_bytes,
+                            .first_bytes = is_warm ? state.resident_bytes : 0,
+                            .sum_claim = is_warm ? state.resident_bytes : 0};
     }
     bool is_known = unit->expected_usec != UNKNOWN_USEC || unit->demand.peak_bytes > 0;
     int64_t peak =
         unit->demand.peak_bytes > 0 ? unit->demand.peak_bytes : usual_peak(admission, unit->suite);
-    seat.peak_claim = MAX(seat.peak_claim, peak);
-    int64_t growth = !has_host ? 0 : is_known ? unit->demand.grown_bytes : usual_growth(seat.habit);
-    seat.sum_claim = seat.units++ == 0 && !is_warm ? peak : seat.sum_claim + growth;
-    return seat;
+    state.peak_claim = MAX(state.peak_claim, peak);
+    int64_t growth = !has_host  ? 0
+                     : is_known ? unit->demand.grown_bytes
+                                : usual_growth(state.suite_load);
+    state.sum_claim = state.units++ == 0 && !is_warm ? peak : state.sum_claim + growth;
+    return state;
 }
 
-static int64_t bytes_of(const Seat *seat)
+static int64_t bytes_of(const LaneState *state)
 {
-    return MAX(seat->resident_bytes, seat->is_busy ? MAX(seat->peak_claim, seat->sum_claim) : 0);
+    return MAX(state->resident_bytes,
+               state->is_busy ? MAX(state->peak_claim, state->sum_claim) : 0);
 }
 
 /* The other lanes. */
@@ -165,108 +170,108 @@ typedef struct {
     int busy, starting, threads, of_suite;
     double cpu_percent; /* of those that are not starting */
     int64_t bytes;
-} Company;
+} OtherLanes;
 
-static Company company_of(const Admission *admission, int lane, const Habit *habit)
+static OtherLanes other_lanes_of(const Admission *admission, int lane, const SuiteLoad *suite_load)
 {
-    Company company = {.cpu_percent = admission->outside_percent};
+    OtherLanes others = {.cpu_percent = admission->outside_percent};
     for (int i = 0; i < admission->budget.lanes; i++) {
-        const Seat *seat = &admission->seats[i];
+        const LaneState *state = &admission->states[i];
         if (i == lane)
             continue;
-        company.bytes += bytes_of(seat);
-        if (!seat->is_busy)
+        others.bytes += bytes_of(state);
+        if (!state->is_busy)
             continue;
-        company.busy++;
-        company.starting += seat->is_starting;
-        company.threads += seat->habit->threads;
-        company.of_suite += seat->habit == habit;
-        company.cpu_percent +=
-            seat->is_starting ? 0 : MAX(seat->cpu_percent, seat->claimed_percent);
+        others.busy++;
+        others.starting += state->is_starting;
+        others.threads += state->suite_load->threads;
+        others.of_suite += state->suite_load == suite_load;
+        others.cpu_percent +=
+            state->is_starting ? 0 : MAX(state->cpu_percent, state->claimed_percent);
     }
-    return company;
+    return others;
 }
 
 /* One lane a core may always work. Past that, half of what a unit takes has to be idle. */
-static bool has_cpu_for(const Admission *admission, const Company *company, const Seat *seat,
-                        Demand demand)
+static bool has_cpu_for(const Admission *admission, const OtherLanes *others,
+                        const LaneState *state, Demand demand)
 {
     Budget budget = admission->budget;
     double capacity = budget.cores * CORE;
-    if (budget.threads == 0 || company->threads + seat->habit->threads > budget.threads)
+    if (budget.threads == 0 || others->threads + state->suite_load->threads > budget.threads)
         return budget.threads == 0;
-    if (company->busy < budget.cores)
+    if (others->busy < budget.cores)
         return true;
-    if ((seat->habit->is_confined && company->of_suite >= budget.cores) ||
+    if ((state->suite_load->is_confined && others->of_suite >= budget.cores) ||
         admission->outside_percent > capacity / 2)
         return false;
     /* A unit that is known to wait costs only its host's start, which then overlaps all else. */
     if (demand.cpu_percent > 0 && !demand_computes(demand) &&
-        (!seat->is_starting || company->starting == 0))
+        (!state->is_starting || others->starting == 0))
         return true;
-    double wanted = seat->is_starting ? CORE : MIN(seat->cpu_percent, CORE);
-    return company->cpu_percent + (wanted >= COMPUTING ? company->starting * CORE : 0) +
-               wanted / 2 <=
+    double wanted = state->is_starting ? CORE : MIN(state->cpu_percent, CORE);
+    return others->cpu_percent + (wanted >= COMPUTING ? others->starting * CORE : 0) + wanted / 2 <=
            capacity;
 }
 
 bool admission_admits(const Admission *admission, int lane, const Unit *unit, bool is_warm)
 {
     Budget budget = admission->budget;
-    const Seat *now = &admission->seats[lane];
-    Seat seat = seat_with(admission, lane, unit, is_warm);
-    if (now->is_busy && (budget.memory_bytes == 0 || bytes_of(&seat) <= bytes_of(now)))
+    const LaneState *now = &admission->states[lane];
+    LaneState state = lane_state_with(admission, lane, unit, is_warm);
+    if (now->is_busy && (budget.memory_bytes == 0 || bytes_of(&state) <= bytes_of(now)))
         return true;
-    Company company = company_of(admission, lane, seat.habit);
+    OtherLanes others = other_lanes_of(admission, lane, state.suite_load);
     bool fits =
         budget.memory_bytes == 0 ||
-        (company.bytes + bytes_of(&seat) <= budget.memory_bytes && !admission->lacks_memory);
+        (others.bytes + bytes_of(&state) <= budget.memory_bytes && !admission->lacks_memory);
     if (now->is_busy)
-        return fits && bytes_of(&seat) <= MAX(budget.memory_bytes / MIN(budget.cores, budget.lanes),
-                                              seat.peak_claim);
-    return company.busy == 0 || (fits && has_cpu_for(admission, &company, &seat, unit->demand));
+        return fits &&
+               bytes_of(&state) <=
+                   MAX(budget.memory_bytes / MIN(budget.cores, budget.lanes), state.peak_claim);
+    return others.busy == 0 || (fits && has_cpu_for(admission, &others, &state, unit->demand));
 }
 
 void admission_add(Admission *admission, int lane, const Unit *unit, bool is_warm)
 {
-    admission->seats[lane] = seat_with(admission, lane, unit, is_warm);
+    admission->states[lane] = lane_state_with(admission, lane, unit, is_warm);
 }
 
 void admission_release(Admission *admission, int lane)
 {
-    Seat *seat = &admission->seats[lane];
-    seat->is_busy = false;
-    seat->habit->units += seat->units;
-    seat->habit->grown_bytes += MAX(seat->most_bytes - seat->first_bytes, 0);
+    LaneState *state = &admission->states[lane];
+    state->is_busy = false;
+    state->suite_load->units += state->units;
+    state->suite_load->grown_bytes += MAX(state->most_bytes - state->first_bytes, 0);
 }
 
 bool admission_wants_back(const Admission *admission, int lane)
 {
     Budget budget = admission->budget;
-    const Seat *seat = &admission->seats[lane];
-    if (budget.memory_bytes == 0 || seat->habit == NULL || seat->is_busy)
+    const LaneState *state = &admission->states[lane];
+    if (budget.memory_bytes == 0 || state->suite_load == NULL || state->is_busy)
         return false;
-    int64_t next = seat->resident_bytes + usual_growth(seat->habit);
-    bool is_bloated = seat->resident_bytes - seat->host_bytes >= LEAST_RECLAIMED_BYTES &&
+    int64_t next = state->resident_bytes + usual_growth(state->suite_load);
+    bool is_bloated = state->resident_bytes - state->host_bytes >= LEAST_RECLAIMED_BYTES &&
                       next > budget.memory_bytes / MIN(budget.cores, budget.lanes);
-    Company company = company_of(admission, lane, seat->habit);
-    return is_bloated || (company.busy > 0 &&
-                          (admission->lacks_memory || company.bytes + next > budget.memory_bytes));
+    OtherLanes others = other_lanes_of(admission, lane, state->suite_load);
+    return is_bloated || (others.busy > 0 &&
+                          (admission->lacks_memory || others.bytes + next > budget.memory_bytes));
 }
 
 int admission_width(const Admission *admission, const Suite *suite, int cpu_percent)
 {
     Budget budget = admission->budget;
-    const Habit *habit = habit_of(admission, suite);
+    const SuiteLoad *suite_load = suite_load_of(admission, suite);
     int64_t width = budget.lanes;
     if (budget.threads > 0) {
-        int by_cpu = habit->is_confined
+        int by_cpu = suite_load->is_confined
                          ? budget.cores
                          : MAX(budget.cores * CORE / MAX(cpu_percent, 1), budget.cores);
-        width = MIN(MIN(width, by_cpu), budget.threads / habit->threads);
+        width = MIN(MIN(width, by_cpu), budget.threads / suite_load->threads);
     }
-    if (budget.memory_bytes > 0 && habit->peak_bytes > 0)
-        width = MIN(width, budget.memory_bytes / habit->peak_bytes);
+    if (budget.memory_bytes > 0 && suite_load->peak_bytes > 0)
+        width = MIN(width, budget.memory_bytes / suite_load->peak_bytes);
     return (int)MAX(width, 1);
 }
 

@@ -2,12 +2,12 @@ uses = ['model', 'formats']
 sources = files(
   'admission.c',
   'backlog.c',
+  'batching.c',
   'costs.c',
   'partition.c',
   'ranking.c',
   'rerun.c',
   'scheduler.c',
-  'scheduler_take.c',
   'selection.c',
   'selection_hints.c',
   'selection_nearest.c',

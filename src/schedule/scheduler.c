@@ -2,11 +2,11 @@
 
 #include "schedule/scheduler_state.h"
 
-Scheduler *scheduler_new(int lanes, bool frugal)
+Scheduler *scheduler_new(int lanes, bool avoids_hosts)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){g_ptr_array_new_with_free_func(backlog_free), g_new0(Lease, lanes),
-                             lanes, frugal, .last = g_new0(LastBatch, lanes)};
+                             lanes, avoids_hosts, .last = g_new0(LastBatch, lanes)};
     return scheduler;
 }
 

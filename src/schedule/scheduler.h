@@ -18,8 +18,8 @@ typedef struct {
     int64_t request_usec;    /* what a batch costs on top of its tests; 0 when unknown */
 } SuiteCosts;
 
-/* With `frugal`, lanes stay idle when there is too little work to pay for their hosts. */
-Scheduler *scheduler_new(int lanes, bool frugal);
+/* With `avoids_hosts`, lanes stay idle when there is too little work to pay for their hosts. */
+Scheduler *scheduler_new(int lanes, bool avoids_hosts);
 void scheduler_free(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 

@@ -19,7 +19,7 @@ struct Scheduler {
     GPtrArray *backlogs;
     Lease *leases;
     int lanes;
-    bool frugal, keeps_whole;
+    bool avoids_hosts, keeps_whole;
     Admission *admission;       /* may be NULL */
     int64_t guessed_tests;      /* of all suites, taken or not */
     LastBatch *last;            /* of each lane */

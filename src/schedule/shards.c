@@ -5,16 +5,16 @@
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const Parcel *a = left, *b = right;
+    const WeightedUnit *a = left, *b = right;
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
     int order = strcmp(a->suite, b->suite);
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 
-void parcels_sort(GArray *parcels)
+void weighted_units_sort(GArray *weighted)
 {
-    g_array_sort(parcels, heaviest_first);
+    g_array_sort(weighted, heaviest_first);
 }
 
 /* Adds to the first of the least loads, and returns which that was. */
@@ -37,14 +37,14 @@ static int64_t greatest(const int64_t *loads, int count)
 
 static int in_order(const void *left, const void *right)
 {
-    const Parcel *a = *(Parcel *const *)left, *b = *(Parcel *const *)right;
+    const WeightedUnit *a = *(WeightedUnit *const *)left, *b = *(WeightedUnit *const *)right;
     int order = strcmp(a->suite, b->suite);
     return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
 }
 
 static int64_t weight_at(const GPtrArray *ordered, size_t index)
 {
-    return ((Parcel *)ordered->pdata[index])->weight;
+    return ((WeightedUnit *)ordered->pdata[index])->weight;
 }
 
 /* Fills the shards from the last, each with up to `limit`. So starts[N] is the least index at which
@@ -81,41 +81,42 @@ static void cut_ordered(const GPtrArray *ordered, int shards, int64_t total, int
                                       loads[shard] + weight / 2 <= total / (shards - shard));
             if (index >= starts[shard + 1] && !is_nearer)
                 break;
-            ((Parcel *)ordered->pdata[index])->shard = shard;
+            ((WeightedUnit *)ordered->pdata[index])->shard = shard;
             loads[shard] += weight;
         }
     }
 }
 
-void parcels_divide(GArray *parcels, int shards)
+void weighted_units_divide(GArray *weighted, int shards)
 {
     g_autofree int64_t *loads = g_new0(int64_t, shards);
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
     int64_t total = 0;
-    for (size_t i = 0; i < parcels->len; i++) {
-        Parcel *parcel = &g_array_index(parcels, Parcel, i);
-        total += parcel->weight;
-        if (parcel->position > 0)
-            g_ptr_array_add(ordered, parcel);
+    for (size_t i = 0; i < weighted->len; i++) {
+        WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+        total += weighted_unit->weight;
+        if (weighted_unit->position > 0)
+            g_ptr_array_add(ordered, weighted_unit);
     }
     g_ptr_array_sort(ordered, in_order);
     cut_ordered(ordered, shards, total, loads);
-    for (size_t i = 0; i < parcels->len; i++) {
-        Parcel *parcel = &g_array_index(parcels, Parcel, i);
-        if (parcel->position == 0)
-            parcel->shard = add_to_least(loads, shards, parcel->weight);
+    for (size_t i = 0; i < weighted->len; i++) {
+        WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+        if (weighted_unit->position == 0)
+            weighted_unit->shard = add_to_least(loads, shards, weighted_unit->weight);
     }
 }
 
-Forecast forecast_for(GArray *parcels, int shards, const JobModel *model)
+Forecast forecast_for(GArray *weighted, int shards, const JobModel *model)
 {
-    parcels_divide(parcels, shards);
+    weighted_units_divide(weighted, shards);
     g_autofree int64_t *lanes = g_new0(int64_t, (size_t)shards * model->lanes);
     g_autofree int64_t *tests = g_new0(int64_t, shards);
-    for (size_t i = 0; i < parcels->len; i++) {
-        const Parcel *parcel = &g_array_index(parcels, Parcel, i);
-        add_to_least(lanes + parcel->shard * model->lanes, model->lanes, parcel->usec);
-        tests[parcel->shard] += parcel->tests;
+    for (size_t i = 0; i < weighted->len; i++) {
+        const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+        add_to_least(lanes + weighted_unit->shard * model->lanes, model->lanes,
+                     weighted_unit->usec);
+        tests[weighted_unit->shard] += weighted_unit->tests;
     }
 
     Forecast forecast = {shards, .most_tests = greatest(tests, shards)};

@@ -13,14 +13,14 @@ typedef struct {
     void *owner;
     int shard;        /* from 0 */
     int64_t position; /* as in Unit */
-} Parcel;
+} WeightedUnit;
 
 /* Puts the heaviest first, in an order that depends on nothing but names and weights. */
-void parcels_sort(GArray *parcels);
+void weighted_units_sort(GArray *weighted);
 
-/* Gives each shard at most one contiguous slice of each suite whose Parcels have positions. Then
- * each other one of the sorted Parcels goes to the shard that has the least so far. */
-void parcels_divide(GArray *parcels, int shards);
+/* Gives each shard at most one contiguous slice of each suite whose units have positions. Then
+ * each other one of the sorted WeightedUnits goes to the shard that has the least so far. */
+void weighted_units_divide(GArray *weighted, int shards);
 
 typedef struct {
     int64_t fixed_usec; /* what a job costs before and after its tests */
@@ -35,8 +35,8 @@ typedef struct {
     int64_t most_tests;   /* in one shard */
 } Forecast;
 
-/* Divides the sorted Parcels, and says what that comes to. */
-Forecast forecast_for(GArray *parcels, int shards, const JobModel *model);
+/* Divides the sorted WeightedUnits, and says what that comes to. */
+Forecast forecast_for(GArray *weighted, int shards, const JobModel *model);
 
 /* Each further job has to save this much of the wall time. */
 #define PAYING_PERCENT 10

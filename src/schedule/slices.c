@@ -72,7 +72,7 @@ static void consider_middle(Search *search, Slice rest, int64_t reached_usec)
 }
 
 /* The cut at which the host that is ahead and the new one end soonest. */
-static void consider_relief(Search *search, Slice range, int64_t reached_usec)
+static void consider_freeing_memory(Search *search, Slice range, int64_t reached_usec)
 {
     int64_t unaided = reached_usec + range.usec, soonest = INT64_MAX;
     Start start = {.rank = RANK_RELIEVES, .usec = unaided};
@@ -90,7 +90,7 @@ static void consider_range(Search *search, Slice range)
 {
     int64_t reached_usec = search->units[range.first].reached_usec;
     if (reached_usec != NO_HOST_AHEAD) {
-        consider_relief(search, range, reached_usec);
+        consider_freeing_memory(search, range, reached_usec);
         reached_usec += cut(search, &range, search->terms.target_usec - reached_usec);
     }
     if (search->terms.is_guess && range.first < range.end)

@@ -73,7 +73,7 @@ static void test_quick_sample_does_not_mislead(void)
     check_ratio((Shape){400, 120 * SEC, 1, 0.9, false}, 1.35, 2.5);
 
     /* The history knows one quick class, from a filtered run. */
-    g_auto(Simulation) run = {.lanes = 8, .frugal = true, .costs = {400 * MSEC, 150 * MSEC}};
+    g_auto(Simulation) run = {.lanes = 8, .avoids_hosts = true, .costs = {400 * MSEC, 150 * MSEC}};
     simulation_add(&run, 0, 5, MSEC, true);
     for (int i = 0; i < 16; i++)
         simulation_add(&run, 0, 5, 10 * SEC, false);
@@ -97,7 +97,7 @@ static void check_order_cost(Shape shape, int lanes, double time_limit, double h
     double usec[2] = {0}, hosts[2] = {0};
     for (int round = 0; round < 2 * rounds; round++) {
         g_auto(Simulation) run = {.lanes = lanes,
-                                  .frugal = true,
+                                  .avoids_hosts = true,
                                   .costs = {SEC, 100 * MSEC},
                                   .costs_known = shape.history};
         run.suites[0].is_ordered = round % 2;
@@ -133,22 +133,25 @@ static void test_one_lane_takes_all(void)
     }
 }
 
-static int hosts_for(int64_t total_usec, bool frugal)
+static int hosts_for(int64_t total_usec, bool avoids_hosts)
 {
-    g_auto(Simulation) run = {
-        .lanes = 8, .frugal = frugal, .costs = {400 * MSEC, 5 * MSEC}, .costs_known = true};
+    g_auto(Simulation) run = {.lanes = 8,
+                              .avoids_hosts = avoids_hosts,
+                              .costs = {400 * MSEC, 5 * MSEC},
+                              .costs_known = true};
     add_shape(&run, &(Shape){40, total_usec, 0.5, 0, true}, 1);
     simulate(&run);
     return run.hosts;
 }
 
-static void test_frugal(void)
+static void test_avoids_hosts(void)
 {
     g_assert_cmpint(hosts_for(200 * MSEC, true), ==, 1);
     g_assert_cmpint(hosts_for(200 * MSEC, false), ==, 8);
     g_assert_cmpint(hosts_for(120 * SEC, true), ==, 8);
 
-    g_auto(Simulation) first_run = {.lanes = 8, .frugal = true, .costs = {300 * MSEC, 5 * MSEC}};
+    g_auto(Simulation) first_run = {
+        .lanes = 8, .avoids_hosts = true, .costs = {300 * MSEC, 5 * MSEC}};
     add_shape(&first_run, &(Shape){10, 20 * MSEC, 0.5, 0, false}, 1);
     simulate(&first_run);
     g_assert_cmpint(first_run.hosts, ==, 1);
@@ -288,7 +291,7 @@ static void test_any_run(void)
     for (int round = 0; round < 1500; round++) {
         g_auto(Simulation) run = {
             .lanes = g_test_rand_int_range(1, 17),
-            .frugal = g_test_rand_bit(),
+            .avoids_hosts = g_test_rand_bit(),
             .costs = {g_test_rand_int_range(0, 3) * SEC, g_test_rand_int_range(0, 3) * 150 * MSEC},
             .costs_known = g_test_rand_bit(),
             .unmeasured = g_test_rand_int_range(0, 8) == 0,
@@ -308,7 +311,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/quick-classes-share-requests", test_quick_classes_share_requests);
     g_test_add_func("/scheduler/order-costs-little", test_order_costs_little);
     g_test_add_func("/scheduler/one-lane-takes-all", test_one_lane_takes_all);
-    g_test_add_func("/scheduler/frugal", test_frugal);
+    g_test_add_func("/scheduler/frugal", test_avoids_hosts);
     g_test_add_func("/scheduler/lanes-keep-their-suites", test_lanes_keep_their_suites);
     g_test_add_func("/scheduler/longest-first", test_longest_first_in_shrinking_batches);
     g_test_add_func("/scheduler/keys-go-early", test_keys_go_early);

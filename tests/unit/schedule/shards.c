@@ -4,25 +4,25 @@
 
 #include <string.h>
 
-static GArray *random_parcels(GStringChunk *names)
+static GArray *random_units(GStringChunk *names)
 {
-    GArray *parcels = g_array_new(false, false, sizeof(Parcel));
+    GArray *weighted = g_array_new(false, false, sizeof(WeightedUnit));
     for (int left = g_test_rand_int_range(0, 80); left > 0; left--) {
         g_autofree char *name = g_strdup_printf("C%d", left);
         int64_t weight = g_test_rand_bit() ? 5 : g_test_rand_int_range(1, 1000);
-        Parcel parcel = {g_test_rand_bit() ? "A" : "B", g_string_chunk_insert(names, name), 1,
-                         weight, weight};
-        g_array_append_val(parcels, parcel);
+        WeightedUnit weighted_unit = {g_test_rand_bit() ? "A" : "B",
+                                      g_string_chunk_insert(names, name), 1, weight, weight};
+        g_array_append_val(weighted, weighted_unit);
     }
-    return parcels;
+    return weighted;
 }
 
-static void shuffle(GArray *parcels)
+static void shuffle(GArray *weighted)
 {
-    Parcel *all = (Parcel *)parcels->data;
-    for (int i = (int)parcels->len; i > 1; i--) {
+    WeightedUnit *all = (WeightedUnit *)weighted->data;
+    for (int i = (int)weighted->len; i > 1; i--) {
         int other = g_test_rand_int_range(0, i);
-        Parcel last = all[i - 1];
+        WeightedUnit last = all[i - 1];
         all[i - 1] = all[other];
         all[other] = last;
     }
@@ -33,27 +33,27 @@ static void test_jobs_take_each_unit_once(void)
 {
     for (int round = 0; round < 200; round++) {
         g_autoptr(GStringChunk) names = g_string_chunk_new(256);
-        g_autoptr(GArray) parcels = random_parcels(names);
+        g_autoptr(GArray) weighted = random_units(names);
         g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
         int shards = g_test_rand_int_range(1, 100);
         int64_t least = INT64_MAX, most = 0;
         for (int job = 0; job < shards; job++) {
-            shuffle(parcels);
-            parcels_sort(parcels);
-            parcels_divide(parcels, shards);
+            shuffle(weighted);
+            weighted_units_sort(weighted);
+            weighted_units_divide(weighted, shards);
             int64_t load = 0;
-            for (size_t i = 0; i < parcels->len; i++) {
-                const Parcel *parcel = &g_array_index(parcels, Parcel, i);
-                g_assert_true(parcel->shard != job ||
-                              g_hash_table_add(taken, (char *)parcel->name));
-                load += parcel->shard == job ? parcel->weight : 0;
+            for (size_t i = 0; i < weighted->len; i++) {
+                const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+                g_assert_true(weighted_unit->shard != job ||
+                              g_hash_table_add(taken, (char *)weighted_unit->name));
+                load += weighted_unit->shard == job ? weighted_unit->weight : 0;
             }
             least = MIN(least, load);
             most = MAX(most, load);
         }
-        g_assert_cmpuint(g_hash_table_size(taken), ==, parcels->len);
+        g_assert_cmpuint(g_hash_table_size(taken), ==, weighted->len);
         g_assert_cmpint(most - least, <=,
-                        parcels->len > 0 ? g_array_index(parcels, Parcel, 0).weight : 0);
+                        weighted->len > 0 ? g_array_index(weighted, WeightedUnit, 0).weight : 0);
     }
 }
 
@@ -61,20 +61,20 @@ static void test_a_shard_is_one_slice_of_an_ordered_suite(void)
 {
     for (int round = 0; round < 300; round++) {
         g_autoptr(GStringChunk) names = g_string_chunk_new(256);
-        g_autoptr(GArray) parcels = random_parcels(names);
-        Parcel *all = (Parcel *)parcels->data;
+        g_autoptr(GArray) weighted = random_units(names);
+        WeightedUnit *all = (WeightedUnit *)weighted->data;
         bool both = g_test_rand_bit();
         int64_t counts[2] = {0}, total = 0, heaviest = 0, loads[12] = {0};
-        for (size_t i = 0; i < parcels->len; i++) {
+        for (size_t i = 0; i < weighted->len; i++) {
             int suite = all[i].suite[0] - 'A';
             all[i].position = suite == 0 || both ? ++counts[suite] : 0;
             total += all[i].weight;
             heaviest = MAX(heaviest, all[i].weight);
         }
         int shards = g_test_rand_int_range(1, G_N_ELEMENTS(loads) + 1), of_position[2][100] = {0};
-        parcels_sort(parcels);
-        parcels_divide(parcels, shards);
-        for (size_t i = 0; i < parcels->len; i++) {
+        weighted_units_sort(weighted);
+        weighted_units_divide(weighted, shards);
+        for (size_t i = 0; i < weighted->len; i++) {
             g_assert_cmpint(all[i].shard, <, shards);
             loads[all[i].shard] += all[i].weight;
             g_assert_cmpint(loads[all[i].shard], <=, total / shards + heaviest + 1);
@@ -92,15 +92,16 @@ static void test_ordered_shards_are_even(void)
         const char *weights, *shards;
     } cases[] = {{"22222222", "00112334"}, {"1118", "0001"}, {"8111", "0111"}, {"14141", "00112"}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
-        g_autoptr(GArray) parcels = g_array_new(false, false, sizeof(Parcel));
+        g_autoptr(GArray) weighted = g_array_new(false, false, sizeof(WeightedUnit));
         for (int i = 0; cases[c].weights[i] != '\0'; i++)
             g_array_append_val(
-                parcels, ((Parcel){"A", "", .weight = (cases[c].weights[i] - '0') * INT64_C(100),
-                                   .position = i + 1}));
-        parcels_divide(parcels, cases[c].shards[parcels->len - 1] - '0' + 1);
+                weighted,
+                ((WeightedUnit){"A", "", .weight = (cases[c].weights[i] - '0') * INT64_C(100),
+                                .position = i + 1}));
+        weighted_units_divide(weighted, cases[c].shards[weighted->len - 1] - '0' + 1);
         g_autoptr(GString) shards = g_string_new(NULL);
-        for (size_t i = 0; i < parcels->len; i++)
-            g_string_append_printf(shards, "%d", g_array_index(parcels, Parcel, i).shard);
+        for (size_t i = 0; i < weighted->len; i++)
+            g_string_append_printf(shards, "%d", g_array_index(weighted, WeightedUnit, i).shard);
         g_assert_cmpstr(shards->str, ==, cases[c].shards);
     }
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     int lanes;
-    bool frugal;
+    bool avoids_hosts;
     SuiteCosts costs;
     bool costs_known;  /* before the run */
     bool unmeasured;   /* batches end with no times, as after a crash */
@@ -177,7 +177,7 @@ static inline int64_t simulation_step(Simulation *run, Scheduler *scheduler, int
 /* Returns how long the run took. */
 static inline int64_t simulate(Simulation *run)
 {
-    g_autoptr(Scheduler) scheduler = scheduler_new(run->lanes, run->frugal);
+    g_autoptr(Scheduler) scheduler = scheduler_new(run->lanes, run->avoids_hosts);
     for (int resource = 0; resource < RESOURCES; resource++)
         scheduler_limit(scheduler, resource, resource + 1);
     int64_t now = 0;

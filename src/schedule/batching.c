@@ -132,7 +132,7 @@ static bool worth_a_host(const Scheduler *scheduler, const Backlog *backlog, int
         working++;
     }
     bool unsure = backlog->guessed_tests > backlog->seen_tests;
-    return !scheduler->frugal || working == 0 ||
+    return !scheduler->avoids_hosts || working == 0 ||
            (unsure && longest >= backlog_host_usec(backlog)) ||
            (!backlog_is_blind(backlog) && left >= working * backlog_host_usec(backlog));
 }
@@ -156,7 +156,7 @@ static int64_t left_to_share(const Taker *taker, const Backlog *backlog, int64_t
         width = scheduler_backlog_width(scheduler, backlog);
         left = backlog_usec(backlog);
     }
-    if (scheduler->frugal && !backlog_is_blind(backlog) && backlog_host_usec(backlog) > 0)
+    if (scheduler->avoids_hosts && !backlog_is_blind(backlog) && backlog_host_usec(backlog) > 0)
         width = CLAMP(left / backlog_host_usec(backlog), 1, width);
     *out_width = width;
     return left;
@@ -246,7 +246,7 @@ static bool choose_slice(const Taker *taker, const Backlog *backlog, size_t *out
     const Scheduler *scheduler = taker->scheduler;
     bool is_first = scheduler->last[taker->lane].backlog == NULL;
     /* With -j N the user has asked for each lane's first host. */
-    bool is_free = is_first && (backlog->suite == taker->warm || !scheduler->frugal);
+    bool is_free = is_first && (backlog->suite == taker->warm || !scheduler->avoids_hosts);
     int64_t width, left = left_to_share(taker, backlog, &width);
     int64_t host_usec = backlog->jump_usec > 0 ? backlog->jump_usec : backlog_host_usec(backlog);
     bool is_guess = backlog->guessed_tests > 0;
