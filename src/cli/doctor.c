@@ -78,10 +78,10 @@ static bool check_isolation(Findings *findings, const char *folder)
                   "Services get other ports, which tests have to read from variables.");
         return false;
     }
-    bool is_whole = lane_shortfall(lane) == NULL;
+    bool is_whole = lane_missing_isolation(lane) == NULL;
     add_check(findings, "isolation",
               is_whole ? "each lane has its own loopback, /tmp, processes and output folder"
-                       : lane_shortfall(lane),
+                       : lane_missing_isolation(lane),
               is_whole ? NULL : "The rest of the isolation holds.");
     check_network(findings, lane);
     g_free(lane_free(lane));

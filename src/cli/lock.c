@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/known_runs.h"
 #include "cli/options.h"
-#include "lane/warden.h"
+#include "lane/supervise.h"
 #include "project/workspace.h"
 #include "run/build_lock.h"
 
@@ -39,5 +39,5 @@ int command_lock(char **arguments, GError **error)
         fputs("lanes: this command does not hold the build lock (--no-lock)\n", stderr);
     else if ((lock = take_lock(root, settings, error)) == NULL)
         return EXIT_SETUP;
-    return warden_run(command, error);
+    return supervise_command(command, error);
 }

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "formats/crash_report.h"
-#include "lane/peers.h"
+#include "lane/unix_sockets.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -57,10 +57,10 @@ Stacks *stacks_request(const Lane *lane, const Host *host)
 {
     static unsigned requests;
     Stacks *stacks = g_new(Stacks, 1);
-    *stacks = (Stacks){
-        peers_connect(lane_temp_folder(lane), "dotnet-diagnostic-", host_mark(host), MAX_PROCESSES),
-        g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests),
-        g_get_monotonic_time() + TIMEOUT_USEC};
+    *stacks = (Stacks){unix_sockets_connect(lane_temp_folder(lane), "dotnet-diagnostic-",
+                                            host_mark(host), MAX_PROCESSES),
+                       g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests),
+                       g_get_monotonic_time() + TIMEOUT_USEC};
     for (size_t i = 0; i < stacks->connections->len; i++) {
         g_autofree char *path = dump_path(stacks, i);
         ask_for_report(g_array_index(stacks->connections, int, i), path);

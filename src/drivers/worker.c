@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "lane/child.h"
-#include "lane/watch.h"
+#include "lane/exit_watch.h"
 
 #include <glib-unix.h>
 #include <sys/wait.h>
@@ -30,7 +30,7 @@ struct Worker {
 static gboolean on_tick(void *data)
 {
     Worker *worker = data;
-    int status = watch_status(worker->fd);
+    int status = exit_watch_status(worker->fd);
     bool crashed = status >= 0 && (WIFSIGNALED(status) || WEXITSTATUS(status) > 1);
     if (++worker->silent_ticks < (crashed ? TICKS_AFTER_CRASH : TICKS_IN_DOUBT))
         return G_SOURCE_CONTINUE;
@@ -52,7 +52,7 @@ static gboolean on_exited(int fd, GIOCondition condition, void *data)
 static gboolean search(void *data)
 {
     Worker *worker = data;
-    int latest = watch_open(worker->mark, worker->testhost);
+    int latest = exit_watch_open(worker->mark, worker->testhost);
     if (latest >= 0) {
         fd_close(&worker->fd);
         worker->fd = latest;

@@ -30,7 +30,7 @@ static void report_exit(Agent *agent, int id, int status)
     if (id == agent->owner)
         descendants_end(agent->ids, builder);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    channel_send(CHANNEL_NEWS_FD, (const char *const *)words, NULL, 0);
+    channel_send(CHANNEL_EVENTS_FD, (const char *const *)words, NULL, 0);
 }
 
 static void reap(Agent *agent)

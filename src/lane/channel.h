@@ -11,9 +11,9 @@
  *   "signal" ID NUMBER
  *   "strays" ID                             -> "ok" COUNT
  *   "sweep"
- * News, on the other socket:
+ * Events, on the other socket:
  *   "exited" ID STATUS LEFTOVER...
- *   "dialed" SERVER
+ *   "outbound" SERVER
  *   "warning" TEXT
  * Closing the control socket ends the lane.
  */
@@ -24,7 +24,7 @@
 /* The descriptors that a lane starts with. */
 enum {
     CHANNEL_CONTROL_FD = 3,
-    CHANNEL_NEWS_FD,
+    CHANNEL_EVENTS_FD,
     CHANNEL_HELD_FD,
     CHANNEL_FIRST_FREE_FD,
 };

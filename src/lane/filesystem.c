@@ -69,7 +69,8 @@ static bool hide(const char *path, GError **error)
            fail_errno(error, EXIT_SETUP, "cannot hide %s", path);
 }
 
-static bool mount_kind(Filesystem *filesystem, MountKind kind, GString *shortfall, GError **error)
+static bool mount_kind(Filesystem *filesystem, MountKind kind, GString *missing_isolation,
+                       GError **error)
 {
     for (size_t i = 0; i < filesystem->sources->len; i++) {
         const Mount *wanted = &g_array_index(filesystem->spec->mounts, Mount, i);
@@ -84,8 +85,9 @@ static bool mount_kind(Filesystem *filesystem, MountKind kind, GString *shortfal
         }
         filesystem->uppers->pdata[i] = mount_copy(filesystem, i, wanted->path);
         if (filesystem->uppers->pdata[i] == NULL)
-            g_string_append_printf(shortfall, "all lanes write to %s, as overlayfs failed: %s\n",
-                                   wanted->path, g_strerror(errno));
+            g_string_append_printf(missing_isolation,
+                                   "all lanes write to %s, as overlayfs failed: %s\n", wanted->path,
+                                   g_strerror(errno));
     }
     return true;
 }
@@ -102,7 +104,7 @@ static bool replace_scratch_space(const Filesystem *filesystem, GError **error)
     return filesystem->spec->network == NETWORK_HOST || bind_mount(tmp, "/tmp", error);
 }
 
-Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *shortfall,
+Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *missing_isolation,
                              GError **error)
 {
     if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0) {
@@ -127,10 +129,10 @@ Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *short
         g_ptr_array_add(filesystem->uppers, NULL);
     }
     bool mounted = replace_scratch_space(filesystem, error) &&
-                   mount_kind(filesystem, MOUNT_VISIBLE, shortfall, error) &&
-                   mount_kind(filesystem, MOUNT_COPY, shortfall, error) &&
-                   mount_kind(filesystem, MOUNT_SHARED, shortfall, error) &&
-                   mount_kind(filesystem, MOUNT_HIDDEN, shortfall, error);
+                   mount_kind(filesystem, MOUNT_VISIBLE, missing_isolation, error) &&
+                   mount_kind(filesystem, MOUNT_COPY, missing_isolation, error) &&
+                   mount_kind(filesystem, MOUNT_SHARED, missing_isolation, error) &&
+                   mount_kind(filesystem, MOUNT_HIDDEN, missing_isolation, error);
     return mounted ? filesystem : NULL;
 }
 

@@ -5,8 +5,9 @@
 
 typedef struct Filesystem Filesystem;
 
-/* Mounts it all. What the kernel cannot give, but the lane can do without, goes to `shortfall`. */
-Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *shortfall,
+/* Mounts it all. What the kernel cannot give, but the lane can do without, goes to
+ * `missing_isolation`. */
+Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *missing_isolation,
                              GError **error);
 
 /* Copies what tests wrote into the copy-on-write folders to the spec's kept folder. */

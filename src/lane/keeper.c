@@ -42,7 +42,7 @@ static const int isolated_attempts[] = {
 static MachineNetwork machine;
 
 static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
-                       Filesystem **filesystem, GString *shortfall, GError **error)
+                       Filesystem **filesystem, GString *missing_isolation, GError **error)
 {
     g_autofree char *tmp = g_build_filename(spec->scratch, "tmp", NULL);
     if (!folder_make(tmp, error))
@@ -51,9 +51,11 @@ static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
     if (namespaces == 0)
         return true;
     if ((namespaces & CLONE_NEWPID) == 0)
-        g_string_append(shortfall, "lanes see each other's processes, as a pid namespace failed\n");
+        g_string_append(missing_isolation,
+                        "lanes see each other's processes, as a pid namespace failed\n");
     return ((namespaces & CLONE_NEWNET) == 0 || network_set_up(network, &machine, error)) &&
-           (*filesystem = filesystem_mount(spec, namespaces & CLONE_NEWPID, shortfall, error));
+           (*filesystem =
+                filesystem_mount(spec, namespaces & CLONE_NEWPID, missing_isolation, error));
 }
 
 static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keeper)
@@ -70,14 +72,14 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keepe
     GError *error = NULL;
     Network network = {0};
     Filesystem *filesystem = NULL;
-    GString *shortfall = g_string_new(NULL);
-    if (!enter_lane(spec, namespaces, &network, &filesystem, shortfall, &error)) {
+    GString *missing_isolation = g_string_new(NULL);
+    if (!enter_lane(spec, namespaces, &network, &filesystem, missing_isolation, &error)) {
         channel_send(keeper, WORDS("failed", error->message), NULL, 0);
         _exit(EXIT_FAILURE);
     }
-    int fds[PASSAGE_FDS];
-    bool wants_passage = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
-    size_t count = wants_passage ? network_open_passage(fds, &error) : 0;
+    int fds[OUTBOUND_FDS];
+    bool wants_outbound = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
+    size_t count = wants_outbound ? network_open_outbound(fds, &error) : 0;
     channel_send(keeper, WORDS("ok"), fds, count);
     close(keeper);
     while (count > 0)
@@ -88,11 +90,11 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keepe
     int root = open("/", O_PATH | O_CLOEXEC);
     channel_send(
         CHANNEL_CONTROL_FD,
-        WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(shortfall->str), sealed), &root,
-        namespaces != 0);
+        WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(missing_isolation->str), sealed),
+        &root, namespaces != 0);
     agent_serve(&network);
     if (filesystem != NULL && !filesystem_keep_written(filesystem, &error))
-        channel_send(CHANNEL_NEWS_FD, WORDS("warning", error->message), NULL, 0);
+        channel_send(CHANNEL_EVENTS_FD, WORDS("warning", error->message), NULL, 0);
     _exit(EXIT_SUCCESS);
 }
 
@@ -133,7 +135,8 @@ static bool await_agent(pid_t agent, int namespaces, int channel, Message *reply
     return message_is(reply, "ok", 0) || fail(error, EXIT_SETUP, "%s", reply->words[1]);
 }
 
-/* Returns the agent once it is ready, or 0. Its `reply` holds the descriptors for a passage. */
+/* Returns the agent once it is ready, or 0. Its `reply` holds the descriptors for an outbound
+ * handler. */
 static pid_t start_agent(const LaneSpec *spec, int namespaces, Message *reply, GError **error)
 {
     int pair[2];
@@ -177,11 +180,11 @@ static gboolean on_agent_exit(int fd, GIOCondition condition, void *loop)
     return G_SOURCE_REMOVE;
 }
 
-static void serve_passage(const LaneSpec *spec, pid_t agent, const int *fds)
+static void serve_outbound(const LaneSpec *spec, pid_t agent, const int *fds)
 {
-    static Border border;
-    border = (Border){fds, machine.addresses, spec->reserved};
-    passage_serve(&border);
+    static OutboundConfig config;
+    config = (OutboundConfig){fds, machine.addresses, spec->reserved};
+    outbound_serve(&config);
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);
@@ -198,8 +201,8 @@ static void keep(const LaneSpec *spec)
         return;
     }
     close(CHANNEL_CONTROL_FD);
-    if (reply.fds[PASSAGE_TRAP] >= 0)
-        serve_passage(spec, agent, reply.fds);
+    if (reply.fds[OUTBOUND_TRAP] >= 0)
+        serve_outbound(spec, agent, reply.fds);
     TEMP_FAILURE_RETRY(waitpid(agent, NULL, 0));
     /* An agent that was killed outside a pid namespace leaves its processes to us. */
     descendants_end(NULL, NULL);

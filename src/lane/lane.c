@@ -24,13 +24,13 @@ typedef struct {
 
 struct Lane {
     pid_t keeper;
-    int control, news;
+    int control, events;
     int root; /* the lane's "/" */
     int parent_pid;
-    char *scratch, *exchange, *temp, *shortfall, *sealed_by;
-    void (*dialed)(const char *server, void *data);
+    char *scratch, *exchange, *temp, *missing_isolation, *sealed_by;
+    void (*on_outbound)(const char *server, void *data);
     void *data;
-    unsigned news_source; /* 0 once the agent has gone */
+    unsigned events_source; /* 0 once the agent has gone */
     int last_id;
     GHashTable *watchers; /* id -> Watcher */
     GString *warnings;
@@ -54,28 +54,28 @@ static void report_exit(Lane *lane, int id, int status, const char *const *lefto
         watcher->on_exit(status, leftovers, watcher->data);
 }
 
-static bool read_news(Lane *lane)
+static bool read_event(Lane *lane)
 {
-    g_auto(Message) news = MESSAGE_INIT;
-    if (!channel_receive(lane->news, &news))
+    g_auto(Message) event = MESSAGE_INIT;
+    if (!channel_receive(lane->events, &event))
         return false;
-    if (message_is(&news, "exited", 2))
-        report_exit(lane, message_number(&news, 1), message_number(&news, 2),
-                    (const char *const *)news.words + 3);
-    else if (message_is(&news, "dialed", 1) && lane->dialed != NULL)
-        lane->dialed(news.words[1], lane->data);
-    else if (message_is(&news, "warning", 1))
-        g_string_append_printf(lane->warnings, "%s\n", news.words[1]);
+    if (message_is(&event, "exited", 2))
+        report_exit(lane, message_number(&event, 1), message_number(&event, 2),
+                    (const char *const *)event.words + 3);
+    else if (message_is(&event, "outbound", 1) && lane->on_outbound != NULL)
+        lane->on_outbound(event.words[1], lane->data);
+    else if (message_is(&event, "warning", 1))
+        g_string_append_printf(lane->warnings, "%s\n", event.words[1]);
     return true;
 }
 
-/* The keeper holds the news socket too, so its end means that the lane is empty. */
-static gboolean on_news(int fd, GIOCondition condition, void *data)
+/* The keeper holds the events socket too, so its end means that the lane is empty. */
+static gboolean on_event(int fd, GIOCondition condition, void *data)
 {
     Lane *lane = data;
-    if (read_news(lane))
+    if (read_event(lane))
         return G_SOURCE_CONTINUE;
-    lane->news_source = 0;
+    lane->events_source = 0;
     g_autoptr(GList) ids = g_hash_table_get_keys(lane->watchers);
     for (GList *id = ids; id != NULL; id = id->next)
         report_exit(lane, GPOINTER_TO_INT(id->data), -1, (const char *const[]){NULL});
@@ -103,8 +103,8 @@ static bool socket_pair(int *ours, int *theirs)
 
 static bool start_keeper(Lane *lane, int held_fd, GError **error)
 {
-    autofd int control = -1, news = -1, null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null < 0 || !socket_pair(&lane->control, &control) || !socket_pair(&lane->news, &news))
+    autofd int control = -1, events = -1, null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0 || !socket_pair(&lane->control, &control) || !socket_pair(&lane->events, &events))
         return fail_errno(error, EXIT_SETUP, "cannot make a lane");
 
     posix_spawn_file_actions_t actions;
@@ -112,7 +112,7 @@ static bool start_keeper(Lane *lane, int held_fd, GError **error)
     posix_spawn_file_actions_adddup2(&actions, null, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, null, STDOUT_FILENO);
     int copies[] = {pass_down(&actions, control, CHANNEL_CONTROL_FD),
-                    pass_down(&actions, news, CHANNEL_NEWS_FD),
+                    pass_down(&actions, events, CHANNEL_EVENTS_FD),
                     pass_down(&actions, held_fd >= 0 ? held_fd : null, CHANNEL_HELD_FD)};
     posix_spawn_file_actions_addclosefrom_np(&actions, CHANNEL_FIRST_FREE_FD);
     /* In a session of its own, a signal to our group cannot stop it from cleaning up. */
@@ -158,11 +158,11 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
         return false;
     lane->parent_pid = message_number(&reply, 1);
     if (reply.words[2][0] != '\0')
-        lane->shortfall = g_strdup(reply.words[2]);
+        lane->missing_isolation = g_strdup(reply.words[2]);
     if (reply.words[3][0] != '\0')
         lane->sealed_by = g_strdup(reply.words[3]);
     lane->root = g_steal_fd(&reply.fds[0]);
-    lane->news_source = g_unix_fd_add(lane->news, G_IO_IN, on_news, lane);
+    lane->events_source = g_unix_fd_add(lane->events, G_IO_IN, on_event, lane);
     return true;
 }
 
@@ -183,7 +183,7 @@ Lane *lane_open(const LaneSpec *spec, GError **error)
 {
     Lane *lane = g_new(Lane, 1);
     *lane = (Lane){.control = -1,
-                   .news = -1,
+                   .events = -1,
                    .root = -1,
                    .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                    .warnings = g_string_new(NULL)};
@@ -203,11 +203,11 @@ void lane_close(Lane *lane)
 char *lane_free(Lane *lane)
 {
     lane_close(lane);
-    g_clear_handle_id(&lane->news_source, g_source_remove);
+    g_clear_handle_id(&lane->events_source, g_source_remove);
     g_hash_table_remove_all(lane->watchers);
-    lane->dialed = NULL;
+    lane->on_outbound = NULL;
     if (lane->keeper > 0) {
-        while (read_news(lane) || errno == EAGAIN)
+        while (read_event(lane) || errno == EAGAIN)
             continue;
         TEMP_FAILURE_RETRY(waitpid(lane->keeper, NULL, 0));
     }
@@ -215,12 +215,12 @@ char *lane_free(Lane *lane)
     if (lane->scratch != NULL)
         tree_remove(lane->scratch);
     char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
-    fd_close(&lane->news);
+    fd_close(&lane->events);
     g_hash_table_unref(lane->watchers);
     g_free(lane->scratch);
     g_free(lane->exchange);
     g_free(lane->temp);
-    g_free(lane->shortfall);
+    g_free(lane->missing_isolation);
     g_free(lane->sealed_by);
     g_free(lane);
     return warnings == NULL ? NULL : g_strchomp(warnings);
@@ -228,12 +228,12 @@ char *lane_free(Lane *lane)
 
 bool lane_is_alive(const Lane *lane)
 {
-    return lane->news_source != 0;
+    return lane->events_source != 0;
 }
 
-const char *lane_shortfall(const Lane *lane)
+const char *lane_missing_isolation(const Lane *lane)
 {
-    return lane->shortfall;
+    return lane->missing_isolation;
 }
 
 const char *lane_sealed_by(const Lane *lane)
@@ -241,19 +241,20 @@ const char *lane_sealed_by(const Lane *lane)
     return lane->sealed_by;
 }
 
-Rebuffs lane_rebuffs(const Lane *lane)
+ConnectFailures lane_connect_failures(const Lane *lane)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/net/snmp", lane->parent_pid);
     autofd int fd = lane_open_path(lane, path, O_RDONLY);
     g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autofree char *table = proc_file_read(opened);
-    return (Rebuffs){proc_table_value(table, "OutNoRoutes"),
-                     proc_table_value(table, "AttemptFails")};
+    return (ConnectFailures){proc_table_value(table, "OutNoRoutes"),
+                             proc_table_value(table, "AttemptFails")};
 }
 
-void lane_report_dials(Lane *lane, void (*dialed)(const char *server, void *data), void *data)
+void lane_report_connects(Lane *lane, void (*on_outbound)(const char *server, void *data),
+                          void *data)
 {
-    lane->dialed = dialed;
+    lane->on_outbound = on_outbound;
     lane->data = data;
 }
 

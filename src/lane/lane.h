@@ -27,7 +27,7 @@ char *lane_free(Lane *lane);
 bool lane_is_alive(const Lane *lane);
 
 /* The part of the isolation that this machine could not give, or NULL. */
-const char *lane_shortfall(const Lane *lane);
+const char *lane_missing_isolation(const Lane *lane);
 
 /* Why the way out of its network could not be had, or NULL. */
 const char *lane_sealed_by(const Lane *lane);
@@ -35,11 +35,13 @@ const char *lane_sealed_by(const Lane *lane);
 /* Counts that rise when a process in a network of its own finds no route, or a closed port. */
 typedef struct {
     int64_t no_route, refused;
-} Rebuffs;
-Rebuffs lane_rebuffs(const Lane *lane);
+} ConnectFailures;
+ConnectFailures lane_connect_failures(const Lane *lane);
 
-/* `dialed` is told "localhost:5432" when a process first reaches that server outside the lane. */
-void lane_report_dials(Lane *lane, void (*dialed)(const char *server, void *data), void *data);
+/* `on_outbound` is told "localhost:5432" when a process first reaches that server outside the lane.
+ */
+void lane_report_connects(Lane *lane, void (*on_outbound)(const char *server, void *data),
+                          void *data);
 
 /* A non-blocking stream socket on the lane's network, which reaches nothing outside; or -1. */
 int lane_socket(Lane *lane, int domain);

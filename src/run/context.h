@@ -1,8 +1,8 @@
 /* The state of a run, which the dispatcher's parts share, and the way that its events go out. */
 #pragma once
 #include "history/history.h"
-#include "lane/census.h"
 #include "lane/load.h"
+#include "lane/usage.h"
 #include "lock/lock.h"
 #include "model/verdict.h"
 #include "project/dotnet.h"

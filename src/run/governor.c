@@ -1,7 +1,7 @@
 #include "run/governor.h"
 
 #include "base/text.h"
-#include "lane/allowance.h"
+#include "lane/limits.h"
 #include "run/provision.h"
 
 #define USUAL_SHARE_PERCENT 80

@@ -274,7 +274,7 @@ static void conclude(Experiment *experiment)
     trial->passed &= !trial->failed;
     trial->runs_done = experiment->own.passes + (station->lease != NULL);
     if (station->lane != NULL && station->run->isolated && !station->is_outside) {
-        Rebuffs rebuffs = lane_rebuffs(station->lane);
+        ConnectFailures rebuffs = lane_connect_failures(station->lane);
         trial->had_connect_failure = rebuffs.no_route + rebuffs.refused > 0;
     }
     GHashTableIter servers;

@@ -1,6 +1,6 @@
 #include "run/meter.h"
 
-#include "lane/allowance.h"
+#include "lane/limits.h"
 #include "run/lease.h"
 
 #define REST_PER_WORK 50
@@ -12,7 +12,7 @@
 #define MOST_STALL_PERCENT 10
 
 struct Meter {
-    Census *census;
+    UsageTable *census;
     int64_t next_at;
     LoadSample last;
     int64_t told_at, untold_cpu_usec, untold_bytes;
@@ -20,12 +20,12 @@ struct Meter {
 
 Meter *meter_new(void)
 {
-    return g_memdup2(&(Meter){census_new()}, sizeof(Meter));
+    return g_memdup2(&(Meter){usage_table_new()}, sizeof(Meter));
 }
 
 void meter_free(Meter *meter)
 {
-    census_free(meter->census);
+    usage_table_free(meter->census);
     g_free(meter);
 }
 
@@ -34,7 +34,7 @@ static Usage sample_lane(Run *run, Station *station, int64_t usec)
 {
     Usage before = station->usage;
     station->usage = station->lane != NULL
-                         ? census_usage(run->meter->census, lane_keeper_pid(station->lane))
+                         ? usage_table_get(run->meter->census, lane_keeper_pid(station->lane))
                          : (Usage){0};
     Usage used = {MAX(station->usage.cpu_usec - before.cpu_usec, 0), station->usage.resident_bytes};
     if (station->lease != NULL)
@@ -72,7 +72,7 @@ void meter_tick(Run *run)
                now = meter->last = load_sample();
     meter->told_at = MAX(meter->told_at, run->load.at - run->started);
     int64_t usec = MAX(now.at - before.at, 1);
-    census_take(meter->census);
+    usage_table_read(meter->census);
     Usage all = {0};
     for (size_t i = 0; i < run->stations->len; i++) {
         Usage used = sample_lane(run, run->stations->pdata[i], usec);

@@ -1,6 +1,6 @@
 #include "run/needs.h"
 
-#include "lane/net/claims.h"
+#include "lane/net/reservations.h"
 #include "run/governor.h"
 #include "services/recipe.h"
 

@@ -139,12 +139,13 @@ static bool is_sealed(const Station *station)
 
 void outside_forget_rebuffs(Station *station)
 {
-    station->rebuffs = is_sealed(station) ? lane_rebuffs(station->lane) : (Rebuffs){0};
+    station->rebuffs =
+        is_sealed(station) ? lane_connect_failures(station->lane) : (ConnectFailures){0};
 }
 
 static void append_sealed_hint(Station *station, GString *message)
 {
-    Rebuffs before = station->rebuffs;
+    ConnectFailures before = station->rebuffs;
     outside_forget_rebuffs(station);
     bool dialed_out = station->rebuffs.no_route > before.no_route;
     if (dialed_out || station->rebuffs.refused > before.refused)

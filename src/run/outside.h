@@ -2,7 +2,7 @@
 #pragma once
 #include "run/station.h"
 
-/* For lane_report_dials; `data` is the Station. */
+/* For lane_report_connects; `data` is the Station. */
 void outside_on_dial(const char *name, void *data);
 
 /* Before scheduling: holds a suite's serial markers if its lanes shared a server last time. */

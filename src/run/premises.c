@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "config/placeholders.h"
-#include "lane/net/claims.h"
+#include "lane/net/reservations.h"
 #include "run/mounts.h"
 #include "run/needs.h"
 #include "run/outside.h"
@@ -29,14 +29,14 @@ static int choose_port(const Station *station, const ServiceConfig *config, Fitt
 {
     const Run *run = station->run;
     if (config->preset == PRESET_DISPLAY)
-        return fitting->placement.own_network ? 0 : display_claim(&fitting->claim_fd);
+        return fitting->placement.own_network ? 0 : display_reserve(&fitting->claim_fd);
     bool takes_turns = station->network == NETWORK_HOST && !run_shares_network(run);
     bool is_alone = station == run->workshop || takes_turns || run->width == 1 ||
                     (run_is_cautious(run) && run->subjects->len == 1);
     if (fitting->placement.own_network || is_alone || config->port == 0 ||
         service_has_fixed_port(config))
         return config->port;
-    return port_claim(&fitting->claim_fd);
+    return port_reserve(&fitting->claim_fd);
 }
 
 static void place_services(Station *station)
@@ -183,7 +183,7 @@ bool premises_open(Station *station, GError **error)
     if ((station->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(run, station->lane);
-    lane_report_dials(station->lane, outside_on_dial, station);
+    lane_report_connects(station->lane, outside_on_dial, station);
     place_services(station);
     station->steps = steps_new(lane_exchange_folder(station->lane));
     station->variables = make_variables(station);
@@ -235,7 +235,7 @@ static bool open_first(Run *run, Station *first, GError **error)
         return false;
     if (!premises_open(first, run->isolated ? &refusal : error))
         return refusal != NULL && fall_back(run, first, refusal, error);
-    const char *shortfall = lane_shortfall(first->lane);
+    const char *shortfall = lane_missing_isolation(first->lane);
     if (shortfall != NULL && run->settings->isolation == ISOLATION_REQUIRE)
         return fail(error, EXIT_SETUP, "isolation is required, but %s", shortfall);
     if (shortfall != NULL)

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "lane/allowance.h"
+#include "lane/limits.h"
 #include "project/workspace.h"
 #include "run/crew.h"
 #include "run/dispatcher.h"

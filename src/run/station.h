@@ -51,7 +51,7 @@ struct Station {
     GArray *fittings; /* of Fitting, in the order of lanes.ini */
     Steps *steps;
     bool is_soiled; /* a coverage tool may have left its assemblies rewritten */
-    Rebuffs rebuffs;
+    ConnectFailures rebuffs;
     Usage usage; /* when it was last sampled */
 
     Berth current, spare;

@@ -25,18 +25,18 @@ static bool find_watch(pid_t process, const char *set, int number, struct epoll_
 }
 
 /* A watch is known by its descriptor's number too, which only a child of ours has free. */
-static void add_watch(int set, int number, int twin, struct epoll_event *event)
+static void add_watch(int set, int number, int replacement, struct epoll_event *event)
 {
     pid_t child = fork();
     if (child == 0) {
         set = set == number ? dup(set) : set;
-        _exit(dup2(twin, number) < 0 || epoll_ctl(set, EPOLL_CTL_ADD, number, event) < 0);
+        _exit(dup2(replacement, number) < 0 || epoll_ctl(set, EPOLL_CTL_ADD, number, event) < 0);
     }
     if (child > 0)
         waitpid(child, NULL, 0);
 }
 
-void epoll_sets_move(pid_t process, int process_fd, int number, int twin)
+void epoll_sets_move(pid_t process, int process_fd, int number, int replacement)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", process);
     autofd int folder_fd = open(folder, O_PATH | O_CLOEXEC);
@@ -49,6 +49,6 @@ void epoll_sets_move(pid_t process, int process_fd, int number, int twin)
             !find_watch(process, name, number, &event))
             continue;
         autofd int set = (int)syscall(SYS_pidfd_getfd, process_fd, strtol(name, NULL, 10), 0);
-        add_watch(set, number, twin, &event);
+        add_watch(set, number, replacement, &event);
     }
 }

@@ -2,6 +2,6 @@
 #pragma once
 #include <sys/types.h>
 
-/* Wherever the process watches its descriptor `number`, makes it watch `twin` under that number.
- * The old socket must still be open somewhere, or the kernel has forgotten it. */
-void epoll_sets_move(pid_t process, int process_fd, int number, int twin);
+/* Wherever the process watches its descriptor `number`, makes it watch `replacement` under that
+ * number. The old socket must still be open somewhere, or the kernel has forgotten it. */
+void epoll_sets_move(pid_t process, int process_fd, int number, int replacement);

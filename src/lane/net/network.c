@@ -1,7 +1,7 @@
 #include "lane/net/network.h"
 
 #include "base/files.h"
-#include "lane/net/dial.h"
+#include "lane/net/connect_trap.h"
 #include "lane/net/netlink.h"
 #include "lane/net/relay.h"
 #include "lane/proc_file.h"
@@ -51,17 +51,17 @@ static bool can_inspect(int diag)
            netlink_has_receiver(diag, IPPROTO_TCP, NULL, &address);
 }
 
-size_t network_open_passage(int fds[PASSAGE_FDS], GError **error)
+size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error)
 {
-    fds[PASSAGE_DIAG] = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (!can_inspect(fds[PASSAGE_DIAG]))
+    fds[OUTBOUND_DIAG] = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (!can_inspect(fds[OUTBOUND_DIAG]))
         return fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
-    if ((fds[PASSAGE_TRAP] = dials_trap(error)) < 0)
+    if ((fds[OUTBOUND_TRAP] = connect_trap_install(error)) < 0)
         return 0;
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
-    size_t count = PASSAGE_RAW_V4;
-    for (; count < PASSAGE_FDS; count++) {
-        int family = count == PASSAGE_RAW_V4 ? AF_INET : AF_INET6;
+    size_t count = OUTBOUND_RAW_V4;
+    for (; count < OUTBOUND_FDS; count++) {
+        int family = count == OUTBOUND_RAW_V4 ? AF_INET : AF_INET6;
         if ((fds[count] = relay_open_raw(family)) < 0)
             break;
         netlink_catch_udp(route, family);

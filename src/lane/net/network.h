@@ -1,7 +1,7 @@
 /* A lane's loopback. Runs in the agent. */
 #pragma once
 #include "base/error.h"
-#include "lane/net/passage.h"
+#include "lane/net/outbound.h"
 
 typedef struct {
     char *usual_ports; /* the ephemeral range to return to; NULL on a shared network */
@@ -19,8 +19,9 @@ MachineNetwork network_of_machine(void);
 /* Brings up the loopback in a new network namespace, with the machine's addresses on it too. */
 bool network_set_up(Network *network, const MachineNetwork *machine, GError **error);
 
-/* Fills in the descriptors for the keeper's passage, and returns their count; 0 on failure. */
-size_t network_open_passage(int fds[PASSAGE_FDS], GError **error);
+/* Fills in the descriptors for the keeper's outbound handler, and returns their count; 0 on
+ * failure. */
+size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error);
 
 /* See lane_listen and lane_connected. */
 int network_listen(Network *network, int *out_port, GError **error);

@@ -142,7 +142,7 @@ static bool is_group(const Address *to)
 
 static gboolean on_datagram(int raw, GIOCondition condition, void *data)
 {
-    const Border *border = data;
+    const OutboundConfig *config = data;
     union {
         struct ip ip;
         char bytes[MAX_PACKET];
@@ -160,9 +160,9 @@ static gboolean on_datagram(int raw, GIOCondition condition, void *data)
     memcpy(&udp, packet.bytes + body - sizeof udp, sizeof udp);
     from.v4.sin_port = udp.uh_sport;
     to.v4.sin_port = udp.uh_dport;
-    if (is_group(&to) || border_reserves(border, &to) ||
+    if (is_group(&to) || outbound_is_reserved(config, &to) ||
         g_queue_find_custom(&flows, &to, compare_sender) != NULL ||
-        netlink_has_receiver(border->fds[PASSAGE_DIAG], IPPROTO_UDP, &from, &to))
+        netlink_has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_UDP, &from, &to))
         return G_SOURCE_CONTINUE;
     const Flow *flow = flow_for(raw, &from);
     if (flow != NULL)
@@ -170,9 +170,9 @@ static gboolean on_datagram(int raw, GIOCondition condition, void *data)
     return G_SOURCE_CONTINUE;
 }
 
-void relay_serve(const Border *border)
+void relay_serve(const OutboundConfig *config)
 {
-    for (int i = PASSAGE_RAW_V4; i <= PASSAGE_RAW_V6; i++)
-        if (border->fds[i] >= 0)
-            g_unix_fd_add(border->fds[i], G_IO_IN, on_datagram, (void *)border);
+    for (int i = OUTBOUND_RAW_V4; i <= OUTBOUND_RAW_V6; i++)
+        if (config->fds[i] >= 0)
+            g_unix_fd_add(config->fds[i], G_IO_IN, on_datagram, (void *)config);
 }

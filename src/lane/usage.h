@@ -8,13 +8,13 @@ typedef struct {
     int64_t resident_bytes;
 } Usage;
 
-typedef struct Census Census;
+typedef struct UsageTable UsageTable;
 
-Census *census_new(void);
-void census_free(Census *census);
+UsageTable *usage_table_new(void);
+void usage_table_free(UsageTable *table);
 
 /* Reads /proc. Each process of another program is read only once. */
-void census_take(Census *census);
+void usage_table_read(UsageTable *table);
 
-/* Of a child of ours and all below it, when the census was last taken. */
-Usage census_usage(const Census *census, pid_t child);
+/* Of a child of ours and all below it, when the table was last taken. */
+Usage usage_table_get(const UsageTable *table, pid_t child);

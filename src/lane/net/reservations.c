@@ -1,4 +1,4 @@
-#include "lane/net/claims.h"
+#include "lane/net/reservations.h"
 
 #include "base/files.h"
 #include "lane/net/address.h"
@@ -49,7 +49,7 @@ static bool display_is_taken(int number)
     return fd < 0 || access(path, F_OK) == 0;
 }
 
-static int claim(const char *prefix, int first, bool (*is_taken)(int), int *out_fd)
+static int reserve(const char *prefix, int first, bool (*is_taken)(int), int *out_fd)
 {
     for (int number = first; number < first + NUMBERS; number++) {
         autofd int fd = take_name(prefix, number);
@@ -61,12 +61,12 @@ static int claim(const char *prefix, int first, bool (*is_taken)(int), int *out_
     return 0;
 }
 
-int port_claim(int *out_fd)
+int port_reserve(int *out_fd)
 {
-    return claim("lanes-port-", FIRST_PORT, port_is_taken, out_fd);
+    return reserve("lanes-port-", FIRST_PORT, port_is_taken, out_fd);
 }
 
-int display_claim(int *out_fd)
+int display_reserve(int *out_fd)
 {
-    return claim("lanes-display-", FIRST_DISPLAY, display_is_taken, out_fd);
+    return reserve("lanes-display-", FIRST_DISPLAY, display_is_taken, out_fd);
 }

@@ -8,4 +8,4 @@
  *
  * Returns what a shell would: its exit code, 128 plus its signal, or 127 or 126 when it is missing
  * or cannot run. */
-int warden_run(char **arguments, GError **error);
+int supervise_command(char **arguments, GError **error);

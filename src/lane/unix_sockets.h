@@ -5,4 +5,5 @@
 /* Non-blocking connections, as ints, to at most `limit` sockets in `folder` whose name starts with
  * `prefix` and whose server was started with `variable` ("NAME=value"). In the order of their
  * names. */
-GArray *peers_connect(const char *folder, const char *prefix, const char *variable, size_t limit);
+GArray *unix_sockets_connect(const char *folder, const char *prefix, const char *variable,
+                             size_t limit);

@@ -8,7 +8,7 @@
 
 /* Holds the calls of this process and of all that it starts. Returns the descriptor through which
  * they are answered, or -1. Needs the privilege of the namespace's first process. */
-int dials_trap(GError **error);
+int connect_trap_install(GError **error);
 
 typedef struct {
     int trap;
@@ -17,29 +17,30 @@ typedef struct {
     int number; /* of the socket, in its process */
     struct sockaddr_storage address;
     socklen_t length; /* 0 when the address could not be read */
-    /* After dial_socket. */
+    /* After connect_trap_socket. */
     pid_t process;
     int process_fd, socket_fd;
-} Dial;
+} TrappedConnect;
 
-/* Takes the next call. Each that it returns true for needs one dial_answer. */
-bool dial_receive(int trap, Dial *dial);
+/* Takes the next call. Each that it returns true for needs one connect_trap_answer. */
+bool connect_trap_receive(int trap, TrappedConnect *call);
 
-/* The caller's socket, which the Dial owns; or -1. */
-int dial_socket(Dial *dial);
+/* The caller's socket, which the TrappedConnect owns; or -1. */
+int connect_trap_socket(TrappedConnect *call);
 
 /* A new socket of this process's namespace, with the caller's options; or -1. */
-int dial_make_twin(Dial *dial);
+int connect_trap_make_replacement(TrappedConnect *call);
 
-/* Puts `twin` in the place of the caller's socket, in its descriptors and its epoll sets. */
-bool dial_replace(Dial *dial, int twin);
+/* Puts `replacement` in the place of the caller's socket, in its descriptors and its epoll sets. */
+bool connect_trap_replace(TrappedConnect *call, int replacement);
 
 enum {
-    DIAL_PROCEED = -1
+    CONNECT_PROCEED = -1
 };
 
-/* `outcome` is 0, an errno, or DIAL_PROCEED to let the kernel make the call. Clears the Dial. */
-void dial_answer(Dial *dial, int outcome);
+/* `outcome` is 0, an errno, or CONNECT_PROCEED to let the kernel make the call. Clears the
+ * TrappedConnect. */
+void connect_trap_answer(TrappedConnect *call, int outcome);
 
 /* An integer option of a socket, or -1. */
 int socket_option(int fd, int name);

@@ -1,4 +1,4 @@
-#include "lane/watch.h"
+#include "lane/exit_watch.h"
 
 #include "lane/proc_file.h"
 
@@ -17,7 +17,7 @@ typedef struct {
 #define GET_INFO _IOWR(0xFF, 11, ProcessInfo)
 #define INFO_EXIT 8
 
-int watch_open(const char *variable, const char *parent_argument)
+int exit_watch_open(const char *variable, const char *parent_argument)
 {
     g_autoptr(GArray) pids = proc_pids();
     /* It has just started, so it is near the end. */
@@ -36,7 +36,7 @@ int watch_open(const char *variable, const char *parent_argument)
     return -1;
 }
 
-int watch_status(int fd)
+int exit_watch_status(int fd)
 {
     ProcessInfo info = {.mask = INFO_EXIT};
     return ioctl(fd, GET_INFO, &info) == 0 && (info.mask & INFO_EXIT) != 0 ? info.status : -1;

@@ -1,4 +1,4 @@
-#include "lane/net/dial.h"
+#include "lane/net/connect_trap.h"
 
 #include "base/files.h"
 #include "lane/net/address.h"
@@ -29,7 +29,7 @@
 /* Linux 5.19: once a call has been received, a signal no longer interrupts it. */
 #define FLAG_WAIT_KILLABLE (1UL << 5)
 
-int dials_trap(GError **error)
+int connect_trap_install(GError **error)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
@@ -53,38 +53,42 @@ int dials_trap(GError **error)
     return fd;
 }
 
-bool dial_receive(int trap, Dial *dial)
+bool connect_trap_receive(int trap, TrappedConnect *call)
 {
-    struct seccomp_notif call = {0};
-    if (ioctl(trap, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+    struct seccomp_notif notification = {0};
+    if (ioctl(trap, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return false;
-    *dial = (Dial){
-        trap, call.id, (pid_t)call.pid, (int)call.data.args[0], .process_fd = -1, .socket_fd = -1};
-    size_t length = MIN((socklen_t)call.data.args[2], sizeof dial->address);
-    struct iovec here = {&dial->address, length};
-    struct iovec there = {GSIZE_TO_POINTER(call.data.args[1]), length};
-    ssize_t copied = process_vm_readv(dial->thread, &here, 1, &there, 1, 0);
-    dial->length = (socklen_t)MAX(copied, 0);
+    *call = (TrappedConnect){trap,
+                             notification.id,
+                             (pid_t)notification.pid,
+                             (int)notification.data.args[0],
+                             .process_fd = -1,
+                             .socket_fd = -1};
+    size_t length = MIN((socklen_t)notification.data.args[2], sizeof call->address);
+    struct iovec here = {&call->address, length};
+    struct iovec there = {GSIZE_TO_POINTER(notification.data.args[1]), length};
+    ssize_t copied = process_vm_readv(call->thread, &here, 1, &there, 1, 0);
+    call->length = (socklen_t)MAX(copied, 0);
     return true;
 }
 
 /* The number after `label` in a file of the caller's, or 0. */
-static long read_number(const Dial *dial, const char *file, const char *label, int base)
+static long read_number(const TrappedConnect *call, const char *file, const char *label, int base)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", dial->thread, file);
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", call->thread, file);
     g_autofree char *text = proc_file_read(path);
     const char *at = text == NULL ? NULL : strstr(text, label);
     return at == NULL ? 0 : strtol(at + strlen(label), NULL, base);
 }
 
-int dial_socket(Dial *dial)
+int connect_trap_socket(TrappedConnect *call)
 {
-    if (dial->process == 0) {
-        dial->process = (pid_t)read_number(dial, "status", "\nTgid:", 10);
-        dial->process_fd = (int)syscall(SYS_pidfd_open, dial->process, 0);
-        dial->socket_fd = (int)syscall(SYS_pidfd_getfd, dial->process_fd, dial->number, 0);
+    if (call->process == 0) {
+        call->process = (pid_t)read_number(call, "status", "\nTgid:", 10);
+        call->process_fd = (int)syscall(SYS_pidfd_open, call->process, 0);
+        call->socket_fd = (int)syscall(SYS_pidfd_getfd, call->process_fd, call->number, 0);
     }
-    return dial->socket_fd;
+    return call->socket_fd;
 }
 
 int socket_option(int fd, int name)
@@ -121,47 +125,47 @@ static void copy_buffer_size(int from, int to, int name)
         setsockopt(to, SOL_SOCKET, name, &(int){size / 2}, sizeof(int));
 }
 
-int dial_make_twin(Dial *dial)
+int connect_trap_make_replacement(TrappedConnect *call)
 {
-    int own = dial_socket(dial), domain = socket_option(own, SO_DOMAIN);
-    int twin = socket(domain, socket_option(own, SO_TYPE) | SOCK_CLOEXEC | SOCK_NONBLOCK,
-                      socket_option(own, SO_PROTOCOL));
-    if (twin < 0)
+    int own = connect_trap_socket(call), domain = socket_option(own, SO_DOMAIN);
+    int replacement = socket(domain, socket_option(own, SO_TYPE) | SOCK_CLOEXEC | SOCK_NONBLOCK,
+                             socket_option(own, SO_PROTOCOL));
+    if (replacement < 0)
         return -1;
-    copy_options(own, twin);
-    copy_buffer_size(own, twin, SO_RCVBUF);
-    copy_buffer_size(own, twin, SO_SNDBUF);
+    copy_options(own, replacement);
+    copy_buffer_size(own, replacement, SO_RCVBUF);
+    copy_buffer_size(own, replacement, SO_SNDBUF);
     Address bound;
-    /* If the machine has that port in use, the twin gets another. */
+    /* If the machine has that port in use, the replacement gets another. */
     if (domain != AF_UNIX && getsockname(own, &bound.any, &(socklen_t){sizeof bound}) == 0 &&
         address_port(&bound) != 0)
-        (void)!bind(twin, &bound.any, address_size(&bound));
-    return twin;
+        (void)!bind(replacement, &bound.any, address_size(&bound));
+    return replacement;
 }
 
-bool dial_replace(Dial *dial, int twin)
+bool connect_trap_replace(TrappedConnect *call, int replacement)
 {
-    g_autofree char *info = g_strdup_printf("fdinfo/%d", dial->number);
-    struct seccomp_notif_addfd request = {.id = dial->id,
+    g_autofree char *info = g_strdup_printf("fdinfo/%d", call->number);
+    struct seccomp_notif_addfd request = {.id = call->id,
                                           .flags = SECCOMP_ADDFD_FLAG_SETFD,
-                                          .srcfd = twin,
-                                          .newfd = dial->number,
+                                          .srcfd = replacement,
+                                          .newfd = call->number,
                                           .newfd_flags =
-                                              read_number(dial, info, "\nflags:", 8) & O_CLOEXEC};
-    if (fcntl(twin, F_SETFL, fcntl(dial->socket_fd, F_GETFL)) < 0 ||
-        ioctl(dial->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
+                                              read_number(call, info, "\nflags:", 8) & O_CLOEXEC};
+    if (fcntl(replacement, F_SETFL, fcntl(call->socket_fd, F_GETFL)) < 0 ||
+        ioctl(call->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
         return false;
-    epoll_sets_move(dial->process, dial->process_fd, dial->number, twin);
+    epoll_sets_move(call->process, call->process_fd, call->number, replacement);
     return true;
 }
 
-void dial_answer(Dial *dial, int outcome)
+void connect_trap_answer(TrappedConnect *call, int outcome)
 {
-    fd_close(&dial->socket_fd);
-    fd_close(&dial->process_fd);
+    fd_close(&call->socket_fd);
+    fd_close(&call->process_fd);
     struct seccomp_notif_resp answer = {
-        .id = dial->id,
-        .error = outcome == DIAL_PROCEED ? 0 : -outcome,
-        .flags = outcome == DIAL_PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
-    ioctl(dial->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+        .id = call->id,
+        .error = outcome == CONNECT_PROCEED ? 0 : -outcome,
+        .flags = outcome == CONNECT_PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
+    ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

@@ -1,4 +1,4 @@
-#include "lane/allowance.h"
+#include "lane/limits.h"
 
 #include "lane/proc_file.h"
 

@@ -1,4 +1,4 @@
-#include "lane/peers.h"
+#include "lane/unix_sockets.h"
 
 #include "base/files.h"
 #include "lane/proc_file.h"
@@ -27,7 +27,8 @@ static int by_version(const void *left, const void *right)
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-GArray *peers_connect(const char *folder, const char *prefix, const char *variable, size_t limit)
+GArray *unix_sockets_connect(const char *folder, const char *prefix, const char *variable,
+                             size_t limit)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);

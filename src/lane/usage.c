@@ -1,27 +1,27 @@
-#include "lane/census.h"
+#include "lane/usage.h"
 
 #include "lane/proc_file.h"
 
 #include <unistd.h>
 
-struct Census {
-    GHashTable *strangers; /* pids */
-    GHashTable *usages;    /* the pid of a child -> Usage */
+struct UsageTable {
+    GHashTable *foreign_pids; /* pids */
+    GHashTable *usages;       /* the pid of a child -> Usage */
 };
 
-Census *census_new(void)
+UsageTable *usage_table_new(void)
 {
-    Census *census = g_new(Census, 1);
-    *census =
-        (Census){g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    return census;
+    UsageTable *table = g_new(UsageTable, 1);
+    *table =
+        (UsageTable){g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return table;
 }
 
-void census_free(Census *census)
+void usage_table_free(UsageTable *table)
 {
-    g_hash_table_unref(census->strangers);
-    g_hash_table_unref(census->usages);
-    g_free(census);
+    g_hash_table_unref(table->foreign_pids);
+    g_hash_table_unref(table->usages);
+    g_free(table);
 }
 
 /* The child of ours that it is or descends from, or NULL. */
@@ -37,41 +37,41 @@ static void *root_of(GHashTable *statuses, void *pid)
     return NULL;
 }
 
-void census_take(Census *census)
+void usage_table_read(UsageTable *table)
 {
     g_autoptr(GArray) pids = proc_pids();
     g_autoptr(GHashTable) statuses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) known = g_steal_pointer(&census->strangers);
-    census->strangers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) known = g_steal_pointer(&table->foreign_pids);
+    table->foreign_pids = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < pids->len; i++) {
         pid_t pid = g_array_index(pids, pid_t, i);
         ProcStatus status;
         if (g_hash_table_contains(known, GINT_TO_POINTER(pid)))
-            g_hash_table_add(census->strangers, GINT_TO_POINTER(pid));
+            g_hash_table_add(table->foreign_pids, GINT_TO_POINTER(pid));
         else if (proc_status(pid, &status))
             g_hash_table_insert(statuses, GINT_TO_POINTER(pid), g_memdup2(&status, sizeof status));
     }
 
-    g_hash_table_remove_all(census->usages);
+    g_hash_table_remove_all(table->usages);
     GHashTableIter all;
     g_hash_table_iter_init(&all, statuses);
     for (void *pid, *value; g_hash_table_iter_next(&all, &pid, &value);) {
         const ProcStatus *status = value;
         void *root = root_of(statuses, pid);
         if (root == NULL) {
-            g_hash_table_add(census->strangers, pid);
+            g_hash_table_add(table->foreign_pids, pid);
             continue;
         }
-        Usage *usage = g_hash_table_lookup(census->usages, root);
+        Usage *usage = g_hash_table_lookup(table->usages, root);
         if (usage == NULL)
-            g_hash_table_insert(census->usages, root, usage = g_new0(Usage, 1));
+            g_hash_table_insert(table->usages, root, usage = g_new0(Usage, 1));
         usage->cpu_usec += status->cpu_usec;
         usage->resident_bytes += status->resident_bytes;
     }
 }
 
-Usage census_usage(const Census *census, pid_t child)
+Usage usage_table_get(const UsageTable *table, pid_t child)
 {
-    const Usage *usage = g_hash_table_lookup(census->usages, GINT_TO_POINTER(child));
+    const Usage *usage = g_hash_table_lookup(table->usages, GINT_TO_POINTER(child));
     return usage != NULL ? *usage : (Usage){0};
 }

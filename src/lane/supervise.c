@@ -1,4 +1,4 @@
-#include "lane/warden.h"
+#include "lane/supervise.h"
 
 #include "base/process.h"
 #include "base/secrets.h"
@@ -59,11 +59,11 @@ static void end_all(pid_t command)
     descendants_end(NULL, NULL);
 }
 
-static _Noreturn void become(char **arguments, pid_t warden, const sigset_t *mask)
+static _Noreturn void become(char **arguments, pid_t supervisor, const sigset_t *mask)
 {
     sigprocmask(SIG_SETMASK, mask, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == warden)
+    if (getppid() == supervisor)
         execvp(arguments[0], arguments);
     int problem = errno;
     char *name = text_printable(secrets_mask(arguments[0]), TEXT_LINE);
@@ -75,9 +75,9 @@ static int watch_over(char **arguments, pid_t parent, const sigset_t *watched, c
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
-    pid_t warden = getpid(), command = fork();
+    pid_t supervisor = getpid(), command = fork();
     if (command == 0)
-        become(arguments, warden, mask);
+        become(arguments, supervisor, mask);
     if (command < 0) {
         perror("lanes: cannot start a process");
         return EXIT_SETUP;
@@ -92,7 +92,7 @@ static int watch_over(char **arguments, pid_t parent, const sigset_t *watched, c
     return code;
 }
 
-int warden_run(char **arguments, GError **error)
+int supervise_command(char **arguments, GError **error)
 {
     static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t watched, mask;
@@ -101,11 +101,11 @@ int warden_run(char **arguments, GError **error)
         sigaddset(&watched, signals[i]);
     signal(SIGCHLD, SIG_DFL); /* while it is ignored, no child can be waited for */
     sigprocmask(SIG_BLOCK, &watched, &mask);
-    pid_t self = getpid(), warden = fork();
-    if (warden == 0)
+    pid_t self = getpid(), supervisor = fork();
+    if (supervisor == 0)
         _exit(watch_over(arguments, self, &watched, &mask));
-    if (warden > 0)
-        return relay(warden, 0, &watched);
+    if (supervisor > 0)
+        return relay(supervisor, 0, &watched);
     fail_errno(error, EXIT_SETUP, "cannot start a process");
     return EXIT_SETUP;
 }

@@ -5,13 +5,13 @@
 #pragma once
 #include "lane/net/address.h"
 
-/* The descriptors, made inside the lane, that the passage works with. */
+/* The descriptors, made inside the lane, that the outbound handler works with. */
 enum {
-    PASSAGE_TRAP,
-    PASSAGE_DIAG,
-    PASSAGE_RAW_V4,
-    PASSAGE_RAW_V6, /* missing on a machine without IPv6 */
-    PASSAGE_FDS,
+    OUTBOUND_TRAP,
+    OUTBOUND_DIAG,
+    OUTBOUND_RAW_V4,
+    OUTBOUND_RAW_V6, /* missing on a machine without IPv6 */
+    OUTBOUND_FDS,
 };
 
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
     const GArray *machine;       /* its Addresses */
     const char *const *reserved; /* as in LaneSpec */
     int outside_diag;
-} Border;
+} OutboundConfig;
 
 /* Whether traffic for that address must never reach the machine. */
-bool border_reserves(const Border *border, const Address *to);
+bool outbound_is_reserved(const OutboundConfig *config, const Address *to);
 
-/* Serves on the main loop from now on, and sends "dialed" news. `border` has to last. */
-void passage_serve(Border *border);
+/* Serves on the main loop from now on, and sends "outbound" events. `config` has to last. */
+void outbound_serve(OutboundConfig *config);

@@ -6,5 +6,5 @@
 bool port_is_taken(int port);
 
 /* Each gives a free number, and a descriptor that keeps it ours until it is closed; or 0. */
-int port_claim(int *out_fd);
-int display_claim(int *out_fd);
+int port_reserve(int *out_fd);
+int display_reserve(int *out_fd);
