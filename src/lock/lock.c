@@ -4,7 +4,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "lane/proc_file.h"
-#include "lock/places.h"
+#include "lock/tickets.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,11 +21,11 @@ enum {
 struct Lock {
     int fd;
     bool exclusive;
-    char *variable; /* names the places of the holders above a process */
+    char *variable; /* names the tickets of the holders above a process */
     int level;
     /* Those of the holders above, then our own. Marking theirs too keeps the lock held for as long
      * as we run, should they end first. */
-    Place places[PLACE_LEVELS];
+    Ticket tickets[TICKET_LEVELS];
 };
 
 static int open_folder(const char *folder, GError **error)
@@ -39,46 +39,46 @@ static int open_folder(const char *folder, GError **error)
 static bool mark_level(const Lock *lock, int level, bool exclusive)
 {
     /* In this order, nobody who sees us present can take us for a sharer. */
-    return (!exclusive || place_mark(lock->fd, level, MARK_EXCLUSIVE, lock->places[level])) &&
-           place_mark(lock->fd, level, MARK_PRESENT, lock->places[level]);
+    return (!exclusive || ticket_mark(lock->fd, level, MARK_EXCLUSIVE, lock->tickets[level])) &&
+           ticket_mark(lock->fd, level, MARK_PRESENT, lock->tickets[level]);
 }
 
 static void unmark_level(const Lock *lock, int level)
 {
-    place_unmark(lock->fd, level, MARK_PRESENT, lock->places[level]);
-    place_unmark(lock->fd, level, MARK_EXCLUSIVE, lock->places[level]);
+    ticket_unmark(lock->fd, level, MARK_PRESENT, lock->tickets[level]);
+    ticket_unmark(lock->fd, level, MARK_EXCLUSIVE, lock->tickets[level]);
 }
 
-/* A daemon keeps the variable after its holder has gone, so each place has to prove alive. */
+/* A daemon keeps the variable after its holder has gone, so each ticket has to prove alive. */
 static void join_holders(Lock *lock)
 {
     const char *value = g_getenv(lock->variable);
-    g_auto(GStrv) words = g_strsplit(value != NULL ? value : "", " ", PLACE_LEVELS - 1);
+    g_auto(GStrv) words = g_strsplit(value != NULL ? value : "", " ", TICKET_LEVELS - 1);
     for (; words[lock->level] != NULL; lock->level++) {
-        Place *place = &lock->places[lock->level];
-        if (!g_ascii_string_to_signed(words[lock->level], 10, 1, PLACE_END - 1, place, NULL))
+        Ticket *ticket = &lock->tickets[lock->level];
+        if (!g_ascii_string_to_signed(words[lock->level], 10, 1, TICKET_END - 1, ticket, NULL))
             return;
-        bool is_alone = places_any(lock->fd, lock->level, MARK_EXCLUSIVE, *place, *place + 1);
+        bool is_alone = tickets_any(lock->fd, lock->level, MARK_EXCLUSIVE, *ticket, *ticket + 1);
         if (!mark_level(lock, lock->level, lock->exclusive && is_alone) ||
-            !places_any(lock->fd, lock->level, MARK_PRESENT, *place, *place + 1)) {
+            !tickets_any(lock->fd, lock->level, MARK_PRESENT, *ticket, *ticket + 1)) {
             unmark_level(lock, lock->level);
             return;
         }
     }
 }
 
-/* A place counts only if nobody is level with it or behind it once it is marked. So whoever comes
+/* A ticket counts only if nobody is level with it or behind it once it is marked. So whoever comes
  * to stand before it was visible by then. */
-static bool take_place(Lock *lock)
+static bool take_ticket(Lock *lock)
 {
-    Place *own = &lock->places[lock->level];
+    Ticket *own = &lock->tickets[lock->level];
     for (;;) {
-        g_autoptr(GArray) taken = places_list(lock->fd, lock->level, MARK_PRESENT);
-        Place last = taken->len > 0 ? g_array_index(taken, Place, taken->len - 1) : 0;
-        *own = place_behind(last, getpid());
+        g_autoptr(GArray) taken = tickets_list(lock->fd, lock->level, MARK_PRESENT);
+        Ticket last = taken->len > 0 ? g_array_index(taken, Ticket, taken->len - 1) : 0;
+        *own = ticket_behind(last, getpid());
         if (!mark_level(lock, lock->level, lock->exclusive))
             return false;
-        if (!places_any(lock->fd, lock->level, MARK_PRESENT, place_floor(*own), PLACE_END))
+        if (!tickets_any(lock->fd, lock->level, MARK_PRESENT, ticket_floor(*own), TICKET_END))
             return true;
         unmark_level(lock, lock->level);
         g_usleep(g_random_int_range(0, MAX_BACK_OFF_USEC));
@@ -102,7 +102,7 @@ static Lock *lock_open(const char *folder, bool exclusive, GError **error)
 Lock *lock_join(const char *folder, bool exclusive, GError **error)
 {
     g_autoptr(Lock) lock = lock_open(folder, exclusive, error);
-    if (lock == NULL || take_place(lock))
+    if (lock == NULL || take_ticket(lock))
         return g_steal_pointer(&lock);
     fail_errno(error, EXIT_SETUP, "cannot lock %s (--no-lock runs without the lock)", folder);
     return NULL;
@@ -120,9 +120,9 @@ static Mark mark_that_blocks(bool exclusive)
     return exclusive ? MARK_PRESENT : MARK_EXCLUSIVE;
 }
 
-static bool is_blocked(int fd, int level, Place place, bool exclusive)
+static bool is_blocked(int fd, int level, Ticket ticket, bool exclusive)
 {
-    return places_any(fd, level, mark_that_blocks(exclusive), 1, place);
+    return tickets_any(fd, level, mark_that_blocks(exclusive), 1, ticket);
 }
 
 static char *command_of(pid_t pid)
@@ -146,31 +146,32 @@ static char *command_of(pid_t pid)
 
 char *lock_obstacle(const Lock *lock)
 {
-    g_autoptr(GArray) places =
-        places_list(lock->fd, lock->level, mark_that_blocks(lock->exclusive));
+    g_autoptr(GArray) tickets =
+        tickets_list(lock->fd, lock->level, mark_that_blocks(lock->exclusive));
     size_t ahead = 0;
-    while (ahead < places->len && g_array_index(places, Place, ahead) < lock->places[lock->level])
+    while (ahead < tickets->len &&
+           g_array_index(tickets, Ticket, ahead) < lock->tickets[lock->level])
         ahead++;
     if (ahead == 0)
         return NULL;
-    pid_t pid = place_pid(g_array_index(places, Place, 0));
+    pid_t pid = ticket_pid(g_array_index(tickets, Ticket, 0));
     g_autofree char *command = command_of(pid);
     return ahead == 1 ? g_strdup_printf("`%s` (pid %d)", command, pid)
                       : g_strdup_printf("`%s` (pid %d) and %zu more", command, pid, ahead - 1);
 }
 
-static void export_places(const Lock *lock)
+static void export_tickets(const Lock *lock)
 {
     g_autoptr(GString) value = g_string_new(NULL);
     for (int level = 0; level <= lock->level; level++)
-        g_string_append_printf(value, "%s%" PRId64, level > 0 ? " " : "", lock->places[level]);
+        g_string_append_printf(value, "%s%" PRId64, level > 0 ? " " : "", lock->tickets[level]);
     g_setenv(lock->variable, value->str, true);
 }
 
 bool lock_wait(Lock *lock, int64_t limit_usec, int cancel_fd, GError **error)
 {
     int64_t started = g_get_monotonic_time();
-    while (is_blocked(lock->fd, lock->level, lock->places[lock->level], lock->exclusive)) {
+    while (is_blocked(lock->fd, lock->level, lock->tickets[lock->level], lock->exclusive)) {
         bool is_late = limit_usec > 0 && g_get_monotonic_time() - started >= limit_usec;
         g_autofree char *obstacle = is_late ? lock_obstacle(lock) : NULL;
         if (obstacle != NULL) {
@@ -183,7 +184,7 @@ bool lock_wait(Lock *lock, int64_t limit_usec, int cancel_fd, GError **error)
         if (poll(&(struct pollfd){cancel_fd, POLLIN}, 1, POLL_MS) > 0)
             return fail(error, EXIT_CANCELLED, "stopped while waiting for the build lock");
     }
-    export_places(lock);
+    export_tickets(lock);
     return true;
 }
 
@@ -191,7 +192,7 @@ void lock_share(Lock *lock)
 {
     lock->exclusive = false;
     for (int level = 0; level <= lock->level; level++)
-        place_unmark(lock->fd, level, MARK_EXCLUSIVE, lock->places[level]);
+        ticket_unmark(lock->fd, level, MARK_EXCLUSIVE, lock->tickets[level]);
 }
 
 int lock_fd(const Lock *lock)
@@ -202,7 +203,7 @@ int lock_fd(const Lock *lock)
 bool lock_is_busy(const char *folder)
 {
     g_autoptr(Lock) lock = lock_open(folder, false, NULL);
-    return lock != NULL && places_any(lock->fd, lock->level, MARK_PRESENT, 1, PLACE_END);
+    return lock != NULL && tickets_any(lock->fd, lock->level, MARK_PRESENT, 1, TICKET_END);
 }
 
 static void clear_entry(void *entry)
@@ -217,13 +218,13 @@ GArray *lock_entries(const char *folder, GError **error)
         return NULL;
     GArray *entries = g_array_new(false, false, sizeof(LockEntry));
     g_array_set_clear_func(entries, clear_entry);
-    for (int level = 0; level < PLACE_LEVELS; level++) {
-        g_autoptr(GArray) places = places_list(fd, level, MARK_PRESENT);
-        for (size_t i = 0; i < places->len; i++) {
-            Place place = g_array_index(places, Place, i);
-            bool exclusive = places_any(fd, level, MARK_EXCLUSIVE, place, place + 1);
-            LockEntry entry = {place_pid(place), command_of(place_pid(place)), exclusive,
-                               !is_blocked(fd, level, place, exclusive), level > 0};
+    for (int level = 0; level < TICKET_LEVELS; level++) {
+        g_autoptr(GArray) tickets = tickets_list(fd, level, MARK_PRESENT);
+        for (size_t i = 0; i < tickets->len; i++) {
+            Ticket ticket = g_array_index(tickets, Ticket, i);
+            bool exclusive = tickets_any(fd, level, MARK_EXCLUSIVE, ticket, ticket + 1);
+            LockEntry entry = {ticket_pid(ticket), command_of(ticket_pid(ticket)), exclusive,
+                               !is_blocked(fd, level, ticket, exclusive), level > 0};
             g_array_append_val(entries, entry);
         }
     }

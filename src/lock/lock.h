@@ -7,10 +7,10 @@
 
 typedef struct Lock Lock;
 
-/* Takes the last place in the queue. Under a process that holds this lock, that is a queue of the
+/* Takes the last ticket in the queue. Under a process that holds this lock, that is a queue of the
  * processes under holders. Fails with EXIT_SETUP. */
 Lock *lock_join(const char *folder, bool exclusive, GError **error);
-/* Gives up the place, once every copy of lock_fd is closed too. */
+/* Gives up the ticket, once every copy of lock_fd is closed too. */
 void lock_free(Lock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_free)
 
@@ -25,7 +25,7 @@ bool lock_wait(Lock *lock, int64_t limit_usec, int cancel_fd, GError **error);
 /* Turns an exclusive hold into a shared one, with no gap. */
 void lock_share(Lock *lock);
 
-/* Closes on exec. Whoever is given a copy keeps the place. */
+/* Closes on exec. Whoever is given a copy keeps the ticket. */
 int lock_fd(const Lock *lock);
 
 /* Whether anyone holds it or waits for it, other than the holders above this process. */

@@ -1,5 +1,5 @@
 uses = ['lane']
 sources = files(
   'lock.c',
-  'places.c',
+  'tickets.c',
 )

@@ -3,14 +3,14 @@
 #include "../project/tree.h"
 
 enum {
-    SEATS = 12,
+    MAX_WAITERS = 12,
     STEPS = 2000,
 };
 
 typedef struct {
     Lock *lock;
     bool exclusive;
-} Seat;
+} Waiter;
 
 static void compare_with_model(const GArray *queue)
 {
@@ -18,35 +18,35 @@ static void compare_with_model(const GArray *queue)
     g_assert_cmpuint(entries->len, ==, queue->len);
     bool exclusive_ahead = false;
     for (size_t i = 0; i < queue->len; i++) {
-        const Seat *seat = &g_array_index(queue, Seat, i);
-        bool holds = seat->exclusive ? i == 0 : !exclusive_ahead;
-        g_autofree char *obstacle = lock_obstacle(seat->lock);
+        const Waiter *waiter = &g_array_index(queue, Waiter, i);
+        bool holds = waiter->exclusive ? i == 0 : !exclusive_ahead;
+        g_autofree char *obstacle = lock_obstacle(waiter->lock);
         g_assert_cmpint(obstacle == NULL, ==, holds);
         g_assert_cmpint(g_array_index(entries, LockEntry, i).holds, ==, holds);
-        g_assert_cmpint(g_array_index(entries, LockEntry, i).exclusive, ==, seat->exclusive);
-        exclusive_ahead |= seat->exclusive;
+        g_assert_cmpint(g_array_index(entries, LockEntry, i).exclusive, ==, waiter->exclusive);
+        exclusive_ahead |= waiter->exclusive;
     }
 }
 
-static void seat_clear(void *seat)
+static void waiter_clear(void *waiter)
 {
-    lock_free(((Seat *)seat)->lock);
+    lock_free(((Waiter *)waiter)->lock);
 }
 
 static void test_first_come_first_served(Tree *tree, const void *unused)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Seat));
-    g_array_set_clear_func(queue, seat_clear);
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Waiter));
+    g_array_set_clear_func(queue, waiter_clear);
     for (int step = 0; step < STEPS; step++) {
-        unsigned index = g_rand_int_range(random, 0, SEATS);
+        unsigned index = g_rand_int_range(random, 0, MAX_WAITERS);
         if (index >= queue->len) {
-            Seat seat = {.exclusive = g_rand_int_range(random, 0, 3) == 0};
-            seat.lock = lock_join(".", seat.exclusive, NULL);
-            g_array_append_val(queue, seat);
+            Waiter waiter = {.exclusive = g_rand_int_range(random, 0, 3) == 0};
+            waiter.lock = lock_join(".", waiter.exclusive, NULL);
+            g_array_append_val(queue, waiter);
         } else if (index == 0 && g_rand_boolean(random)) {
-            lock_share(g_array_index(queue, Seat, 0).lock);
-            g_array_index(queue, Seat, 0).exclusive = false;
+            lock_share(g_array_index(queue, Waiter, 0).lock);
+            g_array_index(queue, Waiter, 0).exclusive = false;
         } else {
             g_array_remove_index(queue, index);
         }
