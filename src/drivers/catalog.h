@@ -1,6 +1,6 @@
 /* All that is known about one suite: how to start it, what it holds, and its rules. */
 #pragma once
-#include "drivers/coverage_plan.h"
+#include "drivers/coverage/plan.h"
 #include "drivers/reflection.h"
 #include "drivers/settings/given.h"
 #include "drivers/vstest_keys.h"
@@ -22,7 +22,7 @@ enum {
 
 typedef struct {
     const Suite *suite;
-    const Suite *placed;    /* the paths that hosts are given: the suite itself, or its stand-in */
+    const Suite *placed; /* the paths that hosts are given: the suite itself, or its output copy */
     CoveragePlan *coverage; /* may be NULL */
     const Framework *framework;
     XmlNode *settings; /* the user's runsettings; never NULL */

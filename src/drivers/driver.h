@@ -2,14 +2,14 @@
 #pragma once
 #include "base/connection.h"
 #include "base/json.h"
-#include "drivers/collector.h"
+#include "drivers/coverage/collector.h"
 #include "drivers/frameworks/framework.h"
 #include "drivers/host.h"
-#include "drivers/worker.h"
+#include "drivers/test_process.h"
 
 typedef struct {
     const Framing *framing; /* NULL for a driver that has no connection */
-    int64_t news_delay_usec;
+    int64_t message_delay_usec;
     unsigned stop_timeout_ms;
     bool exit_code_counts; /* a failure after being asked to exit is the tests' fault */
     /* Adds to the arguments, which start with `dotnet`. The host is to connect to `port`. */
@@ -36,8 +36,8 @@ struct Host {
     char **variables;
 
     Child *child;
-    Worker *worker;  /* during a request, where the framework has one */
-    int64_t died_at; /* on the monotonic clock */
+    TestProcess *test_process; /* during a request, where the framework has one */
+    int64_t died_at;           /* on the monotonic clock */
     int listening_fd;
     unsigned accept_source, stop_timer;
     bool awaited;           /* lane_connected is still owed */
@@ -48,7 +48,7 @@ struct Host {
     const HostListener *listener;
     void *data;
     LogLevel last_level;
-    bool discovering, answered, spoiled, has_run_tests;
+    bool discovering, answered, has_refused, has_run_tests;
     bool asked_to_stop, terminated;
     char *fault; /* why lanes had to end it */
 

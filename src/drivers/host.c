@@ -1,10 +1,10 @@
-/* A host's process, from its start to its end. Its requests are in exchange.c. */
+/* A host's process, from its start to its end. Its requests are in host_request.c. */
 #include "drivers/driver.h"
 
 #include "base/files.h"
 #include "base/secrets.h"
-#include "drivers/covering.h"
-#include "drivers/stand_in.h"
+#include "drivers/coverage/host.h"
+#include "drivers/coverage/output_copy.h"
 #include "formats/crash_report.h"
 
 #include <glib-unix.h>
@@ -45,8 +45,8 @@ static void on_frame(Connection *connection, const char *body, size_t length, vo
     g_autoptr(json_t) message = host->driver->parse != NULL
                                     ? host->driver->parse(host, body, length)
                                     : json_parse(body, length, NULL);
-    if (host->worker != NULL)
-        worker_note_news(host->worker);
+    if (host->test_process != NULL)
+        test_process_note_message(host->test_process);
     if (message == NULL)
         host_give_up(host, "sent a message that is not JSON");
     else if (!host->terminated)
@@ -114,10 +114,10 @@ static void on_host_exit(void *data)
     Host *host = data;
     host_drain(host);
     host->died_at = host_died_at(host) != 0 ? host_died_at(host) : g_get_monotonic_time();
-    g_clear_pointer(&host->worker, worker_free);
+    g_clear_pointer(&host->test_process, test_process_free);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
     host_report_leftovers(host, host->catalog->suite->label);
-    bool is_reporting = host->collector != NULL && covering_has_counts(host) &&
+    bool is_reporting = host->collector != NULL && host_has_coverage_counts(host) &&
                         collector_state(host->collector) == COLLECTOR_READY;
     if (is_reporting)
         collector_report(host->collector);
@@ -206,8 +206,8 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
     g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
     bool ready =
         host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error) &&
-        (!stand_in_is_used(catalog) || stand_in_make(catalog, site->lane, error)) &&
-        (!collects || covering_begin(host, on_collector_changed, error));
+        (!output_copy_is_used(catalog) || output_copy_make(catalog, site->lane, error)) &&
+        (!collects || host_coverage_begin(host, on_collector_changed, error));
     host->variables = make_variables(host);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;
@@ -221,11 +221,11 @@ void host_free(Host *host)
     if (host == NULL)
         return;
     stop_awaiting(host);
-    g_clear_pointer(&host->worker, worker_free);
+    g_clear_pointer(&host->test_process, test_process_free);
     child_free(host->child);
     g_clear_pointer(&host->collector, collector_free);
-    if (stand_in_is_used(host->catalog))
-        stand_in_remove(host->catalog, host->site->lane);
+    if (output_copy_is_used(host->catalog))
+        output_copy_remove(host->catalog, host->site->lane);
     g_free(host->coverage_folder);
     g_clear_handle_id(&host->accept_source, g_source_remove);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
@@ -251,7 +251,7 @@ bool host_serves(const Host *host, const Catalog *catalog, HostMode mode)
 
 bool host_is_reusable(Host *host)
 {
-    return host->state == HOST_IDLE && !host->spoiled &&
+    return host->state == HOST_IDLE && !host->has_refused &&
            (host->child == NULL || !lane_has_strays(host->site->lane, child_id(host->child)));
 }
 
@@ -304,13 +304,13 @@ char *host_describe_death(const Host *host)
 
 int64_t host_died_at(const Host *host)
 {
-    return host->worker != NULL ? worker_exited_at(host->worker) : host->died_at;
+    return host->test_process != NULL ? test_process_exited_at(host->test_process) : host->died_at;
 }
 
 char *host_output(const Host *host)
 {
     if (host->child == NULL)
-        return host->collector != NULL ? g_strdup(collector_complaints(host->collector)) : NULL;
+        return host->collector != NULL ? g_strdup(collector_warnings(host->collector)) : NULL;
     g_autofree char *output = excerpt_text(child_output(host->child));
     g_autofree char *errors = excerpt_text(child_error_output(host->child));
     g_autofree char *both =

@@ -92,8 +92,8 @@ int64_t host_died_at(const Host *host);
 /* The start and the end of what it has printed, or NULL. */
 char *host_output(const Host *host);
 
-/* How long after an event its news is sure to have arrived. */
-int64_t host_news_delay_usec(const Host *host);
+/* How long after an event its message is sure to have arrived. */
+int64_t host_message_delay_usec(const Host *host);
 
 /* The variable by which its processes can be told from a spare host's: "NAME=value". */
 const char *host_mark(const Host *host);

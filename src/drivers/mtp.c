@@ -200,7 +200,7 @@ static void on_reply(Host *host, const json_t *reply)
     }
     if (json_is_object(error)) {
         /* A failed session fails every later request to that process. */
-        host->spoiled = true;
+        host->has_refused = true;
         const char *text = json_get_string(error, "message");
         host_report_log(host, LOG_ERROR,
                         text != NULL ? text : "The test host refused the request.");
@@ -239,7 +239,7 @@ static void received(Host *host, const json_t *message)
 
 const Driver mtp_driver = {
     .framing = &framing_headers,
-    .news_delay_usec = 700000, /* the host gathers its news for 200 ms */
+    .message_delay_usec = 700000, /* the host gathers its updates for 200 ms */
     .stop_timeout_ms = 5000,
     .exit_code_counts = true,
     .command_line = command_line,

@@ -122,13 +122,13 @@ static void add_assembly(Reflection *reflection, GArray *out, Metadata *assembly
     add_all(reflection, out, assembly, metadata_attributes(assembly), NULL, NULL);
     const GPtrArray *types = metadata_types(assembly);
     for (size_t i = 0; i < types->len; i++) {
-        const MetaType *heir = types->pdata[i], *type = heir;
+        const MetaType *derived = types->pdata[i], *type = derived;
         Metadata *owner = assembly;
         for (int depth = 0; type != NULL && depth < MAX_INHERITANCE; depth++) {
-            add_all(reflection, out, owner, type->attributes, heir, NULL);
+            add_all(reflection, out, owner, type->attributes, derived, NULL);
             for (size_t m = 0; m < type->members->len; m++) {
                 const MetaMember *member = type->members->pdata[m];
-                add_all(reflection, out, owner, member->attributes, heir, member);
+                add_all(reflection, out, owner, member->attributes, derived, member);
             }
             type = resolve(reflection, &owner, type->base_assembly, type->base);
         }

@@ -200,7 +200,7 @@ static void on_completed(Host *host, const json_t *outcome)
     const char *error = json_get_string(json_object_get(outcome, "Error"), "Message");
     if (error != NULL || json_get_bool(outcome, "IsAborted") ||
         json_get_bool(outcome, "IsCanceled")) {
-        host->spoiled = true;
+        host->has_refused = true;
         host_report_log(host, LOG_ERROR,
                         error != NULL ? error : "The test host aborted the request.");
     }
@@ -263,7 +263,7 @@ static void received(Host *host, const json_t *message)
 
 const Driver vstest_driver = {
     .framing = &framing_leb128,
-    .news_delay_usec = 300000,
+    .message_delay_usec = 300000,
     .stop_timeout_ms = 2000,
     .command_line = command_line,
     .connected = connected,

@@ -28,6 +28,6 @@ void step_log_append(StepLog *log, const char *bytes, size_t length, int64_t now
 /* When its first step began; 0 when it has none. */
 int64_t step_log_began_at(const StepLog *log);
 
-/* Removes and returns the Steps of a test that had ended by `ended_at`. Its news may have come
+/* Removes and returns the Steps of a test that had ended by `ended_at`. Its result may have come
  * late, so later steps stay for the next test. INT64_MAX takes all. */
 GArray *step_log_take(StepLog *log, int64_t ended_at);

@@ -56,16 +56,16 @@ static void assembly_clear(Assembly *assembly)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
-char *assembly_companion(const char *path, const char *suffix)
+char *assembly_file_beside(const char *path, const char *suffix)
 {
     const char *dot = strrchr(path, '.');
     return g_strdup_printf("%.*s%s", (int)(dot != NULL ? dot - path : G_MAXINT), path, suffix);
 }
 
-static bool has_companion(const char *path, const char *suffix)
+static bool has_file_beside(const char *path, const char *suffix)
 {
-    g_autofree char *companion = assembly_companion(path, suffix);
-    return g_file_test(companion, G_FILE_TEST_EXISTS);
+    g_autofree char *beside = assembly_file_beside(path, suffix);
+    return g_file_test(beside, G_FILE_TEST_EXISTS);
 }
 
 /* Of two with one name, the first is kept. */
@@ -100,7 +100,7 @@ static bool assembly_open(Assembly *assembly, const char *path, char *const *ada
     assembly->bytes = g_mapped_file_new(path, false, error);
     if (assembly->bytes == NULL)
         return false;
-    g_autofree char *deps = assembly_companion(path, ".deps.json");
+    g_autofree char *deps = assembly_file_beside(path, ".deps.json");
     return !g_file_test(deps, G_FILE_TEST_EXISTS) ||
            (assembly->deps = json_read_file(deps, error)) != NULL;
 }
@@ -175,7 +175,7 @@ static const Framework *find_framework(const Assembly *assembly)
 static bool is_mtp_application(const Assembly *assembly)
 {
     return deps_version(assembly->deps, PLATFORM_PACKAGE) != NULL &&
-           has_companion(assembly->path, ".runtimeconfig.json") &&
+           has_file_beside(assembly->path, ".runtimeconfig.json") &&
            (mentions(assembly, "Microsoft.Testing.Platform.Application") ||
             mentions(assembly, "TestingPlatformEntryPoint") ||
             mentions(assembly, "AddSelfRegisteredExtensions"));
@@ -184,7 +184,7 @@ static bool is_mtp_application(const Assembly *assembly)
 static bool has_test_sdk(const Assembly *assembly)
 {
     return deps_version(assembly->deps, TESTHOST_PACKAGE) != NULL &&
-           has_companion(assembly->path, ".runtimeconfig.json");
+           has_file_beside(assembly->path, ".runtimeconfig.json");
 }
 
 /* Any extension of the platform marks an assembly as its application, so the mark does not choose.
@@ -198,7 +198,7 @@ static bool should_use_mtp(const Assembly *assembly, const Framework *framework,
 
 static char *find_testhost(const Assembly *assembly)
 {
-    g_autofree char *dev_path = assembly_companion(assembly->path, ".runtimeconfig.dev.json");
+    g_autofree char *dev_path = assembly_file_beside(assembly->path, ".runtimeconfig.dev.json");
     g_autoptr(json_t) dev = json_read_file(dev_path, NULL);
     g_autofree char *inner = deps_package_file(assembly->deps, TESTHOST_PACKAGE, "testhost.dll");
     const json_t *options = json_object_get(dev, "runtimeOptions");
@@ -317,7 +317,7 @@ Suite *assembly_inspect(const char *path, AssemblyHints hints, GError **error)
     Protocol protocol =
         should_use_mtp(&assembly, framework, hints.prefers_mtp) ? PROTOCOL_MTP : PROTOCOL_VSTEST;
 
-    g_autofree char *name = assembly_companion(strrchr(path, '/') + 1, "");
+    g_autofree char *name = assembly_file_beside(strrchr(path, '/') + 1, "");
     g_autoptr(Suite) suite = suite_new(name, protocol);
     if (protocol == PROTOCOL_VSTEST && !set_up_vstest(suite, &assembly, framework, error))
         return NULL;
@@ -332,7 +332,7 @@ Suite *assembly_inspect(const char *path, AssemblyHints hints, GError **error)
 
 bool assembly_is_test(const char *path)
 {
-    if (!has_companion(path, ".runtimeconfig.json"))
+    if (!has_file_beside(path, ".runtimeconfig.json"))
         return false;
     g_auto(Assembly) assembly = {0};
     /* A program that cannot be read may be a test, and assembly_inspect says what is wrong. */
@@ -343,7 +343,7 @@ bool assembly_is_test(const char *path)
 
 char *assembly_package_version(const char *path, const char *package)
 {
-    g_autofree char *file = assembly_companion(path, ".deps.json");
+    g_autofree char *file = assembly_file_beside(path, ".deps.json");
     g_autoptr(json_t) deps = json_read_file(file, NULL);
     return g_strdup(deps_version(deps, package));
 }

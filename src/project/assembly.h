@@ -22,4 +22,4 @@ char *assembly_package_version(const char *path, const char *package);
 bool assembly_is_test(const char *path);
 
 /* "X.deps.json" for "X.dll" and ".deps.json". The caller owns it. */
-char *assembly_companion(const char *path, const char *suffix);
+char *assembly_file_beside(const char *path, const char *suffix);

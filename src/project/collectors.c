@@ -66,7 +66,7 @@ char *coverlet_file_setting(const Suite *suite, const char *name)
 {
     g_autofree char *own = suite->config_path != NULL
                                ? g_strdup(suite->config_path)
-                               : assembly_companion(suite->path, ".testconfig.json");
+                               : assembly_file_beside(suite->path, ".testconfig.json");
     g_autofree char *shared = path_beside(suite->path, "testconfig.json");
     g_autofree char *older = path_beside(suite->path, "coverlet.mtp.appsettings.json");
     g_autoptr(json_t) config =

@@ -41,10 +41,10 @@ static bool is_code(const char *name)
 
 static bool is_covered(const Fingerprint *fingerprint, const char *name, const struct stat *own)
 {
-    static const char *const litter[] = {".log", ".tmp", ".pdb", NULL};
+    static const char *const ignored[] = {".log", ".tmp", ".pdb", NULL};
     /* A test writes through a link to the real file, even in a lane. */
     return is_code(name) || (fingerprint->with_data && S_ISREG(own->st_mode) &&
-                             own->st_size <= MAX_DATA_BYTES && !ends_in_any(name, litter));
+                             own->st_size <= MAX_DATA_BYTES && !ends_in_any(name, ignored));
 }
 
 static void add_folder(Fingerprint *fingerprint, const char *folder, const char *left_out)

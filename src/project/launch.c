@@ -11,7 +11,7 @@ static json_t *read_profiles(const char *project)
     g_autofree char *path = path_beside(project, path_has_suffix(project, ".vbproj")
                                                      ? "My Project/launchSettings.json"
                                                      : "Properties/launchSettings.json");
-    g_autofree char *flat = assembly_companion(project, ".run.json");
+    g_autofree char *flat = assembly_file_beside(project, ".run.json");
     return json_read_file(g_file_test(path, G_FILE_TEST_EXISTS) ? path : flat, NULL);
 }
 

@@ -68,7 +68,7 @@ static GPtrArray *test_assemblies_in(const char *folder, const char *const *skip
 static bool is_copy(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *own = assembly_companion(path, ".deps.json");
+    g_autofree char *own = assembly_file_beside(path, ".deps.json");
     g_autoptr(GPtrArray) manifests = files_in(folder, (const char *[]){".deps.json", NULL}, NULL);
     for (size_t i = 0; i < manifests->len; i++) {
         if (strcmp(manifests->pdata[i], own) == 0)

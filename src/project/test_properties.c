@@ -110,7 +110,7 @@ static char *run_arguments(const json_t *record)
     const char *assembly = record_field(record, "assembly");
     const char *command = record_field(record, "RunCommand");
     const char *arguments = record_field(record, "RunArguments");
-    g_autofree char *app_host = assembly_companion(assembly, "");
+    g_autofree char *app_host = assembly_file_beside(assembly, "");
     g_autofree char *exec = g_strdup_printf("exec \"%s\"", assembly);
     if (g_str_equal(command, app_host))
         return g_strdup(arguments);

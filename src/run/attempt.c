@@ -164,7 +164,7 @@ Attempt *attempt_start(Station *station, Subject *subject, const Request *reques
                   .quiet_limit_usec = quiet_limit(station->run, subject, request->tests)};
     stopwatch_begin_request(stopwatch, attempt->last_news,
                             berth->requests > 0 ? -1 : berth->start_usec,
-                            host_news_delay_usec(berth->host) / 3);
+                            host_message_delay_usec(berth->host) / 3);
     station->hosts += berth->requests == 0;
     station->requests++;
     berth->requests++;
@@ -189,7 +189,7 @@ void attempt_free(Attempt *attempt)
 bool attempt_has_timed_out(const Attempt *attempt, const Running *running, int64_t now)
 {
     return running->limit_usec > 0 &&
-           now - running->since > running->limit_usec + host_news_delay_usec(attempt->host);
+           now - running->since > running->limit_usec + host_message_delay_usec(attempt->host);
 }
 
 static void mention_if_slow(Attempt *attempt, Running *running, int64_t now)

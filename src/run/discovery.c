@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "drivers/stand_in.h"
+#include "drivers/coverage/output_copy.h"
 #include "run/express.h"
 #include "run/gates.h"
 #include "run/guard.h"
@@ -105,7 +105,7 @@ static bool take_answer(Discovery *discovery)
             return ask(discovery);
     }
     if (!subject->is_express) {
-        if (!stand_in_is_used(subject->catalog))
+        if (!output_copy_is_used(subject->catalog))
             listing_store(run, subject, discovery->usec);
         announce(run, subject);
     }

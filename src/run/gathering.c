@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "config/collect.h"
-#include "drivers/covering.h"
-#include "drivers/stand_in.h"
+#include "drivers/coverage/host.h"
+#include "drivers/coverage/output_copy.h"
 #include "intake/cobertura_reader.h"
 #include "model/coverage_tools.h"
 #include "project/hits.h"
@@ -65,7 +65,7 @@ static Gathering *open_gathering(Run *run, Subject *subject)
 }
 
 /* Returns false for an error that ends the run. */
-static bool plan_subject(Run *run, Subject *subject, const CoverageWish *wish, GString *lacking,
+static bool plan_subject(Run *run, Subject *subject, const CoverageOptions *wish, GString *lacking,
                          GError **error)
 {
     const Suite *suite = subject->suite;
@@ -110,8 +110,8 @@ bool gathering_start(Run *run, GError **error)
         return true;
     g_autoptr(XmlNode) configuration =
         settings->collect != NULL ? collect_parse(settings->collect, NULL) : NULL;
-    CoverageWish wish = {is_asked(run), settings->coverlet, settings->coverage, configuration,
-                         run->request->coverage_arguments};
+    CoverageOptions wish = {is_asked(run), settings->coverlet, settings->coverage, configuration,
+                            run->request->coverage_arguments};
     g_autoptr(GString) lacking = g_string_new(NULL);
     for (size_t i = 0; i < run->subjects->len; i++)
         if (!plan_subject(run, run->subjects->pdata[i], &wish, lacking, error))
@@ -144,7 +144,7 @@ void gathering_shield(Run *run)
         if (subject->catalog->coverage == NULL ||
             (run->has_private_copies && !folder_has_linked_assembly(subject->suite->folder)))
             continue;
-        stand_in_choose(subject->catalog, run->id);
+        output_copy_choose(subject->catalog, run->id);
         subject->fresh_hosts = true;
         if (!is_told)
             run_notice(run, NOTICE_INFO, "coverage",
@@ -165,7 +165,7 @@ bool gathering_covers(const Station *station, const Subject *subject)
 bool gathering_must_wait(const Station *station, const Subject *subject)
 {
     const GPtrArray *stations = station->run->stations;
-    for (size_t i = 0; stand_in_is_used(subject->catalog) && i < stations->len; i++)
+    for (size_t i = 0; output_copy_is_used(subject->catalog) && i < stations->len; i++)
         if (stations->pdata[i] != station &&
             ((Station *)stations->pdata[i])->current.subject == subject)
             return true;

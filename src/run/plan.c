@@ -1,8 +1,8 @@
 #include "run/plan.h"
 
 #include "base/text.h"
+#include "drivers/coverage/output_copy.h"
 #include "drivers/frameworks/framework.h"
-#include "drivers/stand_in.h"
 #include "run/expectations.h"
 #include "run/gates.h"
 #include "run/governor.h"
@@ -85,7 +85,7 @@ static void make_units(const Run *run, Subject *subject, const GPtrArray *tests,
 
 static Split split_of(const Run *run, const Subject *subject)
 {
-    return stand_in_is_used(subject->catalog) ? SPLIT_ASSEMBLY : run->split;
+    return output_copy_is_used(subject->catalog) ? SPLIT_ASSEMBLY : run->split;
 }
 
 static void split_subject(const Run *run, Subject *subject, size_t *gone)

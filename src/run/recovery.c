@@ -135,7 +135,7 @@ static bool crashed_inside(const Attempt *attempt, const Test *test, const char 
 {
     int64_t died = host_died_at(attempt->host) - attempt->station->run->started;
     bool was_quiet =
-        died - attempt->last_news >= STARVED_DELAYS * host_news_delay_usec(attempt->host);
+        died - attempt->last_news >= STARVED_DELAYS * host_message_delay_usec(attempt->host);
     bool is_only_row = strstr(test->display_name, "(") == NULL;
     return was_quiet || (is_only_row && is_on_stack(test, output));
 }

@@ -1,7 +1,7 @@
 #include "run/station.h"
 
 #include "base/text.h"
-#include "drivers/covering.h"
+#include "drivers/coverage/host.h"
 #include "run/gathering.h"
 #include "run/guard.h"
 #include "run/premises.h"

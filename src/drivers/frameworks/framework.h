@@ -30,7 +30,7 @@ struct Framework {
     /* What a logged message really means, given what the one before it meant. */
     LogLevel (*read_log)(LogLevel level, const char *text, LogLevel previous);
     /* VSTest: set when the tests run in a child of the host, and log this as they begin. */
-    const char *worker_greeting;
+    const char *test_process_greeting;
 
     bool explicit_runs_apart; /* only in a request of their own, in HOST_MODE_EXPLICIT */
     bool reports_explicit;    /* `dotnet test` shows those that it passes over as skipped */

@@ -102,8 +102,8 @@ static bool load_options(Given *given, Suite *suite, const char *const *typed, G
 static bool load_config(Given *given, Suite *suite, GError **error)
 {
     g_autofree char *name = given_take_value(given, "config-file");
-    g_autofree char *path =
-        name != NULL ? find_file(suite, name) : assembly_companion(suite->path, ".testconfig.json");
+    g_autofree char *path = name != NULL ? find_file(suite, name)
+                                         : assembly_file_beside(suite->path, ".testconfig.json");
     if (name == NULL && !g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GError) problem = NULL;

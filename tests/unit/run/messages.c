@@ -25,7 +25,7 @@ typedef struct {
     Row rows[MAX_TESTS];
     int count;
     int listings, completions; /* how often each row is discovered, and each request completed */
-} Story;
+} Scenario;
 
 typedef struct {
     Ledger *ledger;
@@ -47,10 +47,10 @@ static void deliver(Host *host, int copies, const char *format, ...)
     }
 }
 
-static char *spell_row(const Story *story, int index, int argument)
+static char *spell_row(const Scenario *scenario, int index, int argument)
 {
-    int method = story->rows[index].method;
-    return story->protocol == PROTOCOL_VSTEST
+    int method = scenario->rows[index].method;
+    return scenario->protocol == PROTOCOL_VSTEST
                ? g_strdup_printf(
                      "{'Id':'%d','FullyQualifiedName':'N.C.M%d','DisplayName':'M%d(%d)'}", argument,
                      method, method, argument)
@@ -72,21 +72,21 @@ static void begin_request(Host *host, bool discovering)
     host->request_id++;
 }
 
-static void tell_discovery(const Story *story, Host *host)
+static void deliver_discovery(const Scenario *scenario, Host *host)
 {
     begin_request(host, true);
     /* VSTest gives the last tests with the completion, and may say more in a second one. */
-    int apart = story->count - (story->protocol == PROTOCOL_VSTEST);
+    int apart = scenario->count - (scenario->protocol == PROTOCOL_VSTEST);
     for (int i = 0; i < apart; i++) {
-        g_autofree char *row = spell_row(story, i, i);
-        if (story->protocol == PROTOCOL_VSTEST)
-            deliver(host, story->listings, VSTEST("TestDiscovery.TestFound", "[%s]"), row);
+        g_autofree char *row = spell_row(scenario, i, i);
+        if (scenario->protocol == PROTOCOL_VSTEST)
+            deliver(host, scenario->listings, VSTEST("TestDiscovery.TestFound", "[%s]"), row);
         else
-            deliver(host, story->listings, MTP_NODE, row, "discovered");
+            deliver(host, scenario->listings, MTP_NODE, row, "discovered");
     }
-    g_autofree char *last = spell_row(story, story->count - 1, story->count - 1);
-    for (int i = 0; i < story->completions; i++) {
-        if (story->protocol == PROTOCOL_VSTEST)
+    g_autofree char *last = spell_row(scenario, scenario->count - 1, scenario->count - 1);
+    for (int i = 0; i < scenario->completions; i++) {
+        if (scenario->protocol == PROTOCOL_VSTEST)
             deliver(
                 host, 1,
                 VSTEST("TestDiscovery.Completed", "{'LastDiscoveredTests':[%s],'IsAborted':%s}"),
@@ -96,13 +96,13 @@ static void tell_discovery(const Story *story, Host *host)
     }
 }
 
-static void tell_results(const Story *story, Host *host)
+static void deliver_results(const Scenario *scenario, Host *host)
 {
     begin_request(host, false);
-    for (int i = 0; i < story->count; i++) {
-        const Row *row = &story->rows[i];
-        g_autofree char *text = spell_row(story, i, row->is_renamed ? MAX_TESTS + i : i);
-        if (story->protocol == PROTOCOL_VSTEST)
+    for (int i = 0; i < scenario->count; i++) {
+        const Row *row = &scenario->rows[i];
+        g_autofree char *text = spell_row(scenario, i, row->is_renamed ? MAX_TESTS + i : i);
+        if (scenario->protocol == PROTOCOL_VSTEST)
             deliver(host, row->copies,
                     VSTEST("TestExecution.StatsChange",
                            "{'NewTestResults':[{'TestCase':%s,'Outcome':%d}]}"),
@@ -110,10 +110,10 @@ static void tell_results(const Story *story, Host *host)
         else
             deliver(host, row->copies, MTP_NODE, text, row->fails ? "failed" : "passed");
     }
-    if (story->protocol == PROTOCOL_VSTEST)
-        deliver(host, story->completions, VSTEST("TestExecution.Completed", "{}"));
+    if (scenario->protocol == PROTOCOL_VSTEST)
+        deliver(host, scenario->completions, VSTEST("TestExecution.Completed", "{}"));
     else
-        deliver(host, story->completions, "{'id':%d,'result':{}}", host->request_id);
+        deliver(host, scenario->completions, "{'id':%d,'result':{}}", host->request_id);
     g_assert_true(host->answered);
 }
 
@@ -130,27 +130,27 @@ static void ignore_change(void *data)
 }
 
 /* No missing test is reported as not run here, so the checklist alone has to notice it. */
-static Verdict play(const Story *story, Tally *out_tally)
+static Verdict play(const Scenario *scenario, Tally *out_tally)
 {
     static const HostListener listener = {.finished = on_finished};
     Catalog *catalog = catalog_new(sample_suite(FRAMEWORK_OTHER), xml_new("RunSettings"), 1, NULL);
     g_autoptr(GHashTable) hashes = g_hash_table_new(NULL, NULL);
     g_autoptr(Checklist) checklist = checklist_new();
     Books books = {.checklist = checklist};
-    Host host = {story->protocol == PROTOCOL_VSTEST ? &vstest_driver : &mtp_driver,
+    Host host = {scenario->protocol == PROTOCOL_VSTEST ? &vstest_driver : &mtp_driver,
                  &(HostSite){.changed = ignore_change},
                  catalog,
                  .frame_hashes = hashes,
                  .listener = &listener,
                  .data = &books};
-    tell_discovery(story, &host);
-    g_assert_cmpint(catalog->tests->len, ==, story->count);
+    deliver_discovery(scenario, &host);
+    g_assert_cmpint(catalog->tests->len, ==, scenario->count);
 
     Unit *unit = &(Unit){.tests = catalog->tests};
     checklist_add(checklist, &(GPtrArray){(void **)&unit, 1});
     GPtrArray *requests = requests_for(catalog, catalog->tests);
     books.ledger = ledger_new(catalog, requests->pdata[0]);
-    tell_results(story, &host);
+    deliver_results(scenario, &host);
     g_autoptr(GPtrArray) renamed = ledger_renamed(books.ledger);
     for (size_t i = 0; i < renamed->len; i++)
         checklist_tick(checklist, renamed->pdata[i]);
@@ -173,17 +173,17 @@ static void test_green_needs_a_pass_for_every_test(void)
 {
     int green = 0, red = 0;
     for (int round = 0; round < 3000; round++) {
-        Story story = {g_test_rand_bit() ? PROTOCOL_VSTEST : PROTOCOL_MTP,
-                       .count = g_test_rand_int_range(1, MAX_TESTS + 1),
-                       .listings = 1 + by_chance(3), .completions = 1 + by_chance(3)};
+        Scenario scenario = {g_test_rand_bit() ? PROTOCOL_VSTEST : PROTOCOL_MTP,
+                             .count = g_test_rand_int_range(1, MAX_TESTS + 1),
+                             .listings = 1 + by_chance(3), .completions = 1 + by_chance(3)};
         Tally wanted = {0}, tally;
-        for (Row *row = story.rows; row < story.rows + story.count; row++) {
+        for (Row *row = scenario.rows; row < scenario.rows + scenario.count; row++) {
             *row = (Row){g_test_rand_int_range(0, METHODS), by_chance(12), by_chance(3),
                          by_chance(8) ? 0 : 1 + by_chance(3)};
             *(row->fails ? &wanted.failed : &wanted.passed) += row->copies > 0;
         }
-        bool is_green = play(&story, &tally) == VERDICT_PASSED;
-        g_assert_true(is_green == (wanted.passed == story.count));
+        bool is_green = play(&scenario, &tally) == VERDICT_PASSED;
+        g_assert_true(is_green == (wanted.passed == scenario.count));
         g_assert_cmpint(tally.passed, ==, wanted.passed);
         g_assert_cmpint(tally.failed, ==, wanted.failed);
         (*(is_green ? &green : &red))++;

@@ -1,4 +1,4 @@
-#include "drivers/stand_in.h"
+#include "drivers/coverage/output_copy.h"
 
 #include "base/files.h"
 #include "project/paths.h"
@@ -13,7 +13,7 @@ static char *moved(const Suite *suite, const Suite *placed, const char *path)
     return inside != NULL ? g_build_filename(placed->folder, inside, NULL) : g_strdup(path);
 }
 
-void stand_in_choose(Catalog *catalog, const char *run_id)
+void output_copy_choose(Catalog *catalog, const char *run_id)
 {
     const Suite *suite = catalog->suite;
     Suite *placed = suite_new(suite->name, suite->protocol);
@@ -66,7 +66,7 @@ static bool copy_tree(const char *from, const char *to, GError **error)
     return is_copied;
 }
 
-bool stand_in_make(const Catalog *catalog, Lane *lane, GError **error)
+bool output_copy_make(const Catalog *catalog, Lane *lane, GError **error)
 {
     lane_remove_at_end(lane, catalog->placed->folder);
     if (copy_tree(catalog->suite->folder, catalog->placed->folder, error))
@@ -75,7 +75,7 @@ bool stand_in_make(const Catalog *catalog, Lane *lane, GError **error)
     return false;
 }
 
-void stand_in_remove(const Catalog *catalog, Lane *lane)
+void output_copy_remove(const Catalog *catalog, Lane *lane)
 {
     tree_remove(catalog->placed->folder);
     lane_remove_at_end(lane, NULL);

@@ -1,4 +1,4 @@
-/* A request to a host, and the news that comes back. */
+/* A request to a host, and the replies that come back. */
 #include "drivers/driver.h"
 
 #include "base/hash.h"
@@ -23,7 +23,7 @@ void host_discover(Host *host, const HostListener *listener, void *data)
     host->driver->discover(host);
 }
 
-static void on_worker_lost(const char *death, void *data)
+static void on_test_process_lost(const char *death, void *data)
 {
     host_give_up(data, death);
 }
@@ -33,9 +33,10 @@ void host_run(Host *host, const Request *request, const HostListener *listener, 
     begin_request(host, listener, data, false);
     host->has_run_tests = true;
     const Suite *suite = host->catalog->suite;
-    if (suite->protocol == PROTOCOL_VSTEST && host->catalog->framework->worker_greeting != NULL)
-        host->worker =
-            worker_watch(host->mark, host->catalog->placed->testhost, on_worker_lost, host);
+    if (suite->protocol == PROTOCOL_VSTEST &&
+        host->catalog->framework->test_process_greeting != NULL)
+        host->test_process = test_process_watch(host->mark, host->catalog->placed->testhost,
+                                                on_test_process_lost, host);
     host->driver->run(host, request);
 }
 
@@ -52,7 +53,7 @@ bool host_repeats(Host *host, const char *body, size_t length)
 void host_answered(Host *host)
 {
     host->answered = true;
-    g_clear_pointer(&host->worker, worker_free);
+    g_clear_pointer(&host->test_process, test_process_free);
     if (host->state == HOST_BUSY)
         host_set_state(host, HOST_IDLE);
 }
@@ -69,15 +70,15 @@ void host_detach(Host *host)
     host->request = NULL;
 }
 
-int64_t host_news_delay_usec(const Host *host)
+int64_t host_message_delay_usec(const Host *host)
 {
-    return host->driver->news_delay_usec;
+    return host->driver->message_delay_usec;
 }
 
 void host_report_started(Host *host, const Test *test, const char *display_name)
 {
-    if (host->worker != NULL)
-        worker_settle(host->worker);
+    if (host->test_process != NULL)
+        test_process_settle(host->test_process);
     if (host->listener != NULL && host->listener->started != NULL)
         host->listener->started(test, display_name, host->data);
 }
@@ -91,8 +92,8 @@ void host_report_result(Host *host, const HostResult *result)
 void host_report_log(Host *host, LogLevel level, const char *text)
 {
     const Framework *framework = host->catalog->framework;
-    if (host->worker != NULL && strstr(text, framework->worker_greeting) != NULL)
-        worker_settle(host->worker);
+    if (host->test_process != NULL && strstr(text, framework->test_process_greeting) != NULL)
+        test_process_settle(host->test_process);
     if (framework->read_log != NULL)
         level = framework->read_log(level, text, host->last_level);
     host->last_level = level;

@@ -1,4 +1,4 @@
-#include "drivers/covering.h"
+#include "drivers/coverage/host.h"
 
 #include "base/files.h"
 #include "drivers/driver.h"
@@ -11,7 +11,7 @@ bool host_is_covered(const Host *host)
     return host->coverage_folder != NULL;
 }
 
-bool covering_begin(Host *host, void (*collector_changed)(void *host), GError **error)
+bool host_coverage_begin(Host *host, void (*collector_changed)(void *host), GError **error)
 {
     const CoveragePlan *plan = host->catalog->coverage;
     HostSetup *setup = &host->setup;
@@ -72,10 +72,10 @@ static void find_files(const char *folder, bool is_nested, CoverageFiles *out)
 
 const char *host_coverage_warnings(const Host *host)
 {
-    return host->collector != NULL ? collector_complaints(host->collector) : "";
+    return host->collector != NULL ? collector_warnings(host->collector) : "";
 }
 
-bool covering_has_counts(const Host *host)
+bool host_has_coverage_counts(const Host *host)
 {
     if (host->child == NULL || host->terminated || child_status(host->child) < 0 ||
         !WIFEXITED(child_status(host->child)))
@@ -89,7 +89,7 @@ bool host_find_coverage(const Host *host, CoverageFiles *out, GError **error)
     find_files(host->coverage_folder, host->collector != NULL, out);
     g_autofree char *death = host_describe_death(host);
     /* A tool reports a host that died as one that ran nothing. */
-    if (!covering_has_counts(host))
+    if (!host_has_coverage_counts(host))
         return fail(error, EXIT_FAILED, "the test host %s before it wrote down what it had run",
                     death != NULL ? death : "was ended");
     if (host->catalog->coverage->tool == COVERAGE_MSBUILD)

@@ -18,7 +18,7 @@ typedef struct {
     bool coverlet, microsoft;     /* the extension that a suite with both is to use */
     const XmlNode *configuration; /* from --collect; may be NULL */
     const GPtrArray *arguments;   /* for an extension */
-} CoverageWish;
+} CoverageOptions;
 
 typedef struct {
     CoverageTool tool;
@@ -35,7 +35,8 @@ bool coverage_is_configured(const Suite *suite, const XmlNode *settings);
 /* Fails with EXIT_SETUP when the suite has no tool, and with EXIT_USAGE for a setting that cannot
  * be honoured. Adds to `warnings` a text for each setting that is another tool's. */
 CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, const Dotnet *dotnet,
-                                const CoverageWish *wish, GPtrArray *warnings, GError **error);
+                                const CoverageOptions *options, GPtrArray *warnings,
+                                GError **error);
 
 /* For a suite whose only tool is coverlet.msbuild. */
 CoveragePlan *coverage_plan_for_msbuild(void);

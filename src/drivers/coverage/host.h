@@ -21,7 +21,7 @@ bool host_find_coverage(const Host *host, CoverageFiles *out, GError **error);
 const char *host_coverage_warnings(const Host *host);
 
 /* For host.c: adds the tool's options to the setup, or starts its collector. */
-bool covering_begin(Host *host, void (*collector_changed)(void *host), GError **error);
+bool host_coverage_begin(Host *host, void (*collector_changed)(void *host), GError **error);
 
 /* Whether a host whose process has gone has written down what it ran. */
-bool covering_has_counts(const Host *host);
+bool host_has_coverage_counts(const Host *host);

@@ -1,4 +1,4 @@
-#include "drivers/coverage_plan.h"
+#include "drivers/coverage/plan.h"
 
 #include "config/collect.h"
 #include "project/collectors.h"
@@ -39,7 +39,7 @@ bool coverage_is_configured(const Suite *suite, const XmlNode *settings)
 
 /* The runsettings' configuration, with that of --collect, or else of VSTestCollect, over it. */
 static XmlNode *configuration_of(const Suite *suite, const XmlNode *settings,
-                                 const CoverageWish *wish, GError **error)
+                                 const CoverageOptions *options, GError **error)
 {
     if (suite->protocol == PROTOCOL_VSTEST && collect_has_microsoft(settings)) {
         fail(error, EXIT_USAGE,
@@ -52,17 +52,18 @@ static XmlNode *configuration_of(const Suite *suite, const XmlNode *settings,
     const XmlNode *own = collector != NULL ? xml_find(collector, "Configuration") : NULL;
     g_autoptr(XmlNode) configuration = own != NULL ? xml_copy(own) : xml_new("Configuration");
     g_autoptr(XmlNode) projects = NULL;
-    if (suite->collect != NULL && !wish->is_asked &&
+    if (suite->collect != NULL && !options->is_asked &&
         (projects = collect_parse(suite->collect, NULL)) == NULL) {
         fail(error, EXIT_USAGE,
              "VSTestCollect has to be \"" COLLECTOR_NAME
              "\", with coverlet's settings after %%3B: lanes runs no other collector");
         return NULL;
     }
-    const XmlNode *over = wish->is_asked ? wish->configuration : projects;
+    const XmlNode *over = options->is_asked ? options->configuration : projects;
     for (size_t i = 0; over != NULL && i < over->children->len; i++) {
         const XmlNode *setting = over->children->pdata[i];
-        g_autofree char *value = suite_unescape(wish->is_asked ? suite : NULL, setting->text->str);
+        g_autofree char *value =
+            suite_unescape(options->is_asked ? suite : NULL, setting->text->str);
         xml_set(configuration, setting->name, value);
     }
     g_autofree char *folders = xml_get(configuration, "IncludeDirectory");
@@ -140,16 +141,16 @@ static bool take_arguments(CoveragePlan *plan, char *const *words, size_t count,
     return true;
 }
 
-static bool is_given(const Suite *suite, const CoverageWish *wish, const char *option)
+static bool is_given(const Suite *suite, const CoverageOptions *options, const char *option)
 {
     return project_has(suite, option) ||
-           g_ptr_array_find_with_equal_func((GPtrArray *)wish->arguments, option, g_str_equal,
+           g_ptr_array_find_with_equal_func((GPtrArray *)options->arguments, option, g_str_equal,
                                             NULL);
 }
 
 /* The extension reads these itself, and an option wins over each. */
-static bool take_file_settings(CoveragePlan *plan, const Suite *suite, const CoverageWish *wish,
-                               GError **error)
+static bool take_file_settings(CoveragePlan *plan, const Suite *suite,
+                               const CoverageOptions *options, GError **error)
 {
     static const char *const settings[][2] = {{"IncludeDirectory", "--coverlet-include-directory"},
                                               {"Format", "--coverlet-output-format"},
@@ -166,7 +167,7 @@ static bool take_file_settings(CoveragePlan *plan, const Suite *suite, const Cov
             g_ptr_array_add(plan->arguments, g_strdup(THRESHOLD));
             g_ptr_array_add(plan->arguments, g_strdup("0"));
         }
-        if (!is_given(suite, wish, option) && !take_word(plan, option, value, NULL, error)) {
+        if (!is_given(suite, options, option) && !take_word(plan, option, value, NULL, error)) {
             g_prefix_error(error, "%s in coverlet's settings file: ", name);
             return false;
         }
@@ -206,16 +207,18 @@ static void translate(CoveragePlan *plan, const XmlNode *setting, GPtrArray *war
     }
 }
 
-static bool plan_extension(CoveragePlan *plan, const Suite *suite, const CoverageWish *wish,
+static bool plan_extension(CoveragePlan *plan, const Suite *suite, const CoverageOptions *options,
                            GPtrArray *warnings, GError **error)
 {
     bool has_coverlet = suite_has_extension(suite, COVERLET_PACKAGE);
     bool has_microsoft = suite_has_extension(suite, MICROSOFT_PACKAGE);
     if (!has_coverlet && !has_microsoft)
         return fail(error,
-                    wish->is_asked && !wish->coverlet && !wish->microsoft ? EXIT_SETUP : EXIT_USAGE,
+                    options->is_asked && !options->coverlet && !options->microsoft ? EXIT_SETUP
+                                                                                   : EXIT_USAGE,
                     "it references neither " COVERLET_PACKAGE " nor " MICROSOFT_PACKAGE);
-    bool wants_microsoft = !wish->coverlet && (wish->microsoft || project_has(suite, "--coverage"));
+    bool wants_microsoft =
+        !options->coverlet && (options->microsoft || project_has(suite, "--coverage"));
     plan->tool = has_microsoft && (wants_microsoft || !has_coverlet) ? COVERAGE_MICROSOFT
                                                                      : COVERAGE_COVERLET;
     for (size_t i = 0; i < plan->configuration->children->len; i++)
@@ -238,18 +241,18 @@ static void keep_packages_out(CoveragePlan *plan)
 }
 
 CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, const Dotnet *dotnet,
-                                const CoverageWish *wish, GPtrArray *warnings, GError **error)
+                                const CoverageOptions *options, GPtrArray *warnings, GError **error)
 {
     g_autoptr(CoveragePlan) plan = g_new(CoveragePlan, 1);
-    *plan = (CoveragePlan){.configuration = configuration_of(suite, settings, wish, error),
+    *plan = (CoveragePlan){.configuration = configuration_of(suite, settings, options, error),
                            .arguments = g_ptr_array_new_with_free_func(g_free)};
-    bool is_planned =
-        plan->configuration != NULL &&
-        (suite->protocol == PROTOCOL_VSTEST ? plan_collector(plan, suite, dotnet, error)
-                                            : plan_extension(plan, suite, wish, warnings, error)) &&
-        take_arguments(plan, (char **)wish->arguments->pdata, wish->arguments->len, warnings,
-                       error) &&
-        take_file_settings(plan, suite, wish, error);
+    bool is_planned = plan->configuration != NULL &&
+                      (suite->protocol == PROTOCOL_VSTEST
+                           ? plan_collector(plan, suite, dotnet, error)
+                           : plan_extension(plan, suite, options, warnings, error)) &&
+                      take_arguments(plan, (char **)options->arguments->pdata,
+                                     options->arguments->len, warnings, error) &&
+                      take_file_settings(plan, suite, options, error);
     if (!is_planned)
         return NULL;
     keep_packages_out(plan);

@@ -26,7 +26,7 @@ CollectorState collector_state(const Collector *collector);
 void collector_report(Collector *collector);
 
 /* Its warnings, and why it has failed; may be "". */
-const char *collector_complaints(const Collector *collector);
+const char *collector_warnings(const Collector *collector);
 
 /* A host writes its hits down as it exits. A signal would skip that, and a thread that a test has
  * left can keep it from exiting. But it does exit in order once the process that it takes for its

@@ -1,4 +1,4 @@
-#include "drivers/collector.h"
+#include "drivers/coverage/collector.h"
 
 #include "base/connection.h"
 #include "base/files.h"
@@ -12,7 +12,7 @@
 
 enum {
 
-    COMPLAINT_BYTES = 8 << 10,
+    WARNING_BYTES = 8 << 10,
 };
 
 struct Collector {
@@ -26,7 +26,7 @@ struct Collector {
     int listening_fd;
     unsigned accept_source, timer;
     Connection *connection;
-    GString *complaints;
+    GString *warnings;
 };
 
 static void set_state(Collector *collector, CollectorState state)
@@ -40,10 +40,10 @@ static void set_state(Collector *collector, CollectorState state)
 
 static void complain(Collector *collector, const char *text)
 {
-    g_autofree char *cut = excerpt_of(text, COMPLAINT_BYTES);
-    if (!text_is_blank(cut) && collector->complaints->len < COMPLAINT_BYTES)
-        g_string_append_printf(collector->complaints, "%s%s",
-                               collector->complaints->len > 0 ? "\n" : "", g_strchomp(cut));
+    g_autofree char *cut = excerpt_of(text, WARNING_BYTES);
+    if (!text_is_blank(cut) && collector->warnings->len < WARNING_BYTES)
+        g_string_append_printf(collector->warnings, "%s%s",
+                               collector->warnings->len > 0 ? "\n" : "", g_strchomp(cut));
 }
 
 static gboolean on_overdue(void *data)
@@ -186,11 +186,11 @@ Collector *collector_start(const HostSite *site, const Catalog *catalog, const c
 {
     Collector *collector = g_new(Collector, 1);
     *collector =
-        (Collector){site, changed, data, .listening_fd = -1, .complaints = g_string_new(NULL)};
+        (Collector){site, changed, data, .listening_fd = -1, .warnings = g_string_new(NULL)};
     ChildSpec spec = {.argv = (const char *const[]){"sleep", "2147483647", NULL},
                       .variables = site->variables,
                       .folder = catalog->placed->folder,
-                      .output_limit = COMPLAINT_BYTES,
+                      .output_limit = WARNING_BYTES,
                       .joins_streams = true,
                       .on_exit = on_tether_exit,
                       .data = collector};
@@ -212,7 +212,7 @@ void collector_free(Collector *collector)
     child_free(collector->tether);
     g_clear_pointer(&collector->connection, connection_free);
     json_decref(collector->first_request);
-    g_string_free(collector->complaints, true);
+    g_string_free(collector->warnings, true);
     g_free(collector);
 }
 
@@ -228,9 +228,9 @@ void collector_report(Collector *collector)
         send_message(collector, "DataCollection.AfterTestRunEnd", json_false());
 }
 
-const char *collector_complaints(const Collector *collector)
+const char *collector_warnings(const Collector *collector)
 {
-    return collector->complaints->str;
+    return collector->warnings->str;
 }
 
 int collector_tether_pid(const Collector *collector)

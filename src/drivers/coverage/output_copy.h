@@ -7,9 +7,9 @@
 #include "lane/lane.h"
 
 /* Points catalog->placed at one. */
-void stand_in_choose(Catalog *catalog, const char *run_id);
+void output_copy_choose(Catalog *catalog, const char *run_id);
 
-static inline bool stand_in_is_used(const Catalog *catalog)
+static inline bool output_copy_is_used(const Catalog *catalog)
 {
     return catalog->placed != catalog->suite;
 }
@@ -17,6 +17,6 @@ static inline bool stand_in_is_used(const Catalog *catalog)
 /* Whether writing to an assembly in that folder would change a file elsewhere. */
 bool folder_has_linked_assembly(const char *folder);
 
-/* If lanes is killed before stand_in_remove, the lane removes it. */
-bool stand_in_make(const Catalog *catalog, Lane *lane, GError **error);
-void stand_in_remove(const Catalog *catalog, Lane *lane);
+/* If lanes is killed before output_copy_remove, the lane removes it. */
+bool output_copy_make(const Catalog *catalog, Lane *lane, GError **error);
+void output_copy_remove(const Catalog *catalog, Lane *lane);
