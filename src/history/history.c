@@ -1,7 +1,7 @@
 #include "history/history.h"
 
 #include "base/files.h"
-#include "history/chronicle.h"
+#include "history/writer.h"
 #include <string.h>
 
 /* Joins a class and a method into one key. */
@@ -9,7 +9,7 @@
 
 struct History {
     Store *store;
-    Lessons *lessons;
+    Measurements *measurements;
     /* By suite key and name. A suite is read when it is first asked about. */
     GHashTable *classes;      /* StoredClass */
     GHashTable *method_times; /* int64_t */
@@ -31,7 +31,7 @@ History *history_open(const char *state_folder, GError **error)
         return NULL;
     History *history = g_new0(History, 1);
     history->store = store;
-    history->lessons = lessons_new();
+    history->measurements = measurements_new();
     history->classes = suite_table_new();
     history->method_times = suite_table_new();
     return history;
@@ -42,7 +42,7 @@ void history_free(History *history)
     if (history == NULL)
         return;
     store_free(history->store);
-    lessons_free(history->lessons);
+    measurements_free(history->measurements);
     g_hash_table_unref(history->classes);
     g_hash_table_unref(history->method_times);
     g_free(history);
@@ -119,7 +119,7 @@ void history_follow_renames(History *history, const char *suite_key, GHashTable 
         g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
         for (size_t i = 0; i < ((GPtrArray *)members)->len; i++)
             g_hash_table_add(methods, ((Test *)((GPtrArray *)members)->pdata[i])->method);
-        g_autofree char *shape = lessons_shape(methods),
+        g_autofree char *shape = measurements_shape(methods),
                         *exact = g_strconcat(shape, last_name(name), NULL);
         const StoredClass *old =
             g_hash_table_lookup(gone, g_hash_table_contains(gone, exact) ? exact : shape);
@@ -176,21 +176,21 @@ char *history_shared_server(History *history, const char *suite_key)
 
 void history_on_event(const Event *event, void *history)
 {
-    lessons_add(((History *)history)->lessons, event);
+    measurements_add(((History *)history)->measurements, event);
 }
 
 bool history_commit(History *history, GError **error)
 {
     store_begin(history->store);
-    chronicle_write(history->lessons, history->store);
+    writer_store_run(history->measurements, history->store);
     return store_commit(history->store, error);
 }
 
 bool history_begin_import(History *history, const char *id)
 {
-    lessons_free(history->lessons);
-    history->lessons = lessons_new();
-    history->lessons->is_imported = true;
+    measurements_free(history->measurements);
+    history->measurements = measurements_new();
+    history->measurements->is_imported = true;
     return store_integer(history->store,
                          store_query(history->store, "SELECT 1 FROM runs WHERE id = ?", "t", id)) ==
            0;

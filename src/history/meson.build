@@ -1,8 +1,8 @@
 uses = ['model']
 sources = files(
-  'chronicle.c',
   'history.c',
-  'lessons.c',
+  'measurements.c',
   'store.c',
   'trends.c',
+  'writer.c',
 )

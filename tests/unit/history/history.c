@@ -162,7 +162,7 @@ static void test_slower(void)
     g_assert_cmpuint(slower_after(1000000, (RunFinished){0}), ==, 0);
 }
 
-static void test_what_teaches_nothing(void)
+static void test_what_is_not_recorded(void)
 {
     run_class(1, "Cart", 1000, VERDICT_PASSED);
     run_class(1, "Cart", 9000, VERDICT_VOID);
@@ -307,7 +307,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/history/times", test_times, in_empty_folder);
-    g_test_add_data_func("/history/teaches-nothing", test_what_teaches_nothing, in_empty_folder);
+    g_test_add_data_func("/history/not-recorded", test_what_is_not_recorded, in_empty_folder);
     g_test_add_data_func("/history/outliers", test_outliers, in_empty_folder);
     g_test_add_data_func("/history/renames", test_renames, in_empty_folder);
     g_test_add_data_func("/history/slower", test_slower, in_empty_folder);

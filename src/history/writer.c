@@ -1,4 +1,4 @@
-#include "history/chronicle.h"
+#include "history/writer.h"
 
 #include "base/hash.h"
 
@@ -19,7 +19,7 @@
 
 static bool sum_is_known(const Sum *sum)
 {
-    return sum->count > 0 && !sum->spoiled;
+    return sum->count > 0 && !sum->is_cut_short;
 }
 
 static int64_t sum_mean(const Sum *sum)
@@ -27,10 +27,10 @@ static int64_t sum_mean(const Sum *sum)
     return sum_is_known(sum) ? sum->usec / sum->count : -1;
 }
 
-static bool is_whole(const Lessons *lessons)
+static bool is_whole(const Measurements *measurements)
 {
-    return lessons->selection.selected >= lessons->selection.discovered &&
-           lessons->tally.not_run == 0 && lessons->verdict <= VERDICT_FAILED;
+    return measurements->selection.selected >= measurements->selection.discovered &&
+           measurements->tally.not_run == 0 && measurements->verdict <= VERDICT_FAILED;
 }
 
 /* A time that is three times off counts only when the one before it was off that way too. */
@@ -38,8 +38,8 @@ static bool is_whole(const Lessons *lessons)
     "(?3 > 3 * usec_per_test AND NOT last_per_test > 3 * usec_per_test OR 3 * ?3 < usec_per_test " \
     "AND NOT 3 * last_per_test < usec_per_test)"
 
-static void write_class(const Lessons *lessons, Store *store, int64_t suite_id, const char *name,
-                        const ClassLesson *lesson)
+static void write_class(const Measurements *measurements, Store *store, int64_t suite_id,
+                        const char *name, const ClassMeasurements *measured)
 {
     static const char put_class[] =
         "INSERT INTO classes (suite, name, usec_per_test, last_per_test, seen_at, cpu_percent, "
@@ -56,27 +56,29 @@ static void write_class(const Lessons *lessons, Store *store, int64_t suite_id, 
         "usual_usec = CASE WHEN ?5 IS NULL THEN usual_usec ELSE coalesce((7 * usual_usec + "
         "last_usec) / 8, last_usec) END, " //
         SMOOTH("usec");
-    g_autofree char *shape = is_whole(lessons) ? lessons_shape(lesson->methods) : NULL;
-    int64_t cpu_percent =
-        lesson->cpu.count >= LEAST_SAMPLED_USEC ? 100 * lesson->cpu.usec / lesson->cpu.count : -1;
-    int64_t id =
-        store_integer(store, store_query(store, put_class, "itninntn", suite_id, name,
-                                         sum_mean(&lesson->time), lessons->started_at, cpu_percent,
-                                         lesson->peak_bytes > 0 ? lesson->peak_bytes : -1, shape,
-                                         lesson->time.count > 0 ? lesson->grown_bytes : -1));
+    g_autofree char *shape = is_whole(measurements) ? measurements_shape(measured->methods) : NULL;
+    int64_t cpu_percent = measured->cpu.count >= LEAST_SAMPLED_USEC
+                              ? 100 * measured->cpu.usec / measured->cpu.count
+                              : -1;
+    int64_t id = store_integer(
+        store, store_query(store, put_class, "itninntn", suite_id, name, sum_mean(&measured->time),
+                           measurements->started_at, cpu_percent,
+                           measured->peak_bytes > 0 ? measured->peak_bytes : -1, shape,
+                           measured->time.count > 0 ? measured->grown_bytes : -1));
     GHashTableIter methods;
-    g_hash_table_iter_init(&methods, lesson->methods);
+    g_hash_table_iter_init(&methods, measured->methods);
     for (void *method, *value; g_hash_table_iter_next(&methods, &method, &value);) {
         const Sum *sum = value;
         if (sum_is_known(sum))
-            store_query(store, put_method, "itiin", id, method, sum->usec / lessons->rounds,
-                        lessons->started_at, lessons->crowded ? -1 : sum_mean(sum));
+            store_query(store, put_method, "itiin", id, method, sum->usec / measurements->rounds,
+                        measurements->started_at, measurements->crowded ? -1 : sum_mean(sum));
     }
 }
 
 /* While markers hold, one lane may be a server's only user. So it is forgotten only when a whole,
  * green run has not used it at all. */
-static void write_servers(const Lessons *lessons, Store *store, const SuiteLesson *suite)
+static void write_servers(const Measurements *measurements, Store *store,
+                          const SuiteMeasurements *suite)
 {
     GHashTableIter servers;
     g_hash_table_iter_init(&servers, suite->servers);
@@ -85,44 +87,45 @@ static void write_servers(const Lessons *lessons, Store *store, const SuiteLesso
                     *(bool *)shared
                         ? "REPLACE INTO servers VALUES (?1, ?2, ?3)"
                         : "UPDATE servers SET seen_at = ?3 WHERE suite_key = ?1 AND name = ?2",
-                    "tti", suite->key, name, lessons->started_at);
-    if (lessons->verdict == VERDICT_PASSED &&
-        lessons->selection.selected >= lessons->selection.discovered)
+                    "tti", suite->key, name, measurements->started_at);
+    if (measurements->verdict == VERDICT_PASSED &&
+        measurements->selection.selected >= measurements->selection.discovered)
         store_query(store, "DELETE FROM servers WHERE suite_key = ? AND seen_at < ?", "ti",
-                    suite->key, lessons->started_at);
+                    suite->key, measurements->started_at);
 }
 
-static void write_spans(const Lessons *lessons, Store *store)
+static void write_spans(const Measurements *measurements, Store *store)
 {
     GHashTableIter spans;
-    g_hash_table_iter_init(&spans, lessons->spans);
+    g_hash_table_iter_init(&spans, measurements->spans);
     for (void *key, *sum; g_hash_table_iter_next(&spans, &key, &sum);)
         store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
-                    lessons->started_at);
+                    measurements->started_at);
 }
 
-static void write_suite(const Lessons *lessons, Store *store, const SuiteLesson *suite)
+static void write_suite(const Measurements *measurements, Store *store,
+                        const SuiteMeasurements *suite)
 {
     static const char put_suite[] =
         "INSERT INTO suites (key, host_start_usec, request_usec, seen_at) VALUES (?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET seen_at = max(seen_at, excluded.seen_at), " //
         SMOOTH("host_start_usec") ", " SMOOTH("request_usec") " RETURNING id";
     g_autofree char *key =
-        g_strconcat(suite->key, lessons->is_imported ? IMPORTED_SUFFIX : "", NULL);
-    int64_t id = store_integer(store, store_query(store, put_suite, "tnni", key,
-                                                  sum_mean(&suite->host_start),
-                                                  sum_mean(&suite->request), lessons->started_at));
+        g_strconcat(suite->key, measurements->is_imported ? IMPORTED_SUFFIX : "", NULL);
+    int64_t id = store_integer(
+        store, store_query(store, put_suite, "tnni", key, sum_mean(&suite->host_start),
+                           sum_mean(&suite->request), measurements->started_at));
     GHashTableIter classes;
     g_hash_table_iter_init(&classes, suite->classes);
-    for (void *name, *lesson; g_hash_table_iter_next(&classes, &name, &lesson);)
-        write_class(lessons, store, id, name, lesson);
-    if (!lessons->is_imported)
-        write_servers(lessons, store, suite);
+    for (void *name, *measured; g_hash_table_iter_next(&classes, &name, &measured);)
+        write_class(measurements, store, id, name, measured);
+    if (!measurements->is_imported)
+        write_servers(measurements, store, suite);
 }
 
 /* Earlier failures on the same binaries that this run has passed are flaky. */
-static void write_coverage(const Lessons *lessons, Store *store, int64_t run,
-                           const SuiteLesson *suite)
+static void write_coverage(const Measurements *measurements, Store *store, int64_t run,
+                           const SuiteMeasurements *suite)
 {
     if (suite->binaries[0] == '\0')
         return;
@@ -133,38 +136,39 @@ static void write_coverage(const Lessons *lessons, Store *store, int64_t run,
              "WHERE suite_key = ? AND binaries = ? AND NOT flaky AND outcome != 'not_run'",
              "tt", suite->key, suite->binaries);
          row != NULL; row = store_next(store, row))
-        if (lessons_has_pass(suite, store_text(row, 1)))
+        if (measurements_has_pass(suite, store_text(row, 1)))
             g_array_append_vals(passed, &(int64_t){sqlite3_column_int64(row, 0)}, 1);
     for (size_t i = 0; i < passed->len; i++)
         store_query(store, "UPDATE failures SET flaky = 1 WHERE rowid = ?", "i",
                     g_array_index(passed, int64_t, i));
-    bool is_complete = !suite->has_gap && lessons->verdict <= VERDICT_FAILED;
+    bool is_complete = !suite->has_gap && measurements->verdict <= VERDICT_FAILED;
     g_autofree char *covered = is_complete ? hash_spelled(suite->covered) : NULL;
     store_query(store, "REPLACE INTO run_suites VALUES (?, ?, ?, ?, ?)", "ittti", run, suite->key,
-                suite->binaries, covered, (int64_t)is_whole(lessons));
+                suite->binaries, covered, (int64_t)is_whole(measurements));
 }
 
-static int64_t write_run(const Lessons *lessons, Store *store)
+static int64_t write_run(const Measurements *measurements, Store *store)
 {
     static const char put_run[] =
         "INSERT INTO runs (id, started_at, verdict, selected, passed, failed, skipped, not_run, "
         "wall_usec, test_usec, lanes, outside_cpu_percent, comparable, is_whole, rounds, imported) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number";
-    const Tally *tally = &lessons->tally;
-    return store_integer(store, store_query(store, put_run, "titiiiiiiiiiiiii", lessons->id,
-                                            lessons->started_at, verdict_names[lessons->verdict],
-                                            lessons->selection.selected, tally->passed,
-                                            tally->failed, tally->skipped, tally->not_run,
-                                            lessons->wall_usec, tally->test_usec,
-                                            lessons->selection.lanes, lessons->outside_cpu_percent,
-                                            (int64_t)!lessons->crowded, (int64_t)is_whole(lessons),
-                                            lessons->rounds, (int64_t)lessons->is_imported));
+    const Tally *tally = &measurements->tally;
+    return store_integer(
+        store,
+        store_query(store, put_run, "titiiiiiiiiiiiii", measurements->id, measurements->started_at,
+                    verdict_names[measurements->verdict], measurements->selection.selected,
+                    tally->passed, tally->failed, tally->skipped, tally->not_run,
+                    measurements->wall_usec, tally->test_usec, measurements->selection.lanes,
+                    measurements->outside_cpu_percent, (int64_t)!measurements->crowded,
+                    (int64_t)is_whole(measurements), measurements->rounds,
+                    (int64_t)measurements->is_imported));
 }
 
-static void write_failures(const Lessons *lessons, Store *store, int64_t run)
+static void write_failures(const Measurements *measurements, Store *store, int64_t run)
 {
-    for (size_t i = 0; i < lessons->failures->len; i++) {
-        const Failure *failure = &g_array_index(lessons->failures, Failure, i);
+    for (size_t i = 0; i < measurements->failures->len; i++) {
+        const Failure *failure = &g_array_index(measurements->failures, Failure, i);
         store_query(store,
                     "INSERT INTO failures (run, suite_key, name, class_name, method, outcome, "
                     "failure, flaky) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -201,27 +205,27 @@ static void prune_runs(Store *store, int64_t run)
                 "i", KEPT_FAILURES);
 }
 
-void chronicle_write(const Lessons *lessons, Store *store)
+void writer_store_run(const Measurements *measurements, Store *store)
 {
-    bool teaches = lessons->verdict != VERDICT_VOID;
+    bool is_recorded = measurements->verdict != VERDICT_VOID;
     /* One cancelled run can leave a whole suite not run, which matters only until the next. */
-    if (teaches && !lessons->is_imported && lessons->selection.selected > 0)
+    if (is_recorded && !measurements->is_imported && measurements->selection.selected > 0)
         store_query(
             store, "DELETE FROM failures WHERE outcome = 'not_run' AND run = " SQL_LAST_TESTING_RUN,
             "");
-    int64_t run = write_run(lessons, store);
-    if (teaches) {
-        write_failures(lessons, store, run);
-        if (!lessons->is_imported)
-            write_spans(lessons, store);
+    int64_t run = write_run(measurements, store);
+    if (is_recorded) {
+        write_failures(measurements, store, run);
+        if (!measurements->is_imported)
+            write_spans(measurements, store);
         GHashTableIter suites;
-        g_hash_table_iter_init(&suites, lessons->suites);
+        g_hash_table_iter_init(&suites, measurements->suites);
         for (void *suite; g_hash_table_iter_next(&suites, NULL, &suite);) {
-            write_coverage(lessons, store, run, suite);
-            write_suite(lessons, store, suite);
+            write_coverage(measurements, store, run, suite);
+            write_suite(measurements, store, suite);
         }
     }
     prune_runs(store, run);
-    if (!lessons->is_imported)
-        prune_unseen(store, lessons->started_at);
+    if (!measurements->is_imported)
+        prune_unseen(store, measurements->started_at);
 }

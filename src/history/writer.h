@@ -1,7 +1,7 @@
-/* Writes a run's lessons into the store. */
+/* Writes a run's measurements into the store. */
 #pragma once
 
-#include "history/lessons.h"
+#include "history/measurements.h"
 #include "history/store.h"
 
 /* Times from other machines are kept under a suite's key with this after it. */
@@ -13,4 +13,4 @@
     "number DESC LIMIT 1)"
 
 /* Also prunes what is old, inside the caller's transaction. */
-void chronicle_write(const Lessons *lessons, Store *store);
+void writer_store_run(const Measurements *measurements, Store *store);

@@ -1,4 +1,4 @@
-/* What one run teaches, gathered from its events. */
+/* What one run has measured, gathered from its events. */
 #pragma once
 
 #include "model/event.h"
@@ -8,7 +8,7 @@
 typedef struct {
     int64_t usec;
     int64_t count;
-    bool spoiled; /* cut short, so its time says nothing */
+    bool is_cut_short; /* cut short, so its time says nothing */
 } Sum;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     Sum cpu; /* its count is the wall time that was sampled */
     int64_t peak_bytes, grown_bytes;
     GHashTable *methods; /* name -> Sum */
-} ClassLesson;
+} ClassMeasurements;
 
 typedef struct {
     const char *key;
@@ -26,9 +26,9 @@ typedef struct {
     GHashTable *passed, *failed; /* hashes of names */
     Sum host_start;
     Sum request;
-    GHashTable *classes; /* name -> ClassLesson */
+    GHashTable *classes; /* name -> ClassMeasurements */
     GHashTable *servers; /* name -> bool: whether lanes shared it */
-} SuiteLesson;
+} SuiteMeasurements;
 
 typedef struct {
     const char *suite_key;
@@ -52,20 +52,20 @@ typedef struct {
     bool crowded;
     TestsSelected selection;
     Tally tally;
-    GHashTable *suites; /* label -> SuiteLesson */
+    GHashTable *suites; /* label -> SuiteMeasurements */
     GHashTable *spans;  /* key -> Sum */
     GArray *failures;
     int64_t rounds;
     bool is_imported;
-} Lessons;
+} Measurements;
 
-Lessons *lessons_new(void);
-void lessons_free(Lessons *lessons);
+Measurements *measurements_new(void);
+void measurements_free(Measurements *measurements);
 
-void lessons_add(Lessons *lessons, const Event *event);
+void measurements_add(Measurements *measurements, const Event *event);
 
 /* Whether a test of that name passed in that suite, and none failed. */
-bool lessons_has_pass(const SuiteLesson *suite, const char *name);
+bool measurements_has_pass(const SuiteMeasurements *suite, const char *name);
 
 /* What a class keeps when it is renamed: a hash of the keys, which are its methods. */
-char *lessons_shape(GHashTable *methods);
+char *measurements_shape(GHashTable *methods);

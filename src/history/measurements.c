@@ -1,0 +1,220 @@
+#include "history/measurements.h"
+
+#include "base/hash.h"
+
+static GHashTable *table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
+}
+
+static void class_measurements_free(void *data)
+{
+    ClassMeasurements *measured = data;
+    g_hash_table_unref(measured->methods);
+    g_free(measured);
+}
+
+static void suite_measurements_free(void *data)
+{
+    SuiteMeasurements *measured = data;
+    g_hash_table_unref(measured->classes);
+    g_hash_table_unref(measured->servers);
+    g_hash_table_unref(measured->passed);
+    g_hash_table_unref(measured->failed);
+    g_free(measured);
+}
+
+Measurements *measurements_new(void)
+{
+    Measurements *measurements = g_new0(Measurements, 1);
+    measurements->texts = g_string_chunk_new(16384);
+    measurements->id = "";
+    measurements->rounds = 1;
+    measurements->verdict = VERDICT_INCOMPLETE;
+    measurements->suites = table_new(suite_measurements_free);
+    measurements->spans = table_new(g_free);
+    measurements->failures = g_array_new(false, false, sizeof(Failure));
+    return measurements;
+}
+
+void measurements_free(Measurements *measurements)
+{
+    g_hash_table_unref(measurements->suites);
+    g_hash_table_unref(measurements->spans);
+    g_array_unref(measurements->failures);
+    g_string_chunk_free(measurements->texts);
+    g_free(measurements);
+}
+
+static char *keep(Measurements *measurements, const char *text)
+{
+    return g_string_chunk_insert(measurements->texts, text == NULL ? "" : text);
+}
+
+/* The value under `name`, which starts as `size` zero bytes. */
+static void *ensure(Measurements *measurements, GHashTable *table, const char *name, size_t size)
+{
+    void *value = g_hash_table_lookup(table, name);
+    if (value == NULL) {
+        value = g_malloc0(size);
+        g_hash_table_insert(table, keep(measurements, name), value);
+    }
+    return value;
+}
+
+static SuiteMeasurements *suite_for(Measurements *measurements, const char *label)
+{
+    SuiteMeasurements *suite = ensure(measurements, measurements->suites, label, sizeof *suite);
+    if (suite->classes == NULL) {
+        suite->key = keep(measurements, label);
+        suite->classes = table_new(class_measurements_free);
+        suite->servers = table_new(g_free);
+        suite->binaries = "";
+        suite->passed = g_hash_table_new(NULL, NULL);
+        suite->failed = g_hash_table_new(NULL, NULL);
+    }
+    return suite;
+}
+
+static ClassMeasurements *class_for(Measurements *measurements, SuiteMeasurements *suite,
+                                    const char *name)
+{
+    ClassMeasurements *measured = ensure(measurements, suite->classes, name, sizeof *measured);
+    if (measured->methods == NULL)
+        measured->methods = table_new(g_free);
+    return measured;
+}
+
+static void sum_add(Sum *sum, int64_t usec, int64_t count)
+{
+    sum->usec += MAX(usec, 0);
+    sum->count += count;
+}
+
+static void add_result(Measurements *measurements, const TestFinished *result)
+{
+    tally_add(&measurements->tally, result);
+    SuiteMeasurements *suite = suite_for(measurements, result->suite);
+    bool failed = result_has_failed(result);
+    bool not_run = result->outcome == OUTCOME_NOT_RUN;
+    suite->has_gap |= not_run;
+    if (failed || result->outcome == OUTCOME_PASSED)
+        g_hash_table_add(failed ? suite->failed : suite->passed,
+                         GSIZE_TO_POINTER(hash_text(result->name, 0)));
+    if (failed || not_run) {
+        Failure failure = {suite->key,
+                           keep(measurements, result->name),
+                           keep(measurements, result->class_name),
+                           keep(measurements, result->method),
+                           result->outcome,
+                           result->failure,
+                           result->flaky};
+        g_array_append_val(measurements->failures, failure);
+    }
+    if (failed && result->failure == FAILURE_ERROR)
+        return;
+
+    ClassMeasurements *measured = class_for(measurements, suite, result->class_name);
+    if (!g_hash_table_contains(measured->methods, result->method))
+        suite->covered += hash_text(result->method, hash_text(result->class_name, 0));
+    Sum *method = ensure(measurements, measured->methods, result->method, sizeof *method);
+    bool cut_short = failed && result->failure != FAILURE_TEST;
+    measured->time.is_cut_short |= cut_short;
+    method->is_cut_short |= cut_short || not_run;
+    if (result->outcome == OUTCOME_PASSED && !failed)
+        sum_add(method, result->duration_usec, 1);
+}
+
+static void add_batch(Measurements *measurements, const BatchFinished *batch)
+{
+    SuiteMeasurements *suite = suite_for(measurements, batch->suite);
+    sum_add(&suite->host_start, batch->host_start_usec, batch->host_start_usec > 0);
+    sum_add(&suite->request, batch->request_usec, batch->request_usec > 0);
+    for (size_t i = 0; i < batch->class_count; i++) {
+        const ClassTime *time = &batch->classes[i];
+        ClassMeasurements *measured = class_for(measurements, suite, time->class_name);
+        sum_add(&measured->time, time->usec, time->tests);
+        if (time->peak_bytes > 0)
+            sum_add(&measured->cpu, time->cpu_usec, time->usec);
+        measured->peak_bytes = MAX(measured->peak_bytes, time->peak_bytes);
+        measured->grown_bytes = MAX(measured->grown_bytes, time->grown_bytes);
+    }
+}
+
+static void add_span(Measurements *measurements, const Span *span)
+{
+    g_autofree char *key = span_key(span);
+    if (!span->unfinished)
+        sum_add(ensure(measurements, measurements->spans, key, sizeof(Sum)), span->duration_usec,
+                1);
+}
+
+static void add_server(Measurements *measurements, const ServerUsed *used)
+{
+    GHashTable *servers = suite_for(measurements, used->suite)->servers;
+    *(bool *)ensure(measurements, servers, used->server, sizeof(bool)) |= used->shared;
+}
+
+void measurements_add(Measurements *measurements, const Event *event)
+{
+    /* Rechecks are experiments, so their time does not count. */
+    measurements->has_rechecks |=
+        event->kind == EVENT_NOTICE && g_strcmp0(event->notice.code, "recheck") == 0;
+    measurements->wall_usec = measurements->has_rechecks
+                                  ? measurements->tested_usec
+                                  : MAX(measurements->wall_usec, event->usec);
+    switch (event->kind) {
+    case EVENT_RUN_STARTED:
+        measurements->id = keep(measurements, event->run_started.id);
+        measurements->started_at = event->run_started.started_at;
+        break;
+    case EVENT_SUITE_FOUND:
+        suite_for(measurements, event->suite_found.label)->key =
+            keep(measurements, event->suite_found.history_key);
+        suite_for(measurements, event->suite_found.label)->binaries =
+            keep(measurements, event->suite_found.binaries);
+        break;
+    case EVENT_ROUND_STARTED:
+        measurements->rounds = MAX(event->round_started.round, 1);
+        break;
+    case EVENT_TESTS_SELECTED:
+        measurements->selection = event->tests_selected;
+        break;
+    case EVENT_TEST_FINISHED:
+        add_result(measurements, &event->test_finished);
+        break;
+    case EVENT_BATCH_FINISHED:
+        add_batch(measurements, &event->batch_finished);
+        measurements->tested_usec = measurements->wall_usec;
+        break;
+    case EVENT_SPAN:
+        add_span(measurements, &event->span);
+        break;
+    case EVENT_SERVER_USED:
+        add_server(measurements, &event->server_used);
+        break;
+    case EVENT_RUN_FINISHED:
+        measurements->verdict = event->run_finished.verdict;
+        measurements->outside_cpu_percent = event->run_finished.outside_cpu_percent;
+        measurements->crowded = event->run_finished.crowded;
+        break;
+    default:
+        break;
+    }
+}
+
+bool measurements_has_pass(const SuiteMeasurements *suite, const char *name)
+{
+    void *key = GSIZE_TO_POINTER(hash_text(name, 0));
+    return g_hash_table_contains(suite->passed, key) && !g_hash_table_contains(suite->failed, key);
+}
+
+char *measurements_shape(GHashTable *methods)
+{
+    uint64_t sum = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, methods);
+    for (void *method; g_hash_table_iter_next(&iterator, &method, NULL);)
+        sum += hash_text(method, 0);
+    return hash_spelled(sum);
+}
