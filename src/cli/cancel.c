@@ -35,10 +35,10 @@ static bool cancel(const GPtrArray *picked, GString *text, GError **error)
         return fail(error, EXIT_SETUP,
                     "run %s has not ended after %d s; it may be suspended. `kill -KILL %d` ends it",
                     run->id, TIMEOUT_SECONDS, pid);
-    g_autoptr(Digest) digest = known_run_digest(run, error);
-    if (digest != NULL)
-        digest_print_outcome(digest, &(Page){g_string_append(text, "Run ")});
-    return digest != NULL;
+    g_autoptr(Totals) totals = known_run_totals(run, error);
+    if (totals != NULL)
+        totals_print_outcome(totals, &(ConsoleText){g_string_append(text, "Run ")});
+    return totals != NULL;
 }
 
 int command_cancel(char **arguments, GError **error)

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "lane/lane.h"
 #include "project/sdk.h"
-#include "report/page.h"
+#include "report/console/text.h"
 #include "services/recipe.h"
 
 #define ALLOW_NAMESPACES "kernel.apparmor_restrict_unprivileged_userns=0"
@@ -27,7 +27,7 @@ static const char *const isolation_fixes[][2] = {
 
 /* Both forms of the answer. */
 typedef struct {
-    Page page;
+    ConsoleText out;
     json_t *checks;
     bool lacks_a_need; /* lanes.ini asks for something that this machine cannot give */
 } Findings;
@@ -35,11 +35,11 @@ typedef struct {
 /* `lost` is NULL when it works. */
 static void add_check(Findings *findings, const char *name, const char *detail, const char *lost)
 {
-    page_add(&findings->page, STYLE_PLAIN, "%-6s%-*s ", lost == NULL ? "ok" : "LOST",
-             NAME_WIDTH - 1, name);
-    page_add_hanging(&findings->page, STYLE_PLAIN, INDENT, detail);
+    console_text_add(&findings->out, STYLE_PLAIN, "%-6s%-*s ", lost == NULL ? "ok" : "LOST",
+                     NAME_WIDTH - 1, name);
+    console_text_add_hanging(&findings->out, STYLE_PLAIN, INDENT, detail);
     if (lost != NULL)
-        page_add_block(&findings->page, STYLE_PLAIN, INDENT, lost);
+        console_text_add_block(&findings->out, STYLE_PLAIN, INDENT, lost);
     json_array_append_new(findings->checks,
                           json_pack("{s:o, s:b, s:o, s:o}", "name", json_text(name), "works",
                                     lost == NULL, "detail", json_text(detail), "lost",
@@ -120,13 +120,13 @@ static void check_presets(Findings *findings, const Config *config)
     }
 }
 
-static json_t *add_fixes(Page *page, bool are_needed)
+static json_t *add_fixes(ConsoleText *out, bool are_needed)
 {
     json_t *fixes = json_object();
-    g_string_append(page->text, are_needed ? "\nTo allow isolation\n" : "");
+    g_string_append(out->text, are_needed ? "\nTo allow isolation\n" : "");
     for (size_t i = 0; are_needed && i < G_N_ELEMENTS(isolation_fixes); i++) {
         const char *where = isolation_fixes[i][0], *line = isolation_fixes[i][1];
-        g_string_append_printf(page->text, "  %-*s%s\n", INDENT - 2, where, line);
+        g_string_append_printf(out->text, "  %-*s%s\n", INDENT - 2, where, line);
         json_object_set_new(fixes, where, json_string(line));
     }
     return fixes;
@@ -151,7 +151,7 @@ int command_doctor(char **arguments, GError **error)
     findings.lacks_a_need = !is_isolated && options.config->settings.isolation == ISOLATION_REQUIRE;
     check_dotnet(&findings);
     check_presets(&findings, options.config);
-    json_object_set_new(document, "fixes", add_fixes(&findings.page, !is_isolated));
+    json_object_set_new(document, "fixes", add_fixes(&findings.out, !is_isolated));
     bool is_printed = options.json ? print_json(document, error) : print_data(text, error);
     return is_printed && !findings.lacks_a_need ? EXIT_PASSED : EXIT_SETUP;
 }

@@ -7,7 +7,7 @@
 #include "config/entries.h"
 #include "intake/measure.h"
 #include "project/workspace.h"
-#include "report/page.h"
+#include "report/console/text.h"
 #include "schedule/ranking.h"
 
 #include <inttypes.h>
@@ -88,20 +88,21 @@ static bool print_as_json(const Measurement *measured, const OwnSettings *own, G
     return print_json(document, error);
 }
 
-static void add_row(Page *page, const Rank *row, int64_t total_usec, bool has_suites)
+static void add_row(ConsoleText *out, const Rank *row, int64_t total_usec, bool has_suites)
 {
     g_autofree char *time = text_duration(row->usec);
-    page_add(page, STYLE_PLAIN, "%9s %5.1f%% %6" PRId64 "  %s", time,
-             100.0 * (double)row->usec / (double)MAX(total_usec, 1), row->tests, row->name);
+    console_text_add(out, STYLE_PLAIN, "%9s %5.1f%% %6" PRId64 "  %s", time,
+                     100.0 * (double)row->usec / (double)MAX(total_usec, 1), row->tests, row->name);
     if (has_suites)
-        page_add(page, STYLE_PLAIN, "  in %s", row->suite);
+        console_text_add(out, STYLE_PLAIN, "  in %s", row->suite);
     g_autofree char *cpu = text_duration(row->cpu_usec);
     if (row->peak_bytes > 0)
-        page_add(page, STYLE_PLAIN, "  (CPU %s, %" PRId64 " MiB)", cpu, row->peak_bytes >> 20);
-    page_end_line(page);
+        console_text_add(out, STYLE_PLAIN, "  (CPU %s, %" PRId64 " MiB)", cpu,
+                         row->peak_bytes >> 20);
+    console_text_end_line(out);
 }
 
-static void add_tables(Page *page, const Durations *durations, const OwnSettings *own)
+static void add_tables(ConsoleText *out, const Durations *durations, const OwnSettings *own)
 {
     bool has_suites = false;
     for (size_t i = 0; i < durations->classes->len; i++)
@@ -113,10 +114,10 @@ static void add_tables(Page *page, const Durations *durations, const OwnSettings
             continue;
         g_autoptr(GArray) rows = rows_of(durations, table, own, false);
         g_string_append_printf(
-            page->text, "\n%9s %6s %6s  %s%s\n", "Time", "Share", "Tests", table->title,
+            out->text, "\n%9s %6s %6s  %s%s\n", "Time", "Share", "Tests", table->title,
             own->heavy ? " that take " G_STRINGIFY(HEAVY_PERCENT) "% of the time" : "");
         for (size_t i = 0; i < rows->len; i++)
-            add_row(page, &g_array_index(rows, Rank, i), ranking_total_usec(durations), has_suites);
+            add_row(out, &g_array_index(rows, Rank, i), ranking_total_usec(durations), has_suites);
     }
 }
 
@@ -148,16 +149,17 @@ int command_durations(char **arguments, GError **error)
         return print_as_json(&measured, &options.own, error) ? EXIT_PASSED : EXIT_SETUP;
 
     g_autoptr(GString) text = g_string_new(NULL);
-    Page page = {text};
+    ConsoleText out = {text};
     size_t classes = measured.durations->classes->len;
-    page_add(&page, STYLE_PLAIN, "%" PRId64 " test%s (", tally_total(&measured.tally),
-             text_plural(tally_total(&measured.tally)));
-    page_add_tally(&page, &measured.tally);
-    page_add(&page, STYLE_PLAIN, ") in %zu class%s take ", classes, classes == 1 ? "" : "es");
-    page_add_duration(&page, STYLE_PLAIN, ranking_total_usec(measured.durations));
-    page_add(&page, STYLE_PLAIN, ", by %d run%s", measured.runs, text_plural(measured.runs));
-    page_end_line(&page);
+    console_text_add(&out, STYLE_PLAIN, "%" PRId64 " test%s (", tally_total(&measured.tally),
+                     text_plural(tally_total(&measured.tally)));
+    console_text_add_tally(&out, &measured.tally);
+    console_text_add(&out, STYLE_PLAIN, ") in %zu class%s take ", classes,
+                     classes == 1 ? "" : "es");
+    console_text_add_duration(&out, STYLE_PLAIN, ranking_total_usec(measured.durations));
+    console_text_add(&out, STYLE_PLAIN, ", by %d run%s", measured.runs, text_plural(measured.runs));
+    console_text_end_line(&out);
     if (options.own.output == NULL)
-        add_tables(&page, measured.durations, &options.own);
+        add_tables(&out, measured.durations, &options.own);
     return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
 }

@@ -6,7 +6,7 @@
 #include "config/entries.h"
 #include "intake/search.h"
 #include "project/workspace.h"
-#include "report/page.h"
+#include "report/console/text.h"
 
 #include <inttypes.h>
 
@@ -57,7 +57,7 @@ static bool import_all(History *history, const char *const *paths, GError **erro
 
 /* Both forms of the answer. */
 typedef struct {
-    Page page;
+    ConsoleText out;
     json_t *document;
     size_t top;
 } Answer;
@@ -79,7 +79,7 @@ static json_t *add_period(Answer *answer, const char *label, Period period, bool
     double share = (double)period.flaky / (double)MAX(period.judged, 1);
     g_autofree char *wall = period.timed > 0 ? text_duration(period.wall_usec) : g_strdup("-");
     if (is_shown)
-        g_string_append_printf(answer->page.text,
+        g_string_append_printf(answer->out.text,
                                "%-10s %5" PRId64 " %11s  %.0f%% (%" PRId64 " of %" PRId64 ")\n",
                                label, period.runs, wall, 100 * share, period.flaky, period.judged);
     return json_pack("{s:I, s:I, s:o, s:I, s:I, s:f}", "total_runs", (json_int_t)period.runs,
@@ -91,7 +91,7 @@ static json_t *add_period(Answer *answer, const char *label, Period period, bool
 
 static json_t *add_list(Answer *answer, const char *key, const GArray *rows, const char *head)
 {
-    g_string_append(answer->page.text, rows->len > 0 ? head : "");
+    g_string_append(answer->out.text, rows->len > 0 ? head : "");
     json_object_set_new(answer->document, key, json_array());
     return json_object_get(answer->document, key);
 }
@@ -133,13 +133,14 @@ static void add_runs(Answer *answer, const GArray *runs)
         if (i >= answer->top)
             continue;
         g_autofree char *wall = text_duration(run->wall_usec);
-        page_add(&answer->page, STYLE_PLAIN, "%-24s %7" PRId64 " %11s  %s%s%s%s%s", run->id,
-                 run->tests, wall, run->verdict, run->is_flaky ? ", flaky" : "",
-                 run->rounds > 1 ? ", in rounds"
-                 : run->is_whole ? ""
-                                 : ", a part",
-                 run->is_comparable ? "" : ", under load", run->is_imported ? ", imported" : "");
-        page_end_line(&answer->page);
+        console_text_add(&answer->out, STYLE_PLAIN, "%-24s %7" PRId64 " %11s  %s%s%s%s%s", run->id,
+                         run->tests, wall, run->verdict, run->is_flaky ? ", flaky" : "",
+                         run->rounds > 1 ? ", in rounds"
+                         : run->is_whole ? ""
+                                         : ", a part",
+                         run->is_comparable ? "" : ", under load",
+                         run->is_imported ? ", imported" : "");
+        console_text_end_line(&answer->out);
     }
 }
 
@@ -147,8 +148,8 @@ static json_t *name_test(Answer *answer, const char *figures, const char *suite,
                          size_t place)
 {
     if (place < answer->top) {
-        page_add(&answer->page, STYLE_PLAIN, "%s  %s  in %s", figures, name, suite);
-        page_end_line(&answer->page);
+        console_text_add(&answer->out, STYLE_PLAIN, "%s  %s  in %s", figures, name, suite);
+        console_text_end_line(&answer->out);
     }
     g_autofree char *printable = text_printable(name, TEXT_LINE);
     return json_pack("{s:o, s:o}", "suite", json_text(suite), "name", json_text(printable));

@@ -9,9 +9,9 @@
 
 GPtrArray *known_runs(const char *root)
 {
-    g_auto(GStrv) news = NULL;
-    GPtrArray *runs = past_runs(root, &news);
-    for (char **sentence = news; *sentence != NULL; sentence++) {
+    g_auto(GStrv) notices = NULL;
+    GPtrArray *runs = past_runs(root, &notices);
+    for (char **sentence = notices; *sentence != NULL; sentence++) {
         g_autofree char *text = text_printable(*sentence, TEXT_LINE);
         fprintf(stderr, "lanes: %s\n", text);
     }

@@ -1,6 +1,6 @@
 /* Runs, for the commands that look at them from outside. */
 #pragma once
-#include "report/registry.h"
+#include "report/run_index.h"
 
 /* The work tree's KnownRuns. Rebuilds the reports of killed ones, and says so on stderr. */
 GPtrArray *known_runs(const char *root);

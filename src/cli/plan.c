@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/spread.h"
 #include "intake/measure.h"
-#include "report/page.h"
+#include "report/console/text.h"
 #include "schedule/shards.h"
 
 #include <inttypes.h>
@@ -56,43 +56,47 @@ static json_t *describe(const Plan *plan, const GArray *weighted)
                      include);
 }
 
-static void add_forecast(Page *page, const Plan *plan, const Forecast *forecast)
+static void add_forecast(ConsoleText *out, const Plan *plan, const Forecast *forecast)
 {
     g_autofree char *wall = text_duration(forecast->wall_usec);
-    page_add(page, STYLE_PLAIN, "%6d %11" PRId64, forecast->shards, forecast->most_tests);
+    console_text_add(out, STYLE_PLAIN, "%6d %11" PRId64, forecast->shards, forecast->most_tests);
     if (plan->has_times)
-        page_add(page, STYLE_PLAIN, " %10s %16.1f", wall, seconds(forecast->machine_usec) / 60);
+        console_text_add(out, STYLE_PLAIN, " %10s %16.1f", wall,
+                         seconds(forecast->machine_usec) / 60);
     if (forecast == plan->best && forecast->shards < (int)plan->forecasts->len)
-        page_add(page, STYLE_PLAIN, "  <- another job saves under %d%%", PAYING_PERCENT);
-    page_end_line(page);
+        console_text_add(out, STYLE_PLAIN, "  <- another job saves under %d%%", PAYING_PERCENT);
+    console_text_end_line(out);
 }
 
-static void tell(Page *page, const Plan *plan, const GArray *weighted)
+static void tell(ConsoleText *out, const Plan *plan, const GArray *weighted)
 {
     g_autofree char *total = text_duration(plan->usec),
                     *fixed = text_duration(plan->model.fixed_usec);
     g_autofree char *longest = text_duration(plan->longest->usec);
-    page_add(page, STYLE_PLAIN, "%" PRId64 " test%s in %u unit%s", plan->tests,
-             text_plural(plan->tests), weighted->len, text_plural(weighted->len));
+    console_text_add(out, STYLE_PLAIN, "%" PRId64 " test%s in %u unit%s", plan->tests,
+                     text_plural(plan->tests), weighted->len, text_plural(weighted->len));
     if (plan->has_times)
-        page_add(page, STYLE_PLAIN,
-                 " take %s. A job has %d lane%s (-j) and a fixed cost of %s (--fixed-cost).", total,
-                 plan->model.lanes, text_plural(plan->model.lanes), fixed);
+        console_text_add(
+            out, STYLE_PLAIN,
+            " take %s. A job has %d lane%s (-j) and a fixed cost of %s (--fixed-cost).", total,
+            plan->model.lanes, text_plural(plan->model.lanes), fixed);
     else
-        page_add(page, STYLE_PLAIN,
-                 ", of unknown length. For times, give --durations or run them once.");
-    g_string_append_printf(page->text, "\n\nShards  Most tests%s\n",
+        console_text_add(out, STYLE_PLAIN,
+                         ", of unknown length. For times, give --durations or run them once.");
+    g_string_append_printf(out->text, "\n\nShards  Most tests%s\n",
                            plan->has_times ? "  Wall time  Machine minutes" : "");
     for (size_t i = 0; i < plan->forecasts->len; i++)
-        add_forecast(page, plan, &g_array_index(plan->forecasts, Forecast, i));
-    page_end_line(page);
+        add_forecast(out, plan, &g_array_index(plan->forecasts, Forecast, i));
+    console_text_end_line(out);
     if (plan->has_times)
-        page_add(page, STYLE_PLAIN, "%s takes %s, and no number of jobs is quicker than that unit.",
-                 plan->longest->name, longest);
+        console_text_add(out, STYLE_PLAIN,
+                         "%s takes %s, and no number of jobs is quicker than that unit.",
+                         plan->longest->name, longest);
     else
-        page_add(page, STYLE_PLAIN, "%s is the largest unit, with %" PRId64 " test%s.",
-                 plan->longest->name, plan->longest->tests, text_plural(plan->longest->tests));
-    page_end_line(page);
+        console_text_add(out, STYLE_PLAIN, "%s is the largest unit, with %" PRId64 " test%s.",
+                         plan->longest->name, plan->longest->tests,
+                         text_plural(plan->longest->tests));
+    console_text_end_line(out);
 }
 
 static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, GError **error)
@@ -119,7 +123,7 @@ static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, 
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = describe(&plan, weighted);
-    tell(&(Page){text}, &plan, weighted);
+    tell(&(ConsoleText){text}, &plan, weighted);
     return options->json ? print_json(document, error) : print_data(text, error);
 }
 

@@ -4,24 +4,24 @@
 #include "cli/known_runs.h"
 #include "cli/options.h"
 #include "project/workspace.h"
+#include "report/console/progress.h"
 #include "report/event_log.h"
-#include "report/live.h"
 #include "run/build_lock.h"
 
 #define MAX_LINES 66
 
 /* Both forms of the answer. */
 typedef struct {
-    Page page;
+    ConsoleText out;
     json_t *document;
 } Status;
 
 static void add_entry(Status *status, const char *scope, const LockEntry *entry)
 {
-    page_add(&status->page, STYLE_PLAIN, "  %s  %-9s  pid %-7d  %s%s",
-             entry->holds ? "holds" : "waits", entry->exclusive ? "exclusive" : "shared",
-             entry->pid, entry->command, entry->nested ? "  (under a holder)" : "");
-    page_end_line(&status->page);
+    console_text_add(&status->out, STYLE_PLAIN, "  %s  %-9s  pid %-7d  %s%s",
+                     entry->holds ? "holds" : "waits", entry->exclusive ? "exclusive" : "shared",
+                     entry->pid, entry->command, entry->nested ? "  (under a holder)" : "");
+    console_text_end_line(&status->out);
     json_array_append_new(json_object_get(status->document, entry->holds ? "holders" : "waiters"),
                           json_pack("{s:i, s:o, s:b, s:b, s:s}", "pid", entry->pid, "command",
                                     json_text(entry->command), "exclusive", entry->exclusive,
@@ -40,68 +40,68 @@ static bool add_locks(Status *status, const char *root, GError **error)
         if (entries == NULL)
             return false;
         if (entries->len > 0)
-            g_string_append_printf(status->page.text, "Build lock (%s)\n", scopes[scope]);
+            g_string_append_printf(status->out.text, "Build lock (%s)\n", scopes[scope]);
         for (size_t i = 0; i < entries->len; i++)
             add_entry(status, scopes[scope], &g_array_index(entries, LockEntry, i));
     }
-    if (status->page.text->len == 0)
-        g_string_append(status->page.text, "The build lock is free.\n");
+    if (status->out.text->len == 0)
+        g_string_append(status->out.text, "The build lock is free.\n");
     return true;
 }
 
-static json_t *describe(const Digest *digest, int64_t usec)
+static json_t *describe(const Totals *totals, int64_t usec)
 {
-    const Tally *tally = &digest->tally;
-    return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I}", "run_id", json_text(digest->id),
-                     "results_folder", json_text(digest->results_folder), "seconds",
+    const Tally *tally = &totals->tally;
+    return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I}", "run_id", json_text(totals->id),
+                     "results_folder", json_text(totals->results_folder), "seconds",
                      (double)usec / G_USEC_PER_SEC, "selected",
-                     (json_int_t)digest->selection.selected * digest_rounds(digest), "passed",
+                     (json_int_t)totals->selection.selected * totals_rounds(totals), "passed",
                      (json_int_t)tally->passed, "failed", (json_int_t)tally->failed, "skipped",
                      (json_int_t)tally->skipped, "not_run", (json_int_t)tally->not_run);
 }
 
 typedef struct {
-    Digest *digest;
-    Live *live;
+    Totals *totals;
+    ConsoleProgress *progress;
 } Progress;
 
 static void follow(const Event *event, void *data)
 {
     Progress *progress = data;
-    digest_add(progress->digest, event);
-    live_add(progress->live, event);
+    totals_add(progress->totals, event);
+    console_progress_add(progress->progress, event);
 }
 
 static bool add_live_run(Status *status, const KnownRun *run, pid_t pid, GError **error)
 {
-    g_autoptr(Digest) digest = digest_new(run->id);
-    Progress progress = {digest, live_new(digest)};
+    g_autoptr(Totals) totals = totals_new(run->id);
+    Progress progress = {totals, console_progress_new(totals)};
     bool is_read = event_log_read(run->log, follow, &progress, error);
-    int64_t usec = MAX(g_get_real_time() - digest->started_at, digest->usec);
-    page_add(&status->page, STYLE_PLAIN, "Run %s (pid %d) %s", run->id, pid,
-             digest->has_selection ? "is testing" : "is waiting, building or discovering");
-    page_end_line(&status->page);
-    if (digest->has_selection)
-        live_print_block(progress.live, &status->page, usec, MAX_LINES);
-    live_free(progress.live);
+    int64_t usec = MAX(g_get_real_time() - totals->started_at, totals->usec);
+    console_text_add(&status->out, STYLE_PLAIN, "Run %s (pid %d) %s", run->id, pid,
+                     totals->has_selection ? "is testing" : "is waiting, building or discovering");
+    console_text_end_line(&status->out);
+    if (totals->has_selection)
+        console_progress_print_block(progress.progress, &status->out, usec, MAX_LINES);
+    console_progress_free(progress.progress);
 
-    json_t *object = describe(digest, usec);
+    json_t *object = describe(totals, usec);
     json_object_set_new(object, "pid", json_integer(pid));
-    json_object_set_new(object, "testing", json_boolean(digest->has_selection));
+    json_object_set_new(object, "testing", json_boolean(totals->has_selection));
     json_array_append_new(json_object_get(status->document, "runs"), object);
     return is_read;
 }
 
 static bool add_last_run(Status *status, const KnownRun *run, GError **error)
 {
-    g_autoptr(Digest) digest = known_run_digest(run, error);
-    if (digest == NULL)
+    g_autoptr(Totals) totals = known_run_totals(run, error);
+    if (totals == NULL)
         return false;
-    page_add(&status->page, STYLE_PLAIN, "Last run ");
-    digest_print_outcome(digest, &status->page);
-    json_t *object = describe(digest, digest->usec);
-    json_object_set_new(object, "verdict", json_string(verdict_names[digest->verdict]));
-    json_object_set_new(object, "exit_code", json_integer(digest->exit_code));
+    console_text_add(&status->out, STYLE_PLAIN, "Last run ");
+    totals_print_outcome(totals, &status->out);
+    json_t *object = describe(totals, totals->usec);
+    json_object_set_new(object, "verdict", json_string(verdict_names[totals->verdict]));
+    json_object_set_new(object, "exit_code", json_integer(totals->exit_code));
     json_object_set_new(status->document, "last_run", object);
     return true;
 }
@@ -118,7 +118,7 @@ static bool add_runs(Status *status, const char *root, GError **error)
             return false;
     }
     if (json_array_size(json_object_get(status->document, "runs")) == 0)
-        g_string_append(status->page.text, "No run is going.\n");
+        g_string_append(status->out.text, "No run is going.\n");
     return last == NULL || add_last_run(status, last, error);
 }
 

@@ -4,7 +4,7 @@
 #include "cli/known_runs.h"
 #include "cli/options.h"
 #include "project/workspace.h"
-#include "report/page.h"
+#include "report/console/text.h"
 #include "run/build_lock.h"
 
 #include <errno.h>
@@ -47,19 +47,19 @@ static GPtrArray *find_awaited(const char *root, char **words, int64_t deadline,
 static int report(const GPtrArray *runs, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    Page page = {text};
+    ConsoleText out = {text};
     int code = EXIT_PASSED;
     for (size_t i = 0; i < runs->len; i++) {
-        g_autoptr(Digest) digest = known_run_digest(runs->pdata[i], error);
-        if (digest == NULL)
+        g_autoptr(Totals) totals = known_run_totals(runs->pdata[i], error);
+        if (totals == NULL)
             return EXIT_USAGE;
-        int64_t age = g_get_real_time() - digest->started_at - digest->usec;
+        int64_t age = g_get_real_time() - totals->started_at - totals->usec;
         g_autofree char *ago = text_duration(age);
-        if (digest->finished && age > GRACE_USEC)
+        if (totals->finished && age > GRACE_USEC)
             g_string_append_printf(text, "This run had already ended, %s ago.\n", ago);
-        page_add(&page, STYLE_PLAIN, "Run ");
-        digest_print_outcome(digest, &page);
-        code = code != EXIT_PASSED ? code : (int)digest->exit_code;
+        console_text_add(&out, STYLE_PLAIN, "Run ");
+        totals_print_outcome(totals, &out);
+        code = code != EXIT_PASSED ? code : (int)totals->exit_code;
     }
     print_data(text, error);
     return code;

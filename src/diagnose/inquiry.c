@@ -5,7 +5,7 @@
 #include "diagnose/naming.h"
 #include "diagnose/scene.h"
 #include "diagnose/telling.h"
-#include "report/page.h"
+#include "report/console/text.h"
 #include "run/subject.h"
 
 /* Bisecting runs about twice what it starts from, and confirming takes its time too. */
@@ -125,14 +125,14 @@ static bool try_once(Inquiry *inquiry, Bench *bench, Series *series, const Targe
 
     const Trial *trial = series->trials->pdata[0];
     g_autofree char *how = setup_describe(&setup);
-    Page page = {inquiry->text};
-    page_add(&page, STYLE_PLAIN, "%s %s %s", target->name, trial->failed ? "failed" : "passed",
-             how);
-    page_end_line(&page);
+    ConsoleText out = {inquiry->text};
+    console_text_add(&out, STYLE_PLAIN, "%s %s %s", target->name,
+                     trial->failed ? "failed" : "passed", how);
+    console_text_end_line(&out);
     g_autofree char *detail =
         g_strjoin("\n", trial->message != NULL ? trial->message : "", trial->stack, NULL);
     if (trial->failed)
-        page_add_block(&page, STYLE_PLAIN, 4, detail);
+        console_text_add_block(&out, STYLE_PLAIN, 4, detail);
     inquiry->document =
         json_pack("{s:i, s:o, s:b, s:o}", "version", 1, "test", json_text(target->name), "failed",
                   trial->failed, "message", json_text(trial->message));

@@ -1,7 +1,7 @@
 #include "diagnose/telling.h"
 
 #include "base/text.h"
-#include "report/page.h"
+#include "report/console/text.h"
 
 #define LABEL_WIDTH 11
 
@@ -34,35 +34,35 @@ static const struct {
                        "Run it again with a longer --budget."},
 };
 
-static void add_row(Page *page, const char *label, const char *text)
+static void add_row(ConsoleText *out, const char *label, const char *text)
 {
-    page_add(page, STYLE_PLAIN, "%-*s", LABEL_WIDTH, label);
-    page_add_hanging(page, STYLE_PLAIN, LABEL_WIDTH, text);
+    console_text_add(out, STYLE_PLAIN, "%-*s", LABEL_WIDTH, label);
+    console_text_add_hanging(out, STYLE_PLAIN, LABEL_WIDTH, text);
 }
 
-static void add_count(Page *page, const char *label, Count count, const char *setup)
+static void add_count(ConsoleText *out, const char *label, Count count, const char *setup)
 {
-    page_add(page, STYLE_PLAIN, "%-*sfailed %d of %d %s", LABEL_WIDTH, label, count.failed,
-             count_runs(count), setup);
-    page_end_line(page);
+    console_text_add(out, STYLE_PLAIN, "%-*sfailed %d of %d %s", LABEL_WIDTH, label, count.failed,
+                     count_runs(count), setup);
+    console_text_end_line(out);
 }
 
-static void add_counts(Page *page, const Diagnosis *diagnosis)
+static void add_counts(ConsoleText *out, const Diagnosis *diagnosis)
 {
     const Hunt *hunt = &diagnosis->finding->hunt;
     const Series *series = diagnosis->series;
     if (hunt->found.others != NULL) {
         bool is_any = hunt->found.others->len == 0 && diagnosis->finding->cause <= CAUSE_CONFLICT;
         g_autofree char *setup = is_any ? g_strdup("with company") : setup_describe(&hunt->found);
-        add_count(page, "Evidence", hunt->with, setup);
-        add_count(page, "", hunt->without, "alone");
+        add_count(out, "Evidence", hunt->with, setup);
+        add_count(out, "", hunt->without, "alone");
         return;
     }
-    add_count(page, "Evidence", series->alone, "alone");
+    add_count(out, "Evidence", series->alone, "alone");
     for (size_t i = 0; i < series->tried->len; i++) {
         const Tried *tried = series->tried->pdata[i];
         if (!g_str_equal(tried->setup, "alone"))
-            add_count(page, "", tried->count, tried->setup);
+            add_count(out, "", tried->count, tried->setup);
     }
     Interval rate = odds_interval(series->alone);
     g_autofree char *text =
@@ -73,41 +73,41 @@ static void add_counts(Page *page, const Diagnosis *diagnosis)
                               100.0 * series->alone.failed / count_runs(series->alone),
                               100 * rate.low, 100 * rate.high);
     if (series->alone.passed > 0)
-        add_row(page, "Rate", text);
+        add_row(out, "Rate", text);
 }
 
-void telling_append(GString *out, const Diagnosis *diagnosis)
+void telling_append(GString *text, const Diagnosis *diagnosis)
 {
-    Page page = {out};
+    ConsoleText out = {text};
     Cause cause = diagnosis->finding->cause;
-    page_add(&page, STYLE_PLAIN, "%s", diagnosis->target->name);
-    page_end_line(&page);
+    console_text_add(&out, STYLE_PLAIN, "%s", diagnosis->target->name);
+    console_text_end_line(&out);
     g_autofree char *verdict = g_strconcat(cause != CAUSE_UNKNOWN ? cause_names[cause] : "none",
                                            ": ", causes[cause].meaning, NULL);
-    add_row(&page, "Verdict", verdict);
+    add_row(&out, "Verdict", verdict);
     for (size_t i = 0; i < diagnosis->culprits->len; i++) {
         const Culprit *culprit = &g_array_index(diagnosis->culprits, Culprit, i);
-        page_add(&page, STYLE_PLAIN, "%-*s%s", LABEL_WIDTH,
-                 culprit->suite == NULL     ? "Where"
-                 : cause == CAUSE_DEPENDENT ? "Needs"
-                                            : "Culprit",
-                 culprit->name);
-        page_end_line(&page);
+        console_text_add(&out, STYLE_PLAIN, "%-*s%s", LABEL_WIDTH,
+                         culprit->suite == NULL     ? "Where"
+                         : cause == CAUSE_DEPENDENT ? "Needs"
+                                                    : "Culprit",
+                         culprit->name);
+        console_text_end_line(&out);
     }
     if (cause == CAUSE_UNKNOWN && diagnosis->finding->hunt.lead != NULL)
-        add_row(&page, "Best lead", diagnosis->finding->hunt.lead);
-    add_counts(&page, diagnosis);
+        add_row(&out, "Best lead", diagnosis->finding->hunt.lead);
+    add_counts(&out, diagnosis);
     if (!text_is_blank(diagnosis->message))
-        add_row(&page, "Failure", diagnosis->message);
+        add_row(&out, "Failure", diagnosis->message);
     for (size_t i = 0; i < diagnosis->notes->len; i++)
-        add_row(&page, "Note", diagnosis->notes->pdata[i]);
-    add_row(&page, "Reproduce", diagnosis->command);
-    add_row(&page, "Fix", causes[cause].fix);
+        add_row(&out, "Note", diagnosis->notes->pdata[i]);
+    add_row(&out, "Reproduce", diagnosis->command);
+    add_row(&out, "Fix", causes[cause].fix);
     g_autofree char *time = text_duration(diagnosis->usec);
     g_autofree char *effort =
         g_strdup_printf("%d experiment%s in %s", diagnosis->series->experiments,
                         text_plural(diagnosis->series->experiments), time);
-    add_row(&page, "Took", effort);
+    add_row(&out, "Took", effort);
 }
 
 static json_t *printable(const char *text, TextShape shape)

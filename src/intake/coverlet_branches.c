@@ -9,17 +9,17 @@
 typedef struct {
     GPtrArray *methods; /* the array of Branches of each */
     size_t next[2];     /* for the lines of the class, and of its methods */
-} Place;
+} BranchSite;
 
 struct CoverletBranches {
     json_t *document;
     GHashTable *places;
 };
 
-static void place_free(void *place)
+static void site_free(void *site)
 {
-    g_ptr_array_unref(((Place *)place)->methods);
-    g_free(place);
+    g_ptr_array_unref(((BranchSite *)site)->methods);
+    g_free(site);
 }
 
 static char *key_of(const char *package, const char *class_name, int64_t line)
@@ -36,13 +36,13 @@ static void add_method(GHashTable *places, const char *package, const char *clas
         g_autofree char *key = key_of(package, class_name, line);
         if (json_object_get(json_object_get(method, "Lines"), strrchr(key, '\n') + 1) == NULL)
             continue;
-        Place *place = g_hash_table_lookup(places, key);
-        if (place == NULL) {
-            place = g_memdup2(&(Place){g_ptr_array_new()}, sizeof *place);
-            g_hash_table_insert(places, g_steal_pointer(&key), place);
+        BranchSite *site = g_hash_table_lookup(places, key);
+        if (site == NULL) {
+            site = g_memdup2(&(BranchSite){g_ptr_array_new()}, sizeof *site);
+            g_hash_table_insert(places, g_steal_pointer(&key), site);
         }
-        if (!g_ptr_array_find(place->methods, branches, NULL))
-            g_ptr_array_add(place->methods, branches);
+        if (!g_ptr_array_find(site->methods, branches, NULL))
+            g_ptr_array_add(site->methods, branches);
     }
 }
 
@@ -75,7 +75,7 @@ CoverletBranches *coverlet_branches_read(const char *path, GError **error)
         return NULL;
     CoverletBranches *branches = g_new(CoverletBranches, 1);
     *branches = (CoverletBranches){
-        document, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, place_free)};
+        document, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, site_free)};
     const char *module;
     json_t *files;
     json_object_foreach(document, module, files)
@@ -113,10 +113,10 @@ bool coverlet_branches_fill(CoverletBranches *branches, const char *package, con
                             bool is_in_method, CoveredLine *line)
 {
     g_autofree char *key = key_of(package, class_name, line->number);
-    Place *place = g_hash_table_lookup(branches->places, key);
-    if (place == NULL || place->next[is_in_method] == place->methods->len)
+    BranchSite *site = g_hash_table_lookup(branches->places, key);
+    if (site == NULL || site->next[is_in_method] == site->methods->len)
         return false;
-    const json_t *all = place->methods->pdata[place->next[is_in_method]++];
+    const json_t *all = site->methods->pdata[site->next[is_in_method]++];
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     for (size_t i = 0; i < json_array_size(all); i++)
         if (json_get_integer(json_array_get(all, i), "Line") == line->number)

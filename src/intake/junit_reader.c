@@ -44,7 +44,7 @@ static void open_case(Reader *reader, XmlStream *stream, const char **attributes
     const char *suite = reader->suites->pdata[reader->suites->len - 1];
     const char *outermost = reader->suites->pdata[MIN(reader->suites->len - 1, 1)];
     Case *item = reader->item = case_new();
-    item->suite = reader->report.is_stamped ? g_strdup(reader->package) : NULL;
+    item->suite = reader->report.has_xml_events ? g_strdup(reader->package) : NULL;
     item->storage = g_str_has_suffix(outermost, ".dll") ? g_strdup(outermost) : NULL;
     item->machine = g_strdup(reader->machine);
     item->display_name = g_strdup(xml_stream_attribute(attributes, "name", "(no name)"));
@@ -147,7 +147,7 @@ static gboolean take_attachment(const GMatchInfo *match, GString *unused, void *
 {
     Reader *reader = data;
     g_autofree char *path = g_match_info_fetch(match, 1);
-    const char *own = reader->report.is_stamped ? g_strrstr(path, "/In/") : NULL;
+    const char *own = reader->report.has_xml_events ? g_strrstr(path, "/In/") : NULL;
     while (own != NULL && own > path && own[-1] != '/')
         own--;
     g_strv_builder_add(reader->item->attachments, own != NULL ? own : path);

@@ -6,8 +6,8 @@
 #include "intake/merge_coverage.h"
 #include "intake/search.h"
 #include "model/verdict.h"
-#include "report/console.h"
-#include "report/shelf.h"
+#include "report/attachments.h"
+#include "report/console/console.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,7 +17,7 @@
 
 typedef struct {
     const MergeRequest *request;
-    Results *results;
+    ReportFolder *results;
     Console *console;
     Audit audit;
     Attempts *attempts;
@@ -31,7 +31,7 @@ typedef struct {
 
 static void emit(Merge *merge, const Event *event)
 {
-    results_on_event(event, merge->results);
+    report_folder_on_event(event, merge->results);
     console_on_event(event, merge->console);
 }
 
@@ -47,7 +47,8 @@ static int64_t lane_of(const Merge *merge, const Source *source, int64_t lane)
                : lane + (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(merge->first_lanes, source));
 }
 
-static bool copy_file(const Source *source, const char *name, Shelf *shelf, GError **error)
+static bool copy_file(const Source *source, const char *name, AttachmentFolder *attachments,
+                      GError **error)
 {
     g_autofree char *beside = g_path_get_dirname(source->path);
     g_autofree char *folder = path_resolve(beside);
@@ -56,7 +57,7 @@ static bool copy_file(const Source *source, const char *name, Shelf *shelf, GErr
     if (path_inside(path, folder) == NULL)
         return fail(error, EXIT_USAGE, "it is outside the folder of its report");
     autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-    return shelf_copy(shelf, fd, named, error);
+    return attachment_folder_copy(attachments, fd, named, error);
 }
 
 static void take_result(const Event *event, const Source *source, void *data)
@@ -64,17 +65,17 @@ static void take_result(const Event *event, const Source *source, void *data)
     Merge *merge = data;
     Event own = *event;
     TestFinished *result = &own.test_finished;
-    g_auto(Shelf) shelf = {merge->results};
+    g_auto(AttachmentFolder) attachments = {merge->results};
     for (const char *const *name = result->attachments; name != NULL && *name != NULL; name++) {
         g_autoptr(GError) error = NULL;
-        if (copy_file(source, *name, &shelf, &error) || merge->lost_files++ >= MAX_LOST_NAMED)
+        if (copy_file(source, *name, &attachments, &error) || merge->lost_files++ >= MAX_LOST_NAMED)
             continue;
         g_autofree char *text = g_strdup_printf("%s attached %s, which was not kept: %s",
                                                 result->name, *name, error->message);
         notify(merge, NOTICE_WARNING, "attachment-lost", text);
     }
     own.lane = lane_of(merge, source, event->lane);
-    result->attachments = shelf_list(&shelf);
+    result->attachments = attachment_folder_list(&attachments);
     result->machine =
         result->machine != NULL || source->machine[0] == '\0' ? result->machine : source->machine;
     result->piece = NULL;
@@ -86,9 +87,9 @@ static void take_result(const Event *event, const Source *source, void *data)
 
 static bool is_new_notice(const Merge *merge, const Notice *notice)
 {
-    const GPtrArray *known = results_digest(merge->results)->notices;
+    const GPtrArray *known = report_folder_totals(merge->results)->notices;
     for (size_t i = 0; i < known->len; i++)
-        if (strcmp(((NoticeDigest *)known->pdata[i])->text, notice->text) == 0)
+        if (strcmp(((NoticeSummary *)known->pdata[i])->text, notice->text) == 0)
             return false;
     return true;
 }
@@ -109,7 +110,7 @@ static void take_event(const Event *event, void *data)
             g_hash_table_insert(
                 merge->minimums, g_strdup(event->suite_found.label),
                 GINT_TO_POINTER(CLAMP(event->suite_found.minimum_tests, 0, INT_MAX)));
-        if (digest_suite(results_digest(merge->results), event->suite_found.label) == NULL)
+        if (totals_suite(report_folder_totals(merge->results), event->suite_found.label) == NULL)
             emit(merge, event);
         break;
     case EVENT_TEST_FINISHED:
@@ -173,9 +174,9 @@ static void announce(Merge *merge, const Findings *findings)
 static UnmetGate unmet_gate(const Merge *merge)
 {
     UnmetGate gate = {0};
-    const GPtrArray *suites = results_digest(merge->results)->suites;
+    const GPtrArray *suites = report_folder_totals(merge->results)->suites;
     for (size_t i = 0; i < suites->len; i++) {
-        const SuiteDigest *suite = suites->pdata[i];
+        const SuiteTotals *suite = suites->pdata[i];
         gate_check_minimum(&gate, suite->label, &suite->tally,
                            GPOINTER_TO_INT(g_hash_table_lookup(merge->minimums, suite->label)),
                            "its configuration");
@@ -192,7 +193,7 @@ static RunFinished decide(const Merge *merge, char **out_reason)
         problems->len > 1 ? g_strjoinv("\n", (char **)problems->pdata) : NULL;
     g_auto(UnmetGate) gate = unmet_gate(merge);
     VerdictInput input = {
-        .results = results_digest(merge->results)->tally,
+        .results = report_folder_totals(merge->results)->tally,
         .unaccounted = model != NULL ? MAX(model->share.tests - merge->shared_results, 0) : 0,
         .missing = missing,
         .gate = gate,
@@ -226,8 +227,9 @@ static ExitCode write_merge(Merge *merge, const Findings *findings)
     g_autoptr(Coverage) coverage = merge_coverage(&merge->audit);
     announce(merge, findings);
     if (coverage != NULL)
-        emit(merge, &(Event){EVENT_COVERAGE_WRITTEN,
-                             .coverage_written = results_write_coverage(merge->results, coverage)});
+        emit(merge,
+             &(Event){EVENT_COVERAGE_WRITTEN,
+                      .coverage_written = report_folder_write_coverage(merge->results, coverage)});
 
     g_autoptr(GError) problem = NULL;
     g_autofree char *reason = NULL;
@@ -242,9 +244,9 @@ static ExitCode write_merge(Merge *merge, const Findings *findings)
         event.run_finished.outside_cpu_percent =
             MAX(event.run_finished.outside_cpu_percent, source->outside_cpu_percent);
     }
-    results_on_event(&event, merge->results);
+    report_folder_on_event(&event, merge->results);
     g_autoptr(GError) unwritten = NULL;
-    if (!results_finish(merge->results, &unwritten))
+    if (!report_folder_finish(merge->results, &unwritten))
         event.run_finished = (RunFinished){VERDICT_ERROR, EXIT_SETUP, unwritten->message};
     console_on_event(&event, merge->console);
     return (ExitCode)event.run_finished.exit_code;
@@ -254,40 +256,40 @@ void merge_retract(const char *const *paths, const char *folder)
 {
     for (; *paths != NULL; paths++) {
         g_autofree char *resolved = path_resolve(*paths);
-        if (results_would_replace(folder, resolved))
+        if (report_folder_would_replace(folder, resolved))
             return;
     }
     g_autofree char *id = run_id_new();
     RunStarted started = {id, g_get_real_time(), g_get_host_name(), "", .merges = true};
-    g_autoptr(Results) results =
-        results_are_merged(folder) ? results_open(folder, &started, NULL) : NULL;
+    g_autoptr(ReportFolder) results =
+        report_folder_is_merged(folder) ? report_folder_open(folder, &started, NULL) : NULL;
     if (results != NULL)
-        results_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
+        report_folder_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
 }
 
-static Results *open_beside(const Findings *findings, const char *folder, RunStarted *started,
-                            GError **error)
+static ReportFolder *open_beside(const Findings *findings, const char *folder, RunStarted *started,
+                                 GError **error)
 {
     if (!findings_lie_in(findings, folder))
-        return results_open(folder, started, error);
+        return report_folder_open(folder, started, error);
     g_autofree char *below = g_build_filename(folder, "merged", NULL);
     return open_beside(findings, below, started, error);
 }
 
-static bool name_reports(Results *results, const Outputs *outputs, const Findings *findings,
+static bool name_reports(ReportFolder *results, const Outputs *outputs, const Findings *findings,
                          GError **error)
 {
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
         if (outputs->names[kind] == NULL)
             continue;
         g_autofree char *named =
-            g_canonicalize_filename(outputs->names[kind], results_folder(results));
+            g_canonicalize_filename(outputs->names[kind], report_folder_path(results));
         g_autofree char *path = path_resolve(named);
         if (findings_have_file(findings, path))
             return fail(error, EXIT_USAGE,
                         "%s is an input of the merge; give its report another name", named);
     }
-    return results_rename(results, outputs, error);
+    return report_folder_rename(results, outputs, error);
 }
 
 ExitCode merge_reports(const MergeRequest *request, GError **error)
@@ -305,7 +307,8 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
         started.ci_run = started.ci_run != NULL ? started.ci_run
                                                 : ((Source *)findings.sources->pdata[i])->ci_run;
     }
-    g_autoptr(Results) results = open_beside(&findings, request->results_folder, &started, error);
+    g_autoptr(ReportFolder) results =
+        open_beside(&findings, request->results_folder, &started, error);
     if (results == NULL)
         return EXIT_SETUP;
     if (!name_reports(results, &request->outputs, &findings, error))
@@ -314,7 +317,7 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
     g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) minimums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Merge merge = {request, results, console, .first_lanes = first_lanes, .minimums = minimums};
-    started.results_folder = results_folder(results);
+    started.results_folder = report_folder_path(results);
     emit(&merge, &(Event){EVENT_RUN_STARTED, .run_started = started});
     g_autofree char *asked = path_resolve(request->results_folder);
     if (strcmp(asked, started.results_folder) != 0)

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "report/cobertura.h"
-#include "report/results.h"
+#include "report/folder.h"
 
 #include <sys/stat.h>
 
@@ -205,7 +205,7 @@ bool findings_lie_in(const Findings *findings, const char *folder)
     GHashTableIter files;
     g_hash_table_iter_init(&files, findings->files);
     for (void *path; g_hash_table_iter_next(&files, &path, NULL);)
-        if (results_would_replace(folder, path) && findings_have_file(findings, path))
+        if (report_folder_would_replace(folder, path) && findings_have_file(findings, path))
             return true;
     return false;
 }

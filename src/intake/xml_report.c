@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "formats/event_json.h"
 #include "model/test.h"
-#include "report/reports.h"
-#include "report/stamps.h"
+#include "report/report_set.h"
+#include "report/xml_events.h"
 
 #define TITLE_PREFIX "lanes run "
 #define NOT_RUN_PREFIX "Not run: "
@@ -22,7 +22,7 @@ Case *case_new(void)
 void case_free(Case *item)
 {
     char *texts[] = {item->suite,        item->storage, item->class_name, item->method,
-                     item->display_name, item->machine, item->stamp};
+                     item->display_name, item->machine, item->xml_event};
     GString *blocks[] = {item->message, item->stack, item->output, item->error_output};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
@@ -106,24 +106,24 @@ static void start(XmlReport *report)
                 report);
 }
 
-static void on_stamp(const Event *event, void *data)
+static void on_xml_event(const Event *event, void *data)
 {
     XmlReport *report = data;
-    report->is_stamped |= event->kind == EVENT_RUN_STARTED && !report->has_started;
-    if (report->is_stamped && event->kind != EVENT_TEST_FINISHED)
+    report->has_xml_events |= event->kind == EVENT_RUN_STARTED && !report->has_started;
+    if (report->has_xml_events && event->kind != EVENT_TEST_FINISHED)
         pass_on(event, report);
 }
 
 void xml_report_comment(XmlReport *report, XmlStream *stream, const char *text, Case *open)
 {
-    if (report->reading->is_foreign || !g_str_has_prefix(text, STAMP_PREFIX))
+    if (report->reading->is_foreign || !g_str_has_prefix(text, XML_EVENT_PREFIX))
         return;
-    text += strlen(STAMP_PREFIX);
+    text += strlen(XML_EVENT_PREFIX);
     g_autoptr(GError) error = NULL;
-    if (!event_json_parse(text, strlen(text), on_stamp, report, &error))
+    if (!event_json_parse(text, strlen(text), on_xml_event, report, &error))
         xml_stream_refuse(stream, "%s", error->message);
-    else if (open != NULL && open->stamp == NULL)
-        open->stamp = g_strdup(text);
+    else if (open != NULL && open->xml_event == NULL)
+        open->xml_event = g_strdup(text);
 }
 
 /* "Shop.Tests" for C:\out\Shop.Tests.dll. */
@@ -188,8 +188,8 @@ typedef struct {
     const Event *from_xml;
 } Overlay;
 
-/* The stamp has all but the texts and files. A test that the XML has as red stays red. */
-static void on_result_stamp(const Event *event, void *data)
+/* The event comment has all but the texts and files. A test that the XML has as red stays red. */
+static void on_result_event(const Event *event, void *data)
 {
     const Overlay *overlay = data;
     const TestFinished *xml = &overlay->from_xml->test_finished;
@@ -217,9 +217,9 @@ void xml_report_result(XmlReport *report, const Case *item)
     if (report->machine == NULL)
         report->machine = g_strdup(item->machine);
     start(report);
-    bool is_verdict =
-        item->stamp != NULL && strstr(item->stamp, "\"name\":\"" REPORT_VERDICT_ENTRY "\"") != NULL;
-    const char *suite = is_verdict && report->is_stamped ? "" : label_of(report, item);
+    bool is_verdict = item->xml_event != NULL &&
+                      strstr(item->xml_event, "\"name\":\"" REPORT_VERDICT_ENTRY "\"") != NULL;
+    const char *suite = is_verdict && report->has_xml_events ? "" : label_of(report, item);
     bool is_command = g_hash_table_contains(report->commands, suite);
     g_autofree char *fixture = fixture_of(item, suite);
     g_autofree char *class_name = is_command ? g_strdup(fixture) : without_arguments(fixture);
@@ -253,17 +253,17 @@ void xml_report_result(XmlReport *report, const Case *item)
                                          .flaky = item->flaky};
     report->usec = MAX(report->usec, event.usec);
     tally_add(&report->tally, &event.test_finished);
-    if (item->stamp == NULL || !report->is_stamped)
+    if (item->xml_event == NULL || !report->has_xml_events)
         pass_on(&event, report);
     else
-        event_json_parse(item->stamp, strlen(item->stamp), on_result_stamp,
+        event_json_parse(item->xml_event, strlen(item->xml_event), on_result_event,
                          &(Overlay){report, &event}, NULL);
 }
 
 void xml_report_finish(XmlReport *report)
 {
     start(report);
-    if (report->is_stamped)
+    if (report->has_xml_events)
         return;
     RunFinished finished = {VERDICT_PASSED, EXIT_PASSED};
     if (report->is_part)

@@ -16,7 +16,7 @@ typedef struct {
     int64_t ended_at; /* since the Unix epoch; 0 when unknown */
     GString *message, *stack, *output, *error_output;
     GStrvBuilder *categories, *attachments;
-    char *stamp;
+    char *xml_event;
 } Case;
 
 Case *case_new(void);
@@ -32,7 +32,7 @@ typedef struct {
     char *trouble;                   /* why the run is not green although no test failed */
     Tally tally;
 
-    bool has_started, is_stamped;
+    bool has_started, has_xml_events;
     bool is_part; /* of a whole, by its title */
     int64_t usec;
     GHashTable *labels;   /* of the suites so far, by label and by path */

@@ -85,18 +85,18 @@ void annotations_add(Annotations *annotations, const TestFinished *result)
     ci_summary_add(annotations->summary, result);
 }
 
-void annotations_finish(const Annotations *annotations, const Digest *digest, GString *out)
+void annotations_finish(const Annotations *annotations, const Totals *totals, GString *out)
 {
     g_string_append(out, annotations->commands->str);
-    bool has_own_cause = digest->verdict != VERDICT_FAILED || annotations->errors == 0;
-    if (digest->verdict != VERDICT_PASSED && has_own_cause &&
+    bool has_own_cause = totals->verdict != VERDICT_FAILED || annotations->errors == 0;
+    if (totals->verdict != VERDICT_PASSED && has_own_cause &&
         annotations->errors < MOST_OF_A_KIND) {
-        g_autofree char *verdict = digest_verdict(digest);
+        g_autofree char *verdict = totals_verdict(totals);
         g_autofree char *message = excerpt_of(verdict, MESSAGE_BYTES);
         ci_log_annotate(out, &(Annotation){true, "lanes", message});
     }
     g_autofree char *markdown =
-        ci_summary_text(annotations->summary, digest, ci_log_summary_room());
+        ci_summary_text(annotations->summary, totals, ci_log_summary_room());
     g_autoptr(GError) error = NULL;
     if (!ci_log_summarise(out, markdown, &error))
         ci_log_annotate(out, &(Annotation){false, "lanes", error->message});

@@ -1,6 +1,6 @@
 /* What a run leaves on the pages of a CI service: marks at its failing lines, and a summary. */
 #pragma once
-#include "report/digest.h"
+#include "report/totals.h"
 
 typedef struct Annotations Annotations;
 
@@ -11,4 +11,4 @@ void annotations_free(Annotations *annotations);
 void annotations_add(Annotations *annotations, const TestFinished *result);
 
 /* For a run that has finished: writes the summary, and appends the commands to print. */
-void annotations_finish(const Annotations *annotations, const Digest *digest, GString *out);
+void annotations_finish(const Annotations *annotations, const Totals *totals, GString *out);

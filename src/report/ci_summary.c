@@ -70,32 +70,32 @@ static void append_row(GString *out, const char *label, const Tally *tally)
                            tally->passed, tally->failed, tally->skipped, tally->not_run, time);
 }
 
-static void append_head(GString *out, const Digest *digest)
+static void append_head(GString *out, const Totals *totals)
 {
-    g_autofree char *title = digest_title(digest), *time = text_duration(digest->usec);
-    g_autofree char *heading = g_strdup_printf("%s in %s", verdict_word(digest->verdict), time);
+    g_autofree char *title = totals_title(totals), *time = text_duration(totals->usec);
+    g_autofree char *heading = g_strdup_printf("%s in %s", verdict_word(totals->verdict), time);
     append_element(g_string_append_c(out, '\n'), "h3", heading);
     append_element(out, "p", title);
-    append_element(out, "pre", digest->reason);
+    append_element(out, "pre", totals->reason);
     g_string_append(out, "<table><tr><th>Suite</th><th>Passed</th><th>Failed</th><th>Skipped</th>"
                          "<th>Not run</th><th>Test time</th></tr>");
-    for (size_t i = 0; i < MIN(digest->suites->len, MOST_SUITES); i++) {
-        const SuiteDigest *suite = digest->suites->pdata[i];
+    for (size_t i = 0; i < MIN(totals->suites->len, MOST_SUITES); i++) {
+        const SuiteTotals *suite = totals->suites->pdata[i];
         append_row(out, suite->label, &suite->tally);
     }
-    if (digest->suites->len != 1 || digest->unaccounted > 0)
-        append_row(out, "All", &digest->tally);
+    if (totals->suites->len != 1 || totals->unaccounted > 0)
+        append_row(out, "All", &totals->tally);
     g_string_append(out, "</table>");
-    g_autofree char *coverage = digest_coverage(digest);
+    g_autofree char *coverage = totals_coverage(totals);
     g_autofree char *line = coverage == NULL ? NULL : g_strconcat("Coverage: ", coverage, NULL);
     append_element(out, "p", line);
     g_string_append_c(out, '\n');
 }
 
-char *ci_summary_text(const CiSummary *summary, const Digest *digest, size_t room)
+char *ci_summary_text(const CiSummary *summary, const Totals *totals, size_t room)
 {
     GString *out = g_string_new(NULL);
-    append_head(out, digest);
+    append_head(out, totals);
     size_t told = 0;
     while (told < summary->failures->len &&
            out->len + strlen(summary->failures->pdata[told]) + ENDING_BYTES <= room)

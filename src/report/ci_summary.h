@@ -1,6 +1,6 @@
 /* A run as Markdown for the page of a CI job. */
 #pragma once
-#include "report/digest.h"
+#include "report/totals.h"
 
 typedef struct CiSummary CiSummary;
 
@@ -12,4 +12,4 @@ void ci_summary_add(CiSummary *summary, const TestFinished *result);
 
 /* At most `room` bytes: failures are left out until it fits, and it is empty if it still does not.
  */
-char *ci_summary_text(const CiSummary *summary, const Digest *digest, size_t room);
+char *ci_summary_text(const CiSummary *summary, const Totals *totals, size_t room);

@@ -1,14 +1,14 @@
 #include "report/cobertura.h"
 
 #include "base/files.h"
-#include "report/markup.h"
+#include "report/xml_writer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 
-#define SIGNATURE MARKUP_DECLARATION "<!--lanes run "
+#define SIGNATURE XML_WRITER_DECLARATION "<!--lanes run "
 
 typedef enum {
     LEVEL_PACKAGE,
@@ -45,7 +45,7 @@ static void append_line(GString *out, const CoveredLine *line)
                                condition->number, condition->is_switch ? "switch" : "jump",
                                floor(condition->percent * 100 + 1e-6) / 100);
         if (condition->taken != NULL)
-            markup_attribute(out, "taken", condition->taken);
+            xml_writer_attribute(out, "taken", condition->taken);
         g_string_append(out, i + 1 < line->conditions->len ? "/>" : "/></conditions></line>\n");
     }
 }
@@ -60,10 +60,10 @@ static void write_parts(Spool *file, const CoveredPart *parent, Level level, con
         const CoveredPart *part = parent->parts->pdata[i];
         GString *out = spool_text(file);
         g_string_append_printf(out, "<%s", tags[level][1]);
-        markup_attribute(out, "name", part->name);
+        xml_writer_attribute(out, "name", part->name);
         bool is_below = level == LEVEL_CLASS && g_str_has_prefix(part->detail, root);
         if (level != LEVEL_PACKAGE || part->detail[0] != '\0')
-            markup_attribute(out, tags[level][2], part->detail + (is_below ? strlen(root) : 0));
+            xml_writer_attribute(out, tags[level][2], part->detail + (is_below ? strlen(root) : 0));
         append_rates(out, coverage_count(part));
         g_string_append_printf(out, " complexity=\"%.10g\">\n", part->complexity);
         if (level != LEVEL_METHOD)
@@ -96,20 +96,20 @@ static char *common_root(const Coverage *coverage)
     return g_strndup(first != NULL ? first : "", length);
 }
 
-void cobertura_write(Spool *file, const Coverage *coverage, const Digest *digest)
+void cobertura_write(Spool *file, const Coverage *coverage, const Totals *totals)
 {
     CoverageWritten count = coverage_count(coverage->root);
     GString *out = spool_text(file);
-    g_string_append_printf(out, SIGNATURE "%s-->\n<coverage", digest->id);
+    g_string_append_printf(out, SIGNATURE "%s-->\n<coverage", totals->id);
     append_rates(out, count);
     g_string_append_printf(out,
                            " version=\"1.9\" timestamp=\"%" PRId64 "\" lines-covered=\"%" PRId64
                            "\" lines-valid=\"%" PRId64 "\" branches-covered=\"%" PRId64
                            "\" branches-valid=\"%" PRId64 "\">\n<sources>\n",
-                           digest->started_at / G_USEC_PER_SEC, count.covered_lines, count.lines,
+                           totals->started_at / G_USEC_PER_SEC, count.covered_lines, count.lines,
                            count.covered_branches, count.branches);
     g_autofree char *root = common_root(coverage);
-    markup_element(out, 0, "source", root);
+    xml_writer_element(out, 0, "source", root);
     g_string_append(out, "</sources>\n");
     write_parts(file, coverage->root, LEVEL_PACKAGE, root);
     g_string_append(spool_text(file), "</coverage>\n");

@@ -28,7 +28,7 @@ enum {
 
 struct Html {
     Spool *file;
-    const Digest *digest;
+    const Totals *totals;
     char *folder;
     GString *line;
     GHashTable *units; /* "SUITE\nNAME" -> its number, plus 1 */
@@ -46,17 +46,17 @@ static char *script_hash(void)
 {
     g_autofree char *script = whole_script();
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    guint8 digest[32];
-    gsize length = sizeof digest;
+    guint8 totals[32];
+    gsize length = sizeof totals;
     g_checksum_update(checksum, (const guchar *)script, -1);
-    g_checksum_get_digest(checksum, digest, &length);
-    return g_base64_encode(digest, length);
+    g_checksum_get_digest(checksum, totals, &length);
+    return g_base64_encode(totals, length);
 }
 
-Html *html_new(Spool *file, const Digest *digest, Place place)
+Html *html_new(Spool *file, const Totals *totals, ReportLocation location)
 {
     Html *html = g_new(Html, 1);
-    *html = (Html){file, digest, g_strdup(place.folder), g_string_new(NULL),
+    *html = (Html){file, totals, g_strdup(location.folder), g_string_new(NULL),
                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_autofree char *hash = script_hash();
     g_string_append_printf(
@@ -108,13 +108,13 @@ static size_t unit_number(Html *html, const TestFinished *result)
 {
     const char *name = result->unit != NULL ? result->unit : "";
     g_autofree char *key = g_strconcat(result->suite, "\n", name, NULL);
-    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(html->units, key));
-    if (place == 0) {
-        place = g_hash_table_size(html->units) + 1;
-        g_hash_table_insert(html->units, g_steal_pointer(&key), GSIZE_TO_POINTER(place));
+    size_t location = GPOINTER_TO_SIZE(g_hash_table_lookup(html->units, key));
+    if (location == 0) {
+        location = g_hash_table_size(html->units) + 1;
+        g_hash_table_insert(html->units, g_steal_pointer(&key), GSIZE_TO_POINTER(location));
         write_pair(html, "unit", result->suite, name);
     }
-    return place - 1;
+    return location - 1;
 }
 
 static void write_brief(Html *html, const Event *event)
@@ -224,25 +224,25 @@ static void append_element(GString *out, const char *opening, const char *text, 
 }
 
 /* The verdict needs no script, which some CI servers do not let run. */
-static void append_header(GString *out, const Digest *digest)
+static void append_header(GString *out, const Totals *totals)
 {
-    g_autofree char *title = digest_title(digest), *coverage = digest_coverage(digest);
-    g_autofree char *tab = g_strconcat(verdict_word(digest->verdict), ": ", title, NULL);
+    g_autofree char *title = totals_title(totals), *coverage = totals_coverage(totals);
+    g_autofree char *tab = g_strconcat(verdict_word(totals->verdict), ": ", title, NULL);
     append_element(out, "<title>", tab, "title");
-    g_string_append_printf(out, "<header class=\"%s\">\n", verdict_names[digest->verdict]);
-    append_element(out, "<h1>", verdict_word(digest->verdict), "h1");
+    g_string_append_printf(out, "<header class=\"%s\">\n", verdict_names[totals->verdict]);
+    append_element(out, "<h1>", verdict_word(totals->verdict), "h1");
     g_autoptr(GString) counts = g_string_new(NULL);
-    Page page = {counts};
-    page_add_tally(&page, &digest->tally);
-    page_add(&page, STYLE_PLAIN, " in ");
-    page_add_duration(&page, STYLE_PLAIN, digest->usec);
-    page_add(&page, STYLE_PLAIN, ", for ");
-    page_add_duration(&page, STYLE_PLAIN, digest->tally.test_usec);
-    page_add(&page, STYLE_PLAIN, " of test time.");
+    ConsoleText text = {counts};
+    console_text_add_tally(&text, &totals->tally);
+    console_text_add(&text, STYLE_PLAIN, " in ");
+    console_text_add_duration(&text, STYLE_PLAIN, totals->usec);
+    console_text_add(&text, STYLE_PLAIN, ", for ");
+    console_text_add_duration(&text, STYLE_PLAIN, totals->tally.test_usec);
+    console_text_add(&text, STYLE_PLAIN, " of test time.");
     if (coverage != NULL)
-        page_add(&page, STYLE_PLAIN, " Coverage: %s.", coverage);
+        console_text_add(&text, STYLE_PLAIN, " Coverage: %s.", coverage);
     append_element(out, "<p id=\"counts\">", counts->str, "p");
-    append_element(out, "<p id=\"reason\">", digest->reason, "p");
+    append_element(out, "<p id=\"reason\">", totals->reason, "p");
     append_element(out, "<p id=\"run\">", title, "p");
     g_string_append(out, "</header>\n");
 }
@@ -250,7 +250,7 @@ static void append_header(GString *out, const Digest *digest)
 void html_finish(Html *html)
 {
     GString *out = spool_text(html->file);
-    append_header(g_string_append(out, "</script>\n"), html->digest);
+    append_header(g_string_append(out, "</script>\n"), html->totals);
     g_autofree char *script = whole_script();
     g_string_append_printf(out, "%s<script>%s</script>\n</html>\n", page_html, script);
 }

@@ -10,7 +10,7 @@
 typedef struct Journal Journal;
 
 /* From here until journal_free or the end of the process, the run counts as live. The process must
- * not use the registry meanwhile: closing any descriptor of the locked file would unlock it. */
+ * not use the run index meanwhile: closing any descriptor of the locked file would unlock it. */
 Journal *journal_open(const char *state_folder, const char *run_id, GError **error);
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "formats/xml.h"
-#include "report/markup.h"
+#include "report/xml_writer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,10 +29,10 @@ typedef struct {
 } Group;
 
 struct Junit {
-    const Digest *digest;
+    const Totals *totals;
     Spool *file;
     Spool *cases;
-    const Stamps *stamps;
+    const XmlEvents *xml_events;
     char *shown_folder;
     GHashTable *groups; /* a set of Group */
     Counts counts;
@@ -66,15 +66,15 @@ static void group_free(void *data)
     g_free(group);
 }
 
-Junit *junit_new(Spool *file, const Digest *digest, const Stamps *stamps, Place place,
-                 GError **error)
+Junit *junit_new(Spool *file, const Totals *totals, const XmlEvents *xml_events,
+                 ReportLocation location, GError **error)
 {
     Junit *junit = g_new0(Junit, 1);
-    junit->digest = digest;
+    junit->totals = totals;
     junit->file = file;
-    junit->cases = spool_new(place, "junit.xml", SPOOL_SCRATCH, error);
-    junit->shown_folder = path_for_display(place.folder);
-    junit->stamps = stamps;
+    junit->cases = spool_new(location, "junit.xml", SPOOL_SCRATCH, error);
+    junit->shown_folder = path_for_display(location.folder);
+    junit->xml_events = xml_events;
     junit->groups = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
     return junit;
 }
@@ -97,7 +97,7 @@ static Group *group_for(Junit *junit, const Event *event)
         group = g_new0(Group, 1);
         group->suite = g_strdup(result->suite);
         group->class_name = g_strdup(class_name);
-        group->started_at = junit->digest->started_at + event->usec - result->duration_usec;
+        group->started_at = junit->totals->started_at + event->usec - result->duration_usec;
         group->extents = g_array_new(false, false, sizeof(Extent));
         g_hash_table_add(junit->groups, group);
     }
@@ -140,7 +140,7 @@ static void append_headline(GString *out, const char *message)
     message += strspn(message, " \t\r\n");
     size_t length = MIN(strcspn(message, "\r\n"), MAX_MESSAGE_ATTRIBUTE);
     g_autofree char *line = g_strndup(message, length);
-    markup_attribute(out, "message", line);
+    xml_writer_attribute(out, "message", line);
 }
 
 static void append_problem(GString *out, const TestFinished *result)
@@ -149,9 +149,9 @@ static void append_problem(GString *out, const TestFinished *result)
     g_autofree char *message = result_problem(result);
     g_string_append_printf(out, "      <%s", element);
     append_headline(out, message);
-    markup_attribute(out, "type",
-                     result->outcome == OUTCOME_FAILED ? failure_names[result->failure]
-                                                       : outcome_names[result->outcome]);
+    xml_writer_attribute(out, "type",
+                         result->outcome == OUTCOME_FAILED ? failure_names[result->failure]
+                                                           : outcome_names[result->outcome]);
     g_string_append_c(out, '>');
     xml_append_text(out, message, TEXT_BLOCK);
     if (!text_is_empty(result->stack)) {
@@ -165,7 +165,7 @@ static void append_problem(GString *out, const TestFinished *result)
 static void append_output(GString *out, const Junit *junit, const TestFinished *result)
 {
     if (result->attachments == NULL || result->attachments[0] == NULL) {
-        markup_element(out, 6, "system-out", result->output);
+        xml_writer_element(out, 6, "system-out", result->output);
         return;
     }
     g_autoptr(GString) text = g_string_new(result->output);
@@ -173,7 +173,7 @@ static void append_output(GString *out, const Junit *junit, const TestFinished *
         g_string_append_c(text, '\n');
     for (const char *const *path = result->attachments; *path != NULL; path++)
         g_string_append_printf(text, "[[ATTACHMENT|%s/%s]]\n", junit->shown_folder, *path);
-    markup_element(out, 6, "system-out", text->str);
+    xml_writer_element(out, 6, "system-out", text->str);
 }
 
 /* The full name less its class. A fixture's arguments stand between the two, and then it stays. */
@@ -193,11 +193,11 @@ void junit_add(Junit *junit, const Event *event)
     int64_t start = spool_size(junit->cases);
     GString *out = spool_text(junit->cases);
     g_string_append(out, "    <testcase");
-    markup_attribute(out, "classname", group->class_name);
-    markup_attribute(out, "name", case_name(result->name, group->class_name));
+    xml_writer_attribute(out, "classname", group->class_name);
+    xml_writer_attribute(out, "name", case_name(result->name, group->class_name));
     append_seconds(out, result->duration_usec);
     g_string_append(out, ">\n");
-    stamp_result(out, event);
+    xml_events_append_result(out, event);
     if (result_is_red(result))
         append_problem(out, result);
     if (result->outcome == OUTCOME_SKIPPED) {
@@ -207,7 +207,7 @@ void junit_add(Junit *junit, const Event *event)
         g_string_append(out, " />\n");
     }
     append_output(out, junit, result);
-    markup_element(out, 6, "system-err", result->error_output);
+    xml_writer_element(out, 6, "system-err", result->error_output);
     g_string_append(out, "    </testcase>\n");
     group_extend(group, start, spool_size(junit->cases));
 }
@@ -226,16 +226,16 @@ static void append_counts(GString *out, const Counts *counts)
 static void write_group(Junit *junit, const Group *group)
 {
     /* Readers merge testsuites by name, and one class can be in several suites. */
-    bool ambiguous = junit->digest->suites->len > 1 && strcmp(group->suite, group->class_name) != 0;
+    bool ambiguous = junit->totals->suites->len > 1 && strcmp(group->suite, group->class_name) != 0;
     g_autofree char *name = ambiguous ? g_strconcat(group->suite, ": ", group->class_name, NULL)
                                       : g_strdup(group->class_name);
     GString *out = spool_text(junit->file);
     g_string_append(out, "  <testsuite");
-    markup_attribute(out, "name", name);
-    markup_attribute(out, "package", group->suite);
+    xml_writer_attribute(out, "name", name);
+    xml_writer_attribute(out, "package", group->suite);
     append_counts(out, &group->counts);
-    markup_time(out, "timestamp", group->started_at);
-    markup_attribute(out, "hostname", junit->digest->machine);
+    xml_writer_time(out, "timestamp", group->started_at);
+    xml_writer_attribute(out, "hostname", junit->totals->machine);
     g_string_append(out, ">\n");
     for (size_t i = 0; i < group->extents->len; i++) {
         const Extent *extent = &g_array_index(group->extents, Extent, i);
@@ -246,14 +246,15 @@ static void write_group(Junit *junit, const Group *group)
 
 void junit_finish(Junit *junit)
 {
-    g_autofree char *name = digest_title(junit->digest);
+    g_autofree char *name = totals_title(junit->totals);
     GString *out = spool_text(junit->file);
-    g_string_append(out, MARKUP_DECLARATION "<testsuites");
-    markup_attribute(out, "name", name);
+    g_string_append(out, XML_WRITER_DECLARATION "<testsuites");
+    xml_writer_attribute(out, "name", name);
     append_counts(out, &junit->counts);
-    g_string_append_printf(out, ">\n%s", junit->stamps->head->str);
+    g_string_append_printf(out, ">\n%s", junit->xml_events->head->str);
     g_autoptr(GList) groups = g_list_sort(g_hash_table_get_keys(junit->groups), group_compare);
     for (const GList *item = groups; item != NULL; item = item->next)
         write_group(junit, item->data);
-    g_string_append_printf(spool_text(junit->file), "%s</testsuites>\n", junit->stamps->tail->str);
+    g_string_append_printf(spool_text(junit->file), "%s</testsuites>\n",
+                           junit->xml_events->tail->str);
 }

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *list_path(Place place)
+static char *list_path(ReportLocation location)
 {
-    return g_strconcat(place.folder, "/.lanes-reports", place.suffix, NULL);
+    return g_strconcat(location.folder, "/.lanes-reports", location.suffix, NULL);
 }
 
 /* A line names one version of one file, so that no list from elsewhere can remove anything. */
@@ -23,17 +23,17 @@ static char *line_for(const char *path)
                                  (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, escaped);
 }
 
-void other_reports_add(Place place, const char *path)
+void other_reports_add(ReportLocation location, const char *path)
 {
-    g_autofree char *list = list_path(place), *line = line_for(path);
+    g_autofree char *list = list_path(location), *line = line_for(path);
     autofd int fd = open(list, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd >= 0 && line != NULL && fd_write_all(fd, line, strlen(line)))
         fd_write_all(fd, "\n", 1);
 }
 
-char *other_reports_take(Place place)
+char *other_reports_take(ReportLocation location)
 {
-    g_autofree char *path = list_path(place);
+    g_autofree char *path = list_path(location);
     char *list = NULL;
     if (g_file_get_contents(path, &list, NULL, NULL))
         unlink(path);

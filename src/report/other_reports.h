@@ -4,10 +4,10 @@
 #include "report/spool.h"
 
 /* Adds a finished file to the place's list. */
-void other_reports_add(Place place, const char *path);
+void other_reports_add(ReportLocation location, const char *path);
 
 /* Returns that list, or NULL, and starts a new one. */
-char *other_reports_take(Place place);
+char *other_reports_take(ReportLocation location);
 
 /* Removes each file of such a list that is still as it was written. */
 void other_reports_remove(const char *list);

@@ -28,23 +28,25 @@ static void check(Spool *spool, bool ok)
          spool->path, g_strerror(errno), fix);
 }
 
-char *place_path(Place place, const char *name)
+char *report_location_path(ReportLocation location, const char *name)
 {
     int stem = (int)strcspn(name, ".");
-    return g_strdup_printf("%s/%.*s%s%s", place.folder, stem, name, place.suffix, name + stem);
+    return g_strdup_printf("%s/%.*s%s%s", location.folder, stem, name, location.suffix,
+                           name + stem);
 }
 
-Spool *spool_new(Place place, const char *name, SpoolKind kind, GError **error)
+Spool *spool_new(ReportLocation location, const char *name, SpoolKind kind, GError **error)
 {
     Spool *spool = g_new0(Spool, 1);
-    spool->path = place_path(place, name);
+    spool->path = report_location_path(location, name);
     spool->buffer = g_string_new(NULL);
     spool->error = error;
 
     /* Fixed names, so that the next run replaces what a killed one leaves. */
     if (kind == SPOOL_REPORT)
-        spool->part_path = g_strdup_printf("%s/.%s%s.part", place.folder, name, place.suffix);
-    g_autofree char *scratch = g_strconcat(place.folder, "/.lanes-scratch", place.suffix, NULL);
+        spool->part_path = g_strdup_printf("%s/.%s%s.part", location.folder, name, location.suffix);
+    g_autofree char *scratch =
+        g_strconcat(location.folder, "/.lanes-scratch", location.suffix, NULL);
     const char *paths[] = {spool->path, spool->part_path, scratch};
 
     /* Always a new file, so that nothing is written through a link. */

@@ -15,15 +15,15 @@ typedef enum {
 typedef struct {
     const char *folder;
     const char *suffix; /* from shard_suffix */
-} Place;
+} ReportLocation;
 
 /* The path of a file there: "results.trx" becomes FOLDER/results-2of4.trx. */
-char *place_path(Place place, const char *name);
+char *report_location_path(ReportLocation location, const char *name);
 
 typedef struct Spool Spool;
 
 /* Never NULL. The caller holds the folder's lock, and `error` outlives the spool. */
-Spool *spool_new(Place place, const char *name, SpoolKind kind, GError **error);
+Spool *spool_new(ReportLocation location, const char *name, SpoolKind kind, GError **error);
 
 /* Removes a report that was not published. Does not flush. */
 void spool_free(Spool *spool);

@@ -33,7 +33,7 @@ static void set_tally(json_t *object, const Tally *tally)
 
 static void describe_suite(json_t *object, const void *item)
 {
-    const SuiteDigest *suite = item;
+    const SuiteTotals *suite = item;
     set_text(object, "label", suite->label, TEXT_LINE);
     set_text(object, "path", suite->path, TEXT_LINE);
     set_text(object, "target_framework", suite->target_framework, TEXT_LINE);
@@ -44,7 +44,7 @@ static void describe_suite(json_t *object, const void *item)
 
 static void describe_notice(json_t *object, const void *item)
 {
-    const NoticeDigest *notice = item;
+    const NoticeSummary *notice = item;
     set_text(object, "level", notice_level_names[notice->level], TEXT_LINE);
     set_text(object, "code", notice->code, TEXT_LINE);
     set_text(object, "text", notice->text, TEXT_BLOCK);
@@ -52,7 +52,7 @@ static void describe_notice(json_t *object, const void *item)
 
 static void describe_failure(json_t *object, const void *item)
 {
-    const FailureDigest *failure = item;
+    const FailureSummary *failure = item;
     set_text(object, "name", failure->name, TEXT_LINE);
     set_text(object, "suite", failure->suite->label, TEXT_LINE);
     set_text(object, "failure", failure_names[failure->kind], TEXT_LINE);
@@ -71,10 +71,10 @@ static void set_list(json_t *object, const char *key, const GPtrArray *items,
     json_object_set_new(object, key, list);
 }
 
-static json_t *describe_coverage(const Digest *digest)
+static json_t *describe_coverage(const Totals *totals)
 {
-    const CoverageWritten *coverage = &digest->coverage;
-    if (!digest->has_coverage)
+    const CoverageWritten *coverage = &totals->coverage;
+    if (!totals->has_coverage)
         return json_null();
     json_t *object = json_object();
     set_integer(object, "lines", coverage->lines);
@@ -85,34 +85,34 @@ static json_t *describe_coverage(const Digest *digest)
     return object;
 }
 
-void summary_append(GString *out, const Digest *digest)
+void summary_append(GString *out, const Totals *totals)
 {
     g_autoptr(json_t) root = json_object();
     set_integer(root, "version", SUMMARY_VERSION);
-    set_text(root, "run_id", digest->id, TEXT_LINE);
-    set_text(root, "verdict", verdict_names[digest->verdict], TEXT_LINE);
-    set_integer(root, "exit_code", digest->exit_code);
-    set_text(root, "reason", digest->reason, TEXT_BLOCK);
-    json_object_set_new(root, "rebuilt", json_boolean(digest->rebuilt));
-    set_integer(root, "merged", digest->sources);
-    set_tally(root, &digest->tally);
-    set_seconds(root, "seconds", digest->usec);
-    set_integer(root, "outside_cpu_percent", digest->outside_cpu_percent);
-    json_object_set_new(root, "comparable", json_boolean(digest->finished && !digest->crowded));
-    set_integer(root, "discovered", digest->selection.discovered * digest_rounds(digest));
-    set_integer(root, "selected", digest->selection.selected * digest_rounds(digest));
-    set_integer(root, "rounds", digest_rounds(digest));
-    set_integer(root, "shard", digest->shard);
-    set_integer(root, "shards", digest->shards);
-    set_integer(root, "lanes", digest_lanes(digest));
-    json_object_set_new(root, "isolated", json_boolean(digest->selection.isolated));
-    json_object_set_new(root, "coverage", describe_coverage(digest));
-    set_list(root, "suites", digest->suites, describe_suite);
-    set_list(root, "notices", digest->notices, describe_notice);
-    set_integer(root, "notices_cap", DIGEST_MAX_NOTICES);
-    set_list(root, "failures", digest->failures, describe_failure);
-    set_list(root, "excused", digest->excused, describe_failure);
-    set_integer(root, "failures_cap", DIGEST_MAX_FAILURES);
+    set_text(root, "run_id", totals->id, TEXT_LINE);
+    set_text(root, "verdict", verdict_names[totals->verdict], TEXT_LINE);
+    set_integer(root, "exit_code", totals->exit_code);
+    set_text(root, "reason", totals->reason, TEXT_BLOCK);
+    json_object_set_new(root, "rebuilt", json_boolean(totals->rebuilt));
+    set_integer(root, "merged", totals->sources);
+    set_tally(root, &totals->tally);
+    set_seconds(root, "seconds", totals->usec);
+    set_integer(root, "outside_cpu_percent", totals->outside_cpu_percent);
+    json_object_set_new(root, "comparable", json_boolean(totals->finished && !totals->crowded));
+    set_integer(root, "discovered", totals->selection.discovered * totals_rounds(totals));
+    set_integer(root, "selected", totals->selection.selected * totals_rounds(totals));
+    set_integer(root, "rounds", totals_rounds(totals));
+    set_integer(root, "shard", totals->shard);
+    set_integer(root, "shards", totals->shards);
+    set_integer(root, "lanes", totals_lanes(totals));
+    json_object_set_new(root, "isolated", json_boolean(totals->selection.isolated));
+    json_object_set_new(root, "coverage", describe_coverage(totals));
+    set_list(root, "suites", totals->suites, describe_suite);
+    set_list(root, "notices", totals->notices, describe_notice);
+    set_integer(root, "notices_cap", TOTALS_MAX_NOTICES);
+    set_list(root, "failures", totals->failures, describe_failure);
+    set_list(root, "excused", totals->excused, describe_failure);
+    set_integer(root, "failures_cap", TOTALS_MAX_FAILURES);
 
     g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     g_string_append_printf(out, "%s\n", text);

@@ -1,10 +1,10 @@
 /* summary.json. docs/formats.md lists the fields. */
 #pragma once
-#include "report/digest.h"
+#include "report/totals.h"
 
 #define SUMMARY_VERSION 1
 
-void summary_append(GString *out, const Digest *digest);
+void summary_append(GString *out, const Totals *totals);
 
 /* Whether the file at `path` is the summary of a killed run, rebuilt from its events. */
 bool summary_is_rebuilt(const char *path);

@@ -93,18 +93,18 @@ void timings_add(Timings *timings, const Event *event)
         return;
     GArray *table = timings->tables[span->kind];
     timings->counts[span->kind]++;
-    unsigned place = table->len, most = span->kind == SPAN_UNIT ? MAX_UNITS : MAX_ROWS;
-    while (span->kind == SPAN_UNIT && place > 0 &&
-           g_array_index(table, Row, place - 1).usec < span->duration_usec)
-        place--;
-    if (place >= most)
+    unsigned location = table->len, most = span->kind == SPAN_UNIT ? MAX_UNITS : MAX_ROWS;
+    while (span->kind == SPAN_UNIT && location > 0 &&
+           g_array_index(table, Row, location - 1).usec < span->duration_usec)
+        location--;
+    if (location >= most)
         return;
     Row row = {span->duration_usec, row_for(span, event->lane)};
-    g_array_insert_val(table, place, row);
+    g_array_insert_val(table, location, row);
     g_array_set_size(table, MIN(table->len, most));
 }
 
-void timings_append(GString *out, const Timings *timings, const Digest *digest)
+void timings_append(GString *out, const Timings *timings, const Totals *totals)
 {
     static const char *const heads[] = {
         [SPAN_UNIT] = "Units, the longest first\n\n"
@@ -113,14 +113,14 @@ void timings_append(GString *out, const Timings *timings, const Digest *digest)
         [SPAN_STEP] = "Steps\n\n| Test | Step | Lane | Time | Change |\n|---|---|--:|--:|--:|",
         [SPAN_SERVICE] = "Service starts\n\n| Service | Lane | Time | Change |\n|---|--:|--:|--:|",
         [SPAN_PREPARE] = "Preparing\n\n| Service | Time | Change |\n|---|--:|--:|"};
-    g_autofree char *wall = text_duration(digest->usec);
-    g_autofree char *tests = text_duration(digest->tally.test_usec);
-    append_plain(g_string_append(out, "# Timings of run "), digest->id);
+    g_autofree char *wall = text_duration(totals->usec);
+    g_autofree char *tests = text_duration(totals->tally.test_usec);
+    append_plain(g_string_append(out, "# Timings of run "), totals->id);
     g_string_append_printf(out,
                            "\n\nVerdict: %s. %s for %s of test time, on %" PRId64 " lane%s.%s\n",
-                           verdict_names[digest->verdict], wall, tests, digest_lanes(digest),
-                           text_plural(digest_lanes(digest)),
-                           digest->crowded ? " Other programs kept the machine busy, so these "
+                           verdict_names[totals->verdict], wall, tests, totals_lanes(totals),
+                           text_plural(totals_lanes(totals)),
+                           totals->crowded ? " Other programs kept the machine busy, so these "
                                              "times are not comparable."
                                            : "");
     for (SpanKind kind = 0; kind < SPAN_KINDS; kind++) {

@@ -1,7 +1,7 @@
 #include "report/trx.h"
 
 #include "base/text.h"
-#include "report/markup.h"
+#include "report/xml_writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,11 +21,11 @@ typedef struct {
 } Guid;
 
 struct Trx {
-    const Digest *digest;
+    const Totals *totals;
     Spool *file; /* the head and the results, which are the bulk and so are never copied */
     Spool *definitions;
     Spool *entries;
-    const Stamps *stamps;
+    const XmlEvents *xml_events;
     char *deployment_root;
     Hash run;
     GHashTable *uses; /* the start of a test's hash -> how many results had it */
@@ -65,34 +65,35 @@ static Guid next_test_id(Trx *trx, const TestFinished *result)
 /* Its length does not change once a result has come, so the last can be written over the first. */
 static void append_head(GString *out, const Trx *trx)
 {
-    const Digest *digest = trx->digest;
-    g_autofree char *name = digest_title(digest);
-    g_string_append(out, MARKUP_DECLARATION "<TestRun");
-    markup_attribute(out, "id", guid_of(trx->run, 0).text);
-    markup_attribute(out, "name", name);
+    const Totals *totals = trx->totals;
+    g_autofree char *name = totals_title(totals);
+    g_string_append(out, XML_WRITER_DECLARATION "<TestRun");
+    xml_writer_attribute(out, "id", guid_of(trx->run, 0).text);
+    xml_writer_attribute(out, "name", name);
     g_string_append(out, " xmlns=\"http://microsoft.com/schemas/VisualStudio/TeamTest/2010\">\n");
-    g_string_append(out, trx->stamps->head->str);
+    g_string_append(out, trx->xml_events->head->str);
     g_string_append(out, "  <Times");
-    markup_time(out, "creation", digest->started_at);
-    markup_time(out, "queuing", digest->started_at);
-    markup_time(out, "start", digest->started_at);
-    markup_time(out, "finish", digest->started_at + digest->usec);
+    xml_writer_time(out, "creation", totals->started_at);
+    xml_writer_time(out, "queuing", totals->started_at);
+    xml_writer_time(out, "start", totals->started_at);
+    xml_writer_time(out, "finish", totals->started_at + totals->usec);
     g_string_append(out, " />\n  <TestSettings name=\"default\"");
-    markup_attribute(out, "id", guid_of(trx->run, UINT32_MAX).text);
+    xml_writer_attribute(out, "id", guid_of(trx->run, UINT32_MAX).text);
     g_string_append(out, ">\n    <Deployment");
-    markup_attribute(out, "runDeploymentRoot", trx->deployment_root);
+    xml_writer_attribute(out, "runDeploymentRoot", trx->deployment_root);
     g_string_append(out, " />\n  </TestSettings>\n");
 }
 
-Trx *trx_new(Spool *file, const Digest *digest, const Stamps *stamps, Place place, GError **error)
+Trx *trx_new(Spool *file, const Totals *totals, const XmlEvents *xml_events,
+             ReportLocation location, GError **error)
 {
     Trx *trx = g_new0(Trx, 1);
-    trx->digest = digest;
+    trx->totals = totals;
     trx->file = file;
-    trx->stamps = stamps;
-    trx->deployment_root = g_strconcat("attachments", place.suffix, NULL);
-    trx->definitions = spool_new(place, "results.trx", SPOOL_SCRATCH, error);
-    trx->entries = spool_new(place, "results.trx", SPOOL_SCRATCH, error);
+    trx->xml_events = xml_events;
+    trx->deployment_root = g_strconcat("attachments", location.suffix, NULL);
+    trx->definitions = spool_new(location, "results.trx", SPOOL_SCRATCH, error);
+    trx->entries = spool_new(location, "results.trx", SPOOL_SCRATCH, error);
     trx->uses = g_hash_table_new(NULL, NULL);
     return trx;
 }
@@ -122,15 +123,15 @@ static void append_output(GString *out, const TestFinished *result)
     if (!has_error && text_is_empty(result->output) && text_is_empty(result->error_output))
         return;
     g_string_append(out, "      <Output>\n");
-    markup_element(out, 8, "StdOut", result->output);
-    markup_element(out, 8, "StdErr", result->error_output);
+    xml_writer_element(out, 8, "StdOut", result->output);
+    xml_writer_element(out, 8, "StdErr", result->error_output);
     if (has_error) {
         /* Some readers show an error only when it has both parts. */
         g_autofree char *message = red ? result_problem(result) : g_strdup(result->message);
         bool lacks_stack = red && text_is_empty(result->stack);
         g_string_append(out, "        <ErrorInfo>\n");
-        markup_element(out, 10, "Message", message);
-        markup_element(out, 10, "StackTrace", lacks_stack ? "(no stack trace)" : result->stack);
+        xml_writer_element(out, 10, "Message", message);
+        xml_writer_element(out, 10, "StackTrace", lacks_stack ? "(no stack trace)" : result->stack);
         g_string_append(out, "        </ErrorInfo>\n");
     }
     g_string_append(out, "      </Output>\n");
@@ -158,7 +159,7 @@ static void append_files(GString *out, const TestFinished *result, const char *f
         if (g_strcmp0(own, folder) != 0)
             continue;
         g_string_append(out, "        <ResultFile");
-        markup_attribute(out, "path", file);
+        xml_writer_attribute(out, "path", file);
         g_string_append(out, " />\n");
     }
     g_string_append(out, "      </ResultFiles>\n");
@@ -179,23 +180,23 @@ static void append_result(GString *out, const Trx *trx, const Event *event, cons
                                            [OUTCOME_SKIPPED] = "NotExecuted",
                                            [OUTCOME_NOT_RUN] = "Failed"};
     const TestFinished *result = &event->test_finished;
-    int64_t ended_at = trx->digest->started_at + event->usec;
+    int64_t ended_at = trx->totals->started_at + event->usec;
     g_string_append(out, "    <UnitTestResult");
-    markup_attribute(out, "executionId", id->execution.text);
-    markup_attribute(out, "testId", id->test.text);
-    markup_test_name(out, "testName", id->name);
-    markup_attribute(out, "computerName",
-                     result->machine != NULL ? result->machine : trx->digest->machine);
+    xml_writer_attribute(out, "executionId", id->execution.text);
+    xml_writer_attribute(out, "testId", id->test.text);
+    xml_writer_test_name(out, "testName", id->name);
+    xml_writer_attribute(out, "computerName",
+                         result->machine != NULL ? result->machine : trx->totals->machine);
     append_duration(out, result->duration_usec);
-    markup_time(out, "startTime", ended_at - result->duration_usec);
-    markup_time(out, "endTime", ended_at);
+    xml_writer_time(out, "startTime", ended_at - result->duration_usec);
+    xml_writer_time(out, "endTime", ended_at);
     g_string_append(out, " testType=\"" UNIT_TEST_TYPE "\"");
-    markup_attribute(out, "outcome", outcomes[result->outcome]);
+    xml_writer_attribute(out, "outcome", outcomes[result->outcome]);
     g_string_append(out, " testListId=\"" LIST_OF_UNLISTED "\"");
-    markup_attribute(out, "relativeResultsDirectory",
-                     id->folder != NULL ? id->folder : id->execution.text);
+    xml_writer_attribute(out, "relativeResultsDirectory",
+                         id->folder != NULL ? id->folder : id->execution.text);
     g_string_append(out, ">\n");
-    stamp_result(out, event);
+    xml_events_append_result(out, event);
     append_output(out, result);
     if (id->folder != NULL)
         append_files(out, result, id->folder);
@@ -209,7 +210,7 @@ static void append_categories(GString *out, const char *const *categories)
     g_string_append(out, "      <TestCategory>\n");
     for (; *categories != NULL; categories++) {
         g_string_append(out, "        <TestCategoryItem");
-        markup_attribute(out, "TestCategory", *categories);
+        xml_writer_attribute(out, "TestCategory", *categories);
         g_string_append(out, " />\n");
     }
     g_string_append(out, "      </TestCategory>\n");
@@ -234,36 +235,36 @@ static char *fixture_of(const TestFinished *result)
 static void append_definition(GString *out, const Trx *trx, const TestFinished *result,
                               const Identity *id)
 {
-    const SuiteDigest *suite = digest_suite(trx->digest, result->suite);
+    const SuiteTotals *suite = totals_suite(trx->totals, result->suite);
     const char *storage = either(suite == NULL ? NULL : suite->path, result->suite);
     g_string_append(out, "    <UnitTest");
-    markup_test_name(out, "name", id->name);
-    markup_attribute(out, "storage", storage);
-    markup_attribute(out, "id", id->test.text);
+    xml_writer_test_name(out, "name", id->name);
+    xml_writer_attribute(out, "storage", storage);
+    xml_writer_attribute(out, "id", id->test.text);
     g_string_append(out, ">\n");
     append_categories(out, result->categories);
     g_string_append(out, "      <Execution");
-    markup_attribute(out, "id", id->execution.text);
+    xml_writer_attribute(out, "id", id->execution.text);
     g_string_append(out, " />\n      <TestMethod");
-    markup_attribute(out, "codeBase", storage);
+    xml_writer_attribute(out, "codeBase", storage);
     g_string_append(out, " adapterTypeName=\"executor://lanes/\"");
     g_autofree char *fixture = fixture_of(result);
-    markup_attribute(out, "className", either(fixture, result->suite));
-    markup_attribute(out, "name", either(result->method, id->name));
+    xml_writer_attribute(out, "className", either(fixture, result->suite));
+    xml_writer_attribute(out, "name", either(result->method, id->name));
     g_string_append(out, " />\n    </UnitTest>\n");
 }
 
 static void append_entry(GString *out, const Identity *id)
 {
     g_string_append(out, "    <TestEntry");
-    markup_attribute(out, "testId", id->test.text);
-    markup_attribute(out, "executionId", id->execution.text);
+    xml_writer_attribute(out, "testId", id->test.text);
+    xml_writer_attribute(out, "executionId", id->execution.text);
     g_string_append(out, " testListId=\"" LIST_OF_UNLISTED "\" />\n");
 }
 
 static void start_file(Trx *trx)
 {
-    trx->run = hash_of("run", trx->digest->id);
+    trx->run = hash_of("run", trx->totals->id);
     append_head(spool_text(trx->file), trx);
 }
 
@@ -293,31 +294,31 @@ void trx_add(Trx *trx, const Event *event)
     append_entry(spool_text(trx->entries), &id);
 }
 
-static void append_run_info(GString *out, const Digest *digest, const char *outcome,
+static void append_run_info(GString *out, const Totals *totals, const char *outcome,
                             const char *text)
 {
     g_string_append(out, "      <RunInfo");
-    markup_attribute(out, "computerName", digest->machine);
-    markup_attribute(out, "outcome", outcome);
-    markup_time(out, "timestamp", digest->started_at + digest->usec);
+    xml_writer_attribute(out, "computerName", totals->machine);
+    xml_writer_attribute(out, "outcome", outcome);
+    xml_writer_time(out, "timestamp", totals->started_at + totals->usec);
     g_string_append(out, ">\n");
-    markup_element(out, 8, "Text", text);
+    xml_writer_element(out, 8, "Text", text);
     g_string_append(out, "      </RunInfo>\n");
 }
 
-static void append_run_infos(GString *out, const Digest *digest)
+static void append_run_infos(GString *out, const Totals *totals)
 {
     g_autoptr(GString) infos = g_string_new(NULL);
-    bool counts_say_it = digest->verdict == VERDICT_FAILED && digest->tally.failed > 0 &&
-                         text_is_empty(digest->reason);
-    if (digest->verdict != VERDICT_PASSED && !counts_say_it) {
-        g_autofree char *verdict = digest_verdict(digest);
-        append_run_info(infos, digest, "Error", verdict);
+    bool counts_say_it = totals->verdict == VERDICT_FAILED && totals->tally.failed > 0 &&
+                         text_is_empty(totals->reason);
+    if (totals->verdict != VERDICT_PASSED && !counts_say_it) {
+        g_autofree char *verdict = totals_verdict(totals);
+        append_run_info(infos, totals, "Error", verdict);
     }
-    for (size_t i = 0; i < digest->notices->len; i++) {
-        const NoticeDigest *notice = digest->notices->pdata[i];
+    for (size_t i = 0; i < totals->notices->len; i++) {
+        const NoticeSummary *notice = totals->notices->pdata[i];
         if (notice->level == NOTICE_WARNING)
-            append_run_info(infos, digest, "Warning", notice->text);
+            append_run_info(infos, totals, "Warning", notice->text);
     }
     if (infos->len > 0)
         g_string_append_printf(out, "    <RunInfos>\n%s    </RunInfos>\n", infos->str);
@@ -337,11 +338,11 @@ static void append_tail(GString *out, const Trx *trx)
         "\" failed=\"%" PRId64 "\" error=\"0\" timeout=\"0\" aborted=\"0\" inconclusive=\"0\""
         " passedButRunAborted=\"0\" notRunnable=\"0\" notExecuted=\"%" PRId64 "\""
         " disconnected=\"0\" warning=\"0\" completed=\"0\" inProgress=\"0\" pending=\"0\" />\n",
-        trx->digest->verdict == VERDICT_PASSED ? "Completed" : "Failed", tally_total(tally),
+        trx->totals->verdict == VERDICT_PASSED ? "Completed" : "Failed", tally_total(tally),
         tally_total(tally) - tally->skipped, tally->passed, tally->failed + tally->not_run,
         tally->skipped);
-    append_run_infos(out, trx->digest);
-    g_string_append_printf(out, "  </ResultSummary>\n%s</TestRun>\n", trx->stamps->tail->str);
+    append_run_infos(out, trx->totals);
+    g_string_append_printf(out, "  </ResultSummary>\n%s</TestRun>\n", trx->xml_events->tail->str);
 }
 
 void trx_finish(Trx *trx)

@@ -5,7 +5,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-static bool keep_attachment(Station *station, const char *location, Shelf *shelf, GError **error)
+static bool keep_attachment(Station *station, const char *location, AttachmentFolder *shelf,
+                            GError **error)
 {
     g_autofree char *path = g_str_has_prefix(location, "file://")
                                 ? g_uri_unescape_string(location + strlen("file://"), NULL)
@@ -18,11 +19,11 @@ static bool keep_attachment(Station *station, const char *location, Shelf *shelf
         path = g_strdup(location + strlen("file://"));
         fd = lane_open_path(station->lane, path, O_RDONLY | O_NONBLOCK);
     }
-    return shelf_copy(shelf, fd, path != NULL ? path : location, error);
+    return attachment_folder_copy(shelf, fd, path != NULL ? path : location, error);
 }
 
 void attachments_keep(Station *station, const char *test_name, const char *const *locations,
-                      Shelf *shelf)
+                      AttachmentFolder *shelf)
 {
     for (; locations != NULL && *locations != NULL; locations++) {
         g_autoptr(GError) error = NULL;

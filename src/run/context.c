@@ -22,7 +22,7 @@ void run_count_failures(Run *run, int64_t failed)
 void run_record(Run *run, const Event *event)
 {
     if (run->results != NULL)
-        results_on_event(event, run->results);
+        report_folder_on_event(event, run->results);
     if (run->journal != NULL)
         journal_on_event(event, run->journal);
     if (event->kind == EVENT_TEST_FINISHED && event->test_finished.adopted)
@@ -63,14 +63,14 @@ void run_emit(Run *run, Event *event)
 
 void run_restate(Run *run)
 {
-    run->tally = results_digest(run->results)->tally;
-    console_restate(run->console, results_digest(run->results));
+    run->tally = report_folder_totals(run->results)->tally;
+    console_restate(run->console, report_folder_totals(run->results));
 }
 
 void run_flush(Run *run)
 {
     if (run->results != NULL)
-        results_flush(run->results);
+        report_folder_flush(run->results);
     g_autoptr(GError) error = NULL;
     if (run->journal == NULL || journal_flush(run->journal, &error))
         return;
@@ -116,8 +116,8 @@ bool run_must_stop(Run *run)
     int64_t deadline = run->settings->run_timeout_usec;
     if (interrupt_name() != NULL) {
         run_stop(run, STOP_CANCELLED, "stopped by %s", interrupt_name());
-    } else if (run->results != NULL && results_error(run->results) != NULL) {
-        run_fail(run, results_error(run->results));
+    } else if (run->results != NULL && report_folder_error(run->results) != NULL) {
+        run_fail(run, report_folder_error(run->results));
     } else if (run->stop == STOP_NONE && deadline > 0 && run_now(run) >= deadline) {
         g_autofree char *limit = text_duration(deadline);
         run_stop(run, STOP_DEADLINE, "the run reached its limit of %s (--run-timeout)", limit);

@@ -6,9 +6,9 @@
 #include "lock/lock.h"
 #include "model/verdict.h"
 #include "project/dotnet.h"
-#include "report/console.h"
+#include "report/console/console.h"
+#include "report/folder.h"
 #include "report/journal.h"
-#include "report/results.h"
 #include "run/advice.h"
 #include "run/checklist.h"
 #include "run/run.h"
@@ -48,7 +48,7 @@ struct Run {
 
     /* Consumers of the events. All but the console may be NULL. */
     Console *console;
-    Results *results;
+    ReportFolder *results;
     Journal *journal;
     History *history;
     Advice *advice;

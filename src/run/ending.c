@@ -73,11 +73,12 @@ static RunFinished decide(const Run *run, char **out_reason)
 static void advise(Run *run)
 {
     bool can_split = !run_is_cautious(run);
-    g_autofree char *text = advice_text(
-        run->advice,
-        governor_is_auto(run) ? (int)MAX(run->cores, digest_lanes(results_digest(run->results)))
-                              : run->width,
-        run->split, can_split);
+    g_autofree char *text =
+        advice_text(run->advice,
+                    governor_is_auto(run)
+                        ? (int)MAX(run->cores, totals_lanes(report_folder_totals(run->results)))
+                        : run->width,
+                    run->split, can_split);
     if (text != NULL && run->stop == STOP_NONE && run->crew == NULL &&
         run->tally.failed < run->tally.passed)
         run_notice(run, NOTICE_ADVICE, "bounding-unit", "%s", text);
@@ -127,9 +128,9 @@ ExitCode run_end(Run *run, GError **error)
     run_flush(run);
 
     event.usec = run_now(run);
-    results_on_event(&event, run->results);
+    report_folder_on_event(&event, run->results);
     g_autoptr(GError) problem = NULL;
-    if (!results_finish(run->results, &problem) && finished->verdict != VERDICT_CANCELLED)
+    if (!report_folder_finish(run->results, &problem) && finished->verdict != VERDICT_CANCELLED)
         *finished = (RunFinished){VERDICT_ERROR, EXIT_SETUP, problem->message};
     if (run->journal != NULL) {
         journal_on_event(&event, run->journal);

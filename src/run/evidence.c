@@ -36,16 +36,16 @@ void evidence_hold_screen(Station *station)
     station->holds_screen = true;
 }
 
-static void take_screenshot(Station *station, Shelf *shelf)
+static void take_screenshot(Station *station, AttachmentFolder *shelf)
 {
     if (display_in_use(station) == NULL)
         return;
     station->screen_seen_at = 0;
     evidence_watch_screen(station);
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = shelf_place(shelf, "screen.png", &error);
+    g_autofree char *path = attachment_folder_new_path(shelf, "screen.png", &error);
     if (path != NULL && screen_write(&station->screen, path, &error))
-        shelf_add(shelf, path);
+        attachment_folder_add(shelf, path);
     else
         run_notice(station->run, NOTICE_WARNING, "attachment-lost", "no screenshot of lane %d: %s",
                    station->number, error->message);
@@ -112,7 +112,7 @@ static GArray *take_steps(Station *station, const HostResult *result)
 }
 
 Evidence evidence_gather(Station *station, const char *suite, const char *name,
-                         const HostResult *result, Shelf *shelf)
+                         const HostResult *result, AttachmentFolder *shelf)
 {
     GString *message = g_string_new(result->message), *output = g_string_new(result->output);
     g_autoptr(GArray) steps = take_steps(station, result);

@@ -1,6 +1,6 @@
 /* What a lane adds to a host's result: steps, a screenshot, and what it knows about the network. */
 #pragma once
-#include "report/shelf.h"
+#include "report/attachments.h"
 #include "run/station.h"
 
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
 
 /* Also emits a span for each step, and shelves a failure's screenshot. `name` is the result's. */
 Evidence evidence_gather(Station *station, const char *suite, const char *name,
-                         const HostResult *result, Shelf *shelf);
+                         const HostResult *result, AttachmentFolder *shelf);
 void evidence_clear(Evidence *evidence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 

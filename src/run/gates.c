@@ -135,7 +135,7 @@ static bool is_empty(const Subject *subject)
 static bool count_all_run(const Run *run, const Subject *subject, int64_t *out_count)
 {
     const char *label = subject->suite->label;
-    const Tally *own = &digest_suite(results_digest(run->results), label)->tally;
+    const Tally *own = &totals_suite(report_folder_totals(run->results), label)->tally;
     *out_count = run->crew != NULL ? crew_passed_in(run->crew, label)
                                    : (own->passed + own->failed + own->quarantined) / run->round;
     return run->crew != NULL ? crew_tally(run->crew) != NULL : run->request->shard.count <= 1;

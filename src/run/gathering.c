@@ -270,7 +270,7 @@ void gathering_finish(Run *run)
                    gathering->missing, text_plural(gathering->missing));
     for (size_t i = 0; i < run->subjects->len; i++)
         finish_subject(run, run->subjects->pdata[i]);
-    CoverageWritten written = results_write_coverage(run->results, gathering->sum);
+    CoverageWritten written = report_folder_write_coverage(run->results, gathering->sum);
     run_emit(run, &(Event){EVENT_COVERAGE_WRITTEN, .coverage_written = written});
     if (written.lines == 0 && gathering->reports > 0)
         run_notice(run, NOTICE_WARNING, "coverage",

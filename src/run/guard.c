@@ -25,7 +25,7 @@ void guard_start(Run *run)
                          path_inside(here, folder) == NULL;
         if (subject->suite->protocol != PROTOCOL_COMMAND)
             subject->fingerprint =
-                fingerprint_take(folder, with_data, results_folder(run->results));
+                fingerprint_take(folder, with_data, report_folder_path(run->results));
     }
 }
 

@@ -6,8 +6,8 @@
 GPtrArray *past_runs(const char *root, char ***out_news)
 {
     g_autofree char *state_folder = g_build_filename(root, WORKSPACE_STATE, NULL);
-    GPtrArray *runs = registry_list(state_folder);
-    *out_news = registry_mend(runs);
+    GPtrArray *runs = run_index_list(state_folder);
+    *out_news = run_index_rebuild(runs);
     return runs;
 }
 

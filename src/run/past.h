@@ -1,6 +1,6 @@
 /* What a run does about the runs before it. */
 #pragma once
-#include "report/registry.h"
+#include "report/run_index.h"
 #include "schedule/rerun.h"
 
 /* The KnownRuns of the work tree at `root`, after the reports of killed ones have been rebuilt.

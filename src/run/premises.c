@@ -14,8 +14,9 @@ static bool make_folder(Station *station, GError **error)
 {
     Run *run = station->run;
     g_autofree char *name = g_strdup_printf("lane-%d", station->number);
-    g_autofree char *folder = run->results != NULL ? results_subfolder(run->results, name, error)
-                                                   : g_build_filename(run->throwaway, name, NULL);
+    g_autofree char *folder = run->results != NULL
+                                  ? report_folder_subfolder(run->results, name, error)
+                                  : g_build_filename(run->throwaway, name, NULL);
     g_autofree char *artifacts = folder == NULL ? NULL : g_strconcat(folder, "/artifacts", NULL);
     if (folder == NULL || !folder_make(artifacts, error))
         return false;

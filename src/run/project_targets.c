@@ -176,7 +176,7 @@ static bool has_passed(const char *project, const char *assembly, void *data)
     const Run *run = data;
     for (size_t i = 0; i < run->suites->len; i++) {
         const Suite *suite = run->suites->pdata[i];
-        const SuiteDigest *results = digest_suite(results_digest(run->results), suite->label);
+        const SuiteTotals *results = totals_suite(report_folder_totals(run->results), suite->label);
         if (is_meant(suite, project, assembly) && results != NULL &&
             results->tally.failed + results->tally.not_run > 0)
             return false;

@@ -27,15 +27,15 @@ static GPtrArray *categories_of(const Test *test)
 
 /* A result holds only the start and the end of a long text, so a failure gets the whole as a file.
  */
-static void keep_whole(Run *run, Shelf *shelf, const char *name, const char *text)
+static void keep_whole(Run *run, AttachmentFolder *shelf, const char *name, const char *text)
 {
     if (text == NULL || strlen(text) <= OUTPUT_LIMIT)
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = shelf_place(shelf, name, &error);
+    g_autofree char *path = attachment_folder_new_path(shelf, name, &error);
     if (path != NULL &&
         g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error))
-        shelf_add(shelf, path);
+        attachment_folder_add(shelf, path);
     else
         run_notice(run, NOTICE_WARNING, "attachment-lost", "%s", error->message);
 }
@@ -45,7 +45,7 @@ static void emit_result(Run *run, int lane, Station *station, TestFinished finis
                         HostResult result)
 {
     g_auto(Evidence) evidence = {0};
-    g_auto(Shelf) shelf = {run->results};
+    g_auto(AttachmentFolder) shelf = {run->results};
     if (station != NULL && result_has_failed(&finished) && station->subject != NULL &&
         station->subject->suite->protocol != PROTOCOL_COMMAND) {
         keep_whole(run, &shelf, "message.txt", result.message);
@@ -61,7 +61,7 @@ static void emit_result(Run *run, int lane, Station *station, TestFinished finis
         finished.message = evidence.message;
         finished.output = evidence.output;
     }
-    finished.attachments = shelf_list(&shelf);
+    finished.attachments = attachment_folder_list(&shelf);
     run_emit(run, &(Event){EVENT_TEST_FINISHED, .lane = lane, .test_finished = finished});
 }
 

@@ -1,8 +1,8 @@
 #include "run/refusal.h"
 
 #include "project/workspace.h"
+#include "report/folder.h"
 #include "report/journal.h"
-#include "report/results.h"
 
 #include <unistd.h>
 
@@ -27,14 +27,14 @@ void run_retract_reports(const Settings *settings, Shard shard, const Outputs *o
         settings->results_folder != NULL ? settings->results_folder : DEFAULT_RESULTS_FOLDER;
     g_autofree char *id = run_id_new();
     RunStarted started = {id, g_get_real_time(), g_get_host_name(), "", shard.index, shard.count};
-    g_autoptr(Results) results =
-        results_are_idle(folder, &started) ? results_open(folder, &started, NULL) : NULL;
+    g_autoptr(ReportFolder) results =
+        report_folder_is_idle(folder, &started) ? report_folder_open(folder, &started, NULL) : NULL;
     if (results == NULL)
         return;
-    results_rename(results, outputs, NULL);
-    started.results_folder = results_folder(results);
+    report_folder_rename(results, outputs, NULL);
+    started.results_folder = report_folder_path(results);
     RunFinished finished = {VERDICT_ERROR, error_exit_code(reason), reason->message};
-    results_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
-    results_on_event(&(Event){EVENT_RUN_FINISHED, .run_finished = finished}, results);
-    results_finish(results, NULL);
+    report_folder_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
+    report_folder_on_event(&(Event){EVENT_RUN_FINISHED, .run_finished = finished}, results);
+    report_folder_finish(results, NULL);
 }

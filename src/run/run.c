@@ -52,7 +52,7 @@ static void run_clear(Run *run)
     g_clear_pointer(&run->project_targets, project_targets_free);
     g_clear_pointer(&run->crew, crew_free);
     g_clear_pointer(&run->gathering, gathering_free);
-    g_clear_pointer(&run->results, results_free);
+    g_clear_pointer(&run->results, report_folder_free);
     if (run->throwaway != NULL)
         tree_remove(run->throwaway);
     /* A slow reader of the console holds up neither a build nor `lanes wait`. */
@@ -102,7 +102,7 @@ static Past look_back(Run *run)
     g_autoptr(GPtrArray) runs = past_runs(run->root, &past.news);
     if (run->settings->failed)
         run->rerun = past_failures(runs, &past.no_rerun);
-    registry_prune(runs);
+    run_index_prune(runs);
     return past;
 }
 
@@ -110,7 +110,7 @@ static bool load(Run *run, SuiteReports **out_reports, GError **error)
 {
     if (out_reports == NULL)
         return subjects_load(run, error) && project_targets_configure(run, error);
-    return results_rename(run->results, &run->request->outputs, error) &&
+    return report_folder_rename(run->results, &run->request->outputs, error) &&
            gathering_check(run, error) && subjects_load(run, error) &&
            project_targets_configure(run, error) &&
            (*out_reports = suite_reports_plan(run, error)) != NULL && gathering_start(run, error);
@@ -158,7 +158,7 @@ static bool open_reports(Run *run, GError **error)
                           .replays = request->replay != NULL,
                           .options = request->rerun_options,
                           .folder = here};
-    run->results = results_open(folder, &started, error);
+    run->results = report_folder_open(folder, &started, error);
     if (run->results == NULL)
         return false;
     g_autoptr(GError) no_history = NULL;
@@ -173,10 +173,10 @@ static bool open_reports(Run *run, GError **error)
     run->advice = advice_new();
     run->is_reported = true;
 
-    started.results_folder = results_folder(run->results);
+    started.results_folder = report_folder_path(run->results);
     run_emit(run, &(Event){EVENT_RUN_STARTED, .run_started = started});
     g_autofree char *shown = path_for_display(started.results_folder);
-    if (results_moved(run->results))
+    if (report_folder_moved(run->results))
         run_notice(run, NOTICE_INFO, "results-moved",
                    "another run is using the results folder, so this one writes to %s", shown);
     if (no_history != NULL)
@@ -262,7 +262,7 @@ bool run_inquiry(const RunRequest *request, bool (*inquire)(Run *run, void *data
     run_init(&run, request, STDERR_FILENO);
     run.state_folder = workspace_state_folder(run.root, NULL);
     if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL ||
-        (run.results = results_open(run.throwaway, &(RunStarted){run.id}, error)) == NULL)
+        (run.results = report_folder_open(run.throwaway, &(RunStarted){run.id}, error)) == NULL)
         return false;
     g_auto(Past) past = look_back(&run);
     if (!prepare(&run, &past, NULL))

@@ -5,7 +5,7 @@
 #include "config/loggers.h"
 #include "report/cobertura.h"
 #include "report/event_log.h"
-#include "report/reports.h"
+#include "report/report_set.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -47,7 +47,7 @@ static char *path_in(const Run *run, const char *folder, const char *name)
     g_autofree char *full = g_canonicalize_filename(name, folder), *suffix = suffix_of(run);
     g_autofree char *parent = g_path_get_dirname(full), *base = g_path_get_basename(full);
     g_autofree char *resolved = path_resolve(parent);
-    return place_path((Place){resolved, suffix}, base);
+    return report_location_path((ReportLocation){resolved, suffix}, base);
 }
 
 /* NULL when the run's own report of that kind goes there. */
@@ -55,9 +55,9 @@ static char *own_path(const Run *run, const char *folder, OutputKind kind, const
 {
     const char *given = run->request->outputs.names[kind];
     g_autofree char *path = path_in(run, folder, name);
-    g_autofree char *usual = path_in(run, results_folder(run->results), usual_names[kind]);
+    g_autofree char *usual = path_in(run, report_folder_path(run->results), usual_names[kind]);
     g_autofree char *renamed =
-        given != NULL ? path_in(run, results_folder(run->results), given) : NULL;
+        given != NULL ? path_in(run, report_folder_path(run->results), given) : NULL;
     return g_str_equal(path, usual) || g_strcmp0(path, renamed) == 0 ? NULL
                                                                      : g_steal_pointer(&path);
 }
@@ -66,7 +66,7 @@ static char *own_path(const Run *run, const char *folder, OutputKind kind, const
 static const char *other_folder(const Run *run, const Suite *suite)
 {
     return run->settings->results_folder == NULL &&
-                   g_strcmp0(suite->results_folder, results_folder(run->results)) != 0
+                   g_strcmp0(suite->results_folder, report_folder_path(run->results)) != 0
                ? suite->results_folder
                : NULL;
 }
@@ -77,7 +77,7 @@ static char *folder_of(const Run *run, const Suite *suite)
         return g_strdup(suite->results_folder);
     if (run->settings->results_folder != NULL || suite->results_folder != NULL ||
         suite->project == NULL || suite->protocol != PROTOCOL_VSTEST)
-        return g_strdup(results_folder(run->results));
+        return g_strdup(report_folder_path(run->results));
     g_autofree char *parent = g_path_get_dirname(suite->project);
     return g_build_filename(parent, DEFAULT_RESULTS_FOLDER, NULL);
 }
@@ -174,7 +174,7 @@ SuiteReports *suite_reports_plan(Run *run, GError **error)
 
 typedef struct {
     const Wanted *wanted;
-    Reports *reports;
+    ReportSet *reports;
 } Feed;
 
 static void pass_on(const Event *event, void *data)
@@ -185,10 +185,10 @@ static void pass_on(const Event *event, void *data)
                                                              : NULL;
     if (label != NULL ? g_hash_table_contains(feed->wanted->labels, label)
                       : event->kind == EVENT_RUN_STARTED)
-        reports_on_event(event, feed->reports);
+        report_set_on_event(event, feed->reports);
 }
 
-static RunFinished verdict_of(const Run *run, const Digest *digest, char **out_reason)
+static RunFinished verdict_of(const Run *run, const Totals *digest, char **out_reason)
 {
     VerdictInput input = {run->stop,     run->stop_reason, run->error_code,
                           digest->tally, run->unaccounted, .may_be_empty = true};
@@ -198,17 +198,18 @@ static RunFinished verdict_of(const Run *run, const Digest *digest, char **out_r
 static bool write_one(const Run *run, const Wanted *wanted, const char *scratch, GError **error)
 {
     g_autofree char *suffix = suffix_of(run), *reason = NULL;
-    g_autofree char *log = place_path((Place){results_folder(run->results), suffix}, REPORT_EVENTS);
+    g_autofree char *log = report_location_path(
+        (ReportLocation){report_folder_path(run->results), suffix}, REPORT_EVENTS);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Digest) digest = digest_new(run->id);
-    g_autoptr(Reports) reports = reports_new((Place){scratch, ""}, digest, &problem);
+    g_autoptr(Totals) digest = totals_new(run->id);
+    g_autoptr(ReportSet) reports = report_set_new((ReportLocation){scratch, ""}, digest, &problem);
     if (!event_log_read(log, pass_on, &(Feed){wanted, reports}, error))
         return false;
     Event end = {EVENT_RUN_FINISHED, run_now(run),
                  .run_finished = verdict_of(run, digest, &reason)};
-    reports_on_event(&end, reports);
-    reports_complete(reports);
-    reports_publish(reports);
+    report_set_on_event(&end, reports);
+    report_set_complete(reports);
+    report_set_publish(reports);
     if (problem != NULL)
         return fail(error, EXIT_SETUP, "%s", problem->message);
     g_autofree char *written = g_build_filename(scratch, usual_names[wanted->kind], NULL);
@@ -226,7 +227,8 @@ void suite_reports_write(Run *run, const SuiteReports *reports)
     g_autofree char *scratch = g_dir_make_tmp("lanes-reports-XXXXXX", &error);
     for (size_t i = 0; error == NULL && i < reports->wanted->len; i++)
         if (write_one(run, reports->wanted->pdata[i], scratch, &error))
-            results_note_other_report(run->results, ((Wanted *)reports->wanted->pdata[i])->path);
+            report_folder_note_other_report(run->results,
+                                            ((Wanted *)reports->wanted->pdata[i])->path);
     if (scratch != NULL)
         tree_remove(scratch);
     if (error != NULL)
@@ -247,10 +249,10 @@ void suite_reports_write_coverage(Run *run, const char *path, const Coverage *co
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     g_autoptr(GError) error = NULL;
     if (folder_make(folder, &error)) {
-        g_autoptr(Spool) file = spool_new((Place){folder, ""}, name, SPOOL_REPORT, &error);
-        cobertura_write(file, coverage, results_digest(run->results));
+        g_autoptr(Spool) file = spool_new((ReportLocation){folder, ""}, name, SPOOL_REPORT, &error);
+        cobertura_write(file, coverage, report_folder_totals(run->results));
         spool_publish(file);
-        results_note_other_report(run->results, path);
+        report_folder_note_other_report(run->results, path);
     }
     if (error != NULL)
         run_fail(run, error);

@@ -49,9 +49,10 @@ static Coverage *read_report(const char *source, const char *file, bool side)
 static Coverage *write_and_read(Coverage *coverage)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Digest) digest = digest_new("run-1");
-    g_autoptr(Spool) file = spool_new((Place){folder, ""}, "out.xml", SPOOL_REPORT, &error);
-    cobertura_write(file, coverage, digest);
+    g_autoptr(Totals) totals = totals_new("run-1");
+    g_autoptr(Spool) file =
+        spool_new((ReportLocation){folder, ""}, "out.xml", SPOOL_REPORT, &error);
+    cobertura_write(file, coverage, totals);
     spool_publish(file);
     coverage_free(coverage);
     g_autofree char *path = g_build_filename(folder, "out.xml", NULL);

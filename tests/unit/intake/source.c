@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "report/results.h"
+#include "report/folder.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -25,10 +25,10 @@ static Tally write_shard(GHashTable *red)
 {
     g_autofree char *machine = random_text();
     RunStarted started = {"run-1", 1, machine, "out", 1, 2};
-    g_autoptr(Results) results = results_open("out", &started, NULL);
-    results_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
-    results_on_event(&(Event){EVENT_SHARE_PLANNED, .share_planned = {"s", "b", "p", 2, 9}},
-                     results);
+    g_autoptr(ReportFolder) results = report_folder_open("out", &started, NULL);
+    report_folder_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
+    report_folder_on_event(&(Event){EVENT_SHARE_PLANNED, .share_planned = {"s", "b", "p", 2, 9}},
+                           results);
     Tally tally = {0};
     for (int left = g_test_rand_int_range(0, 8); left > 0; left--) {
         g_autofree char *name = random_text(), *output = random_text();
@@ -43,15 +43,16 @@ static Tally write_shard(GHashTable *red)
                                g_test_rand_int_range(0, 1000000),
                                output,
                                .output = output};
-        results_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished = result}, results);
+        report_folder_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished = result}, results);
         tally_add(&tally, &result);
         if (result_is_red(&result))
             g_hash_table_add(red, g_strdup(name));
     }
-    results_on_event(&(Event){EVENT_RUN_FINISHED,
-                              .run_finished = {tally.failed > 0 ? VERDICT_FAILED : VERDICT_PASSED}},
-                     results);
-    g_assert_true(results_finish(results, NULL));
+    report_folder_on_event(
+        &(Event){EVENT_RUN_FINISHED,
+                 .run_finished = {tally.failed > 0 ? VERDICT_FAILED : VERDICT_PASSED}},
+        results);
+    g_assert_true(report_folder_finish(results, NULL));
     return tally;
 }
 

@@ -1,8 +1,8 @@
-#include "report/console.h"
+#include "report/console/console.h"
 
 #include "base/files.h"
 #include "events.h"
-#include "report/page.h"
+#include "report/console/text.h"
 
 #include <fcntl.h>
 #include <pty.h>
@@ -188,7 +188,7 @@ static void test_block_is_redrawn_on_ticks(void)
 static void test_block_fits(void)
 {
     g_autoptr(GRegex) escapes = g_regex_new("\033\\[[0-9;]*[A-Za-z]", 0, 0, NULL);
-    g_assert_cmpint(page_cells("a漢e\u0301\U0001F600"), ==, 6);
+    g_assert_cmpint(console_text_cells("a漢e\u0301\U0001F600"), ==, 6);
     for (int round = 0; round < 200; round++) {
         int rows = g_test_rand_int_range(1, 12);
         int columns = g_test_rand_int_range(1, 60);
@@ -204,7 +204,7 @@ static void test_block_fits(void)
         g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
         g_assert_cmpint(g_strv_length(lines), <=, rows);
         for (char **line = lines; *line != NULL; line++)
-            g_assert_cmpint(page_cells(*line), <, columns);
+            g_assert_cmpint(console_text_cells(*line), <, columns);
     }
 }
 

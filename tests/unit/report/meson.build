@@ -1,6 +1,6 @@
 tests = [
   'ci_log',
   'console',
-  'results',
+  'folder',
   'timings',
 ]

@@ -1,10 +1,10 @@
-#include "report/registry.h"
+#include "report/run_index.h"
 
 #include "base/files.h"
 #include "report/event_log.h"
+#include "report/folder.h"
 #include "report/journal.h"
-#include "report/reports.h"
-#include "report/results.h"
+#include "report/report_set.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static int by_id(const void *left, const void *right)
     return strcmp((*(KnownRun *const *)left)->id, (*(KnownRun *const *)right)->id);
 }
 
-GPtrArray *registry_list(const char *state_folder)
+GPtrArray *run_index_list(const char *state_folder)
 {
     GPtrArray *runs = g_ptr_array_new_with_free_func(known_run_free);
     g_autofree char *folder = g_build_filename(state_folder, JOURNAL_RUNS, NULL);
@@ -60,35 +60,35 @@ bool known_run_is_live(const KnownRun *run, pid_t *out_pid)
     return true;
 }
 
-static void add_event(const Event *event, void *digest)
+static void add_event(const Event *event, void *totals)
 {
-    digest_add(digest, event);
+    totals_add(totals, event);
 }
 
-Digest *known_run_digest(const KnownRun *run, GError **error)
+Totals *known_run_totals(const KnownRun *run, GError **error)
 {
-    g_autoptr(Digest) digest = digest_new(run->id);
-    if (!event_log_read(run->log, add_event, digest, error))
+    g_autoptr(Totals) totals = totals_new(run->id);
+    if (!event_log_read(run->log, add_event, totals, error))
         return NULL;
-    if (!digest->finished)
-        digest_abandon(digest);
-    return g_steal_pointer(&digest);
+    if (!totals->finished)
+        totals_abandon(totals);
+    return g_steal_pointer(&totals);
 }
 
-static char *mend(const KnownRun *run)
+static char *rebuild(const KnownRun *run)
 {
     g_autofree char *summary = g_build_filename(run->folder, REPORT_SUMMARY, NULL);
     if (known_run_is_live(run, NULL) || event_log_is_finished(run->log) ||
         access(summary, F_OK) == 0)
         return NULL;
     /* A log that cannot be read is another version's, or is damaged; neither has a cure here. */
-    g_autoptr(Digest) digest = known_run_digest(run, NULL);
-    if (digest == NULL || digest->results_folder[0] == '\0')
+    g_autoptr(Totals) totals = known_run_totals(run, NULL);
+    if (totals == NULL || totals->results_folder[0] == '\0')
         return NULL;
     g_autoptr(GError) error = NULL;
-    g_autofree char *suffix = shard_suffix(digest->shard, digest->shards);
-    if (!results_rebuild(digest->results_folder, suffix, &error) ||
-        !results_rebuild(run->folder, "", &error))
+    g_autofree char *suffix = shard_suffix(totals->shard, totals->shards);
+    if (!report_folder_rebuild(totals->results_folder, suffix, &error) ||
+        !report_folder_rebuild(run->folder, "", &error))
         return g_strdup_printf("run %s was killed, and its reports cannot be rebuilt: %s", run->id,
                                error->message);
     g_autofree char *shown = path_for_display(run->folder);
@@ -96,18 +96,18 @@ static char *mend(const KnownRun *run)
                            shown);
 }
 
-char **registry_mend(const GPtrArray *runs)
+char **run_index_rebuild(const GPtrArray *runs)
 {
-    g_autoptr(GStrvBuilder) news = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) notices = g_strv_builder_new();
     for (size_t i = 0; i < runs->len; i++) {
-        g_autofree char *sentence = mend(runs->pdata[i]);
+        g_autofree char *sentence = rebuild(runs->pdata[i]);
         if (sentence != NULL)
-            g_strv_builder_add(news, sentence);
+            g_strv_builder_add(notices, sentence);
     }
-    return g_strv_builder_end(news);
+    return g_strv_builder_end(notices);
 }
 
-void registry_prune(const GPtrArray *runs)
+void run_index_prune(const GPtrArray *runs)
 {
     int64_t newer_bytes = 0;
     for (size_t newer = 0; newer < runs->len; newer++) {

@@ -1,4 +1,4 @@
-#include "report/results.h"
+#include "report/folder.h"
 
 #include "base/files.h"
 #include "base/json.h"
@@ -134,24 +134,24 @@ static void assert_summary(const char *verdict, Tally tally)
     g_assert_cmpint(json_get_integer(summary, "not_run"), ==, tally.not_run);
 }
 
-static Results *open_run(int64_t selected)
+static ReportFolder *open_run(int64_t selected)
 {
-    Results *results = results_open("out", &(RunStarted){"run-1"}, NULL);
-    start_run(results_on_event, results, selected, selected);
+    ReportFolder *results = report_folder_open("out", &(RunStarted){"run-1"}, NULL);
+    start_run(report_folder_on_event, results, selected, selected);
     return results;
 }
 
-static void close_run(Results *results, Verdict verdict, const char *reason)
+static void close_run(ReportFolder *results, Verdict verdict, const char *reason)
 {
-    finish_run(results_on_event, results, verdict, reason);
-    g_assert_true(results_finish(results, NULL));
-    results_free(results);
+    finish_run(report_folder_on_event, results, verdict, reason);
+    g_assert_true(report_folder_finish(results, NULL));
+    report_folder_free(results);
 }
 
 static void run_one_pass(Verdict verdict, const char *reason)
 {
-    Results *results = open_run(1);
-    send_result(results_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
+    ReportFolder *results = open_run(1);
+    send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
     close_run(results, verdict, reason);
 }
 
@@ -164,7 +164,7 @@ static const char *random_text(void)
 
 static void test_reports_agree(void)
 {
-    Results *results = open_run(1500);
+    ReportFolder *results = open_run(1500);
     Tally tally = {0};
     for (int i = 0; i < 1500; i++) {
         const char *categories[] = {random_text(), NULL};
@@ -179,7 +179,7 @@ static void test_reports_agree(void)
         result->error_output = random_text();
         result->categories = categories;
         tally_add(&tally, result);
-        results_on_event(&event, results);
+        report_folder_on_event(&event, results);
     }
     close_run(results, VERDICT_FAILED, NULL);
     assert_xml_counts(tally.passed, tally.failed + tally.not_run, tally.skipped);
@@ -191,7 +191,7 @@ static void test_reports_agree(void)
 
 static void test_details(void)
 {
-    Results *results = open_run(2);
+    ReportFolder *results = open_run(2);
     Event event = result_event("Cart.Adds(1)", OUTCOME_PASSED);
     event.test_finished.display_name = "Adds(1)";
     event.test_finished.duration_usec = 25 * G_TIME_SPAN_HOUR;
@@ -199,8 +199,8 @@ static void test_details(void)
     event.test_finished.categories = (const char *[]){"Slow", NULL};
     event.test_finished.attachments =
         (const char *[]){"attachments/In/0f8fad5b-d9cb-469f-a165-70867728950e/a.png", NULL};
-    results_on_event(&event, results);
-    send_result(results_on_event, results, "Cart.Pays", OUTCOME_NOT_RUN, "the host died");
+    report_folder_on_event(&event, results);
+    send_result(report_folder_on_event, results, "Cart.Pays", OUTCOME_NOT_RUN, "the host died");
     close_run(results, VERDICT_INCOMPLETE, NULL);
 
     g_autofree char *trx = read_file("out/results.trx");
@@ -233,17 +233,17 @@ static void test_only_a_pass_is_green(void)
 
 static void test_opening_replaces_only_its_own(void)
 {
-    Results *first = open_run(0);
+    ReportFolder *first = open_run(0);
     write_file("out/lane-2/mine.txt", "");
     write_file("out/other/.lanes-run", "");
-    g_free(results_subfolder(first, "lane-1", NULL));
-    g_free(results_subfolder(first, "lane-2", NULL));
-    g_free(results_subfolder(first, "attachments", NULL));
+    g_free(report_folder_subfolder(first, "lane-1", NULL));
+    g_free(report_folder_subfolder(first, "lane-2", NULL));
+    g_free(report_folder_subfolder(first, "attachments", NULL));
     write_file("out/lane-1/log.txt", "");
     close_run(first, VERDICT_PASSED, NULL);
 
-    g_autoptr(Results) second = results_open("out", &(RunStarted){"run-2"}, NULL);
-    g_assert_false(results_moved(second));
+    g_autoptr(ReportFolder) second = report_folder_open("out", &(RunStarted){"run-2"}, NULL);
+    g_assert_false(report_folder_moved(second));
     assert_summary("incomplete", (Tally){0});
     assert_xml_counts(0, 1, 0);
     assert_file_holds("out/summary.json", "run-2");
@@ -255,11 +255,11 @@ static void test_opening_replaces_only_its_own(void)
 
 static void test_folder_in_use(void)
 {
-    g_autoptr(Results) first = open_run(1);
-    g_autoptr(Results) second = results_open("out", &(RunStarted){"run-2"}, NULL);
-    g_assert_true(results_moved(second));
-    g_assert_true(g_str_has_suffix(results_folder(second), "/out/run-2"));
-    g_assert_true(results_rebuild("out", "", NULL));
+    g_autoptr(ReportFolder) first = open_run(1);
+    g_autoptr(ReportFolder) second = report_folder_open("out", &(RunStarted){"run-2"}, NULL);
+    g_assert_true(report_folder_moved(second));
+    g_assert_true(g_str_has_suffix(report_folder_path(second), "/out/run-2"));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
     assert_summary("incomplete", (Tally){0});
     assert_file_holds("out/summary.json", "run-1");
 }
@@ -268,7 +268,7 @@ static void test_unusable_folder(void)
 {
     write_file("out", "");
     g_autoptr(GError) error = NULL;
-    g_assert_null(results_open("out", &(RunStarted){"run-1"}, &error));
+    g_assert_null(report_folder_open("out", &(RunStarted){"run-1"}, &error));
     g_assert_error(error, LANES_ERROR, EXIT_SETUP);
     assert_holds(error->message, "--results-directory");
 }
@@ -284,12 +284,12 @@ static void limit_file_size(rlim_t size)
 static void test_no_room_to_finish(void)
 {
     for (rlim_t room = 0; room < 1500; room += 100) {
-        g_autoptr(Results) results = open_run(1);
-        send_result(results_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
-        finish_run(results_on_event, results, VERDICT_PASSED, NULL);
+        g_autoptr(ReportFolder) results = open_run(1);
+        send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
+        finish_run(report_folder_on_event, results, VERDICT_PASSED, NULL);
         g_autoptr(GError) error = NULL;
         limit_file_size(room);
-        bool finished = results_finish(results, &error);
+        bool finished = report_folder_finish(results, &error);
         limit_file_size(RLIM_INFINITY);
         g_assert_false(finished);
         assert_holds(error->message, "cannot write");
@@ -301,14 +301,14 @@ static void test_no_room_to_finish(void)
 
 static void test_room_comes_back(void)
 {
-    g_autoptr(Results) results = open_run(1);
-    send_result(results_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
+    g_autoptr(ReportFolder) results = open_run(1);
+    send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
     limit_file_size(0);
-    results_flush(results);
+    report_folder_flush(results);
     limit_file_size(RLIM_INFINITY);
-    g_assert_nonnull(results_error(results));
-    finish_run(results_on_event, results, VERDICT_PASSED, NULL);
-    g_assert_false(results_finish(results, NULL));
+    g_assert_nonnull(report_folder_error(results));
+    finish_run(report_folder_on_event, results, VERDICT_PASSED, NULL);
+    g_assert_false(report_folder_finish(results, NULL));
     assert_xml_counts(0, 1, 0);
     assert_file_holds("out/summary.json", "cannot write");
 }
@@ -317,7 +317,7 @@ static void test_no_room_to_start(void)
 {
     run_one_pass(VERDICT_PASSED, NULL);
     limit_file_size(0);
-    Results *results = results_open("out", &(RunStarted){"run-2"}, NULL);
+    ReportFolder *results = report_folder_open("out", &(RunStarted){"run-2"}, NULL);
     limit_file_size(RLIM_INFINITY);
     g_assert_null(results);
     g_assert_cmpint(access("out/summary.json", F_OK), ==, -1);
@@ -327,33 +327,33 @@ static void test_no_room_to_start(void)
 
 static void test_rebuild(void)
 {
-    Results *results = open_run(5);
-    send_result(results_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
-    send_result(results_on_event, results, "Cart.Pays", OUTCOME_FAILED, "no money");
-    send_result(results_on_event, results, "Cart.Torn", OUTCOME_PASSED, NULL);
-    results_free(results);
+    ReportFolder *results = open_run(5);
+    send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
+    send_result(report_folder_on_event, results, "Cart.Pays", OUTCOME_FAILED, "no money");
+    send_result(report_folder_on_event, results, "Cart.Torn", OUTCOME_PASSED, NULL);
+    report_folder_free(results);
     g_autofree char *log = read_file("out/events.jsonl");
     g_assert_cmpint(truncate("out/events.jsonl", strlen(log) - 20), ==, 0);
 
-    g_assert_true(results_rebuild("out", "", NULL));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
     assert_summary("incomplete", (Tally){.passed = 1, .failed = 1, .not_run = 3});
     assert_xml_counts(1, 2, 0);
     assert_file_holds("out/results.trx", "no result for 3 of 5 selected tests");
     assert_file_holds("out/summary.json", "run-1");
 
     write_file("out/junit.xml", "edited");
-    g_assert_true(results_rebuild("out", "", NULL));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
     assert_file_holds("out/junit.xml", "edited");
 }
 
 static void test_nothing_to_rebuild(void)
 {
-    g_assert_true(results_rebuild("out", "", NULL));
-    results_free(results_open("out", &(RunStarted){"run-1"}, NULL));
-    g_assert_true(results_rebuild("out", "", NULL));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
+    report_folder_free(report_folder_open("out", &(RunStarted){"run-1"}, NULL));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
     assert_file_holds("out/summary.json", "run-1");
     run_one_pass(VERDICT_PASSED, NULL);
-    g_assert_true(results_rebuild("out", "", NULL));
+    g_assert_true(report_folder_rebuild("out", "", NULL));
     assert_summary("passed", (Tally){.passed = 1});
 }
 
@@ -366,7 +366,7 @@ static void test_damaged_log(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         write_file("out/events.jsonl", cases[i][0]);
         g_autoptr(GError) error = NULL;
-        g_assert_false(results_rebuild("out", "", &error));
+        g_assert_false(report_folder_rebuild("out", "", &error));
         assert_holds(error->message, cases[i][1]);
     }
 }

@@ -4,17 +4,18 @@
 #include "model/event.h"
 
 /* A comment that starts so holds a line of events.jsonl. */
-#define STAMP_PREFIX "lanes "
+#define XML_EVENT_PREFIX "lanes "
 
 /* Those about the run as a whole: up to its first result, and after that. */
 typedef struct {
     GString *head, *tail;
     bool has_results;
-} Stamps;
+} XmlEvents;
 
-void stamps_init(Stamps *stamps);
-void stamps_clear(Stamps *stamps);
-void stamps_add(Stamps *stamps, const Event *event);
+void xml_events_init(XmlEvents *xml_events);
+void xml_events_clear(XmlEvents *xml_events);
+void xml_events_add(XmlEvents *xml_events, const Event *event);
 
-/* Appends the stamp of a TEST_FINISHED, less its texts and files, unless the XML says it all. */
-void stamp_result(GString *out, const Event *event);
+/* Appends the event comment of a TEST_FINISHED, less its texts and files, unless the XML says it
+ * all. */
+void xml_events_append_result(GString *out, const Event *event);

@@ -16,22 +16,22 @@ typedef struct {
     bool colour;
     int width;  /* lines are cut to this many cells; 0 for no limit */
     int column; /* cells in the current line; kept only under a limit */
-} Page;
+} ConsoleText;
 
 /* Adds to the current line. Line breaks in the text are spelled out. */
-void page_add(Page *page, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void page_add_duration(Page *page, Style style, int64_t usec);
+void console_text_add(ConsoleText *out, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void console_text_add_duration(ConsoleText *out, Style style, int64_t usec);
 
 /* "5 passed, 1 failed", without the counts that are zero. */
-void page_add_tally(Page *page, const Tally *tally);
+void console_text_add_tally(ConsoleText *out, const Tally *tally);
 
-void page_end_line(Page *page);
+void console_text_end_line(ConsoleText *out);
 
 /* Adds every line of `text` behind `indent` blanks, without the empty lines around it. */
-void page_add_block(Page *page, Style style, int indent, const char *text);
+void console_text_add_block(ConsoleText *out, Style style, int indent, const char *text);
 
 /* Ends the current line with the first line of `text`, and adds the rest as a block. */
-void page_add_hanging(Page *page, Style style, int indent, const char *text);
+void console_text_add_hanging(ConsoleText *out, Style style, int indent, const char *text);
 
 /* The cells that printable text takes on a terminal. */
-int page_cells(const char *text);
+int console_text_cells(const char *text);

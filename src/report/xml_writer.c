@@ -1,4 +1,4 @@
-#include "report/markup.h"
+#include "report/xml_writer.h"
 
 #include "formats/xml.h"
 
@@ -7,7 +7,7 @@
 
 #define END_OF_YEAR_9999 INT64_C(253402300799999999)
 
-void markup_attribute(GString *out, const char *name, const char *value)
+void xml_writer_attribute(GString *out, const char *name, const char *value)
 {
     g_string_append_c(out, ' ');
     g_string_append(out, name);
@@ -16,7 +16,7 @@ void markup_attribute(GString *out, const char *name, const char *value)
     g_string_append_c(out, '"');
 }
 
-void markup_test_name(GString *out, const char *name, const char *value)
+void xml_writer_test_name(GString *out, const char *name, const char *value)
 {
     g_string_append_printf(out, " %s=\"", name);
     for (size_t length; value[length = strcspn(value, "\t\n\r")] != '\0'; value += length + 1) {
@@ -28,7 +28,7 @@ void markup_test_name(GString *out, const char *name, const char *value)
     g_string_append_c(out, '"');
 }
 
-void markup_time(GString *out, const char *name, int64_t usec)
+void xml_writer_time(GString *out, const char *name, int64_t usec)
 {
     usec = CLAMP(usec, 0, END_OF_YEAR_9999);
     time_t seconds = usec / G_USEC_PER_SEC;
@@ -38,7 +38,7 @@ void markup_time(GString *out, const char *name, int64_t usec)
     g_string_append_printf(out, " %s=\"%s.%06d0+00:00\"", name, date, (int)(usec % G_USEC_PER_SEC));
 }
 
-void markup_element(GString *out, int indent, const char *name, const char *text)
+void xml_writer_element(GString *out, int indent, const char *name, const char *text)
 {
     if (text_is_empty(text))
         return;

@@ -1,7 +1,7 @@
 /* The reports of one run, written beside the old ones until they are published. */
 #pragma once
-#include "report/digest.h"
 #include "report/spool.h"
+#include "report/totals.h"
 
 #define REPORT_TRX "results.trx"
 #define REPORT_JUNIT "junit.xml"
@@ -14,22 +14,22 @@
 /* The name of the failed entry by which an XML report says that a run did not pass. */
 #define REPORT_VERDICT_ENTRY "lanes run"
 
-typedef struct Reports Reports;
+typedef struct ReportSet ReportSet;
 
-/* One at a time in a place. Borrows `digest`, and adds each event to it. Failures go to `error`
+/* One at a time in a place. Borrows `totals`, and adds each event to it. Failures go to `error`
  * as report/spool.h says. */
-Reports *reports_new(Place place, Digest *digest, GError **error);
-void reports_free(Reports *reports);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reports, reports_free)
+ReportSet *report_set_new(ReportLocation location, Totals *totals, GError **error);
+void report_set_free(ReportSet *reports);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportSet, report_set_free)
 
-/* An EventSink; `data` is the Reports. */
-void reports_on_event(const Event *event, void *data);
+/* An EventSink; `data` is the ReportSet. */
+void report_set_on_event(const Event *event, void *data);
 
-/* Writes them all to their ends, with the digest's verdict. */
-void reports_complete(Reports *reports);
+/* Writes them all to their ends, with the totals's verdict. */
+void report_set_complete(ReportSet *reports);
 
 /* Puts completed reports in place, the summary last. */
-void reports_publish(Reports *reports);
+void report_set_publish(ReportSet *reports);
 
 /* Removes the reports that are in place, the summary first. */
-void reports_remove(Place place);
+void report_set_remove(ReportLocation location);

@@ -1,6 +1,6 @@
 /* The runs that have a journal in a state folder: live, finished or killed. */
 #pragma once
-#include "report/digest.h"
+#include "report/totals.h"
 
 #include <sys/types.h>
 
@@ -11,17 +11,17 @@ typedef struct {
 } KnownRun;
 
 /* Of KnownRun, oldest first. Empty when the folder does not exist. */
-GPtrArray *registry_list(const char *state_folder);
+GPtrArray *run_index_list(const char *state_folder);
 
 /* `out_pid` may be NULL. It gets 0 for a process in a namespace that is out of our sight. */
 bool known_run_is_live(const KnownRun *run, pid_t *out_pid);
 
 /* What the log of a run that is not live comes to; a killed run is incomplete. */
-Digest *known_run_digest(const KnownRun *run, GError **error);
+Totals *known_run_totals(const KnownRun *run, GError **error);
 
 /* Rebuilds the reports of the runs that were killed since the last call, in their results folders
  * and beside their journals. Returns a sentence about each. */
-char **registry_mend(const GPtrArray *runs);
+char **run_index_rebuild(const GPtrArray *runs);
 
 /* Makes room for one more: removes the oldest runs, past a count and a size. */
-void registry_prune(const GPtrArray *runs);
+void run_index_prune(const GPtrArray *runs);

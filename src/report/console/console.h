@@ -1,7 +1,7 @@
 /* A run as people see it: live on a terminal, plain lines elsewhere. */
 #pragma once
 #include "model/outputs.h"
-#include "report/digest.h"
+#include "report/totals.h"
 
 typedef struct Console Console;
 
@@ -17,8 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
 /* An EventSink; `data` is the Console. */
 void console_on_event(const Event *event, void *data);
 
-/* Takes the counts and the failures of its summary from another digest of the same run. */
-void console_restate(Console *console, const Digest *digest);
+/* Takes the counts and the failures of its summary from other totals of the same run. */
+void console_restate(Console *console, const Totals *totals);
 
 /* Call about ten times a second, with the time since the run started. */
 void console_tick(Console *console, int64_t usec);

@@ -1,4 +1,4 @@
-#include "report/live.h"
+#include "report/console/progress.h"
 
 #include "base/text.h"
 
@@ -13,8 +13,8 @@ typedef struct {
     int64_t since;
 } LaneView;
 
-struct Live {
-    const Digest *digest;
+struct ConsoleProgress {
+    const Totals *totals;
     GArray *lanes;
     int64_t ends_at; /* predicted; 0 when unknown */
 };
@@ -26,30 +26,30 @@ static void lane_view_clear(void *data)
     g_clear_pointer(&lane->test, g_free);
 }
 
-Live *live_new(const Digest *digest)
+ConsoleProgress *console_progress_new(const Totals *totals)
 {
-    Live *live = g_new0(Live, 1);
-    live->digest = digest;
-    live->lanes = g_array_new(false, false, sizeof(LaneView));
-    g_array_set_clear_func(live->lanes, lane_view_clear);
-    return live;
+    ConsoleProgress *progress = g_new0(ConsoleProgress, 1);
+    progress->totals = totals;
+    progress->lanes = g_array_new(false, false, sizeof(LaneView));
+    g_array_set_clear_func(progress->lanes, lane_view_clear);
+    return progress;
 }
 
-void live_free(Live *live)
+void console_progress_free(ConsoleProgress *progress)
 {
-    g_array_unref(live->lanes);
-    g_free(live);
+    g_array_unref(progress->lanes);
+    g_free(progress);
 }
 
-static LaneView *lane_for(Live *live, int64_t number)
+static LaneView *lane_for(ConsoleProgress *progress, int64_t number)
 {
     if (number < 1 || number > MAX_LANES)
         return NULL;
-    while (live->lanes->len < number) {
-        LaneView idle = {.number = live->lanes->len + 1};
-        g_array_append_val(live->lanes, idle);
+    while (progress->lanes->len < number) {
+        LaneView idle = {.number = progress->lanes->len + 1};
+        g_array_append_val(progress->lanes, idle);
     }
-    return &g_array_index(live->lanes, LaneView, number - 1);
+    return &g_array_index(progress->lanes, LaneView, number - 1);
 }
 
 static void show(LaneView *lane, const char *unit, const char *test, int64_t usec)
@@ -74,13 +74,13 @@ static void follow_lane(LaneView *lane, const Event *event)
         show(lane, text_is_empty(result->unit) ? result->suite : result->unit, NULL, event->usec);
 }
 
-void live_add(Live *live, const Event *event)
+void console_progress_add(ConsoleProgress *progress, const Event *event)
 {
     if (event->kind == EVENT_TESTS_SELECTED)
-        live->ends_at = event->usec + event->tests_selected.expected_usec;
+        progress->ends_at = event->usec + event->tests_selected.expected_usec;
     if (event->kind == EVENT_BATCH_FINISHED)
-        live->ends_at = event->usec + event->batch_finished.left_usec;
-    LaneView *lane = lane_for(live, event->lane);
+        progress->ends_at = event->usec + event->batch_finished.left_usec;
+    LaneView *lane = lane_for(progress, event->lane);
     if (lane != NULL)
         follow_lane(lane, event);
 }
@@ -93,34 +93,34 @@ static char *clock_text(int64_t usec)
                         : text_duration(seconds * G_USEC_PER_SEC);
 }
 
-void live_print_progress(const Live *live, Page *page, int64_t usec)
+void console_progress_print_line(const ConsoleProgress *progress, ConsoleText *out, int64_t usec)
 {
-    const Digest *digest = live->digest;
-    int64_t done = tally_total(&digest->tally) - digest->errors;
+    const Totals *totals = progress->totals;
+    int64_t done = tally_total(&totals->tally) - totals->errors;
     g_autofree char *elapsed = clock_text(usec);
-    page_add(page, STYLE_DIM, "[%s] ", elapsed);
-    page_add(page, STYLE_BOLD, "%" PRId64 "/%" PRId64, done,
-             MAX(done, digest->selection.selected * digest_rounds(digest)));
-    page_add(page, STYLE_PLAIN, "  ");
-    page_add_tally(page, &digest->tally);
-    if (live->ends_at - usec >= G_USEC_PER_SEC) {
-        g_autofree char *left = clock_text(live->ends_at - usec);
-        page_add(page, STYLE_DIM, "  about %s left", left);
+    console_text_add(out, STYLE_DIM, "[%s] ", elapsed);
+    console_text_add(out, STYLE_BOLD, "%" PRId64 "/%" PRId64, done,
+                     MAX(done, totals->selection.selected * totals_rounds(totals)));
+    console_text_add(out, STYLE_PLAIN, "  ");
+    console_text_add_tally(out, &totals->tally);
+    if (progress->ends_at - usec >= G_USEC_PER_SEC) {
+        g_autofree char *left = clock_text(progress->ends_at - usec);
+        console_text_add(out, STYLE_DIM, "  about %s left", left);
     }
-    page_end_line(page);
+    console_text_end_line(out);
 }
 
-static void print_lane(const LaneView *lane, Page *page, int64_t usec, int digits)
+static void print_lane(const LaneView *lane, ConsoleText *out, int64_t usec, int digits)
 {
-    page_add(page, STYLE_DIM, "  lane %-*d", digits, lane->number);
+    console_text_add(out, STYLE_DIM, "  lane %-*d", digits, lane->number);
     if (lane->unit == NULL) {
-        page_add(page, STYLE_DIM, "%9sidle", "");
+        console_text_add(out, STYLE_DIM, "%9sidle", "");
     } else {
         g_autofree char *elapsed = clock_text(usec - lane->since);
-        page_add(page, STYLE_DIM, "%7s  ", elapsed);
-        page_add(page, STYLE_PLAIN, "%s", lane->test != NULL ? lane->test : lane->unit);
+        console_text_add(out, STYLE_DIM, "%7s  ", elapsed);
+        console_text_add(out, STYLE_PLAIN, "%s", lane->test != NULL ? lane->test : lane->unit);
     }
-    page_end_line(page);
+    console_text_end_line(out);
 }
 
 static int by_number(const void *left, const void *right)
@@ -137,11 +137,12 @@ static int longest_running_first(const void *left, const void *right)
     return (a_since > b_since) - (a_since < b_since);
 }
 
-void live_print_block(const Live *live, Page *page, int64_t usec, int height)
+void console_progress_print_block(const ConsoleProgress *progress, ConsoleText *out, int64_t usec,
+                                  int height)
 {
-    int count = live->lanes->len;
+    int count = progress->lanes->len;
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(LaneView));
-    g_array_append_vals(shown, live->lanes->data, count);
+    g_array_append_vals(shown, progress->lanes->data, count);
     if (count > height - 1) {
         g_array_sort(shown, longest_running_first);
         g_array_set_size(shown, MAX(height - 2, 0));
@@ -149,11 +150,11 @@ void live_print_block(const Live *live, Page *page, int64_t usec, int height)
     }
     int digits = g_snprintf(NULL, 0, "%d", count);
     for (size_t i = 0; i < shown->len; i++)
-        print_lane(&g_array_index(shown, LaneView, i), page, usec, digits);
+        print_lane(&g_array_index(shown, LaneView, i), out, usec, digits);
     int hidden = count - (int)shown->len;
     if (hidden > 0 && height > 1) {
-        page_add(page, STYLE_DIM, "  and %d more lane%s", hidden, text_plural(hidden));
-        page_end_line(page);
+        console_text_add(out, STYLE_DIM, "  and %d more lane%s", hidden, text_plural(hidden));
+        console_text_end_line(out);
     }
-    live_print_progress(live, page, usec);
+    console_progress_print_line(progress, out, usec);
 }

@@ -1,7 +1,7 @@
-#include "report/aliases.h"
+#include "report/custom_names.h"
 
 #include "base/files.h"
-#include "report/reports.h"
+#include "report/report_set.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,52 +15,55 @@ static const char *const own_names[] = {[OUTPUT_TRX] = REPORT_TRX,
                                         REPORT_TIMINGS,
                                         REPORT_EVENTS};
 
-static bool is_taken(const Aliases *aliases, Place place, const char *path)
+static bool is_taken(const CustomNames *custom_names, ReportLocation location, const char *path)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(own_names); i++) {
-        g_autofree char *own = place_path(place, own_names[i]);
-        if (strcmp(own, path) == 0 || (i < OUTPUT_KINDS && g_strcmp0(aliases->given[i], path) == 0))
+        g_autofree char *own = report_location_path(location, own_names[i]);
+        if (strcmp(own, path) == 0 ||
+            (i < OUTPUT_KINDS && g_strcmp0(custom_names->given[i], path) == 0))
             return true;
     }
     return false;
 }
 
-static bool take(Aliases *aliases, Place place, OutputKind kind, const char *name, GError **error)
+static bool take(CustomNames *custom_names, ReportLocation location, OutputKind kind,
+                 const char *name, GError **error)
 {
-    g_autofree char *full = g_canonicalize_filename(name, place.folder);
+    g_autofree char *full = g_canonicalize_filename(name, location.folder);
     g_autofree char *parent = g_path_get_dirname(full), *base = g_path_get_basename(full);
     g_autofree char *folder = path_resolve(parent);
-    g_autofree char *path = place_path((Place){folder, place.suffix}, base);
-    if (strcmp(path, aliases->usual[kind]) == 0)
+    g_autofree char *path = report_location_path((ReportLocation){folder, location.suffix}, base);
+    if (strcmp(path, custom_names->usual[kind]) == 0)
         return true;
-    if (is_taken(aliases, place, path))
+    if (is_taken(custom_names, location, path))
         return fail(error, EXIT_USAGE, "%s is the name of another report; choose another for %s",
                     name, own_names[kind]);
     if (!folder_make(folder, error))
         return false;
     if ((unlink(path) != 0 && errno != ENOENT) || access(folder, W_OK) != 0)
         return fail_errno(error, EXIT_SETUP, "cannot write %s", path);
-    aliases->given[kind] = g_steal_pointer(&path);
+    custom_names->given[kind] = g_steal_pointer(&path);
     return true;
 }
 
-bool aliases_take(Aliases *aliases, Place place, const Outputs *outputs, GError **error)
+bool custom_names_take(CustomNames *custom_names, ReportLocation location, const Outputs *outputs,
+                       GError **error)
 {
-    aliases_clear(aliases);
+    custom_names_clear(custom_names);
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
-        aliases->usual[kind] = place_path(place, own_names[kind]);
+        custom_names->usual[kind] = report_location_path(location, own_names[kind]);
         if (outputs != NULL && outputs->names[kind] != NULL &&
-            !take(aliases, place, kind, outputs->names[kind], error))
+            !take(custom_names, location, kind, outputs->names[kind], error))
             return false;
     }
     return true;
 }
 
-void aliases_clear(Aliases *aliases)
+void custom_names_clear(CustomNames *custom_names)
 {
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
-        g_clear_pointer(&aliases->usual[kind], g_free);
-        g_clear_pointer(&aliases->given[kind], g_free);
+        g_clear_pointer(&custom_names->usual[kind], g_free);
+        g_clear_pointer(&custom_names->given[kind], g_free);
     }
 }
 
@@ -75,14 +78,14 @@ static bool move(const char *from, const char *to, GError **error)
            (unlink(from) == 0 || fail_errno(error, EXIT_SETUP, "cannot move %s", from));
 }
 
-bool aliases_apply(const Aliases *aliases, GError **error)
+bool custom_names_apply(const CustomNames *custom_names, GError **error)
 {
     bool has_moved = true;
     for (OutputKind kind = 0; has_moved && kind < OUTPUT_KINDS; kind++)
-        has_moved =
-            aliases->given[kind] == NULL || move(aliases->usual[kind], aliases->given[kind], error);
+        has_moved = custom_names->given[kind] == NULL ||
+                    move(custom_names->usual[kind], custom_names->given[kind], error);
     for (OutputKind kind = 0; !has_moved && kind < OUTPUT_KINDS; kind++)
-        if (aliases->given[kind] != NULL)
-            unlink(aliases->given[kind]);
+        if (custom_names->given[kind] != NULL)
+            unlink(custom_names->given[kind]);
     return has_moved;
 }

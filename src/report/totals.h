@@ -1,9 +1,9 @@
 /* What the events so far say about a run as a whole. Its size does not grow with the tests. */
 #pragma once
-#include "report/page.h"
+#include "report/console/text.h"
 
-#define DIGEST_MAX_FAILURES 100
-#define DIGEST_MAX_NOTICES 1000
+#define TOTALS_MAX_FAILURES 100
+#define TOTALS_MAX_NOTICES 1000
 
 typedef struct {
     char *label;
@@ -12,20 +12,20 @@ typedef struct {
     char *framework;        /* may be NULL */
     char *protocol;         /* may be NULL */
     Tally tally;
-} SuiteDigest;
+} SuiteTotals;
 
 typedef struct {
-    const SuiteDigest *suite;
+    const SuiteTotals *suite;
     char *name;
     FailureKind kind;
     bool flaky, fails_alone, quarantined;
-} FailureDigest;
+} FailureSummary;
 
 typedef struct {
     NoticeLevel level;
     char *code;
     char *text;
-} NoticeDigest;
+} NoticeSummary;
 
 typedef struct {
     char *id;
@@ -43,12 +43,12 @@ typedef struct {
     TestsSelected selection; /* of one round */
     int64_t round;
     int64_t last_lane; /* the highest that has had a batch */
-    GPtrArray *suites; /* of SuiteDigest, in the order found */
+    GPtrArray *suites; /* of SuiteTotals, in the order found */
     Tally tally;
     int64_t errors;      /* failures that are no test's own */
-    GPtrArray *failures; /* of FailureDigest: the first ones */
+    GPtrArray *failures; /* of FailureSummary: the first ones */
     GPtrArray *excused;  /* the same, of those that do not fail the run */
-    GPtrArray *notices;  /* of NoticeDigest: the first ones */
+    GPtrArray *notices;  /* of NoticeSummary: the first ones */
     int64_t notice_count;
     bool has_coverage;
     CoverageWritten coverage; /* without its file */
@@ -62,51 +62,51 @@ typedef struct {
 
     bool rebuilt;
     int64_t unaccounted; /* counted as not run, though no event names them */
-} Digest;
+} Totals;
 
 /* `id` holds until RUN_STARTED gives one. */
-Digest *digest_new(const char *id);
-void digest_free(Digest *digest);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+Totals *totals_new(const char *id);
+void totals_free(Totals *totals);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Totals, totals_free)
 
-void digest_add(Digest *digest, const Event *event);
+void totals_add(Totals *totals, const Event *event);
 
 /* Replaces its counts and failures with those of `other`. */
-void digest_take_results(Digest *digest, const Digest *other);
+void totals_take_results(Totals *totals, const Totals *other);
 
-/* Ends the digest of a killed run: the selected tests without a result count as not run. */
-void digest_abandon(Digest *digest);
+/* Ends the totals of a killed run: the selected tests without a result count as not run. */
+void totals_abandon(Totals *totals);
 
 /* "flaky", "fails alone too", "quarantined" or NULL. */
-const char *failure_label(const FailureDigest *failure);
+const char *failure_label(const FailureSummary *failure);
 
 /* How many lanes it has: with -j auto, those that it came to use. */
-static inline int64_t digest_lanes(const Digest *digest)
+static inline int64_t totals_lanes(const Totals *totals)
 {
-    return digest->selection.is_auto ? digest->last_lane : digest->selection.lanes;
+    return totals->selection.is_auto ? totals->last_lane : totals->selection.lanes;
 }
 
-static inline int64_t digest_rounds(const Digest *digest)
+static inline int64_t totals_rounds(const Totals *totals)
 {
-    return MAX(digest->round, 1);
+    return MAX(totals->round, 1);
 }
 
 /* The suite with that label, or NULL. */
-SuiteDigest *digest_suite(const Digest *digest, const char *label);
+SuiteTotals *totals_suite(const Totals *totals, const char *label);
 
 /* "lanes run ID", and then "shard 2/4" or "worker" for a part of a whole. */
-char *digest_title(const Digest *digest);
+char *totals_title(const Totals *totals);
 
 /* "81.2% of 1200 lines, 64.0% of 300 branches", or NULL. */
-char *digest_coverage(const Digest *digest);
+char *totals_coverage(const Totals *totals);
 
 const char *verdict_word(Verdict verdict);
 
 /* The verdict in words, then its reason: "Void: the binaries changed". */
-char *digest_verdict(const Digest *digest);
+char *totals_verdict(const Totals *totals);
 
 /* Ends the line with the id, the counts and the verdict of a run that is over. */
-void digest_print_outcome(const Digest *digest, Page *page);
+void totals_print_outcome(const Totals *totals, ConsoleText *out);
 
 /* A failed result's message, never empty, with "Not run: " before that of one that did not run. */
 char *result_problem(const TestFinished *result);

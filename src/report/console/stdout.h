@@ -4,21 +4,21 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct Outlet Outlet;
+typedef struct ConsoleStdout ConsoleStdout;
 
 /* `fd` stays the caller's, and keeps its flags. */
-Outlet *outlet_new(int fd);
-void outlet_free(Outlet *outlet);
+ConsoleStdout *console_stdout_new(int fd);
+void console_stdout_free(ConsoleStdout *output);
 
 /* Writes `text` after what is waiting, in one write where the reader has room. */
-void outlet_write(Outlet *outlet, const GString *text);
+void console_stdout_write(ConsoleStdout *output, const GString *text);
 
 /* Writes what the reader has room for. True when nothing is left waiting. */
-bool outlet_pump(Outlet *outlet);
+bool console_stdout_flush(ConsoleStdout *output);
 
 /* Whether so much is waiting that the caller should leave out what it can. */
-bool outlet_is_swamped(const Outlet *outlet);
+bool console_stdout_is_backed_up(const ConsoleStdout *output);
 
 /* Waits until all is written, or a signal comes, or the reader takes nothing for too long: a moment
  * if `hurried`, else seconds on a non-blocking descriptor, and for ever on a blocking one. */
-void outlet_drain(Outlet *outlet, bool hurried);
+void console_stdout_drain(ConsoleStdout *output, bool hurried);

@@ -1,4 +1,4 @@
-#include "report/reports.h"
+#include "report/report_set.h"
 
 #include "report/html.h"
 #include "report/junit.h"
@@ -8,38 +8,38 @@
 
 #include <unistd.h>
 
-struct Reports {
-    Digest *digest;
+struct ReportSet {
+    Totals *totals;
     Spool *trx_file;
     Spool *junit_file;
     Spool *timings_file;
     Spool *html_file;
     Spool *summary_file;
-    Stamps stamps;
+    XmlEvents xml_events;
     Timings *timings;
     Trx *trx;
     Junit *junit;
     Html *html;
 };
 
-Reports *reports_new(Place place, Digest *digest, GError **error)
+ReportSet *report_set_new(ReportLocation location, Totals *totals, GError **error)
 {
-    Reports *reports = g_new0(Reports, 1);
-    reports->digest = digest;
-    stamps_init(&reports->stamps);
-    reports->trx_file = spool_new(place, REPORT_TRX, SPOOL_REPORT, error);
-    reports->junit_file = spool_new(place, REPORT_JUNIT, SPOOL_REPORT, error);
-    reports->timings_file = spool_new(place, REPORT_TIMINGS, SPOOL_REPORT, error);
+    ReportSet *reports = g_new0(ReportSet, 1);
+    reports->totals = totals;
+    xml_events_init(&reports->xml_events);
+    reports->trx_file = spool_new(location, REPORT_TRX, SPOOL_REPORT, error);
+    reports->junit_file = spool_new(location, REPORT_JUNIT, SPOOL_REPORT, error);
+    reports->timings_file = spool_new(location, REPORT_TIMINGS, SPOOL_REPORT, error);
     reports->timings = timings_new();
-    reports->html_file = spool_new(place, REPORT_HTML, SPOOL_REPORT, error);
-    reports->html = html_new(reports->html_file, digest, place);
-    reports->summary_file = spool_new(place, REPORT_SUMMARY, SPOOL_REPORT, error);
-    reports->trx = trx_new(reports->trx_file, digest, &reports->stamps, place, error);
-    reports->junit = junit_new(reports->junit_file, digest, &reports->stamps, place, error);
+    reports->html_file = spool_new(location, REPORT_HTML, SPOOL_REPORT, error);
+    reports->html = html_new(reports->html_file, totals, location);
+    reports->summary_file = spool_new(location, REPORT_SUMMARY, SPOOL_REPORT, error);
+    reports->trx = trx_new(reports->trx_file, totals, &reports->xml_events, location, error);
+    reports->junit = junit_new(reports->junit_file, totals, &reports->xml_events, location, error);
     return reports;
 }
 
-void reports_free(Reports *reports)
+void report_set_free(ReportSet *reports)
 {
     if (reports == NULL)
         return;
@@ -52,21 +52,21 @@ void reports_free(Reports *reports)
     html_free(reports->html);
     spool_free(reports->html_file);
     spool_free(reports->summary_file);
-    stamps_clear(&reports->stamps);
+    xml_events_clear(&reports->xml_events);
     g_free(reports);
 }
 
-static void add_result(Reports *reports, const Event *event)
+static void add_result(ReportSet *reports, const Event *event)
 {
     trx_add(reports->trx, event);
     junit_add(reports->junit, event);
 }
 
-void reports_on_event(const Event *event, void *data)
+void report_set_on_event(const Event *event, void *data)
 {
-    Reports *reports = data;
-    digest_add(reports->digest, event);
-    stamps_add(&reports->stamps, event);
+    ReportSet *reports = data;
+    totals_add(reports->totals, event);
+    xml_events_add(&reports->xml_events, event);
     timings_add(reports->timings, event);
     html_add(reports->html, event);
     if (event->kind == EVENT_TEST_FINISHED)
@@ -74,10 +74,10 @@ void reports_on_event(const Event *event, void *data)
 }
 
 /* Most readers of XML look at the tests alone, so the run itself fails as one. */
-static void add_verdict(Reports *reports)
+static void add_verdict(ReportSet *reports)
 {
-    g_autofree char *verdict = digest_verdict(reports->digest);
-    Event event = {.kind = EVENT_TEST_FINISHED, .usec = reports->digest->usec};
+    g_autofree char *verdict = totals_verdict(reports->totals);
+    Event event = {.kind = EVENT_TEST_FINISHED, .usec = reports->totals->usec};
     event.test_finished = (TestFinished){
         .suite = "lanes",
         .name = REPORT_VERDICT_ENTRY,
@@ -86,21 +86,21 @@ static void add_verdict(Reports *reports)
         .failure = FAILURE_ERROR,
         .message = verdict,
     };
-    stamps_add(&reports->stamps, &event);
+    xml_events_add(&reports->xml_events, &event);
     add_result(reports, &event);
 }
 
-void reports_complete(Reports *reports)
+void report_set_complete(ReportSet *reports)
 {
-    const Digest *digest = reports->digest;
-    if (digest->verdict != VERDICT_PASSED &&
-        (digest->tally.failed == 0 || digest->rebuilt || digest->unaccounted > 0))
+    const Totals *totals = reports->totals;
+    if (totals->verdict != VERDICT_PASSED &&
+        (totals->tally.failed == 0 || totals->rebuilt || totals->unaccounted > 0))
         add_verdict(reports);
     trx_finish(reports->trx);
     junit_finish(reports->junit);
-    timings_append(spool_text(reports->timings_file), reports->timings, digest);
+    timings_append(spool_text(reports->timings_file), reports->timings, totals);
     html_finish(reports->html);
-    summary_append(spool_text(reports->summary_file), digest);
+    summary_append(spool_text(reports->summary_file), totals);
     spool_flush(reports->trx_file);
     spool_flush(reports->junit_file);
     spool_flush(reports->timings_file);
@@ -108,7 +108,7 @@ void reports_complete(Reports *reports)
     spool_flush(reports->summary_file);
 }
 
-void reports_publish(Reports *reports)
+void report_set_publish(ReportSet *reports)
 {
     spool_publish(reports->trx_file);
     spool_publish(reports->junit_file);
@@ -117,12 +117,12 @@ void reports_publish(Reports *reports)
     spool_publish(reports->summary_file);
 }
 
-void reports_remove(Place place)
+void report_set_remove(ReportLocation location)
 {
     static const char *const names[] = {REPORT_SUMMARY, REPORT_TRX, REPORT_JUNIT, REPORT_TIMINGS,
                                         REPORT_HTML};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = place_path(place, names[i]);
+        g_autofree char *path = report_location_path(location, names[i]);
         unlink(path);
     }
 }

@@ -1,11 +1,11 @@
-#include "report/console.h"
+#include "report/console/console.h"
 
 #include "base/text.h"
 #include "report/annotations.h"
 #include "report/ci_log.h"
-#include "report/live.h"
-#include "report/outlet.h"
-#include "report/story.h"
+#include "report/console/lines.h"
+#include "report/console/progress.h"
+#include "report/console/stdout.h"
 
 #include <inttypes.h>
 #include <sys/ioctl.h>
@@ -21,10 +21,10 @@ struct Console {
     int fd;
     bool terminal;
     bool colour;
-    Outlet *outlet;
-    Digest *digest;
-    Story *story;
-    Live *live;
+    ConsoleStdout *output;
+    Totals *totals;
+    ConsoleLines *lines;
+    ConsoleProgress *progress;
     Annotations *annotations; /* on a CI service that has them */
     GString *block; /* as it is on the screen, above the cursor; empty when there is none */
     bool after_blank_line;
@@ -39,48 +39,48 @@ Console *console_new(int fd, Verbosity verbosity)
     console->terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
                         text_is_empty(g_getenv("CI")) && ci_service() == CI_NONE;
     console->colour = console->terminal && text_is_empty(g_getenv("NO_COLOR"));
-    console->outlet = outlet_new(fd);
-    console->digest = digest_new("");
-    console->story = story_new(console->digest, verbosity);
-    console->live = live_new(console->digest);
+    console->output = console_stdout_new(fd);
+    console->totals = totals_new("");
+    console->lines = console_lines_new(console->totals, verbosity);
+    console->progress = console_progress_new(console->totals);
     console->annotations = ci_service() != CI_NONE ? annotations_new() : NULL;
     console->block = g_string_new(NULL);
     console->after_blank_line = true;
     return console;
 }
 
-static void append_move_to_block(GString *out, const Console *console)
+static void append_move_to_block(GString *buffer, const Console *console)
 {
     int lines = 0;
     for (const char *at = console->block->str; *at != '\0'; at++)
         lines += *at == '\n';
     /* The return comes first, since the terminal may have echoed a key. */
     if (lines > 0)
-        g_string_append_printf(out, "\r\033[%dA", lines);
+        g_string_append_printf(buffer, "\r\033[%dA", lines);
 }
 
 /* Prints where the block was. The next tick draws that again. */
 static void print(Console *console, const char *text)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
-    append_move_to_block(out, console);
-    if (out->len > 0)
-        g_string_append(out, ERASE_BELOW);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    append_move_to_block(buffer, console);
+    if (buffer->len > 0)
+        g_string_append(buffer, ERASE_BELOW);
     g_string_truncate(console->block, 0);
     if (console->left_out > 0)
-        g_string_append_printf(out,
+        g_string_append_printf(buffer,
                                "warning: %" PRId64 " message%s left out here, since the output was "
                                "not being read; the reports have every result\n",
                                console->left_out, text_plural(console->left_out));
     console->left_out = 0;
-    g_string_append(out, text + (console->after_blank_line && text[0] == '\n'));
+    g_string_append(buffer, text + (console->after_blank_line && text[0] == '\n'));
     console->after_blank_line = g_str_has_suffix(text, "\n\n");
-    outlet_write(console->outlet, out);
+    console_stdout_write(console->output, buffer);
 }
 
 void console_set_verbosity(Console *console, Verbosity verbosity)
 {
-    story_set_verbosity(console->story, verbosity);
+    console_lines_set_verbosity(console->lines, verbosity);
 }
 
 void console_free(Console *console)
@@ -88,12 +88,12 @@ void console_free(Console *console)
     if (console == NULL)
         return;
     print(console, "");
-    outlet_drain(console->outlet, console->digest->verdict == VERDICT_CANCELLED);
-    outlet_free(console->outlet);
-    story_free(console->story);
-    live_free(console->live);
+    console_stdout_drain(console->output, console->totals->verdict == VERDICT_CANCELLED);
+    console_stdout_free(console->output);
+    console_lines_free(console->lines);
+    console_progress_free(console->progress);
     g_clear_pointer(&console->annotations, annotations_free);
-    digest_free(console->digest);
+    totals_free(console->totals);
     g_string_free(console->block, true);
     g_free(console);
 }
@@ -101,30 +101,30 @@ void console_free(Console *console)
 void console_on_event(const Event *event, void *data)
 {
     Console *console = data;
-    digest_add(console->digest, event);
-    live_add(console->live, event);
+    totals_add(console->totals, event);
+    console_progress_add(console->progress, event);
     if (event->kind == EVENT_TESTS_SELECTED)
         console->progress_at = event->usec;
 
     g_autoptr(GString) text = g_string_new(NULL);
-    story_tell(console->story, &(Page){text, console->colour}, event);
+    console_lines_print(console->lines, &(ConsoleText){text, console->colour}, event);
     if (text->len > 0)
         ci_log_disarm(text);
     if (console->annotations != NULL && event->kind == EVENT_TEST_FINISHED)
         annotations_add(console->annotations, &event->test_finished);
     if (console->annotations != NULL && event->kind == EVENT_RUN_FINISHED)
-        annotations_finish(console->annotations, console->digest, text);
+        annotations_finish(console->annotations, console->totals, text);
     if (text->len == 0)
         return;
-    if (event->kind != EVENT_RUN_FINISHED && outlet_is_swamped(console->outlet))
+    if (event->kind != EVENT_RUN_FINISHED && console_stdout_is_backed_up(console->output))
         console->left_out++;
     else
         print(console, text->str);
 }
 
-void console_restate(Console *console, const Digest *digest)
+void console_restate(Console *console, const Totals *totals)
 {
-    digest_take_results(console->digest, digest);
+    totals_take_results(console->totals, totals);
 }
 
 static struct winsize terminal_size(int fd)
@@ -141,42 +141,42 @@ static void draw_block(Console *console, int64_t usec)
 {
     struct winsize size = terminal_size(console->fd);
     g_autoptr(GString) block = g_string_new(NULL);
-    Page page = {block, console->colour, size.ws_col - 1};
+    ConsoleText out = {block, console->colour, size.ws_col - 1};
     int height = MIN(size.ws_row - 1, MAX_BLOCK_HEIGHT);
     if (height > 2 && !console->after_blank_line) {
-        page_end_line(&page);
+        console_text_end_line(&out);
         height--;
     }
-    if (height > 0 && page.width > 0)
-        live_print_block(console->live, &page, usec, height);
+    if (height > 0 && out.width > 0)
+        console_progress_print_block(console->progress, &out, usec, height);
     if (g_string_equal(block, console->block))
         return;
 
     /* Line by line over the old block, since erasing it first flickers. */
-    g_autoptr(GString) out = g_string_new(NULL);
-    append_move_to_block(out, console);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    append_move_to_block(buffer, console);
     for (size_t i = 0; i < block->len; i++) {
         if (i == 0 || block->str[i - 1] == '\n')
-            g_string_append(out, ERASE_LINE);
-        g_string_append_c(out, block->str[i]);
+            g_string_append(buffer, ERASE_LINE);
+        g_string_append_c(buffer, block->str[i]);
     }
-    g_string_append(out, ERASE_BELOW);
+    g_string_append(buffer, ERASE_BELOW);
     g_string_assign(console->block, block->str);
-    outlet_write(console->outlet, out);
+    console_stdout_write(console->output, buffer);
 }
 
 void console_tick(Console *console, int64_t usec)
 {
     /* A reader that is behind gets no progress: it would be stale by the time that it is read. */
-    if (!outlet_pump(console->outlet) || !console->digest->has_selection ||
-        console->digest->finished)
+    if (!console_stdout_flush(console->output) || !console->totals->has_selection ||
+        console->totals->finished)
         return;
     if (console->terminal) {
         draw_block(console, usec);
     } else if (usec - console->progress_at >= PROGRESS_INTERVAL_USEC) {
         console->progress_at = usec;
         g_autoptr(GString) line = g_string_new(NULL);
-        live_print_progress(console->live, &(Page){line}, usec);
+        console_progress_print_line(console->progress, &(ConsoleText){line}, usec);
         ci_log_disarm(line);
         print(console, line->str);
     }

@@ -1,19 +1,19 @@
-#include "report/stamps.h"
+#include "report/xml_events.h"
 
 #include "formats/event_json.h"
 
-void stamps_init(Stamps *stamps)
+void xml_events_init(XmlEvents *xml_events)
 {
-    *stamps = (Stamps){g_string_new(NULL), g_string_new(NULL)};
+    *xml_events = (XmlEvents){g_string_new(NULL), g_string_new(NULL)};
 }
 
-void stamps_clear(Stamps *stamps)
+void xml_events_clear(XmlEvents *xml_events)
 {
-    g_string_free(stamps->head, true);
-    g_string_free(stamps->tail, true);
+    g_string_free(xml_events->head, true);
+    g_string_free(xml_events->tail, true);
 }
 
-static void append_stamp(GString *out, int indent, const Event *event)
+static void append_xml_event(GString *out, int indent, const Event *event)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     event_json_append(line, event);
@@ -23,14 +23,14 @@ static void append_stamp(GString *out, int indent, const Event *event)
     g_string_replace(line, "&#", "\\u0026#", 0); /* which the reader would defuse */
     g_string_replace(line, "\xEF\xBF\xBE", "\\uFFFE", 0);
     g_string_replace(line, "\xEF\xBF\xBF", "\\uFFFF", 0);
-    g_string_append_printf(out, "%*s<!--" STAMP_PREFIX "%s-->\n", indent, "", line->str);
+    g_string_append_printf(out, "%*s<!--" XML_EVENT_PREFIX "%s-->\n", indent, "", line->str);
 }
 
-void stamps_add(Stamps *stamps, const Event *event)
+void xml_events_add(XmlEvents *xml_events, const Event *event)
 {
     switch (event->kind) {
     case EVENT_TEST_FINISHED:
-        stamps->has_results = true;
+        xml_events->has_results = true;
         break;
     case EVENT_RUN_STARTED:
     case EVENT_SUITE_FOUND:
@@ -40,14 +40,14 @@ void stamps_add(Stamps *stamps, const Event *event)
     case EVENT_SOURCE_MERGED:
     case EVENT_COVERAGE_WRITTEN:
     case EVENT_RUN_FINISHED:
-        append_stamp(stamps->has_results ? stamps->tail : stamps->head, 2, event);
+        append_xml_event(xml_events->has_results ? xml_events->tail : xml_events->head, 2, event);
         break;
     default:
         break;
     }
 }
 
-void stamp_result(GString *out, const Event *event)
+void xml_events_append_result(GString *out, const Event *event)
 {
     Event slim = *event;
     TestFinished *result = &slim.test_finished;
@@ -55,5 +55,5 @@ void stamp_result(GString *out, const Event *event)
         return;
     result->message = result->stack = result->output = result->error_output = NULL;
     result->attachments = result->categories = NULL;
-    append_stamp(out, 6, &slim);
+    append_xml_event(out, 6, &slim);
 }

@@ -3,16 +3,16 @@
 #include <glib.h>
 #include <stdint.h>
 
-#define MARKUP_DECLARATION "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
+#define XML_WRITER_DECLARATION "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
 
 /* Appends ` name="value"`. */
-void markup_attribute(GString *out, const char *name, const char *value);
+void xml_writer_attribute(GString *out, const char *name, const char *value);
 
 /* The same for a test's name in a TRX, which keeps its tabs and line breaks as VSTest's does. */
-void markup_test_name(GString *out, const char *name, const char *value);
+void xml_writer_test_name(GString *out, const char *name, const char *value);
 
 /* The same for a time since the epoch. Always as wide: 2026-01-02T03:04:05.0000000+00:00. */
-void markup_time(GString *out, const char *name, int64_t usec);
+void xml_writer_time(GString *out, const char *name, int64_t usec);
 
 /* Appends an indented element that holds `text`, or nothing when that is empty. */
-void markup_element(GString *out, int indent, const char *name, const char *text);
+void xml_writer_element(GString *out, int indent, const char *name, const char *text);
