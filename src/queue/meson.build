@@ -1,6 +1,6 @@
 uses = ['model']
 sources = files(
-  'link.c',
+  'connection.c',
   'queue.c',
   'url.c',
 )

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "queue/link.h"
+#include "queue/connection.h"
 
 #include <inttypes.h>
 
@@ -21,12 +21,12 @@ enum {
 extern const char queue_lua[];
 
 struct Queue {
-    QueueTerms terms;
+    QueueConfig config;
     const QueueListener *listener;
     void *data;
-    Link *link;
+    QueueConnection *connection;
     char *key, *name;
-    QueueNews news;
+    QueueStatus status;
 
     json_t *held;     /* a set of the claimed units that are not settled */
     json_t *outbox;   /* name -> piece, until it is settled */
@@ -44,16 +44,16 @@ struct Queue {
     int64_t alive;
 };
 
-Queue *queue_new(const QueueTerms *terms, const QueueListener *listener, void *data)
+Queue *queue_new(const QueueConfig *config, const QueueListener *listener, void *data)
 {
     Queue *queue = g_new(Queue, 1);
     /* The braces keep a run's keys on one node of a cluster. */
-    *queue = (Queue){*terms,
+    *queue = (Queue){*config,
                      listener,
                      data,
-                     link_new(terms->url, queue_lua, listener->changed, data),
-                     g_strconcat(terms->url->prefix, "{", terms->key, "}:", NULL),
-                     g_strconcat(terms->worker, " on ", terms->machine, NULL),
+                     queue_connection_new(config->url, queue_lua, listener->changed, data),
+                     g_strconcat(config->url->prefix, "{", config->key, "}:", NULL),
+                     g_strconcat(config->worker, " on ", config->machine, NULL),
                      .held = json_object(),
                      .outbox = json_object(),
                      .accepted = json_object(),
@@ -65,21 +65,22 @@ Queue *queue_new(const QueueTerms *terms, const QueueListener *listener, void *d
 
 void queue_free(Queue *queue)
 {
-    json_t *values[] = {queue->terms.lines, queue->terms.seed, queue->held,          queue->outbox,
-                        queue->accepted,    queue->failures,   queue->news.passed_in};
+    json_t *values[] = {queue->config.groups,   queue->config.seed, queue->held,
+                        queue->outbox,          queue->accepted,    queue->failures,
+                        queue->status.passed_in};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         json_decref(values[i]);
-    link_free(queue->link);
-    g_strfreev(queue->news.workers);
+    queue_connection_free(queue->connection);
+    g_strfreev(queue->status.workers);
     g_free(queue->key);
     g_free(queue->name);
     g_free(queue->cursor);
     g_free(queue);
 }
 
-const QueueNews *queue_news(const Queue *queue)
+const QueueStatus *queue_status(const Queue *queue)
 {
-    return &queue->news;
+    return &queue->status;
 }
 
 void queue_hand_in(Queue *queue, const char *piece, const Tally *tally, const char *events)
@@ -104,7 +105,7 @@ bool queue_is_settled(const Queue *queue)
 bool queue_is_due(const Queue *queue, WorkerStage stage, bool has_wants, int64_t now)
 {
     int64_t since = now - queue->sent_at;
-    if (queue->is_waiting || queue->news.is_over)
+    if (queue->is_waiting || queue->status.is_over)
         return false;
     if (queue->failing_since != 0)
         return since >= RETRY_USEC;
@@ -112,7 +113,7 @@ bool queue_is_due(const Queue *queue, WorkerStage stage, bool has_wants, int64_t
         !queue_is_settled(queue) || json_array_size(queue->failures) > 0 ||
         strcmp(queue->cursor, "0") != 0 || (has_wants && !queue->was_refused_work))
         return true;
-    int64_t heartbeat = MIN(HEARTBEAT_USEC, queue->terms.timeout_usec / 4);
+    int64_t heartbeat = MIN(HEARTBEAT_USEC, queue->config.timeout_usec / 4);
     bool is_polling = has_wants || stage == WORKER_FINISHED;
     return since >= (is_polling
                          ? MIN(POLL_USEC * MAX(queue->alive / WORKERS_PER_POLL, 1), heartbeat)
@@ -140,39 +141,39 @@ static json_t *next_pieces(const Queue *queue)
     return pieces;
 }
 
-void queue_send(Queue *queue, const Wishes *wishes, int64_t now)
+void queue_send(Queue *queue, const QueueRequest *request, int64_t now)
 {
     static const char *const stages[] = {"working", "finished", "left"};
-    const QueueTerms *terms = &queue->terms;
+    const QueueConfig *config = &queue->config;
     json_t *pieces = next_pieces(queue);
     queue->stage =
-        json_array_size(pieces) < json_object_size(queue->outbox) ? WORKER_WORKING : wishes->stage;
-    g_autoptr(json_t) request = json_pack(
+        json_array_size(pieces) < json_object_size(queue->outbox) ? WORKER_WORKING : request->stage;
+    g_autoptr(json_t) message = json_pack(
         "{s:s, s:i, s:I, s:b, s:{s:i, s:s, s:s, s:s, s:s, s:s}, "
         "s:s, s:o, s:o, s:I, s:I, s:b, s:o, s:O, s:s, s:b}",
-        "worker", terms->worker, "lanes", terms->lanes, "timeout_ms",
-        (json_int_t)terms->timeout_usec / 1000, "has_joined", queue->news.has_joined, "identity",
-        "version", QUEUE_VERSION, "owner", terms->better_key != NULL ? terms->worker : "",
-        "binaries", terms->share.binaries, "selection", terms->share.selection, "inputs",
-        terms->share.inputs != NULL ? terms->share.inputs : "", "plan", terms->share.plan, "stage",
-        stages[queue->stage], "wants", wishes->wants, "busy", wishes->busy, "least",
-        (json_int_t)wishes->least, "most", (json_int_t)wishes->most, "drains", wishes->drains,
+        "worker", config->worker, "lanes", config->lanes, "timeout_ms",
+        (json_int_t)config->timeout_usec / 1000, "has_joined", queue->status.has_joined, "identity",
+        "version", QUEUE_VERSION, "owner", config->better_key != NULL ? config->worker : "",
+        "binaries", config->share.binaries, "selection", config->share.selection, "inputs",
+        config->share.inputs != NULL ? config->share.inputs : "", "plan", config->share.plan,
+        "stage", stages[queue->stage], "wants", request->wants, "busy", request->busy, "least",
+        (json_int_t)request->least, "most", (json_int_t)request->most, "drains", request->drains,
         "pieces", pieces, "failures", queue->failures, "cursor", queue->cursor, "adopts_all",
         !queue->has_run_unit);
     if (queue->needs_seed) {
-        json_object_set(request, "lines", terms->lines);
-        json_object_set(request, "seed", terms->seed);
+        json_object_set(message, "lines", config->groups);
+        json_object_set(message, "seed", config->seed);
     }
     if (queue->needs_resync)
-        json_object_set_new(request, "resync",
+        json_object_set_new(message, "resync",
                             json_pack("{s:o, s:o, s:o}", "name", json_text(queue->name), "held",
                                       keys_of(queue->held), "accepted", keys_of(queue->accepted)));
-    g_autofree char *text = json_dumps(request, JSON_COMPACT);
-    queue->sent_wants = json_array_size(wishes->wants);
+    g_autofree char *text = json_dumps(message, JSON_COMPACT);
+    queue->sent_wants = json_array_size(request->wants);
     queue->sent_failures = json_array_size(queue->failures);
     queue->sent_at = now;
     queue->is_waiting = true;
-    link_call(queue->link, queue->key, text, now);
+    queue_connection_call(queue->connection, queue->key, text, now);
 }
 
 /* Lua writes an empty list as {}, for which jansson's array functions give nothing too. */
@@ -250,22 +251,22 @@ static void take_bequest(Queue *queue, const json_t *answer)
     FOR_EACH_IN(workers, i)
     if (json_is_string(json_array_get(workers, i)))
         g_strv_builder_add(names, json_string_value(json_array_get(workers, i)));
-    queue->news.workers = g_strv_builder_end(names);
-    queue->news.is_over = true;
+    queue->status.workers = g_strv_builder_end(names);
+    queue->status.is_over = true;
 }
 
 static void take_answer(Queue *queue, const json_t *answer)
 {
-    QueueNews *news = &queue->news;
-    news->has_joined = true;
-    news->is_drained = json_get_bool(answer, "is_drained");
-    news->is_dry = queue->sent_wants > 0 ? !json_get_bool(answer, "has_more") : news->is_dry;
-    news->tally = (Tally){number_in(answer, "passed"), number_in(answer, "failed"),
-                          .not_run = number_in(answer, "not_run")};
-    json_decref(news->passed_in);
-    news->passed_in = json_incref(json_object_get(answer, "passed_in"));
-    news->pieces = number_in(answer, "pieces");
-    news->is_over = queue->stage == WORKER_LEFT;
+    QueueStatus *status = &queue->status;
+    status->has_joined = true;
+    status->is_drained = json_get_bool(answer, "is_drained");
+    status->is_dry = queue->sent_wants > 0 ? !json_get_bool(answer, "has_more") : status->is_dry;
+    status->tally = (Tally){number_in(answer, "passed"), number_in(answer, "failed"),
+                            .not_run = number_in(answer, "not_run")};
+    json_decref(status->passed_in);
+    status->passed_in = json_incref(json_object_get(answer, "passed_in"));
+    status->pieces = number_in(answer, "pieces");
+    status->is_over = queue->stage == WORKER_LEFT;
     queue->alive = number_in(answer, "alive");
     for (; queue->sent_failures > 0; queue->sent_failures--)
         json_array_remove(queue->failures, 0);
@@ -283,12 +284,12 @@ static void take_answer(Queue *queue, const json_t *answer)
 
 static bool refuse(const Queue *queue, const char *differs, GError **error)
 {
-    if (g_strcmp0(differs, "owner") == 0 && queue->terms.better_key != NULL)
+    if (g_strcmp0(differs, "owner") == 0 && queue->config.better_key != NULL)
         return fail(error, EXIT_USAGE,
                     "this CI's variables do not tell the legs of a matrix apart, so jobs share a "
                     "queue only with --run-key KEY: the same for the workers of one leg, and new "
                     "for each leg and attempt. For example:\n  --run-key \"%s\"",
-                    queue->terms.better_key);
+                    queue->config.better_key);
     const char *what =
         g_strcmp0(differs, "binaries") == 0
             ? "other binaries. Build once, and give every worker that build"
@@ -303,7 +304,7 @@ static bool refuse(const Queue *queue, const char *differs, GError **error)
     return fail(
         error, EXIT_USAGE,
         "this worker is refused: the queue \"%s\" was started with %s, or use another --run-key",
-        queue->terms.key, what);
+        queue->config.key, what);
 }
 
 static bool read_answer(Queue *queue, const char *text, GError **error)
@@ -312,13 +313,13 @@ static bool read_answer(Queue *queue, const char *text, GError **error)
     const char *state = json_get_string(answer, "state");
     if (state == NULL)
         return fail(error, EXIT_SETUP, "the answer of %s is not the queue's",
-                    queue->terms.url->shown);
+                    queue->config.url->shown);
     if (strcmp(state, "refused") == 0)
         return refuse(queue, json_get_string(answer, "differs"), error);
     queue->failing_since = 0;
     queue->needs_seed = strcmp(state, "seed") == 0;
     queue->needs_resync = strcmp(state, "ok") != 0;
-    if (queue->needs_seed && queue->news.has_joined)
+    if (queue->needs_seed && queue->status.has_joined)
         queue->listener->warned("the server has lost the queue, so the workers put it back",
                                 queue->data);
     if (!queue->needs_resync)
@@ -328,16 +329,16 @@ static bool read_answer(Queue *queue, const char *text, GError **error)
 
 static bool survive_drop(Queue *queue, const char *problem, int64_t now, GError **error)
 {
-    const char *server = queue->terms.url->shown;
+    const char *server = queue->config.url->shown;
     queue->needs_resync = true;
-    if (queue->failing_since == 0 && queue->news.has_joined) {
+    if (queue->failing_since == 0 && queue->status.has_joined) {
         g_autofree char *text = g_strdup_printf(
             "lost the connection to %s (%s); the tests go on meanwhile", server, problem);
         queue->listener->warned(text, queue->data);
     }
     queue->failing_since = queue->failing_since != 0 ? queue->failing_since : now;
-    int64_t limit =
-        queue->news.has_joined ? queue->terms.timeout_usec * OUTAGE_TIMEOUTS : FIRST_CONTACT_USEC;
+    int64_t limit = queue->status.has_joined ? queue->config.timeout_usec * OUTAGE_TIMEOUTS
+                                             : FIRST_CONTACT_USEC;
     g_autofree char *time = text_duration(limit);
     return now - queue->failing_since < limit ||
            fail(error, EXIT_SETUP,
@@ -348,13 +349,14 @@ static bool survive_drop(Queue *queue, const char *problem, int64_t now, GError 
 bool queue_receive(Queue *queue, int64_t now, GError **error)
 {
     g_autofree char *text = NULL;
-    LinkState state = link_poll(queue->link, now, &text);
-    queue->is_waiting = state == LINK_WAITING;
-    if (state == LINK_REFUSED)
+    QueueConnectionState state = queue_connection_poll(queue->connection, now, &text);
+    queue->is_waiting = state == QUEUE_CONNECTION_WAITING;
+    if (state == QUEUE_CONNECTION_REFUSED)
         return fail(error, EXIT_SETUP,
                     "%s refuses the queue: %s\nIt takes Redis 5 or later, or Valkey, and a login "
                     "in the URL that may run scripts.",
-                    queue->terms.url->shown, text);
-    return state == LINK_ANSWERED ? read_answer(queue, text, error)
-                                  : state != LINK_DROPPED || survive_drop(queue, text, now, error);
+                    queue->config.url->shown, text);
+    return state == QUEUE_CONNECTION_ANSWERED
+               ? read_answer(queue, text, error)
+               : state != QUEUE_CONNECTION_DROPPED || survive_drop(queue, text, now, error);
 }

@@ -100,7 +100,7 @@ static void on_claimed(const Claim *claim, void *data)
     }
     if (units->len > 0) {
         checklist_add(crew->run->checklist, units);
-        Batch batch = {g_ptr_array_ref(units), claim->line, claim->cost, units->len,
+        Batch batch = {g_ptr_array_ref(units), claim->group, claim->cost, units->len,
                        claim->is_solo};
         g_ptr_array_add(crew->batches, g_memdup2(&batch, sizeof batch));
     }
@@ -134,7 +134,7 @@ void crew_listen(Crew *crew)
         crew->is_cut_off = true;
         run_fail(run, error);
     }
-    run_count_failures(run, queue_news(crew->queue)->tally.failed);
+    run_count_failures(run, queue_status(crew->queue)->tally.failed);
     /* A service that this machine cannot start is no reason to fail units that others can run. */
     if (is_leaving(run))
         run_stop(run, STOP_DEADLINE, "left to the other workers");
@@ -144,10 +144,10 @@ static bool step_join(Run *run, void *data)
 {
     Crew *crew = data;
     crew_listen(crew);
-    if (run_must_stop(run) || queue_news(crew->queue)->has_joined)
+    if (run_must_stop(run) || queue_status(crew->queue)->has_joined)
         return true;
     if (queue_is_due(crew->queue, WORKER_WORKING, false, run_now(run)))
-        queue_send(crew->queue, &(Wishes){WORKER_WORKING, json_array(), json_array()},
+        queue_send(crew->queue, &(QueueRequest){WORKER_WORKING, json_array(), json_array()},
                    run_now(run));
     return false;
 }
@@ -159,27 +159,27 @@ void crew_join(Run *run)
     const RunRequest *request = run->request;
     Crew *crew = g_new(Crew, 1);
     *crew = (Crew){run, roster_make(run), .batches = g_ptr_array_new_with_free_func(batch_free)};
-    QueueTerms terms = {request->queue,
-                        request->queue_key,
-                        run->id,
-                        g_get_host_name(),
-                        governor_is_auto(run) ? run->cores : run->width,
-                        run->settings->worker_timeout_usec,
-                        crew->roster.share,
-                        crew->roster.lines,
-                        crew->roster.seed,
-                        request->ci.better_key};
+    QueueConfig terms = {request->queue,
+                         request->queue_key,
+                         run->id,
+                         g_get_host_name(),
+                         governor_is_auto(run) ? run->cores : run->width,
+                         run->settings->worker_timeout_usec,
+                         crew->roster.share,
+                         crew->roster.lines,
+                         crew->roster.seed,
+                         request->ci.better_key};
     crew->queue = queue_new(&terms, &listener, crew);
     crew->escrow = escrow_new(run, crew->queue);
     dispatch(run, step_join, crew);
-    if (run->stop != STOP_NONE && !queue_news(crew->queue)->has_joined) {
+    if (run->stop != STOP_NONE && !queue_status(crew->queue)->has_joined) {
         crew_free(crew);
         return;
     }
     run->crew = crew;
     run_emit(run, &(Event){EVENT_SHARE_PLANNED, .share_planned = crew->roster.share});
     run_notice(run, NOTICE_INFO, "queue",
-               queue_news(crew->queue)->is_drained
+               queue_status(crew->queue)->is_drained
                    ? "the queue \"%s\" at %s had finished, so this worker reports its results. To "
                      "run the tests anew, use another --run-key"
                    : "working for the queue \"%s\" at %s",
@@ -241,7 +241,7 @@ void crew_finish_units(Crew *crew, const GPtrArray *units, int64_t test_usec, in
 
 bool crew_expects_work(const Crew *crew)
 {
-    const QueueNews *news = queue_news(crew->queue);
+    const QueueStatus *news = queue_status(crew->queue);
     return crew->run->stop == STOP_NONE && !news->is_dry && !news->is_drained;
 }
 
@@ -295,7 +295,7 @@ static json_t *wants_of(const Crew *crew)
 bool crew_speak(Crew *crew, bool is_at_rest)
 {
     Run *run = crew->run;
-    const QueueNews *news = queue_news(crew->queue);
+    const QueueStatus *news = queue_status(crew->queue);
     int64_t now = run_now(run);
     is_at_rest &= crew->batches->len == 0;
     WorkerStage stage = !is_at_rest        ? WORKER_WORKING
@@ -314,12 +314,12 @@ bool crew_speak(Crew *crew, bool is_at_rest)
     json_t *busy = json_array();
     for (size_t i = 0; i < crew->batches->len; i++)
         json_array_append_new(busy, json_integer(((Batch *)crew->batches->pdata[i])->line));
-    Wishes wishes = {stage,
-                     g_steal_pointer(&wants),
-                     busy,
-                     cost_of(crew, crew->request_usec * LEAST_REQUESTS),
-                     cost_of(crew, MAX(crew->request_usec * MOST_REQUESTS, LEAST_BATCH_USEC)),
-                     run->stop == STOP_FAILURES};
+    QueueRequest wishes = {stage,
+                           g_steal_pointer(&wants),
+                           busy,
+                           cost_of(crew, crew->request_usec * LEAST_REQUESTS),
+                           cost_of(crew, MAX(crew->request_usec * MOST_REQUESTS, LEAST_BATCH_USEC)),
+                           run->stop == STOP_FAILURES};
     queue_send(crew->queue, &wishes, now);
     return false;
 }
@@ -327,7 +327,7 @@ bool crew_speak(Crew *crew, bool is_at_rest)
 void crew_leave(Crew *crew)
 {
     Run *run = crew->run;
-    const QueueNews *news = queue_news(crew->queue);
+    const QueueStatus *news = queue_status(crew->queue);
     escrow_close(crew->escrow);
     if (news->workers != NULL)
         run_emit(run,
@@ -338,12 +338,12 @@ void crew_leave(Crew *crew)
 
 const Tally *crew_tally(const Crew *crew)
 {
-    const QueueNews *news = queue_news(crew->queue);
+    const QueueStatus *news = queue_status(crew->queue);
     return news->workers != NULL ? &news->tally : NULL;
 }
 
 int64_t crew_passed_in(const Crew *crew, const char *label)
 {
     g_autofree char *key = g_utf8_make_valid(label, -1);
-    return json_get_integer(queue_news(crew->queue)->passed_in, key);
+    return json_get_integer(queue_status(crew->queue)->passed_in, key);
 }

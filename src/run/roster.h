@@ -6,7 +6,7 @@
 typedef struct {
     GPtrArray *units; /* by their numbers */
     SharePlanned share;
-    json_t *lines, *seed; /* for QueueTerms, which takes them */
+    json_t *lines, *seed; /* for QueueConfig, which takes them */
 } Roster;
 
 Roster roster_make(Run *run);
