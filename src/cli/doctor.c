@@ -5,7 +5,7 @@
 #include "lane/lane.h"
 #include "project/sdk.h"
 #include "report/console/text.h"
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 #define ALLOW_NAMESPACES "kernel.apparmor_restrict_unprivileged_userns=0"
 
@@ -109,8 +109,8 @@ static void check_presets(Findings *findings, const Config *config)
             if (((ServiceConfig *)config->services->pdata[i])->preset == preset)
                 service = config->services->pdata[i];
         g_autoptr(GError) error = NULL;
-        bool works = service != NULL ? recipe_check_programs(service, &error)
-                                     : recipe_check_preset(preset, &error);
+        bool works = service != NULL ? preset_check_programs(service, &error)
+                                     : preset_check_defaults(preset, &error);
         findings->lacks_a_need |= !works && service != NULL;
         add_check(findings, preset_names[preset],
                   works ? "its programs are installed" : error->message,

@@ -4,7 +4,7 @@
 #include "cli/config_file.h"
 #include "cli/options.h"
 #include "project/references.h"
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,7 +68,7 @@ static char *obstacle_to(Preset preset, const GArray *references)
     if (preset != PRESET_DISPLAY && first_match(references, CONTAINERS) != NULL)
         return g_strdup("Testcontainers or Aspire may start that server already");
     g_autoptr(GError) error = NULL;
-    return recipe_check_preset(preset, &error) ? NULL : g_strdup(error->message);
+    return preset_check_defaults(preset, &error) ? NULL : g_strdup(error->message);
 }
 
 static void add_hint(GString *file, GString *told, const Hint *hint, const GArray *references)

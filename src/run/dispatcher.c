@@ -76,7 +76,7 @@ static void prepare_ahead(Run *run)
     const GPtrArray *services = run->request->config->services;
     for (unsigned i = 0; run->results != NULL && i < services->len; i++) {
         const ServiceConfig *service = services->pdata[i];
-        if (service->filter == NULL && recipe_check_programs(service, NULL))
+        if (service->filter == NULL && preset_check_programs(service, NULL))
             workshop_prepare(run, i);
     }
 }

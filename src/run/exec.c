@@ -69,7 +69,7 @@ int exec_command(Run *run, char **arguments, GError **error)
 {
     const GPtrArray *services = run->request->config->services;
     for (size_t i = 0; i < services->len; i++)
-        if (!recipe_check_programs(services->pdata[i], error))
+        if (!preset_check_programs(services->pdata[i], error))
             return EXIT_SETUP;
     Execution execution = {run->stations->pdata[0],
                            {needs_bit(services->len) - 1, .network = run->settings->network},

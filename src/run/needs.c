@@ -2,7 +2,7 @@
 
 #include "lane/net/reservations.h"
 #include "run/governor.h"
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 #define MAX_DISPLAYS 4
 
@@ -108,7 +108,7 @@ static bool check_service(Run *run, unsigned index, const Needs *all, GError **e
                    "[service %s] has one port on the machine's network, so one lane at a time uses "
                    "it. With {port} in its command, each lane would get another.",
                    service->name);
-    return run->results == NULL || recipe_check_programs(service, error);
+    return run->results == NULL || preset_check_programs(service, error);
 }
 
 bool needs_assign(Run *run, GError **error)

@@ -105,10 +105,10 @@ static char **make_variables(const Station *station)
     if (run->lab != NULL && station->threads > 1)
         g_strv_builder_add(variables, pool);
     for (size_t i = 0; !station->is_outside && i < config->services->len; i++)
-        recipe_add_removals(config->services->pdata[i], variables);
+        preset_add_removals(config->services->pdata[i], variables);
     for (size_t i = 0; i < station->fittings->len; i++) {
         const Fitting *fitting = station_fitting(station, i);
-        recipe_add_variables(fitting->config, &fitting->placement, variables);
+        preset_add_variables(fitting->config, &fitting->placement, variables);
     }
     for (char **pair = config->variables; pair != NULL && *pair != NULL; pair++) {
         g_autofree char *filled =
@@ -252,8 +252,8 @@ bool stations_open(Run *run, GError **error)
     g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();
     const GPtrArray *services = run->request->config->services;
     for (size_t i = 0; i < services->len; i++) {
-        recipe_add_guards(services->pdata[i], reserved, run->mounts);
-        if (run->workshop == NULL && recipe_needs_preparing(services->pdata[i]))
+        preset_add_guards(services->pdata[i], reserved, run->mounts);
+        if (run->workshop == NULL && preset_needs_preparing(services->pdata[i]))
             run->workshop = station_new(run, 0);
     }
     run->reserved = g_strv_builder_end(reserved);

@@ -99,7 +99,7 @@ static Provision bring_up(Station *station, unsigned index, Fault *fault)
     if (fitting->service == NULL)
         fitting->service = service_start(
             &station->service_site,
-            recipe_to_start(fitting->config, &fitting->placement, workshop_original(run, index)),
+            preset_plan_start(fitting->config, &fitting->placement, workshop_original(run, index)),
             fitting->config->timeout_usec);
     ServiceState state = service_state(fitting->service);
     if (state == SERVICE_BROKEN && !fitting->was_ready)

@@ -17,7 +17,7 @@ static void give_up(Run *run, unsigned index, const Fitting *fitting)
 
 bool workshop_prepare(Run *run, unsigned index)
 {
-    if (!recipe_needs_preparing(run->request->config->services->pdata[index]))
+    if (!preset_needs_preparing(run->request->config->services->pdata[index]))
         return true;
     Supply *supply = &run->supplies[index];
     Fitting *fitting = station_fitting(run->workshop, index);
@@ -26,7 +26,7 @@ bool workshop_prepare(Run *run, unsigned index)
     int64_t limit = fitting->config->timeout_usec;
     if (fitting->service == NULL)
         fitting->service = service_start(&run->workshop->service_site,
-                                         recipe_to_prepare(fitting->config, &fitting->placement),
+                                         preset_plan_prepare(fitting->config, &fitting->placement),
                                          limit == 0 ? 0 : MAX(limit, LEAST_LIMIT_USEC));
     if (service_state(fitting->service) == SERVICE_READY)
         service_stop(fitting->service, SAVE_PATIENCE_MS);

@@ -39,40 +39,40 @@ static void resolve_paths(char **argv, const char *folder, GPtrArray *inputs)
 }
 
 /* The copying goes first of all, so that what `prepare` left wins. */
-static void move_to_data_folder(Recipe *recipe, Stage *stage)
+static void move_to_data_folder(StartPlan *plan, Stage *stage)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
-    resolve_paths(stage->argv, recipe->config->folder, inputs);
-    resolve_paths(stage->probe, recipe->config->folder, inputs);
+    resolve_paths(stage->argv, plan->config->folder, inputs);
+    resolve_paths(stage->probe, plan->config->folder, inputs);
     if (inputs->len == 0)
         return;
     g_ptr_array_add(inputs, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "cp", "-RL", "--parents", "-t", recipe->placement->folder, "--",
+    g_strv_builder_add_many(words, "cp", "-RL", "--parents", "-t", plan->placement->folder, "--",
                             NULL);
     g_strv_builder_addv(words, (const char **)inputs->pdata);
-    Stage copy = {g_strv_builder_end(words), g_strdup(recipe->config->folder), READY_EXITED};
-    g_array_prepend_val(recipe->stages, copy);
+    Stage copy = {g_strv_builder_end(words), g_strdup(plan->config->folder), READY_EXITED};
+    g_array_prepend_val(plan->stages, copy);
 }
 
-static void prepare(Recipe *recipe)
+static void prepare(StartPlan *plan)
 {
-    g_auto(GStrv) argv = recipe_expand(recipe, recipe->config->prepare_argv);
-    move_to_data_folder(recipe, recipe_add(recipe, READY_EXITED, (const char *const *)argv));
+    g_auto(GStrv) argv = start_plan_expand(plan, plan->config->prepare_argv);
+    move_to_data_folder(plan, start_plan_add(plan, READY_EXITED, (const char *const *)argv));
 }
 
-static void start(Recipe *recipe)
+static void start(StartPlan *plan)
 {
-    const ServiceConfig *config = recipe->config;
-    g_auto(GStrv) argv = recipe_expand(recipe, config->argv);
+    const ServiceConfig *config = plan->config;
+    g_auto(GStrv) argv = start_plan_expand(plan, config->argv);
     Readiness readiness = config->ready_argv != NULL ? READY_COMMAND
                           : config->ready_by_port    ? READY_PORT
                                                      : READY_AT_ONCE;
-    Stage *stage = recipe_add(recipe, readiness, (const char *const *)argv);
+    Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
     stage->text = config->ready_path;
-    stage->probe = config->ready_argv != NULL ? recipe_expand(recipe, config->ready_argv) : NULL;
+    stage->probe = config->ready_argv != NULL ? start_plan_expand(plan, config->ready_argv) : NULL;
     if (config->is_per_unit || config->resets || config->prepare_argv != NULL) {
-        move_to_data_folder(recipe, stage);
+        move_to_data_folder(plan, stage);
     } else {
         g_free(stage->folder);
         stage->folder = g_strdup(config->folder);

@@ -1,18 +1,18 @@
 /* use = display: Xvfb and a window manager. */
 #include "services/preset.h"
 
-static void start(Recipe *recipe)
+static void start(StartPlan *plan)
 {
-    const Placement *placement = recipe->placement;
+    const Placement *placement = plan->placement;
     g_autofree char *display = g_strdup_printf(":%d", placement->port);
     /* It prints its number when it is ready. On the machine's network it keeps out of the shared
      * /tmp, where a server that is killed would leave its socket. */
-    recipe_add(recipe, READY_PRINTED,
-               KEYS("Xvfb", display, "-displayfd", "1", "-screen", "0", recipe->config->screen,
-                    "-fbdir", ".", "-noreset", "-s", "0", "-nolisten", "tcp",
-                    placement->own_network ? "-listen" : "-nolisten", "unix"))
+    start_plan_add(plan, READY_PRINTED,
+                   KEYS("Xvfb", display, "-displayfd", "1", "-screen", "0", plan->config->screen,
+                        "-fbdir", ".", "-noreset", "-s", "0", "-nolisten", "tcp",
+                        placement->own_network ? "-listen" : "-nolisten", "unix"))
         ->text = "^\\d+$";
-    recipe_add_user_command(recipe, READY_MANAGED, recipe->config->manager);
+    start_plan_add_user_command(plan, READY_MANAGED, plan->config->manager);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

@@ -4,8 +4,8 @@ sources = files(
   'display.c',
   'postgres.c',
   'probe.c',
-  'recipe.c',
   'redis.c',
   'screenshot.c',
   'service.c',
+  'start_plan.c',
 )

@@ -26,9 +26,9 @@ static char *program(const char *name)
     return folder == NULL ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
-static void add_server(Recipe *recipe, int stop_signal)
+static void add_server(StartPlan *plan, int stop_signal)
 {
-    const Placement *placement = recipe->placement;
+    const Placement *placement = plan->placement;
     g_autofree char *server = program("postgres");
     g_autofree char *port = g_strdup_printf("%d", placement->port);
     bool has_folder = g_file_test(SOCKET_FOLDER, G_FILE_TEST_IS_DIR);
@@ -38,23 +38,23 @@ static void add_server(Recipe *recipe, int stop_signal)
                                                                    : "/tmp",
                                            NULL);
     /* Nothing here has to survive a crash, and no shared memory may outlast one. */
-    Stage *stage = recipe_add(recipe, READY_PRINTED,
-                              KEYS(server, "-D", ".", "-p", port, sockets, "--fsync=off",
-                                   "--full_page_writes=off", "--synchronous_commit=off",
-                                   "--dynamic_shared_memory_type=mmap", "--lc_messages=C"));
+    Stage *stage = start_plan_add(plan, READY_PRINTED,
+                                  KEYS(server, "-D", ".", "-p", port, sockets, "--fsync=off",
+                                       "--full_page_writes=off", "--synchronous_commit=off",
+                                       "--dynamic_shared_memory_type=mmap", "--lc_messages=C"));
     stage->text = "ready to accept connections";
     stage->stop_signal = stop_signal;
     stage->refuses_root = true;
 }
 
-static void start(Recipe *recipe)
+static void start(StartPlan *plan)
 {
-    add_server(recipe, SIGQUIT);
+    add_server(plan, SIGQUIT);
 }
 
-static void prepare(Recipe *recipe)
+static void prepare(StartPlan *plan)
 {
-    const ServiceConfig *config = recipe->config;
+    const ServiceConfig *config = plan->config;
     g_autofree char *initdb = program("initdb"), *createdb = program("createdb");
     /* Small log segments make the copy for each lane smaller. */
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -65,11 +65,11 @@ static void prepare(Recipe *recipe)
                             config->password != NULL ? "scram-sha-256" : "trust",
                             config->password != NULL ? "--pwfile=/dev/stdin" : NULL, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    recipe_add(recipe, READY_EXITED, (const char *const *)argv)->refuses_root = true;
-    add_server(recipe, SIGINT);
+    start_plan_add(plan, READY_EXITED, (const char *const *)argv)->refuses_root = true;
+    add_server(plan, SIGINT);
     if (strcmp(config->database, "postgres") != 0)
-        recipe_add(recipe, READY_EXITED, KEYS(createdb, "--", config->database));
-    recipe_add_user_command(recipe, READY_EXITED, recipe->config->prepare_argv);
+        start_plan_add(plan, READY_EXITED, KEYS(createdb, "--", config->database));
+    start_plan_add_user_command(plan, READY_EXITED, plan->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

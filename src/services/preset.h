@@ -1,11 +1,11 @@
 /* What each kind of service has to supply, and what the shared part offers it. */
 #pragma once
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 /* All but `start` may be NULL. */
 typedef struct {
-    void (*start)(Recipe *recipe);
-    void (*prepare)(Recipe *recipe);
+    void (*start)(StartPlan *plan);
+    void (*prepare)(StartPlan *plan);
     bool always_prepares;
     bool (*check_programs)(const ServiceConfig *config, GError **error);
     void (*add_removals)(GStrvBuilder *variables);
@@ -17,13 +17,13 @@ typedef struct {
 extern const PresetRules display_preset, postgres_preset, redis_preset, command_preset;
 
 /* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
-Stage *recipe_add(Recipe *recipe, Readiness readiness, const char *const *argv);
+Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *argv);
 
 /* Adds a command of the user's, unless it is NULL, to run beside lanes.ini. */
-void recipe_add_user_command(Recipe *recipe, Readiness readiness, char **command);
+void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command);
 
 /* A user's command with its placeholders filled in. */
-char **recipe_expand(const Recipe *recipe, char **argv);
+char **start_plan_expand(const StartPlan *plan, char **argv);
 
 /* `package` is Debian's, or NULL when unknown. */
 bool require_program(const char *program, const char *package, GError **error);

@@ -1,7 +1,7 @@
 /* Asks a server in a lane whether it is ready, without blocking. */
 #pragma once
 #include "lane/lane.h"
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 typedef struct {
     int fd; /* -1 between questions */

@@ -2,25 +2,25 @@
 #include "services/preset.h"
 
 /* With a rule for saving, the server also saves as it stops. */
-static void add_server(Recipe *recipe, const char *save)
+static void add_server(StartPlan *plan, const char *save)
 {
-    const char *password = recipe->config->password;
-    g_autofree char *port = g_strdup_printf("%d", recipe->placement->port);
-    recipe_add(recipe, READY_PRINTED,
-               KEYS("redis-server", "--port", port, "--bind", "127.0.0.1", "-::1", "--save", save,
-                    password != NULL ? "--requirepass" : NULL, password))
+    const char *password = plan->config->password;
+    g_autofree char *port = g_strdup_printf("%d", plan->placement->port);
+    start_plan_add(plan, READY_PRINTED,
+                   KEYS("redis-server", "--port", port, "--bind", "127.0.0.1", "-::1", "--save",
+                        save, password != NULL ? "--requirepass" : NULL, password))
         ->text = "Ready to accept connections";
 }
 
-static void start(Recipe *recipe)
+static void start(StartPlan *plan)
 {
-    add_server(recipe, "");
+    add_server(plan, "");
 }
 
-static void prepare(Recipe *recipe)
+static void prepare(StartPlan *plan)
 {
-    add_server(recipe, "999999 1");
-    recipe_add_user_command(recipe, READY_EXITED, recipe->config->prepare_argv);
+    add_server(plan, "999999 1");
+    start_plan_add_user_command(plan, READY_EXITED, plan->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

@@ -1,6 +1,6 @@
 /* Pictures of a lane's display. */
 #pragma once
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 /* A test's teardown usually closes its windows before its failure is known. So a Screen remembers
  * the last frame that showed anything. All zero to begin with. */

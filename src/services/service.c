@@ -24,7 +24,7 @@ enum {
 
 struct Service {
     const ServiceSite *site;
-    Recipe recipe;
+    StartPlan plan;
     char *log_path;
     ServiceState state;
     GPtrArray *children; /* one for each stage that has begun */
@@ -39,7 +39,7 @@ struct Service {
 
 static const Stage *stage_at(const Service *service, size_t index)
 {
-    return &g_array_index(service->recipe.stages, Stage, index);
+    return &g_array_index(service->plan.stages, Stage, index);
 }
 
 static void set_state(Service *service, ServiceState state)
@@ -83,7 +83,7 @@ static bool has_failed(const Service *service, size_t index)
 {
     const Child *child = service->children->pdata[index];
     bool may_end = stage_at(service, index)->readiness == READY_EXITED ||
-                   (service->state == SERVICE_READY && service->recipe.config->is_per_unit);
+                   (service->state == SERVICE_READY && service->plan.config->is_per_unit);
     return child_has_exited(child) && !(may_end && child_status(child) == 0);
 }
 
@@ -163,7 +163,7 @@ static bool is_ready(Service *service, const Stage *stage, const Child *child)
         return command_says_ready(service, stage);
     default:
         return probe_poll(&service->probe, service->site->lane, stage,
-                          service->recipe.placement->port);
+                          service->plan.placement->port);
     }
 }
 
@@ -184,7 +184,7 @@ static void poll_later(Service *service, const Stage *stage, const Child *child)
     g_autofree char *answer =
         service->probe.last_answer != NULL ? g_strdup(service->probe.last_answer)
         : stage->readiness == READY_PORT
-            ? g_strdup_printf("nothing answers on port %d", service->recipe.placement->port)
+            ? g_strdup_printf("nothing answers on port %d", service->plan.placement->port)
             : NULL;
     break_down(service, child,
                g_strconcat(program, " was not ready within ", limit, " (see `timeout`)",
@@ -204,7 +204,7 @@ static gboolean on_poll(void *data)
                 poll_later(service, stage_at(service, begun - 1), children->pdata[begun - 1]);
             break;
         }
-        Child *next = begun < service->recipe.stages->len
+        Child *next = begun < service->plan.stages->len
                           ? launch(service, stage_at(service, begun), false)
                           : NULL;
         if (next != NULL) {
@@ -240,20 +240,20 @@ static void advance(void *data)
         stop_next(service);
 }
 
-Service *service_start(const ServiceSite *site, Recipe recipe, int64_t limit_usec)
+Service *service_start(const ServiceSite *site, StartPlan plan, int64_t limit_usec)
 {
     Service *service = g_new(Service, 1);
     *service = (Service){
         .site = site,
-        .recipe = recipe,
-        .log_path = g_strdup_printf("%s/service-%s.log", site->log_folder, recipe.config->name),
+        .plan = plan,
+        .log_path = g_strdup_printf("%s/service-%s.log", site->log_folder, plan.config->name),
         .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free),
         .probe = PROBE_INIT,
         .began_at = g_get_monotonic_time(),
         .limit_usec = limit_usec};
     /* A folder that cannot be made shows when the first program cannot enter it. */
-    tree_remove(recipe.placement->folder);
-    mkdir(recipe.placement->folder, 0700);
+    tree_remove(plan.placement->folder);
+    mkdir(plan.placement->folder, 0700);
     on_poll(service);
     return service;
 }
@@ -264,7 +264,7 @@ void service_free(Service *service)
     child_free(service->question);
     g_ptr_array_unref(service->children);
     probe_clear(&service->probe);
-    recipe_clear(&service->recipe);
+    start_plan_clear(&service->plan);
     g_free(service->log_path);
     g_free(service->problem);
     g_free(service);

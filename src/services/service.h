@@ -1,7 +1,7 @@
-/* A recipe as it runs in a lane. It advances on the main loop. */
+/* A start plan as it runs in a lane. It advances on the main loop. */
 #pragma once
 #include "lane/lane.h"
-#include "services/recipe.h"
+#include "services/start_plan.h"
 
 typedef struct Service Service;
 
@@ -22,8 +22,8 @@ typedef struct {
     void *data;
 } ServiceSite;
 
-/* Takes the recipe, and empties its placement's folder. `limit_usec` is 0 for none. */
-Service *service_start(const ServiceSite *site, Recipe recipe, int64_t limit_usec);
+/* Takes the start plan, and empties its placement's folder. `limit_usec` is 0 for none. */
+Service *service_start(const ServiceSite *site, StartPlan plan, int64_t limit_usec);
 
 /* Kills what still runs. */
 void service_free(Service *service);

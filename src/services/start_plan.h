@@ -34,27 +34,27 @@ typedef struct {
     const ServiceConfig *config;
     const Placement *placement;
     GArray *stages;
-} Recipe;
+} StartPlan;
 
 /* `original` is the folder that preparing left, or NULL. Both borrow their arguments. */
-Recipe recipe_to_start(const ServiceConfig *config, const Placement *placement,
-                       const char *original);
+StartPlan preset_plan_start(const ServiceConfig *config, const Placement *placement,
+                            const char *original);
 /* The placement's folder holds the result once these stages have been started and stopped. */
-Recipe recipe_to_prepare(const ServiceConfig *config, const Placement *placement);
-void recipe_clear(Recipe *recipe);
+StartPlan preset_plan_prepare(const ServiceConfig *config, const Placement *placement);
+void start_plan_clear(StartPlan *plan);
 
-bool recipe_needs_preparing(const ServiceConfig *config);
+bool preset_needs_preparing(const ServiceConfig *config);
 
 /* Fails with EXIT_SETUP, naming the package, when a program of a preset is not installed. */
-bool recipe_check_programs(const ServiceConfig *config, GError **error);
+bool preset_check_programs(const ServiceConfig *config, GError **error);
 
 /* The same for a preset with its defaults. */
-bool recipe_check_preset(Preset preset, GError **error);
+bool preset_check_defaults(Preset preset, GError **error);
 
 /* Adds the variables to remove, which go before those of any service. */
-void recipe_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
-void recipe_add_variables(const ServiceConfig *config, const Placement *placement,
+void preset_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
+void preset_add_variables(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables);
 
 /* Adds what keeps tests from the machine's own copy of the service; see LaneSpec. */
-void recipe_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);
+void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);

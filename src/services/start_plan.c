@@ -18,23 +18,23 @@ static void stage_clear(void *data)
     g_free(stage->folder);
 }
 
-static Recipe recipe_new(const ServiceConfig *config, const Placement *placement)
+static StartPlan start_plan_new(const ServiceConfig *config, const Placement *placement)
 {
-    Recipe recipe = {config, placement, g_array_new(false, false, sizeof(Stage))};
-    g_array_set_clear_func(recipe.stages, stage_clear);
-    return recipe;
+    StartPlan plan = {config, placement, g_array_new(false, false, sizeof(Stage))};
+    g_array_set_clear_func(plan.stages, stage_clear);
+    return plan;
 }
 
-void recipe_clear(Recipe *recipe)
+void start_plan_clear(StartPlan *plan)
 {
-    g_clear_pointer(&recipe->stages, g_array_unref);
+    g_clear_pointer(&plan->stages, g_array_unref);
 }
 
-Stage *recipe_add(Recipe *recipe, Readiness readiness, const char *const *argv)
+Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *argv)
 {
-    Stage stage = {g_strdupv((char **)argv), g_strdup(recipe->placement->folder), readiness};
-    g_array_append_val(recipe->stages, stage);
-    return &g_array_index(recipe->stages, Stage, recipe->stages->len - 1);
+    Stage stage = {g_strdupv((char **)argv), g_strdup(plan->placement->folder), readiness};
+    g_array_append_val(plan->stages, stage);
+    return &g_array_index(plan->stages, Stage, plan->stages->len - 1);
 }
 
 static void add_expanded(GStrvBuilder *list, char **words, const ServiceConfig *config,
@@ -47,42 +47,42 @@ static void add_expanded(GStrvBuilder *list, char **words, const ServiceConfig *
     }
 }
 
-char **recipe_expand(const Recipe *recipe, char **argv)
+char **start_plan_expand(const StartPlan *plan, char **argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    add_expanded(words, argv, recipe->config, recipe->placement);
+    add_expanded(words, argv, plan->config, plan->placement);
     return g_strv_builder_end(words);
 }
 
-void recipe_add_user_command(Recipe *recipe, Readiness readiness, char **command)
+void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command)
 {
     if (command == NULL)
         return;
-    g_auto(GStrv) argv = recipe_expand(recipe, command);
-    Stage *stage = recipe_add(recipe, readiness, (const char *const *)argv);
+    g_auto(GStrv) argv = start_plan_expand(plan, command);
+    Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
     g_free(stage->folder);
-    stage->folder = g_strdup(recipe->config->folder);
+    stage->folder = g_strdup(plan->config->folder);
 }
 
-Recipe recipe_to_start(const ServiceConfig *config, const Placement *placement,
-                       const char *original)
+StartPlan preset_plan_start(const ServiceConfig *config, const Placement *placement,
+                            const char *original)
 {
-    Recipe recipe = recipe_new(config, placement);
+    StartPlan plan = start_plan_new(config, placement);
     g_autofree char *contents = g_strconcat(original, "/.", NULL);
     if (original != NULL)
-        recipe_add(&recipe, READY_EXITED, KEYS("cp", "-af", contents, "."));
-    rules_of(config)->start(&recipe);
-    return recipe;
+        start_plan_add(&plan, READY_EXITED, KEYS("cp", "-af", contents, "."));
+    rules_of(config)->start(&plan);
+    return plan;
 }
 
-Recipe recipe_to_prepare(const ServiceConfig *config, const Placement *placement)
+StartPlan preset_plan_prepare(const ServiceConfig *config, const Placement *placement)
 {
-    Recipe recipe = recipe_new(config, placement);
-    rules_of(config)->prepare(&recipe);
-    return recipe;
+    StartPlan plan = start_plan_new(config, placement);
+    rules_of(config)->prepare(&plan);
+    return plan;
 }
 
-bool recipe_needs_preparing(const ServiceConfig *config)
+bool preset_needs_preparing(const ServiceConfig *config)
 {
     return config->prepare_argv != NULL || rules_of(config)->always_prepares;
 }
@@ -96,7 +96,7 @@ bool require_program(const char *program, const char *package, GError **error)
                 package != NULL ? package : "");
 }
 
-bool recipe_check_programs(const ServiceConfig *config, GError **error)
+bool preset_check_programs(const ServiceConfig *config, GError **error)
 {
     const PresetRules *rules = rules_of(config);
     if (rules->check_programs == NULL || rules->check_programs(config, error))
@@ -114,13 +114,13 @@ void add_printf(GStrvBuilder *list, const char *format, ...)
     g_strv_builder_add(list, text);
 }
 
-void recipe_add_removals(const ServiceConfig *config, GStrvBuilder *variables)
+void preset_add_removals(const ServiceConfig *config, GStrvBuilder *variables)
 {
     if (rules_of(config)->add_removals != NULL)
         rules_of(config)->add_removals(variables);
 }
 
-void recipe_add_variables(const ServiceConfig *config, const Placement *placement,
+void preset_add_variables(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables)
 {
     g_autofree char *port = service_variable(config, "PORT");
@@ -133,7 +133,7 @@ void recipe_add_variables(const ServiceConfig *config, const Placement *placemen
     add_expanded(variables, config->variables, config, placement);
 }
 
-void recipe_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
+void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
     if (config->port != 0)
         add_printf(reserved, "%d", config->port);
@@ -141,9 +141,9 @@ void recipe_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArr
         rules_of(config)->add_guards(config, reserved, mounts);
 }
 
-bool recipe_check_preset(Preset preset, GError **error)
+bool preset_check_defaults(Preset preset, GError **error)
 {
     ServiceConfig usual = {(char *)preset_names[preset], .preset = preset,
                            .manager = (char *[]){"openbox", NULL}};
-    return recipe_check_programs(&usual, error);
+    return preset_check_programs(&usual, error);
 }
