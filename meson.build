@@ -39,7 +39,8 @@ embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'intake', 'queue', 'run', 'diagnose']
+                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'run',
+                'diagnose']
   subdir('src' / name)
   needs = [system]
   foreach used : uses
@@ -50,11 +51,11 @@ foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'la
 endforeach
 
 subdir('src/cli')
-lanes = executable('lanes', sources, dependencies: modules['diagnose'], install: true,
-  link_args: get_option('prefer_static') ? ['-static'] : [])
+lanes = executable('lanes', sources, dependencies: [modules['diagnose'], modules['merge']],
+  install: true, link_args: get_option('prefer_static') ? ['-static'] : [])
 subdir('packaging')
 
-executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['intake']],
+executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['import']],
   build_by_default: false)
 
 subdir('tests/unit')

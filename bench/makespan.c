@@ -1,7 +1,7 @@
 /* Replays the classes of a report on the scheduler, which knows their times only to within 20%.
  * Prints the mean and the worst makespan over the bound, for each number of lanes. */
 #include "../tests/unit/schedule/simulation.h"
-#include "intake/measure.h"
+#include "import/durations.h"
 
 #include <stdio.h>
 
@@ -25,7 +25,7 @@ static double replay(const Durations *durations, int lanes, int seed)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    Durations *durations = argc == 2 ? measure_load(argv[1], &error) : NULL;
+    Durations *durations = argc == 2 ? durations_from_path(argv[1], &error) : NULL;
     if (durations == NULL) {
         fprintf(stderr, "%s\n", error != NULL ? error->message : "usage: makespan REPORT");
         return 1;

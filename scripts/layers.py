@@ -12,7 +12,7 @@ ROWS = [
     ["model"],
     ["config", "schedule", "formats"],
     ["project", "drivers", "lane", "history", "report", "queue", "lock", "services",
-     "intake"],
+     "import", "merge"],
     ["run", "diagnose"],
     ["cli"],
 ]

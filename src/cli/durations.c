@@ -1,11 +1,11 @@
 /* lanes durations */
+#include "import/durations.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/known_runs.h"
 #include "cli/options.h"
 #include "config/entries.h"
-#include "intake/measure.h"
 #include "project/workspace.h"
 #include "report/console/text.h"
 #include "schedule/ranking.h"
@@ -25,18 +25,18 @@ static const Table tables[] = {
     {"namespaces", "Namespaces", RANK_NAMESPACES},
 };
 
-static bool measure(const Options *options, Measurement *out, GError **error)
+static bool measure(const Options *options, MeasuredDurations *out, GError **error)
 {
     int runs = options->own.runs;
     if (options->targets[0] != NULL)
-        return measure_reports((const char *const *)options->targets, runs > 0 ? runs : INT_MAX,
-                               out, error);
+        return durations_from_reports((const char *const *)options->targets,
+                                      runs > 0 ? runs : INT_MAX, out, error);
     g_autofree char *root = workspace_root();
     g_autoptr(GPtrArray) known = known_runs(root);
     g_autoptr(GPtrArray) logs = g_ptr_array_new();
     for (size_t i = 0; i < known->len; i++)
         g_ptr_array_add(logs, ((KnownRun *)known->pdata[i])->log);
-    measure_history(logs, MAX(runs, 1), out);
+    durations_from_history(logs, MAX(runs, 1), out);
     if (out->is_partial)
         fputs("lanes: no whole run of some suite is on record here, so tests may be missing\n",
               stderr);
@@ -60,7 +60,7 @@ static GArray *rows_of(const Durations *durations, const Table *table, const Own
                                                             : USUAL_TOP});
 }
 
-static bool print_as_json(const Measurement *measured, const OwnSettings *own, GError **error)
+static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *own, GError **error)
 {
     const Tally *tally = &measured->tally;
     g_autoptr(json_t) document =
@@ -140,7 +140,7 @@ static bool write_file(Durations *durations, const char *path, GError **error)
 int command_durations(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    g_auto(Measurement) measured = {0};
+    g_auto(MeasuredDurations) measured = {0};
     if (!options_parse(&options, arguments, "durations", error) ||
         !measure(&options, &measured, error) ||
         (options.own.output != NULL && !write_file(measured.durations, options.own.output, error)))

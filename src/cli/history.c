@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "config/entries.h"
-#include "intake/search.h"
+#include "import/find_reports.h"
 #include "project/workspace.h"
 #include "report/console/text.h"
 
@@ -14,7 +14,7 @@
 
 typedef struct {
     History *history;
-    const Source *source;
+    const ReportFile *report;
 } Import;
 
 /* Another tool's report has no id, and does not say what it selected. */
@@ -22,9 +22,9 @@ static void import_event(const Event *event, void *data)
 {
     const Import *import = data;
     Event own = *event;
-    int64_t total = tally_total(&import->source->tally);
+    int64_t total = tally_total(&import->report->tally);
     if (own.kind == EVENT_RUN_STARTED)
-        own.run_started.id = import->source->id;
+        own.run_started.id = import->report->id;
     history_on_event(&own, import->history);
     if (own.kind == EVENT_RUN_STARTED)
         history_on_event(&(Event){EVENT_TESTS_SELECTED, .tests_selected = {total, total}},
@@ -33,25 +33,25 @@ static void import_event(const Event *event, void *data)
 
 static bool import_all(History *history, const char *const *paths, GError **error)
 {
-    g_auto(Findings) findings = {0};
-    if (!search_required_reports(paths, &findings, error))
+    g_auto(FoundReports) found = {0};
+    if (!find_required_reports(paths, &found, error))
         return false;
     int added = 0;
-    for (size_t i = 0; i < findings.sources->len; i++) {
-        const Source *source = findings.sources->pdata[i];
-        bool counts = source->is_finished && !source->is_replay;
+    for (size_t i = 0; i < found.reports->len; i++) {
+        const ReportFile *report = found.reports->pdata[i];
+        bool counts = report->is_finished && !report->is_replay;
         if (!counts)
             fprintf(stderr, "lanes: %s is left out\n",
-                    source->is_replay ? "a replay" : "a run that has no end");
-        if (!counts || !history_begin_import(history, source->id))
+                    report->is_replay ? "a replay" : "a run that has no end");
+        if (!counts || !history_begin_import(history, report->id))
             continue;
-        if (!source_read(source, import_event, &(Import){history, source}, error) ||
+        if (!report_file_read(report, import_event, &(Import){history, report}, error) ||
             !history_commit(history, error))
             return false;
         added++;
     }
     fprintf(stderr, "lanes: took in %d new run%s of %u\n", added, text_plural(added),
-            findings.sources->len);
+            found.reports->len);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* lanes merge */
-#include "intake/merge.h"
+#include "merge/merge.h"
 
 #include "cli/commands.h"
 #include "cli/options.h"

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/spread.h"
-#include "intake/measure.h"
+#include "import/durations.h"
 #include "report/console/text.h"
 #include "schedule/shards.h"
 
@@ -130,10 +130,11 @@ static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, 
 /* Reports say what the classes are too, so no build and no discovery is needed. */
 static bool plan_reports(Options *options, GError **error)
 {
-    g_auto(Measurement) measured = {0};
+    g_auto(MeasuredDurations) measured = {0};
     if (options->targets[1] == NULL
-            ? (measured.durations = measure_load(options->targets[0], error)) == NULL
-            : !measure_reports((const char *const *)options->targets, INT_MAX, &measured, error))
+            ? (measured.durations = durations_from_path(options->targets[0], error)) == NULL
+            : !durations_from_reports((const char *const *)options->targets, INT_MAX, &measured,
+                                      error))
         return false;
     g_autoptr(GArray) weighted = g_array_new(false, false, sizeof(WeightedUnit));
     for (size_t i = 0; i < measured.durations->classes->len; i++) {

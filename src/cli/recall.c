@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/known_runs.h"
 #include "cli/saved_values.h"
-#include "intake/search.h"
+#include "import/find_reports.h"
 #include "project/workspace.h"
 
 #include <stdio.h>
@@ -19,16 +19,15 @@ GPtrArray *recall_files(const char *place, GError **error)
             g_ptr_array_add(paths, g_strdup(((KnownRun *)runs->pdata[i])->log));
         return g_steal_pointer(&paths);
     }
-    g_auto(Findings) findings = {0};
-    if (!search_reports((const char *const[]){place, NULL}, NULL, &findings, error))
+    g_auto(FoundReports) found = {0};
+    if (!find_reports((const char *const[]){place, NULL}, NULL, &found, error))
         return NULL;
-    for (size_t i = findings.sources->len; i-- > 0;)
-        g_ptr_array_add(paths, g_strdup(((Source *)findings.sources->pdata[i])->path));
+    for (size_t i = found.reports->len; i-- > 0;)
+        g_ptr_array_add(paths, g_strdup(((ReportFile *)found.reports->pdata[i])->path));
     if (paths->len > 0)
         return g_steal_pointer(&paths);
     fail(error, EXIT_USAGE,
-         findings.absent->len > 0 ? "%s does not exist"
-                                  : "%s holds no events.jsonl, TRX or JUnit XML",
+         found.absent->len > 0 ? "%s does not exist" : "%s holds no events.jsonl, TRX or JUnit XML",
          place);
     return NULL;
 }
@@ -36,8 +35,8 @@ GPtrArray *recall_files(const char *place, GError **error)
 bool recall_read(const char *path, EventSink sink, void *data, GError **error)
 {
     bool is_other_xml;
-    g_autoptr(Source) source = source_survey(path, &is_other_xml, error);
-    return source != NULL && source_read(source, sink, data, error);
+    g_autoptr(ReportFile) report = report_file_scan(path, &is_other_xml, error);
+    return report != NULL && report_file_read(report, sink, data, error);
 }
 
 static char **recorded_words(const Record *record)

@@ -1,7 +1,7 @@
 #include "cli/spread.h"
 
 #include "base/text.h"
-#include "intake/measure.h"
+#include "import/durations.h"
 
 #include <stdio.h>
 
@@ -63,7 +63,7 @@ bool spread_read(Options *options, char **arguments, SpreadUse use, GError **err
                     "leave it out, or leave out --%s",
                     settings->shard != NULL ? "shard" : "queue");
     if (settings->durations != NULL &&
-        (options->durations = measure_load(settings->durations, error)) == NULL) {
+        (options->durations = durations_from_path(settings->durations, error)) == NULL) {
         g_prefix_error(error, "--durations: ");
         return false;
     }

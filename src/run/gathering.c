@@ -4,7 +4,7 @@
 #include "config/collect.h"
 #include "drivers/coverage/host.h"
 #include "drivers/coverage/output_copy.h"
-#include "intake/cobertura_reader.h"
+#include "import/cobertura_reader.h"
 #include "model/coverage_tools.h"
 #include "project/hits.h"
 #include "run/publish.h"

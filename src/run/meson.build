@@ -1,5 +1,5 @@
 uses = ['config', 'schedule', 'project', 'drivers', 'history', 'report', 'lock', 'services',
-        'intake', 'queue']
+        'import', 'queue']
 sources = files(
   'advice.c',
   'appeals.c',

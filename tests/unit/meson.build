@@ -1,6 +1,6 @@
 # Each folder lists its `tests`; NAME is built from NAME.c against the module of that folder.
 foreach module : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'drivers',
-                  'lane', 'history', 'report', 'lock', 'intake', 'queue', 'run', 'diagnose']
+                  'lane', 'history', 'report', 'lock', 'import', 'queue', 'run', 'diagnose']
   subdir(module)
   foreach name : tests
     program = executable(module + '-' + name, module / name + '.c',

@@ -1,8 +1,0 @@
-/* The coverage of the runs in a merge, from the files beside their reports. */
-#pragma once
-#include "intake/audit.h"
-#include "model/coverage.h"
-
-/* NULL when no run has any. What is missing or unreadable goes to the audit's problems and
- * warnings. */
-Coverage *merge_coverage(Audit *audit);

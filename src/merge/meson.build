@@ -1,0 +1,7 @@
+uses = ['import', 'report']
+sources = files(
+  'completeness.c',
+  'coverage.c',
+  'merge.c',
+  'retries.c',
+)

@@ -1,0 +1,4 @@
+tests = [
+  'cobertura',
+  'report_file',
+]
