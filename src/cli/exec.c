@@ -1,12 +1,12 @@
 /* lanes exec */
 #include "cli/commands.h"
-#include "cli/spread.h"
+#include "cli/distribution.h"
 
 int command_exec(char **arguments, GError **error)
 {
     g_auto(Options) options;
     if (!options_parse(&options, arguments, "exec", error) ||
-        !spread_read(&options, arguments, SPREAD_NONE, error))
+        !distribution_read(&options, arguments, DISTRIBUTION_NONE, error))
         return EXIT_USAGE;
     if (options.targets[0] != NULL || options.rest[0] == NULL)
         return fail(error, EXIT_USAGE, "expected `--` and a command: lanes exec -- psql");

@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/spread.h"
+#include "cli/distribution.h"
 
 typedef struct {
     GString *text;
@@ -59,7 +59,7 @@ int command_list(char **arguments, GError **error)
 {
     g_auto(Options) options;
     if (!options_parse(&options, arguments, "list", error) ||
-        !spread_read(&options, arguments, SPREAD_SHARD, error))
+        !distribution_read(&options, arguments, DISTRIBUTION_SHARD, error))
         return EXIT_USAGE;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = json_pack("{s:i, s:[]}", "version", 1, "tests");

@@ -15,7 +15,7 @@ typedef struct {
     Outputs outputs;
     GPtrArray *coverage_arguments; /* for an extension of MTP */
 
-    /* From spread_read. */
+    /* From distribution_read. */
     Shard shard;
     Durations *durations;
     QueueUrl *queue;

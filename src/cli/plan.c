@@ -1,7 +1,7 @@
 /* lanes plan */
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/spread.h"
+#include "cli/distribution.h"
 #include "import/durations.h"
 #include "report/console/text.h"
 #include "schedule/shards.h"
@@ -153,7 +153,7 @@ int command_plan(char **arguments, GError **error)
 {
     g_auto(Options) options;
     if (!options_parse(&options, arguments, "plan", error) ||
-        !spread_read(&options, arguments, SPREAD_SHARD, error))
+        !distribution_read(&options, arguments, DISTRIBUTION_SHARD, error))
         return EXIT_USAGE;
     options.shard = (Shard){0};
     const char *first = options.targets[0] != NULL ? options.targets[0] : "";

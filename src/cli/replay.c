@@ -1,7 +1,7 @@
 /* lanes replay */
 #include "cli/commands.h"
-#include "cli/recall.h"
-#include "cli/spread.h"
+#include "cli/distribution.h"
+#include "cli/earlier_run.h"
 #include "project/workspace.h"
 
 #include <stdio.h>
@@ -18,9 +18,9 @@ static bool is_run_id(const char *word)
 }
 
 /* The file of the run that `word` names, or of the last one that ran tests. */
-static char *find_run(const char *word, Record **out, GError **error)
+static char *find_run(const char *word, PastRun **out, GError **error)
 {
-    g_autoptr(GPtrArray) files = recall_files(is_results(word) ? word : NULL, error);
+    g_autoptr(GPtrArray) files = earlier_run_files(is_results(word) ? word : NULL, error);
     if (files == NULL)
         return NULL;
     if (is_results(word) && files->len > 1) {
@@ -29,13 +29,14 @@ static char *find_run(const char *word, Record **out, GError **error)
         return NULL;
     }
     for (size_t i = 0; i < files->len; i++) {
-        g_autoptr(Record) record = record_new();
+        g_autoptr(PastRun) past_run = past_run_new();
         if (is_run_id(word) && strstr(files->pdata[i], word) == NULL)
             continue;
-        if (!recall_read(files->pdata[i], record_on_event, record, error))
+        if (!earlier_run_read(files->pdata[i], past_run_on_event, past_run, error))
             return NULL;
-        if (record->deeds->len > 0 && (!record->is_replay || is_run_id(word) || is_results(word))) {
-            *out = g_steal_pointer(&record);
+        if (past_run->results->len > 0 &&
+            (!past_run->is_replay || is_run_id(word) || is_results(word))) {
+            *out = g_steal_pointer(&past_run);
             return g_strdup(files->pdata[i]);
         }
     }
@@ -45,7 +46,7 @@ static char *find_run(const char *word, Record **out, GError **error)
     return NULL;
 }
 
-static bool refuse_lane(const Replay *replay, const Record *record, GError **error)
+static bool refuse_lane(const Replay *replay, const PastRun *past_run, GError **error)
 {
     g_autoptr(GString) lanes = g_string_new(NULL);
     for (size_t i = 0; i < replay->lanes->len; i++)
@@ -54,27 +55,27 @@ static bool refuse_lane(const Replay *replay, const Record *record, GError **err
         return fail(error, EXIT_USAGE,
                     "that report does not say what each lane did; give its events.jsonl");
     return fail(error, EXIT_USAGE, "expected --lane N, with a lane that ran tests in run %s:%s",
-                record->id, lanes->str);
+                past_run->id, lanes->str);
 }
 
 int command_replay(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    g_autoptr(Record) record = NULL;
+    g_autoptr(PastRun) past_run = NULL;
     if (!options_parse(&options, arguments, "replay", error))
         return EXIT_USAGE;
     bool is_local = !is_results(options.targets[0]),
          is_named = !is_local || is_run_id(options.targets[0]);
-    g_autofree char *file = find_run(options.targets[0], &record, error);
+    g_autofree char *file = find_run(options.targets[0], &past_run, error);
     g_autoptr(Replay) replay = replay_new(options.own.lane);
-    if (file == NULL || !recall_read(file, replay_on_event, replay, error) ||
-        (replay->requests->len == 0 && !refuse_lane(replay, record, error)) ||
-        (is_local && !recall_options(&options, arguments, "replay", record, error)) ||
-        !spread_read(&options, arguments, SPREAD_NONE, error))
+    if (file == NULL || !earlier_run_read(file, replay_on_event, replay, error) ||
+        (replay->requests->len == 0 && !refuse_lane(replay, past_run, error)) ||
+        (is_local && !earlier_run_options(&options, arguments, "replay", past_run, error)) ||
+        !distribution_read(&options, arguments, DISTRIBUTION_NONE, error))
         return EXIT_USAGE;
 
     if (!is_local)
-        recall_mention_options(&options, record);
+        earlier_run_mention_options(&options, past_run);
     /* A replay leaves the results that it came from. */
     g_autofree char *root = workspace_root();
     Settings *settings = &options.config->settings;
@@ -83,7 +84,7 @@ int command_replay(char **arguments, GError **error)
     RunRequest request = options_request(&options);
     request.replay = replay;
     request.targets += is_named;
-    g_autoptr(GPtrArray) recorded = record_targets(record);
+    g_autoptr(GPtrArray) recorded = past_run_targets(past_run);
     if (is_local && request.targets[0] == NULL)
         request.targets = (const char *const *)recorded->pdata;
     return run_tests(&request, error);

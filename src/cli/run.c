@@ -1,7 +1,7 @@
 /* lanes run */
 #include "cli/commands.h"
+#include "cli/distribution.h"
 #include "cli/refused_options.h"
-#include "cli/spread.h"
 #include "run/refusal.h"
 
 static void record_refusal(char **arguments, const GError *reason)
@@ -16,7 +16,7 @@ int command_run(char **arguments, GError **error)
 {
     g_auto(Options) options;
     if (options_parse(&options, arguments, "run", error) &&
-        spread_read(&options, arguments, SPREAD_ALL, error) && options.json)
+        distribution_read(&options, arguments, DISTRIBUTION_ALL, error) && options.json)
         fail(error, EXIT_USAGE,
              "--json is not for `lanes run`, which writes summary.json and events.jsonl");
     if (*error != NULL) {

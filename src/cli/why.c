@@ -1,8 +1,8 @@
 /* lanes why */
+#include "diagnose/why.h"
 #include "cli/commands.h"
-#include "cli/recall.h"
-#include "cli/spread.h"
-#include "diagnose/inquiry.h"
+#include "cli/distribution.h"
+#include "cli/earlier_run.h"
 #include "model/trial.h"
 
 static bool check_usage(const Options *options, GError **error)
@@ -17,21 +17,23 @@ static bool check_usage(const Options *options, GError **error)
 }
 
 /* The newest run with a failure of that name, or else of a name that holds it; or NULL. */
-static bool find_record(const Options *options, Record **out, GError **error)
+static bool find_record(const Options *options, PastRun **out, GError **error)
 {
     const char *from = options->own.from;
-    g_autoptr(GPtrArray) files = recall_files(from, error);
+    g_autoptr(GPtrArray) files = earlier_run_files(from, error);
     for (size_t i = 0; files != NULL && i < files->len; i++) {
-        g_autoptr(Record) record = record_new();
+        g_autoptr(PastRun) past_run = past_run_new();
         /* A log of this work tree that cannot be read is another version's. */
-        if (!recall_read(files->pdata[i], record_on_event, record, from != NULL ? error : NULL) &&
+        if (!earlier_run_read(files->pdata[i], past_run_on_event, past_run,
+                              from != NULL ? error : NULL) &&
             from != NULL)
             return false;
-        const Deed *failure = record_failure(record, options->targets[0]);
-        bool is_sure = failure != NULL && deed_match(failure, options->targets[0]) > MATCH_PART;
+        const PastResult *failure = past_run_failure(past_run, options->targets[0]);
+        bool is_sure =
+            failure != NULL && past_result_match(failure, options->targets[0]) > MATCH_PART;
         if (is_sure || (failure != NULL && *out == NULL)) {
-            g_clear_pointer(out, record_free);
-            *out = g_steal_pointer(&record);
+            g_clear_pointer(out, past_run_free);
+            *out = g_steal_pointer(&past_run);
         }
         if (is_sure)
             return true;
@@ -46,34 +48,34 @@ static bool find_record(const Options *options, Record **out, GError **error)
 int command_why(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    g_autoptr(Record) record = NULL;
+    g_autoptr(PastRun) past_run = NULL;
     if (!options_parse(&options, arguments, "why", error) || !check_usage(&options, error) ||
-        !find_record(&options, &record, error))
+        !find_record(&options, &past_run, error))
         return EXIT_USAGE;
-    bool is_local = record != NULL && options.own.from == NULL;
-    if ((is_local && !recall_options(&options, arguments, "why", record, error)) ||
-        !spread_read(&options, arguments, SPREAD_NONE, error))
+    bool is_local = past_run != NULL && options.own.from == NULL;
+    if ((is_local && !earlier_run_options(&options, arguments, "why", past_run, error)) ||
+        !distribution_read(&options, arguments, DISTRIBUTION_NONE, error))
         return EXIT_USAGE;
 
     if (options.own.from != NULL)
-        recall_mention_options(&options, record);
+        earlier_run_mention_options(&options, past_run);
     RunRequest request = options_request(&options);
     request.targets++;
     g_autoptr(GPtrArray) recorded =
-        is_local && request.targets[0] == NULL ? record_targets(record) : NULL;
+        is_local && request.targets[0] == NULL ? past_run_targets(past_run) : NULL;
     if (recorded != NULL)
         request.targets = (const char *const *)recorded->pdata;
     g_autoptr(GString) text = g_string_new(NULL);
-    Inquiry inquiry = {options.targets[0],
-                       record,
-                       options.own.budget_usec,
-                       options.own.allow_outside,
-                       options.own.trial,
-                       (const char *const *)options.others,
-                       text};
-    bool is_answered = inquiry_run(&inquiry, request, error);
-    g_autoptr(json_t) document = inquiry.document;
+    Why why = {options.targets[0],
+               past_run,
+               options.own.budget_usec,
+               options.own.allow_outside,
+               options.own.trial,
+               (const char *const *)options.others,
+               text};
+    bool is_answered = why_run(&why, request, error);
+    g_autoptr(json_t) document = why.document;
     return is_answered && (options.json ? print_json(document, error) : print_data(text, error))
-               ? inquiry.code
+               ? why.code
                : EXIT_SETUP;
 }

@@ -46,7 +46,7 @@ static void add_mentioned(Diagnosis *diagnosis, const char *kind, const char *pa
 static void name_culprits(Diagnosis *diagnosis, const Trial *failure)
 {
     const Finding *finding = diagnosis->finding;
-    const GPtrArray *tests = finding->hunt.found.others;
+    const GPtrArray *tests = finding->bisection.found.others;
     for (size_t i = 0; tests != NULL && i < tests->len; i++)
         add_culprit(diagnosis, "test", ((Test *)tests->pdata[i])->name,
                     ((Test *)tests->pdata[i])->suite->label);
@@ -73,20 +73,21 @@ static bool ran_in_order(const Trial *trial)
 
 static const char *order_note(const Diagnosis *diagnosis)
 {
-    const Hunt *hunt = &diagnosis->finding->hunt;
-    if (hunt->found.kind == TRIAL_WITH)
+    const Bisection *bisection = &diagnosis->finding->bisection;
+    if (bisection->found.kind == TRIAL_WITH)
         return "It takes one request, where the order is the framework's and cannot be forced.";
-    const Trial *trial = series_latest(diagnosis->series, TRIAL_WITH, !hunt->seeks_pass);
-    trial = trial != NULL ? trial : series_latest(diagnosis->series, TRIAL_WITH, hunt->seeks_pass);
-    if (hunt->found.others == NULL && trial != NULL && trial->before->len < trial->others->len)
+    const Trial *trial = trial_log_latest(diagnosis->log, TRIAL_WITH, !bisection->seeks_pass);
+    trial =
+        trial != NULL ? trial : trial_log_latest(diagnosis->log, TRIAL_WITH, bisection->seeks_pass);
+    if (bisection->found.others == NULL && trial != NULL && trial->before->len < trial->others->len)
         return "Its framework ran it before some tests of its class, and that order cannot be "
                "forced. So what they leave in a fixture of the class was not tried.";
-    if (hunt->found.others == NULL || hunt->found.kind != TRIAL_AFTER)
+    if (bisection->found.others == NULL || bisection->found.kind != TRIAL_AFTER)
         return NULL;
-    for (size_t i = 0; i < diagnosis->series->trials->len; i++) {
-        trial = diagnosis->series->trials->pdata[i];
-        if (trial->others->len == hunt->found.others->len && trial->others->len > 1 &&
-            trial->others->pdata[0] == hunt->found.others->pdata[0] && !ran_in_order(trial))
+    for (size_t i = 0; i < diagnosis->log->trials->len; i++) {
+        trial = diagnosis->log->trials->pdata[i];
+        if (trial->others->len == bisection->found.others->len && trial->others->len > 1 &&
+            trial->others->pdata[0] == bisection->found.others->pdata[0] && !ran_in_order(trial))
             return "The culprits ran in their framework's order, not the one listed; it cannot be "
                    "forced.";
     }
@@ -109,7 +110,7 @@ static void add_note(Diagnosis *diagnosis, bool applies, const char *note)
 static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_go_outside)
 {
     const Finding *finding = diagnosis->finding;
-    const Setup *found = &finding->hunt.found;
+    const Setup *found = &finding->bisection.found;
     Cause cause = finding->cause;
     const char *order = order_note(diagnosis);
     add_note(diagnosis, order != NULL, order);
@@ -122,7 +123,7 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
              "Its message names nothing. A lane hides the machine's /tmp, /dev/shm and processes.");
     add_note(diagnosis, finding->is_cut_short && found->others == NULL,
              "Not every suspect was tried; a longer --budget, or a --filter, reaches more.");
-    add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->series->other.failed > 0,
+    add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->log->other.failed > 0,
              "It failed in some experiments, but never repeatably.");
     add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->from_run == NULL,
              "If it fails in CI, give that run's results with --from.");
@@ -155,14 +156,14 @@ static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Run *run, co
 
 static char *command_for(const Diagnosis *diagnosis, const Run *run)
 {
-    const Setup *found = &diagnosis->finding->hunt.found;
+    const Setup *found = &diagnosis->finding->bisection.found;
     const Test *test = diagnosis->target->tests->pdata[0];
     Cause cause = diagnosis->finding->cause;
     bool has_company =
         (cause == CAUSE_POLLUTED || cause == CAUSE_CONFLICT) && found->others->len > 0;
     if (!has_company && cause != CAUSE_LOAD)
         return publish_rerun_command(run, test,
-                                     diagnosis->series->alone.passed > 0 ? " --until-fail" : "");
+                                     diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
     g_auto(GStrv) kinds = g_strsplit(TRIAL_CHOICES, "|", -1);
     g_autoptr(GString) flags = g_string_new(NULL);
     for (size_t i = 0; i < found->others->len; i++) {
@@ -180,9 +181,9 @@ static char *command_for(const Diagnosis *diagnosis, const Run *run)
 void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *suspects,
                         bool may_go_outside)
 {
-    const Hunt *hunt = &diagnosis->finding->hunt;
-    const Trial *failure =
-        series_latest(diagnosis->series, hunt->seeks_pass ? TRIAL_ALONE : hunt->found.kind, true);
+    const Bisection *bisection = &diagnosis->finding->bisection;
+    const Trial *failure = trial_log_latest(
+        diagnosis->log, bisection->seeks_pass ? TRIAL_ALONE : bisection->found.kind, true);
     diagnosis->message = failure != NULL ? failure->message : NULL;
     diagnosis->culprits = g_array_new(false, false, sizeof(Culprit));
     g_array_set_clear_func(diagnosis->culprits, culprit_clear);

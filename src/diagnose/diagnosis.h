@@ -1,7 +1,7 @@
 /* A finding with all that is said about it. */
 #pragma once
 
-#include "diagnose/record.h"
+#include "diagnose/past_run.h"
 #include "diagnose/search.h"
 #include "run/context.h"
 
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const Target *target;
-    const Series *series;
+    const TrialLog *log;
     const Finding *finding;
     const char *from_run; /* the id of the recorded failure's; or NULL */
     int64_t usec;

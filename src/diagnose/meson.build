@@ -1,14 +1,14 @@
 uses = ['run']
 sources = files(
+  'bisect.c',
   'diagnosis.c',
-  'hunt.c',
-  'inquiry.c',
-  'naming.c',
-  'odds.c',
-  'record.c',
-  'scene.c',
+  'find_suspects.c',
+  'output.c',
+  'past_run.c',
   'search.c',
-  'series.c',
+  'statistics.c',
   'suspects.c',
-  'telling.c',
+  'test_lookup.c',
+  'trial_log.c',
+  'why.c',
 )

@@ -19,7 +19,7 @@ const char *const cause_names[] = {"broken",    "polluted", "dependent",    "con
                                    "isolation", "random",   "unreproduced", NULL};
 
 typedef struct {
-    Series *series;
+    TrialLog *log;
     const Suspects *suspects;
     Finding finding;
     GRand *random;
@@ -60,49 +60,50 @@ static bool is_mixed(Count count)
 
 static bool may_provoke(Search *search)
 {
-    const Series *series = search->series;
-    bool has_time = !series->is_over && series->apparatus.left(series->apparatus.data) > RESERVE;
+    const TrialLog *log = search->log;
+    bool has_time = !log->is_over && log->runner.left(log->runner.data) > RESERVE;
     search->finding.is_cut_short |= !has_time;
-    return has_time && !is_mixed(series->alone);
+    return has_time && !is_mixed(log->alone);
 }
 
-/* As hunt_among, but only while provoking is worth its time. */
+/* As bisect_among, but only while provoking is worth its time. */
 static bool provoke(Search *search, const GArray *setups)
 {
-    size_t width = search->series->apparatus.width;
+    size_t width = search->log->runner.width;
     for (size_t i = 0; i < setups->len && may_provoke(search); i += width)
-        if (hunt_among(&search->finding.hunt, &(GArray){(char *)&g_array_index(setups, Setup, i),
-                                                        MIN(width, setups->len - i)}))
+        if (bisect_among(
+                &search->finding.bisection,
+                &(GArray){(char *)&g_array_index(setups, Setup, i), MIN(width, setups->len - i)}))
             return true;
     return false;
 }
 
-static void run_alone_until(Series *series, int runs)
+static void run_alone_until(TrialLog *log, int runs)
 {
-    for (int asked = count_runs(series->alone); asked < runs && !series->is_over;) {
-        int times = MIN(4 * series->apparatus.width, runs - asked);
-        series_repeat(series, (Setup){TRIAL_ALONE}, times);
+    for (int asked = count_runs(log->alone); asked < runs && !log->is_over;) {
+        int times = MIN(4 * log->runner.width, runs - asked);
+        trial_log_repeat(log, (Setup){TRIAL_ALONE}, times);
         asked += times;
     }
 }
 
 /* Copies of a test may collide outside their lanes, or starve each other. */
-static void take_baseline(Series *series)
+static void take_baseline(TrialLog *log)
 {
-    series->is_serial = true;
-    Count first = series_repeat(series, (Setup){TRIAL_ALONE}, 1);
+    log->is_serial = true;
+    Count first = trial_log_repeat(log, (Setup){TRIAL_ALONE}, 1);
     if (count_runs(first) == 0)
         return;
-    series->is_serial = ((Trial *)series->trials->pdata[0])->servers->len > 0;
-    run_alone_until(series, FIRST_RUNS);
-    if (series->is_serial || first.failed > 0 || series->alone.failed == 0)
+    log->is_serial = ((Trial *)log->trials->pdata[0])->servers->len > 0;
+    run_alone_until(log, FIRST_RUNS);
+    if (log->is_serial || first.failed > 0 || log->alone.failed == 0)
         return;
-    series->is_serial = true;
-    Count sole = series_repeat(series, (Setup){TRIAL_ALONE}, FIRST_RUNS + 1);
-    series->is_serial = sole.failed == 0;
-    if (series->is_serial && !series->is_over) {
-        series->other.failed += series->alone.failed;
-        series->alone = (Count){0, sole.passed + first.passed};
+    log->is_serial = true;
+    Count sole = trial_log_repeat(log, (Setup){TRIAL_ALONE}, FIRST_RUNS + 1);
+    log->is_serial = sole.failed == 0;
+    if (log->is_serial && !log->is_over) {
+        log->other.failed += log->alone.failed;
+        log->alone = (Count){0, sole.passed + first.passed};
     }
 }
 
@@ -112,9 +113,9 @@ static bool try_load(Search *search)
         return false;
     search->has_starved = true;
     int64_t pause = search_pause(search->suspects->failure_usec);
-    return conclude(search,
-                    hunt_one(&search->finding.hunt, (Setup){TRIAL_STARVED, .pause_usec = pause}),
-                    CAUSE_LOAD);
+    return conclude(
+        search, bisect_one(&search->finding.bisection, (Setup){TRIAL_STARVED, .pause_usec = pause}),
+        CAUSE_LOAD);
 }
 
 static bool try_earlier_tests(Search *search)
@@ -124,7 +125,7 @@ static bool try_earlier_tests(Search *search)
     setups_add_likeliest(setups, suspects, TRIAL_AFTER, suspects->in_lane);
     setups_add_all(setups, suspects, TRIAL_AFTER, suspects->in_lane);
     setups_add_all(setups, suspects, TRIAL_WITH, suspects->in_request);
-    return hunt_among(&search->finding.hunt, setups);
+    return bisect_among(&search->finding.bisection, setups);
 }
 
 static bool try_any_order(Search *search)
@@ -154,17 +155,17 @@ static bool try_halves(Search *search, int count)
 /* A neighbour may only have been first, or have taken the CPU. */
 static bool settle_conflict(Search *search)
 {
-    Hunt *hunt = &search->finding.hunt;
-    g_autoptr(GPtrArray) culprits = g_ptr_array_ref(hunt->found.others);
-    Hunt conflict = *hunt;
-    const Trial *hit = series_latest(search->series, hunt->found.kind, true);
-    if (hunt->found.kind == TRIAL_THREADS && culprits->len > 0 &&
-        conclude(search, hunt_one(hunt, (Setup){TRIAL_AFTER, culprits}), CAUSE_POLLUTED))
+    Bisection *bisection = &search->finding.bisection;
+    g_autoptr(GPtrArray) culprits = g_ptr_array_ref(bisection->found.others);
+    Bisection conflict = *bisection;
+    const Trial *hit = trial_log_latest(search->log, bisection->found.kind, true);
+    if (bisection->found.kind == TRIAL_THREADS && culprits->len > 0 &&
+        conclude(search, bisect_one(bisection, (Setup){TRIAL_AFTER, culprits}), CAUSE_POLLUTED))
         return true;
     if ((hit->servers->len == 0 || culprits->len == 0) && try_load(search))
         return true;
-    hunt->with = conflict.with;
-    hunt->without = conflict.without;
+    bisection->with = conflict.with;
+    bisection->without = conflict.without;
     return conclude(search, true, CAUSE_CONFLICT);
 }
 
@@ -179,10 +180,11 @@ static bool try_neighbours(Search *search, TrialKind kind, const GPtrArray *test
     /* A test that cannot run twice in a lane gets one chance to meet its neighbour. */
     if (kind == TRIAL_LANE && search->lane_runs < 0)
         search->lane_runs =
-            series_repeat(search->series, (Setup){TRIAL_LANE, .runs = REPEATS}, 1).failed;
+            trial_log_repeat(search->log, (Setup){TRIAL_LANE, .runs = REPEATS}, 1).failed;
     for (size_t i = 0; kind == TRIAL_LANE && i < setups->len; i++)
         g_array_index(setups, Setup, i).runs = search->lane_runs;
-    return (were_seen ? hunt_among(&search->finding.hunt, setups) : provoke(search, setups)) &&
+    return (were_seen ? bisect_among(&search->finding.bisection, setups)
+                      : provoke(search, setups)) &&
            settle_conflict(search);
 }
 
@@ -202,46 +204,46 @@ static bool explain_failure(Search *search)
 
 static bool explain_lone_failure(Search *search, bool may_go_outside)
 {
-    Hunt *hunt = &search->finding.hunt;
-    hunt->seeks_pass = true;
-    if (conclude(search, may_go_outside && hunt_one(hunt, (Setup){TRIAL_OUTSIDE}),
+    Bisection *bisection = &search->finding.bisection;
+    bisection->seeks_pass = true;
+    if (conclude(search, may_go_outside && bisect_one(bisection, (Setup){TRIAL_OUTSIDE}),
                  CAUSE_ISOLATION) ||
         conclude(search, try_any_order(search), CAUSE_DEPENDENT))
         return true;
-    search->has_sought_helpers = !search->finding.is_cut_short && !search->series->is_over;
+    search->has_sought_helpers = !search->finding.is_cut_short && !search->log->is_over;
     return conclude(search, try_halves(search, HELPING_HALVES), CAUSE_DEPENDENT);
 }
 
 static Cause measure_rate(Search *search)
 {
-    Series *series = search->series;
-    if (series->alone.passed == 0)
-        run_alone_until(series, series->other.passed > 0 ? RATE_RUNS : BROKEN_RUNS);
-    for (int runs = count_runs(series->alone);
-         series->alone.failed == 0 && runs < MOST_RUNS && !series->is_over;)
-        run_alone_until(series, runs = MIN(runs + 4 * series->apparatus.width, MOST_RUNS));
-    if (is_mixed(series->alone)) {
-        run_alone_until(series, RATE_RUNS);
+    TrialLog *log = search->log;
+    if (log->alone.passed == 0)
+        run_alone_until(log, log->other.passed > 0 ? RATE_RUNS : BROKEN_RUNS);
+    for (int runs = count_runs(log->alone);
+         log->alone.failed == 0 && runs < MOST_RUNS && !log->is_over;)
+        run_alone_until(log, runs = MIN(runs + 4 * log->runner.width, MOST_RUNS));
+    if (is_mixed(log->alone)) {
+        run_alone_until(log, RATE_RUNS);
         return CAUSE_RANDOM;
     }
-    if (search->finding.hunt.lead != NULL || count_runs(series->alone) < FIRST_RUNS)
+    if (search->finding.bisection.lead != NULL || count_runs(log->alone) < FIRST_RUNS)
         return CAUSE_UNKNOWN;
-    return series->alone.failed == 0    ? CAUSE_UNREPRODUCED
+    return log->alone.failed == 0       ? CAUSE_UNREPRODUCED
            : search->has_sought_helpers ? CAUSE_BROKEN
                                         : CAUSE_UNKNOWN;
 }
 
-Finding search_cause(Series *series, const Suspects *suspects, bool may_go_outside, uint32_t seed)
+Finding search_cause(TrialLog *log, const Suspects *suspects, bool may_go_outside, uint32_t seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(GPtrArray) decoys = suspects_near(suspects, false);
+    g_autoptr(GPtrArray) controls = suspects_near(suspects, false);
     Search search = {
-        series, suspects, {CAUSE_UNKNOWN, {series, .decoys = decoys}}, random, .lane_runs = -1};
-    take_baseline(series);
-    if (count_runs(series->alone) > 0 &&
-        !(series->alone.passed == 0 ? explain_lone_failure(&search, may_go_outside)
-                                    : explain_failure(&search)))
+        log, suspects, {CAUSE_UNKNOWN, {log, .controls = controls}}, random, .lane_runs = -1};
+    take_baseline(log);
+    if (count_runs(log->alone) > 0 &&
+        !(log->alone.passed == 0 ? explain_lone_failure(&search, may_go_outside)
+                                 : explain_failure(&search)))
         search.finding.cause = measure_rate(&search);
-    search.finding.hunt.decoys = NULL;
+    search.finding.bisection.controls = NULL;
     return search.finding;
 }

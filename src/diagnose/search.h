@@ -1,7 +1,7 @@
 /* Which experiments to make, in which order, and what they come to. */
 #pragma once
 
-#include "diagnose/hunt.h"
+#include "diagnose/bisect.h"
 #include "diagnose/suspects.h"
 
 typedef enum {
@@ -21,11 +21,11 @@ extern const char *const cause_names[];
 
 typedef struct {
     Cause cause;
-    Hunt hunt;
+    Bisection bisection;
     bool is_cut_short; /* the budget did not reach to every suspect */
 } Finding;
 
-Finding search_cause(Series *series, const Suspects *suspects, bool may_go_outside, uint32_t seed);
+Finding search_cause(TrialLog *log, const Suspects *suspects, bool may_go_outside, uint32_t seed);
 
 /* The round time that a failure's duration is just above, as when a deadline passed; or 0. */
 int64_t search_deadline_behind(int64_t failure_usec);

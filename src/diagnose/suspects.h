@@ -1,7 +1,7 @@
 /* The tests that may be behind a failure, and the set-ups in which to try them. */
 #pragma once
 
-#include "diagnose/series.h"
+#include "diagnose/trial_log.h"
 
 /* The lists hold borrowed Tests, and never the target. */
 typedef struct {

@@ -92,7 +92,7 @@ static void tell(const char *line, void *data)
 /* Asserts that only culprits are named. *out_named gets how many are. */
 static Cause diagnose(World *world, bool has_record, unsigned *out_named)
 {
-    g_auto(Series) series = series_new((Apparatus){run_trials, left, tell, world, 2});
+    g_auto(TrialLog) log = trial_log_new((TrialRunner){run_trials, left, tell, world, 2});
     g_auto(Suspects) suspects = suspects_new(world->tests->pdata[0], INT64_MAX);
     for (size_t i = 1; i < world->tests->len; i++) {
         g_ptr_array_add(suspects.all, world->tests->pdata[i]);
@@ -100,13 +100,13 @@ static Cause diagnose(World *world, bool has_record, unsigned *out_named)
             g_ptr_array_add(i % 2 == 0 ? suspects.in_lane : suspects.in_lanes,
                             world->tests->pdata[i]);
     }
-    Finding finding = search_cause(&series, &suspects, true, g_rand_int(world->random));
-    const GPtrArray *named = finding.hunt.found.others;
+    Finding finding = search_cause(&log, &suspects, true, g_rand_int(world->random));
+    const GPtrArray *named = finding.bisection.found.others;
     *out_named = named != NULL ? named->len : 0;
     for (size_t i = 0; i < *out_named; i++)
         g_assert_true(named->pdata[i] == world->culprits[0] ||
                       named->pdata[i] == world->culprits[1]);
-    hunt_clear(&finding.hunt);
+    bisection_clear(&finding.bisection);
     return finding.cause;
 }
 
@@ -207,14 +207,16 @@ static void test_any_budget(void)
     }
 }
 
-static void test_odds(void)
+static void test_statistics(void)
 {
-    g_assert_cmpfloat_with_epsilon(odds_of_chance((Count){5, 0}, (Count){0, 7}), 1.0 / 792, 1e-9);
-    g_assert_cmpfloat_with_epsilon(odds_of_chance((Count){3, 1}, (Count){1, 3}), 17.0 / 70, 1e-9);
-    g_assert_cmpfloat_with_epsilon(odds_of_chance((Count){0, 4}, (Count){2, 2}), 1, 1e-9);
-    g_assert_cmpfloat_with_epsilon(odds_interval((Count){10, 90}).low, 0.0552, 1e-4);
-    g_assert_cmpfloat_with_epsilon(odds_interval((Count){10, 90}).high, 0.1744, 1e-4);
-    g_assert_cmpfloat_with_epsilon(odds_interval((Count){0, 300}).high, 0.00994, 1e-5);
+    g_assert_cmpfloat_with_epsilon(statistics_p_value((Count){5, 0}, (Count){0, 7}), 1.0 / 792,
+                                   1e-9);
+    g_assert_cmpfloat_with_epsilon(statistics_p_value((Count){3, 1}, (Count){1, 3}), 17.0 / 70,
+                                   1e-9);
+    g_assert_cmpfloat_with_epsilon(statistics_p_value((Count){0, 4}, (Count){2, 2}), 1, 1e-9);
+    g_assert_cmpfloat_with_epsilon(statistics_interval((Count){10, 90}).low, 0.0552, 1e-4);
+    g_assert_cmpfloat_with_epsilon(statistics_interval((Count){10, 90}).high, 0.1744, 1e-4);
+    g_assert_cmpfloat_with_epsilon(statistics_interval((Count){0, 300}).high, 0.00994, 1e-5);
     g_assert_cmpint(search_deadline_behind(2040000), ==, 2000000);
     g_assert_cmpint(search_deadline_behind(1800000), ==, 0);
 }
@@ -228,6 +230,6 @@ int main(int argc, char **argv)
     g_test_add_func("/search/chance-has-no-culprit", test_chance_has_no_culprit);
     g_test_add_func("/search/timing-has-no-culprit", test_timing_has_no_culprit);
     g_test_add_func("/search/any-budget", test_any_budget);
-    g_test_add_func("/search/odds", test_odds);
+    g_test_add_func("/search/statistics", test_statistics);
     return g_test_run();
 }

@@ -1,4 +1,4 @@
-#include "diagnose/series.h"
+#include "diagnose/trial_log.h"
 
 #include "base/text.h"
 
@@ -8,16 +8,16 @@ static void tried_free(void *data)
     g_free(data);
 }
 
-Series series_new(Apparatus apparatus)
+TrialLog trial_log_new(TrialRunner runner)
 {
-    return (Series){apparatus, .tried = g_ptr_array_new_with_free_func(tried_free),
-                    .trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free)};
+    return (TrialLog){runner, .tried = g_ptr_array_new_with_free_func(tried_free),
+                      .trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free)};
 }
 
-void series_clear(Series *series)
+void trial_log_clear(TrialLog *log)
 {
-    g_ptr_array_unref(series->tried);
-    g_ptr_array_unref(series->trials);
+    g_ptr_array_unref(log->tried);
+    g_ptr_array_unref(log->trials);
 }
 
 char *setup_describe(const Setup *setup)
@@ -44,14 +44,14 @@ char *setup_describe(const Setup *setup)
     }
 }
 
-static Tried *tried_for(Series *series, const Setup *setup)
+static Tried *tried_for(TrialLog *log, const Setup *setup)
 {
     g_autofree char *words = setup_describe(setup);
-    for (size_t i = 0; i < series->tried->len; i++)
-        if (g_str_equal(((Tried *)series->tried->pdata[i])->setup, words))
-            return series->tried->pdata[i];
-    g_ptr_array_add(series->tried, g_memdup2(&(Tried){g_steal_pointer(&words)}, sizeof(Tried)));
-    return series->tried->pdata[series->tried->len - 1];
+    for (size_t i = 0; i < log->tried->len; i++)
+        if (g_str_equal(((Tried *)log->tried->pdata[i])->setup, words))
+            return log->tried->pdata[i];
+    g_ptr_array_add(log->tried, g_memdup2(&(Tried){g_steal_pointer(&words)}, sizeof(Tried)));
+    return log->tried->pdata[log->tried->len - 1];
 }
 
 static void count_add(Count *count, Count more)
@@ -59,36 +59,36 @@ static void count_add(Count *count, Count more)
     *count = (Count){count->failed + more.failed, count->passed + more.passed};
 }
 
-static void book(Series *series, const Setup *setup, Count count, int blanks)
+static void book(TrialLog *log, const Setup *setup, Count count, int blanks)
 {
     if (count_runs(count) + blanks == 0)
         return;
-    Tried *tried = tried_for(series, setup);
+    Tried *tried = tried_for(log, setup);
     count_add(&tried->count, count);
-    count_add(setup->kind == TRIAL_ALONE ? &series->alone : &series->other, count);
-    series->experiments += count_runs(count) + blanks;
-    Count shown = setup->kind == TRIAL_ALONE ? series->alone : count;
+    count_add(setup->kind == TRIAL_ALONE ? &log->alone : &log->other, count);
+    log->experiments += count_runs(count) + blanks;
+    Count shown = setup->kind == TRIAL_ALONE ? log->alone : count;
     g_autofree char *line =
         count_runs(count) == 0
             ? g_strconcat(tried->setup, ": no result", NULL)
             : g_strdup_printf("%s: failed %d of %d", tried->setup, shown.failed, count_runs(shown));
-    series->apparatus.tell(line, series->apparatus.data);
+    log->runner.tell(line, log->runner.data);
 }
 
-void series_run(Series *series, const Setup *setups, size_t count, int times, Count *counts)
+void trial_log_run(TrialLog *log, const Setup *setups, size_t count, int times, Count *counts)
 {
-    if (series->is_over)
+    if (log->is_over)
         return;
     GPtrArray *trials = g_ptr_array_new();
     for (size_t i = 0; i < count * times; i++) {
         const Setup *setup = &setups[i / times];
         Trial *trial = trial_new(setup->kind, setup->others);
-        trial->is_sole = series->is_serial;
+        trial->is_sole = log->is_serial;
         trial->runs = setup->runs;
         trial->pause_usec = setup->pause_usec;
         g_ptr_array_add(trials, trial);
     }
-    series->is_over = !series->apparatus.run(trials, series->apparatus.data);
+    log->is_over = !log->runner.run(trials, log->runner.data);
     for (size_t i = 0; i < count; i++) {
         Count own = {0};
         for (int k = 0; k < times; k++) {
@@ -96,22 +96,22 @@ void series_run(Series *series, const Setup *setups, size_t count, int times, Co
             count_add(&own, (Count){trial->failed, trial->passed});
         }
         count_add(&counts[i], own);
-        book(series, &setups[i], own, series->is_over ? 0 : times - count_runs(own));
+        book(log, &setups[i], own, log->is_over ? 0 : times - count_runs(own));
     }
-    g_ptr_array_extend_and_steal(series->trials, trials);
+    g_ptr_array_extend_and_steal(log->trials, trials);
 }
 
-Count series_repeat(Series *series, Setup setup, int times)
+Count trial_log_repeat(TrialLog *log, Setup setup, int times)
 {
     Count count = {0};
-    series_run(series, &setup, 1, times, &count);
+    trial_log_run(log, &setup, 1, times, &count);
     return count;
 }
 
-const Trial *series_latest(const Series *series, TrialKind kind, bool failed)
+const Trial *trial_log_latest(const TrialLog *log, TrialKind kind, bool failed)
 {
-    for (size_t i = series->trials->len; i-- > 0;) {
-        const Trial *trial = series->trials->pdata[i];
+    for (size_t i = log->trials->len; i-- > 0;) {
+        const Trial *trial = log->trials->pdata[i];
         if (trial->kind == kind && (failed ? trial->failed : trial->passed))
             return trial;
     }

@@ -1,4 +1,4 @@
-#include "cli/recall.h"
+#include "cli/earlier_run.h"
 
 #include "base/secrets.h"
 #include "base/text.h"
@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-GPtrArray *recall_files(const char *place, GError **error)
+GPtrArray *earlier_run_files(const char *place, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     if (place == NULL) {
@@ -32,18 +32,18 @@ GPtrArray *recall_files(const char *place, GError **error)
     return NULL;
 }
 
-bool recall_read(const char *path, EventSink sink, void *data, GError **error)
+bool earlier_run_read(const char *path, EventSink sink, void *data, GError **error)
 {
     bool is_other_xml;
     g_autoptr(ReportFile) report = report_file_scan(path, &is_other_xml, error);
     return report != NULL && report_file_read(report, sink, data, error);
 }
 
-static char **recorded_words(const Record *record)
+static char **recorded_words(const PastRun *past_run)
 {
     char **words = NULL;
-    return !text_is_blank(record->options) &&
-                   g_shell_parse_argv(record->options, NULL, &words, NULL)
+    return !text_is_blank(past_run->options) &&
+                   g_shell_parse_argv(past_run->options, NULL, &words, NULL)
                ? words
                : g_new0(char *, 1);
 }
@@ -78,11 +78,11 @@ static bool has_pair(const char *options, const char *flag, const char *value)
     return false;
 }
 
-void recall_mention_options(const Options *options, const Record *record)
+void earlier_run_mention_options(const Options *options, const PastRun *past_run)
 {
-    if (text_is_blank(record->options) || g_str_equal(record->options, options->rerun_options))
+    if (text_is_blank(past_run->options) || g_str_equal(past_run->options, options->rerun_options))
         return;
-    g_auto(GStrv) words = recorded_words(record);
+    g_auto(GStrv) words = recorded_words(past_run);
     g_autoptr(GString) shown = g_string_new(NULL);
     for (char **word = words; *word != NULL; word++)
         append_shown(shown, *word);
@@ -103,15 +103,15 @@ static char **inherit_flags(GStrvBuilder *all, GString *shown, char **word, cons
     return word;
 }
 
-bool recall_options(Options *options, char **arguments, const char *command, const Record *record,
-                    GError **error)
+bool earlier_run_options(Options *options, char **arguments, const char *command,
+                         const PastRun *past_run, GError **error)
 {
     g_autofree char *here = g_get_current_dir();
-    if (g_strcmp0(record->folder, here) != 0) {
-        recall_mention_options(options, record);
+    if (g_strcmp0(past_run->folder, here) != 0) {
+        earlier_run_mention_options(options, past_run);
         return true;
     }
-    g_auto(GStrv) recorded = recorded_words(record);
+    g_auto(GStrv) recorded = recorded_words(past_run);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(GString) shown = g_string_new(NULL);
     char **settings = inherit_flags(builder, shown, recorded, options);
@@ -120,10 +120,10 @@ bool recall_options(Options *options, char **arguments, const char *command, con
     bool has_own = g_strv_contains((const char *const *)arguments, "--");
     for (; !has_own && *settings != NULL; settings++)
         add_inherited(builder, shown, *settings);
-    if (shown->len > 0 && !g_str_equal(record->options, options->rerun_options))
-        fprintf(stderr, "lanes: with the flags of run %s:%s\n", record->id, shown->str);
+    if (shown->len > 0 && !g_str_equal(past_run->options, options->rerun_options))
+        fprintf(stderr, "lanes: with the flags of run %s:%s\n", past_run->id, shown->str);
 
-    if (*settings != NULL && !g_str_equal(record->options, options->rerun_options))
+    if (*settings != NULL && !g_str_equal(past_run->options, options->rerun_options))
         fputs("lanes: your settings after `--` take the place of that run's\n", stderr);
     char **all = g_strv_builder_end(builder);
     options_clear(options);

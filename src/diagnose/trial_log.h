@@ -1,7 +1,7 @@
 /* Asks for trials, and keeps count of how each set-up has fared. It runs nothing itself. */
 #pragma once
 
-#include "diagnose/odds.h"
+#include "diagnose/statistics.h"
 #include "model/trial.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     void (*tell)(const char *line, void *data);
     void *data;
     int width;
-} Apparatus;
+} TrialRunner;
 
 /* What a Trial is made from. */
 typedef struct {
@@ -28,24 +28,24 @@ typedef struct {
 } Tried;
 
 typedef struct {
-    Apparatus apparatus;
+    TrialRunner runner;
     bool is_over;
     bool is_serial; /* trials side by side could disturb each other */
     int experiments;
     Count alone, other;
     GPtrArray *tried;  /* of Tried, in the order of their first trials */
     GPtrArray *trials; /* all so far */
-} Series;
+} TrialLog;
 
-Series series_new(Apparatus apparatus);
-void series_clear(Series *series);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
+TrialLog trial_log_new(TrialRunner runner);
+void trial_log_clear(TrialLog *log);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrialLog, trial_log_clear)
 
 /* Runs each set-up `times` times, and adds what came of it to the Count in the same place. */
-void series_run(Series *series, const Setup *setups, size_t count, int times, Count *counts);
-Count series_repeat(Series *series, Setup setup, int times);
+void trial_log_run(TrialLog *log, const Setup *setups, size_t count, int times, Count *counts);
+Count trial_log_repeat(TrialLog *log, Setup setup, int times);
 
 /* The latest trial of that kind that failed, or that passed; NULL if none did. */
-const Trial *series_latest(const Series *series, TrialKind kind, bool failed);
+const Trial *trial_log_latest(const TrialLog *log, TrialKind kind, bool failed);
 
 char *setup_describe(const Setup *setup);

@@ -1,4 +1,4 @@
-#include "diagnose/odds.h"
+#include "diagnose/statistics.h"
 
 #include <glib.h>
 #include <math.h>
@@ -10,7 +10,7 @@ static double log_choose(int n, int k)
     return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 }
 
-double odds_of_chance(Count more, Count fewer)
+double statistics_p_value(Count more, Count fewer)
 {
     int own = count_runs(more), other = count_runs(fewer), failed = more.failed + fewer.failed;
     double chance = 0;
@@ -20,7 +20,7 @@ double odds_of_chance(Count more, Count fewer)
     return chance;
 }
 
-Interval odds_interval(Count count)
+Interval statistics_interval(Count count)
 {
     double runs = count_runs(count);
     if (count.failed == 0)

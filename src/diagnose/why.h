@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/json.h"
-#include "diagnose/record.h"
+#include "diagnose/past_run.h"
 #include "run/run.h"
 
 #define NO_TRIAL (-1)
 
 typedef struct {
     const char *word;
-    const Record *record; /* that has a failure of it; or NULL */
-    int64_t budget_usec;  /* 0 for none */
+    const PastRun *past_run; /* that has a failure of it; or NULL */
+    int64_t budget_usec;     /* 0 for none */
     bool may_go_outside;
     int trial;                 /* a TrialKind to make once, in place of the search; or NO_TRIAL */
     const char *const *others; /* for that */
@@ -19,6 +19,6 @@ typedef struct {
     GString *text;
     json_t *document;
     ExitCode code;
-} Inquiry;
+} Why;
 
-bool inquiry_run(Inquiry *inquiry, RunRequest request, GError **error);
+bool why_run(Why *why, RunRequest request, GError **error);

@@ -1,4 +1,4 @@
-#include "cli/spread.h"
+#include "cli/distribution.h"
 
 #include "base/text.h"
 #include "import/durations.h"
@@ -41,14 +41,14 @@ static bool check_worker(Options *options, GError **error)
     return (options->queue_key = ci_queue_key(&options->ci, error)) != NULL;
 }
 
-bool spread_read(Options *options, char **arguments, SpreadUse use, GError **error)
+bool distribution_read(Options *options, char **arguments, DistributionUse use, GError **error)
 {
     const Settings *settings = &options->config->settings;
     if (settings->queue != NULL && !read_queue(options, arguments, error))
         return false;
-    if (use != SPREAD_ALL)
+    if (use != DISTRIBUTION_ALL)
         g_clear_pointer(&options->queue, queue_url_free);
-    if (use == SPREAD_NONE)
+    if (use == DISTRIBUTION_NONE)
         return true;
     options->ci = ci_place(environ, settings->run_key);
     if (options->queue != NULL && !check_worker(options, error))

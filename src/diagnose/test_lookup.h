@@ -13,9 +13,10 @@ typedef enum {
     MATCH_NAME,
 } Match;
 
-Match naming_match(const char *word, const char *name, const char *class_name, const char *method);
+Match test_lookup_match(const char *word, const char *name, const char *class_name,
+                        const char *method);
 
 /* The one test, or the rows of the one method, that it names best. Fails with EXIT_USAGE. Where
  * several suites have that method, `suite` may be the label of the one to take. */
-bool naming_find(const char *word, const GPtrArray *tests, const char *suite, Target *out,
-                 GError **error);
+bool test_lookup_find(const char *word, const GPtrArray *tests, const char *suite, Target *out,
+                      GError **error);

@@ -1,11 +1,11 @@
-#include "diagnose/scene.h"
+#include "diagnose/find_suspects.h"
 
 #include "run/subject.h"
 
 /* Hosts report late, and what a test does to a server may outlast it. */
 #define SLACK_USEC G_TIME_SPAN_SECOND
 
-GPtrArray *scene_selected(const Run *run)
+GPtrArray *find_selected_tests(const Run *run)
 {
     GPtrArray *tests = g_ptr_array_new();
     for (size_t s = 0; s < run->subjects->len; s++) {
@@ -17,9 +17,10 @@ GPtrArray *scene_selected(const Run *run)
     return tests;
 }
 
-void scene_add_tests(Suspects *suspects, const Run *run, const Lab *lab, const Target *target)
+void find_suspects_in_suite(Suspects *suspects, const Run *run, const Lab *lab,
+                            const Target *target)
 {
-    g_autoptr(GPtrArray) tests = scene_selected(run);
+    g_autoptr(GPtrArray) tests = find_selected_tests(run);
     for (size_t i = 0; i < tests->len; i++) {
         Test *test = tests->pdata[i];
         if (g_ptr_array_find(target->tests, test, NULL))
@@ -41,44 +42,45 @@ static void add_once(GPtrArray *list, const Test *test)
         g_ptr_array_add(list, (Test *)test);
 }
 
-static bool overlaps(const Deed *a, const Deed *b, int64_t slack)
+static bool overlaps(const PastResult *a, const PastResult *b, int64_t slack)
 {
     return a->began < b->ended + slack && b->began < a->ended + slack;
 }
 
-static void place(Suspects *suspects, const Test *test, const Deed *deed, const Deed *failure)
+static void place(Suspects *suspects, const Test *test, const PastResult *past,
+                  const PastResult *failure)
 {
-    if (deed->lane != failure->lane) {
-        if (overlaps(deed, failure, SLACK_USEC))
+    if (past->lane != failure->lane) {
+        if (overlaps(past, failure, SLACK_USEC))
             add_once(suspects->in_lanes, test);
         return;
     }
-    if (deed < failure)
+    if (past < failure)
         add_once(suspects->in_lane, test);
-    if (deed < failure && deed->request == failure->request)
+    if (past < failure && past->request == failure->request)
         add_once(suspects->in_request, test);
-    if (failure->threads != 1 && deed->request == failure->request &&
-        overlaps(deed, failure, SLACK_USEC))
+    if (failure->threads != 1 && past->request == failure->request &&
+        overlaps(past, failure, SLACK_USEC))
         add_once(suspects->in_threads, test);
 }
 
-void scene_add_failure(Suspects *suspects, const Run *run, const Record *record,
-                       const Deed *failure)
+void find_suspects_in_failure(Suspects *suspects, const Run *run, const PastRun *past_run,
+                              const PastResult *failure)
 {
     suspects->message = failure->message;
     suspects->failure_usec = failure->ended - failure->began;
     g_autoptr(GHashTable) eligible = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < suspects->all->len; i++)
         g_hash_table_add(eligible, suspects->all->pdata[i]);
-    for (size_t i = 0; i < record->deeds->len; i++) {
-        const Deed *deed = &g_array_index(record->deeds, Deed, i);
-        Subject *subject = subject_labelled(run, deed->test->suite);
-        Test *test = subject != NULL ? (Test *)subject_find_past(subject, deed->test) : NULL;
-        if (deed->round != failure->round || !g_hash_table_contains(eligible, test))
+    for (size_t i = 0; i < past_run->results->len; i++) {
+        const PastResult *past = &g_array_index(past_run->results, PastResult, i);
+        Subject *subject = subject_labelled(run, past->test->suite);
+        Test *test = subject != NULL ? (Test *)subject_find_past(subject, past->test) : NULL;
+        if (past->round != failure->round || !g_hash_table_contains(eligible, test))
             continue;
         g_hash_table_insert(suspects->costs, test,
-                            GSIZE_TO_POINTER(MAX(deed->ended - deed->began, 1)));
-        if (deed->lane > 0 && failure->lane > 0)
-            place(suspects, test, deed, failure);
+                            GSIZE_TO_POINTER(MAX(past->ended - past->began, 1)));
+        if (past->lane > 0 && failure->lane > 0)
+            place(suspects, test, past, failure);
     }
 }

@@ -1,4 +1,4 @@
-#include "diagnose/telling.h"
+#include "diagnose/output.h"
 
 #include "base/text.h"
 #include "report/console/text.h"
@@ -49,34 +49,36 @@ static void add_count(ConsoleText *out, const char *label, Count count, const ch
 
 static void add_counts(ConsoleText *out, const Diagnosis *diagnosis)
 {
-    const Hunt *hunt = &diagnosis->finding->hunt;
-    const Series *series = diagnosis->series;
-    if (hunt->found.others != NULL) {
-        bool is_any = hunt->found.others->len == 0 && diagnosis->finding->cause <= CAUSE_CONFLICT;
-        g_autofree char *setup = is_any ? g_strdup("with company") : setup_describe(&hunt->found);
-        add_count(out, "Evidence", hunt->with, setup);
-        add_count(out, "", hunt->without, "alone");
+    const Bisection *bisection = &diagnosis->finding->bisection;
+    const TrialLog *log = diagnosis->log;
+    if (bisection->found.others != NULL) {
+        bool is_any =
+            bisection->found.others->len == 0 && diagnosis->finding->cause <= CAUSE_CONFLICT;
+        g_autofree char *setup =
+            is_any ? g_strdup("with company") : setup_describe(&bisection->found);
+        add_count(out, "Evidence", bisection->with, setup);
+        add_count(out, "", bisection->without, "alone");
         return;
     }
-    add_count(out, "Evidence", series->alone, "alone");
-    for (size_t i = 0; i < series->tried->len; i++) {
-        const Tried *tried = series->tried->pdata[i];
+    add_count(out, "Evidence", log->alone, "alone");
+    for (size_t i = 0; i < log->tried->len; i++) {
+        const Tried *tried = log->tried->pdata[i];
         if (!g_str_equal(tried->setup, "alone"))
             add_count(out, "", tried->count, tried->setup);
     }
-    Interval rate = odds_interval(series->alone);
+    Interval rate = statistics_interval(log->alone);
     g_autofree char *text =
-        series->alone.failed == 0
+        log->alone.failed == 0
             ? g_strdup_printf("alone, it fails less than %.3g%% of the time (95%% confidence)",
                               100 * rate.high)
             : g_strdup_printf("%.3g%%, and between %.3g%% and %.3g%% with 95%% confidence",
-                              100.0 * series->alone.failed / count_runs(series->alone),
-                              100 * rate.low, 100 * rate.high);
-    if (series->alone.passed > 0)
+                              100.0 * log->alone.failed / count_runs(log->alone), 100 * rate.low,
+                              100 * rate.high);
+    if (log->alone.passed > 0)
         add_row(out, "Rate", text);
 }
 
-void telling_append(GString *text, const Diagnosis *diagnosis)
+void output_diagnosis_text(GString *text, const Diagnosis *diagnosis)
 {
     ConsoleText out = {text};
     Cause cause = diagnosis->finding->cause;
@@ -94,8 +96,8 @@ void telling_append(GString *text, const Diagnosis *diagnosis)
                          culprit->name);
         console_text_end_line(&out);
     }
-    if (cause == CAUSE_UNKNOWN && diagnosis->finding->hunt.lead != NULL)
-        add_row(&out, "Best lead", diagnosis->finding->hunt.lead);
+    if (cause == CAUSE_UNKNOWN && diagnosis->finding->bisection.lead != NULL)
+        add_row(&out, "Best lead", diagnosis->finding->bisection.lead);
     add_counts(&out, diagnosis);
     if (!text_is_blank(diagnosis->message))
         add_row(&out, "Failure", diagnosis->message);
@@ -104,9 +106,8 @@ void telling_append(GString *text, const Diagnosis *diagnosis)
     add_row(&out, "Reproduce", diagnosis->command);
     add_row(&out, "Fix", causes[cause].fix);
     g_autofree char *time = text_duration(diagnosis->usec);
-    g_autofree char *effort =
-        g_strdup_printf("%d experiment%s in %s", diagnosis->series->experiments,
-                        text_plural(diagnosis->series->experiments), time);
+    g_autofree char *effort = g_strdup_printf("%d experiment%s in %s", diagnosis->log->experiments,
+                                              text_plural(diagnosis->log->experiments), time);
     add_row(&out, "Took", effort);
 }
 
@@ -121,9 +122,9 @@ static json_t *count_json(Count count)
     return json_pack("{s:i, s:i}", "failed", count.failed, "runs", count_runs(count));
 }
 
-json_t *telling_json(const Diagnosis *diagnosis)
+json_t *output_diagnosis_json(const Diagnosis *diagnosis)
 {
-    const Series *series = diagnosis->series;
+    const TrialLog *log = diagnosis->log;
     const Finding *finding = diagnosis->finding;
     json_t *culprits = json_array(), *tried = json_array(), *notes = json_array();
     for (size_t i = 0; i < diagnosis->culprits->len; i++) {
@@ -132,29 +133,29 @@ json_t *telling_json(const Diagnosis *diagnosis)
                                                   printable(culprit->name, TEXT_LINE), "suite",
                                                   json_text(culprit->suite)));
     }
-    for (size_t i = 0; i < series->tried->len; i++) {
-        const Tried *one = series->tried->pdata[i];
+    for (size_t i = 0; i < log->tried->len; i++) {
+        const Tried *one = log->tried->pdata[i];
         json_t *object = count_json(one->count);
         json_object_set_new(object, "setup", printable(one->setup, TEXT_LINE));
         json_array_append_new(tried, object);
     }
     for (size_t i = 0; i < diagnosis->notes->len; i++)
         json_array_append_new(notes, printable(diagnosis->notes->pdata[i], TEXT_BLOCK));
-    Interval rate = odds_interval(series->alone);
-    bool is_found = finding->hunt.found.others != NULL;
+    Interval rate = statistics_interval(log->alone);
+    bool is_found = finding->bisection.found.others != NULL;
     return json_pack(
         "{s:i, s:o, s:o, s:s?, s:o, s:o, s:o, s:{s:f, s:f, s:f}, s:o, s:o, s:o, s:o, s:o, s:s, "
         "s:o, s:i, s:f}",
         "version", 1, "test", printable(diagnosis->target->name, TEXT_LINE), "suite",
         json_text(((Test *)diagnosis->target->tests->pdata[0])->suite->label), "verdict",
         cause_names[finding->cause], "culprits", culprits, "with",
-        is_found ? count_json(finding->hunt.with) : json_null(), "alone",
-        count_json(is_found ? finding->hunt.without : series->alone), "rate", "estimate",
-        (double)series->alone.failed / MAX(count_runs(series->alone), 1), "low", rate.low, "high",
+        is_found ? count_json(finding->bisection.with) : json_null(), "alone",
+        count_json(is_found ? finding->bisection.without : log->alone), "rate", "estimate",
+        (double)log->alone.failed / MAX(count_runs(log->alone), 1), "low", rate.low, "high",
         rate.high, "tried", tried, "lead",
-        printable(finding->cause == CAUSE_UNKNOWN ? finding->hunt.lead : NULL, TEXT_LINE),
+        printable(finding->cause == CAUSE_UNKNOWN ? finding->bisection.lead : NULL, TEXT_LINE),
         "message", printable(diagnosis->message, TEXT_BLOCK), "notes", notes, "command",
         json_text(diagnosis->command), "fix", causes[finding->cause].fix, "from_run",
-        json_text(diagnosis->from_run), "experiments", series->experiments, "seconds",
+        json_text(diagnosis->from_run), "experiments", log->experiments, "seconds",
         (double)diagnosis->usec / G_USEC_PER_SEC);
 }

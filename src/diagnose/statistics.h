@@ -12,11 +12,11 @@ static inline int count_runs(Count count)
 
 /* The chance that `more` fails this much more often than `fewer` if both have one rate. It is
  * Fisher's exact test, one-sided. */
-double odds_of_chance(Count more, Count fewer);
+double statistics_p_value(Count more, Count fewer);
 
 typedef struct {
     double low, high;
 } Interval;
 
 /* Holds the rate of failure with 95% confidence: Wilson's, or the exact bound where none failed. */
-Interval odds_interval(Count count);
+Interval statistics_interval(Count count);

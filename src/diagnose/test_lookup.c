@@ -1,4 +1,4 @@
-#include "diagnose/naming.h"
+#include "diagnose/test_lookup.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,7 +12,8 @@ static bool ends_at_dot(const char *name, const char *word)
            strchr(".+", name[whole - own - 1]) != NULL;
 }
 
-Match naming_match(const char *word, const char *name, const char *class_name, const char *method)
+Match test_lookup_match(const char *word, const char *name, const char *class_name,
+                        const char *method)
 {
     g_autofree char *shown = text_printable(name, TEXT_LINE),
                     *key = g_strconcat(class_name, ".", method, NULL);
@@ -54,8 +55,8 @@ static bool check_one_method(const char *word, const GPtrArray *tests, GError **
                 g_hash_table_size(methods), list->str);
 }
 
-bool naming_find(const char *word, const GPtrArray *tests, const char *suite, Target *out,
-                 GError **error)
+bool test_lookup_find(const char *word, const GPtrArray *tests, const char *suite, Target *out,
+                      GError **error)
 {
     *out = (Target){g_ptr_array_new()};
     /* Discovery may know a row only by its method. */
@@ -66,7 +67,7 @@ bool naming_find(const char *word, const GPtrArray *tests, const char *suite, Ta
         out->is_row = w > 0;
         for (size_t i = 0; i < tests->len; i++) {
             Test *test = tests->pdata[i];
-            Match match = naming_match(words[w], test->name, test->class_name, test->method);
+            Match match = test_lookup_match(words[w], test->name, test->class_name, test->method);
             int rank = 2 * (int)match + (g_strcmp0(suite, test->suite->label) == 0);
             if (match == MATCH_NONE || rank < best ||
                 (w > 0 && (match == MATCH_PART || !test->has_live_data)))

@@ -1,0 +1,16 @@
+/* Fills in the suspects from a run's tests, its history and a recorded failure. */
+#pragma once
+
+#include "diagnose/past_run.h"
+#include "diagnose/suspects.h"
+#include "run/lab.h"
+
+/* The Tests that the run has selected, in the order of discovery. */
+GPtrArray *find_selected_tests(const Run *run);
+
+void find_suspects_in_suite(Suspects *suspects, const Run *run, const Lab *lab,
+                            const Target *target);
+
+/* After that. `failure` is one of the record's results. */
+void find_suspects_in_failure(Suspects *suspects, const Run *run, const PastRun *past_run,
+                              const PastResult *failure);

@@ -1,0 +1,8 @@
+/* A diagnosis for people, and for programs. */
+#pragma once
+
+#include "base/json.h"
+#include "diagnose/diagnosis.h"
+
+void output_diagnosis_text(GString *out, const Diagnosis *diagnosis);
+json_t *output_diagnosis_json(const Diagnosis *diagnosis);
