@@ -5,16 +5,11 @@
 #include "drivers/settings/given.h"
 #include "drivers/vstest_keys.h"
 #include "formats/xml.h"
+#include "model/request.h"
 #include "model/rules.h"
 #include "model/test.h"
 
 typedef struct Framework Framework;
-
-typedef enum {
-    HOST_MODE_ROWS,     /* a data row has its own id */
-    HOST_MODE_METHODS,  /* a method has one id for all its rows, for rows whose ids do not last */
-    HOST_MODE_EXPLICIT, /* it runs explicit tests */
-} HostMode;
 
 enum {
     THREADS_UNTOUCHED = 0

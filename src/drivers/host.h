@@ -3,7 +3,7 @@
 #include "drivers/request.h"
 #include "drivers/setup.h"
 #include "lane/child.h"
-#include "model/event.h"
+#include "model/host_result.h"
 #include "project/dotnet.h"
 
 typedef struct Host Host;
@@ -15,17 +15,6 @@ typedef enum {
     HOST_STOPPING, /* asked to end, or of no more use and being ended */
     HOST_EXITED,
 } HostState;
-
-typedef struct {
-    const Test *test; /* the catalog's, or one that lasts for this call when its id is new */
-    const char *display_name;
-    Outcome outcome;
-    FailureKind failure;
-    int64_t duration_usec;
-    const char *message, *stack, *output, *error_output; /* each may be NULL */
-    const char *const *attachments;                      /* paths inside the lane; may be NULL */
-    int64_t ended_at; /* since the Unix epoch; 0 when the host does not say */
-} HostResult;
 
 /* What a request reports. No call may free the host. The first two may be NULL. */
 typedef struct {

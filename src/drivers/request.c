@@ -7,7 +7,7 @@ static GHashTable *string_set(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static void survey_class(Request *request, const GPtrArray *members, GHashTable *held)
+static void note_whole_parts(Request *request, const GPtrArray *members, GHashTable *held)
 {
     g_autoptr(GHashTable) partial = string_set();
     g_autoptr(GPtrArray) seen = g_ptr_array_new_with_free_func(g_free);
@@ -27,10 +27,9 @@ static void survey_class(Request *request, const GPtrArray *members, GHashTable 
         g_hash_table_add(request->whole_classes, g_strdup(((Test *)members->pdata[0])->class_name));
 }
 
-static Request *request_new(const Catalog *catalog, HostMode mode, GPtrArray *tests)
+static Request *request_of(const Catalog *catalog, HostMode mode, GPtrArray *tests)
 {
-    Request *request = g_new(Request, 1);
-    *request = (Request){mode, g_ptr_array_ref(tests), string_set(), string_set()};
+    Request *request = request_new(mode, tests);
     g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) classes = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < tests->len; i++)
@@ -38,43 +37,16 @@ static Request *request_new(const Catalog *catalog, HostMode mode, GPtrArray *te
     for (size_t i = 0; i < tests->len; i++) {
         const Test *test = tests->pdata[i];
         if (g_hash_table_add(classes, test->class_name))
-            survey_class(request, g_hash_table_lookup(catalog->by_class, test->class_name), held);
+            note_whole_parts(request, g_hash_table_lookup(catalog->by_class, test->class_name),
+                             held);
     }
     return request;
-}
-
-Request *request_for_everything(GPtrArray *tests)
-{
-    Request *request = g_new(Request, 1);
-    *request = (Request){HOST_MODE_ROWS, g_ptr_array_ref(tests), string_set(), string_set(), true};
-    return request;
-}
-
-void request_free(Request *request)
-{
-    if (request == NULL)
-        return;
-    g_ptr_array_unref(request->tests);
-    g_hash_table_unref(request->whole_classes);
-    g_hash_table_unref(request->whole_methods);
-    g_free(request);
-}
-
-bool request_has_class(const Request *request, const Test *test)
-{
-    return g_hash_table_contains(request->whole_classes, test->class_name);
-}
-
-bool request_has_method(const Request *request, const Test *test)
-{
-    g_autofree char *key = test_method_key(test);
-    return request->is_everything || g_hash_table_contains(request->whole_methods, key);
 }
 
 GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
 {
     GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
-    Request *all = request_new(catalog, HOST_MODE_ROWS, (GPtrArray *)tests);
+    Request *all = request_of(catalog, HOST_MODE_ROWS, (GPtrArray *)tests);
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_autoptr(GPtrArray) methods = g_ptr_array_new();
     g_autoptr(GPtrArray) explicit = g_ptr_array_new();
@@ -96,7 +68,7 @@ GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
         [HOST_MODE_ROWS] = rows, [HOST_MODE_METHODS] = methods, [HOST_MODE_EXPLICIT] = explicit};
     for (HostMode mode = 0; mode < G_N_ELEMENTS(parts); mode++)
         if (parts[mode]->len > 0)
-            g_ptr_array_add(requests, request_new(catalog, mode, parts[mode]));
+            g_ptr_array_add(requests, request_of(catalog, mode, parts[mode]));
     return requests;
 }
 

@@ -5,6 +5,7 @@ sources = files(
   'event.c',
   'flaky.c',
   'replay.c',
+  'request.c',
   'rules.c',
   'test.c',
   'trial.c',
