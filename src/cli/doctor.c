@@ -5,7 +5,7 @@
 #include "lane/lane.h"
 #include "project/sdk.h"
 #include "report/console/text.h"
-#include "services/start_plan.h"
+#include "services/preset.h"
 
 #define ALLOW_NAMESPACES "kernel.apparmor_restrict_unprivileged_userns=0"
 

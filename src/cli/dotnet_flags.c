@@ -66,32 +66,31 @@ const char *dotnet_flag_refusal(const char *spelling)
     return NULL;
 }
 
-static void pass_to_extension(const Flag *flag, GPtrArray *arguments, const char *folder)
+static void pass_to_extension(const Setting *setting, const char *value, GPtrArray *arguments,
+                              const char *folder)
 {
-    const Setting *setting = flag->setting;
     g_ptr_array_add(arguments, g_strconcat("--", setting->name, NULL));
     if (setting->kind != SETTING_SWITCH)
         g_ptr_array_add(arguments, setting->kind == SETTING_PATH
-                                       ? g_canonicalize_filename(flag->value, folder)
-                                       : g_strdup(flag->value));
+                                       ? g_canonicalize_filename(value, folder)
+                                       : g_strdup(value));
 }
 
-bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, GError **error)
+bool dotnet_flag_apply(const Setting *flag, const char *value, Settings *settings, Outputs *outputs,
+                       GPtrArray *coverage_arguments, const char *folder, GError **error)
 {
-    const char *name = flag->setting->name, *value = flag->value;
+    const char *name = flag->name;
     if (strcmp(name, "logger") == 0)
-        return logger_apply(&options->outputs, value, folder, error);
+        return logger_apply(outputs, value, folder, error);
     if (strcmp(name, "verbosity") == 0)
-        return verbosity_parse(value,
-                               options->outputs.has_console_level ? &(Verbosity){0}
-                                                                  : &options->outputs.verbosity,
-                               error);
+        return verbosity_parse(
+            value, outputs->has_console_level ? &(Verbosity){0} : &outputs->verbosity, error);
     if (strcmp(name, "report-trx-filename") == 0)
-        return outputs_set_name(&options->outputs, OUTPUT_TRX, value, error);
+        return outputs_set_name(outputs, OUTPUT_TRX, value, error);
     if (strcmp(name, "coverage-output") == 0)
-        return outputs_set_name(&options->outputs, OUTPUT_COVERAGE, value, error);
+        return outputs_set_name(outputs, OUTPUT_COVERAGE, value, error);
     if (strcmp(name, "blame-hang-timeout") == 0)
-        return hang_timeout_parse(value, &options->config->settings.timeout_usec, error);
+        return hang_timeout_parse(value, &settings->timeout_usec, error);
     if (strcmp(name, "blame-hang-dump-type") == 0)
         return g_ascii_strcasecmp(value, "none") == 0 ||
                fail(error, EXIT_USAGE,
@@ -104,6 +103,6 @@ bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, G
         return fail(error, EXIT_USAGE, "expected MissingAll, MissingAny or None, got \"%s\"",
                     value);
     if (g_str_has_prefix(name, "coverage-") || g_str_has_prefix(name, "coverlet-"))
-        pass_to_extension(flag, options->coverage_arguments, folder);
+        pass_to_extension(flag, value, coverage_arguments, folder);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "cli/config_file.h"
 #include "cli/options.h"
 #include "project/references.h"
-#include "services/start_plan.h"
+#include "services/preset.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -49,7 +49,8 @@ static bool apply_flag(const Flag *flag, Options *options, const char *folder, G
     if (flag->is_own)
         return setting_apply(flag->setting, &options->own, flag->value, folder, error);
     if (setting_named(flag->setting->name) == NULL)
-        return dotnet_flag_apply(flag, options, folder, error);
+        return dotnet_flag_apply(flag->setting, flag->value, &options->config->settings,
+                                 &options->outputs, options->coverage_arguments, folder, error);
     return setting_apply(flag->setting, &options->config->settings, flag->value, folder, error);
 }
 

@@ -57,7 +57,8 @@ bool refused_options_read(Options *options, char **arguments)
         if (setting_named(flag->setting->name) != NULL)
             setting_apply(flag->setting, settings, flag->value, here, NULL);
         else
-            dotnet_flag_apply(flag, options, here, NULL);
+            dotnet_flag_apply(flag->setting, flag->value, &options->config->settings,
+                              &options->outputs, options->coverage_arguments, here, NULL);
     }
     char **overrides = arguments;
     while (*overrides != NULL && !g_str_equal(*overrides++, "--"))

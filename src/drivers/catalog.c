@@ -1,7 +1,5 @@
 #include "drivers/catalog.h"
 
-#include "drivers/frameworks/framework.h"
-
 static GHashTable *lists_by_name(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,

@@ -1,6 +1,7 @@
 /* All that is known about one suite: how to start it, what it holds, and its rules. */
 #pragma once
 #include "drivers/coverage/plan.h"
+#include "drivers/frameworks/framework.h"
 #include "drivers/reflection.h"
 #include "drivers/settings/given.h"
 #include "drivers/vstest_keys.h"
@@ -9,13 +10,11 @@
 #include "model/rules.h"
 #include "model/test.h"
 
-typedef struct Framework Framework;
-
 enum {
     THREADS_UNTOUCHED = 0
 };
 
-typedef struct {
+struct Catalog {
     const Suite *suite;
     const Suite *placed; /* the paths that hosts are given: the suite itself, or its output copy */
     CoveragePlan *coverage; /* may be NULL */
@@ -37,7 +36,7 @@ typedef struct {
     GPtrArray *found_again; /* of Test; NULL unless `tests` are restored and await confirmation */
     VstestKeys *keys;       /* what its tests' wires leave out */
     Reflection *reflection; /* until discovery is over; NULL for a command suite */
-} Catalog;
+};
 
 /* Takes `settings`. */
 Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **error);

@@ -3,8 +3,9 @@
 #include "base/connection.h"
 #include "base/json.h"
 #include "drivers/coverage/collector.h"
-#include "drivers/frameworks/framework.h"
-#include "drivers/host.h"
+#include "drivers/host_site.h"
+#include "drivers/request.h"
+#include "drivers/setup.h"
 #include "drivers/test_process.h"
 
 typedef struct {
@@ -64,7 +65,8 @@ struct Host {
 void host_send(Host *host, const GString *body);
 void host_set_state(Host *host, HostState state);
 
-/* Ends it, for a fault that host_describe_death then gives: "closed its connection". */
+/* Ends it, for a fault that host_describe_death then gives: "closed its connection". NULL is for no
+ * fault. */
 void host_give_up(Host *host, const char *fault);
 
 /* Takes all that it has sent so far. */

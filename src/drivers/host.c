@@ -1,10 +1,11 @@
 /* A host's process, from its start to its end. Its requests are in host_request.c. */
-#include "drivers/driver.h"
+#include "drivers/host.h"
 
 #include "base/files.h"
 #include "base/secrets.h"
-#include "drivers/coverage/host.h"
 #include "drivers/coverage/output_copy.h"
+#include "drivers/coverage/start.h"
+#include "drivers/driver.h"
 #include "formats/crash_report.h"
 
 #include <glib-unix.h>
@@ -13,30 +14,16 @@
 #include <sys/wait.h>
 
 enum {
-    TERM_TIMEOUT_MS = 700,
     COVERAGE_TIMEOUT_MS = 120000, /* for a host to write its hits or its report */
     EXIT_CODE_TIMEOUT_MS = 20000, /* xUnit fails after 11 s for a thread that is left running */
     HOST_OUTPUT_LIMIT = 32 << 10,
 };
-
-void host_set_state(Host *host, HostState state)
-{
-    host->state = state;
-    host->site->changed(host->site->data);
-}
 
 static void stop_awaiting(Host *host)
 {
     if (host->awaited)
         lane_connected(host->site->lane);
     host->awaited = false;
-}
-
-void host_give_up(Host *host, const char *fault)
-{
-    if (host->fault == NULL && !host->terminated)
-        host->fault = g_strdup(fault);
-    host_terminate(host);
 }
 
 static void on_frame(Connection *connection, const char *body, size_t length, void *data)
@@ -101,12 +88,6 @@ static gboolean on_connection(int fd, GIOCondition condition, void *data)
                     connection_new(accepted, host->driver->framing, &listener, host));
     host->driver->connected(host);
     return G_SOURCE_CONTINUE;
-}
-
-void host_drain(Host *host)
-{
-    for (size_t i = 0; i < host->connections->len; i++)
-        connection_drain(host->connections->pdata[i]);
 }
 
 static void on_host_exit(void *data)
@@ -259,7 +240,7 @@ void host_stop(Host *host)
 {
     if (host->state == HOST_IDLE && host->child != NULL) {
         host->asked_to_stop = true;
-        bool writes_report = host_is_covered(host) && host->collector == NULL;
+        bool writes_report = host->coverage_folder != NULL && host->collector == NULL;
         unsigned timeout_ms = host->driver->exit_code_counts && host->has_run_tests
                                   ? EXIT_CODE_TIMEOUT_MS
                                   : host->driver->stop_timeout_ms;
@@ -278,14 +259,7 @@ void host_signal(Host *host, int signal_number)
 
 void host_terminate(Host *host)
 {
-    if (host->state == HOST_EXITED)
-        return;
-    host->terminated = true;
-    g_clear_handle_id(&host->stop_timer, g_source_remove);
-    bool runs = host->child != NULL && (host->collector == NULL || !child_has_exited(host->child));
-    if (runs)
-        child_end(host->child, SIGTERM, TERM_TIMEOUT_MS);
-    host_set_state(host, runs ? HOST_STOPPING : HOST_EXITED);
+    host_give_up(host, NULL);
 }
 
 char *host_describe_death(const Host *host)
@@ -325,11 +299,4 @@ char *host_output(const Host *host)
 const char *host_mark(const Host *host)
 {
     return host->mark;
-}
-
-void host_report_leftovers(Host *host, const char *who)
-{
-    const char *const *leftovers = child_leftovers(host->child);
-    if (leftovers != NULL && leftovers[0] != NULL && !host->terminated)
-        host->site->left_behind(who, leftovers, host->site->data);
 }

@@ -1,7 +1,5 @@
 #include "drivers/request.h"
 
-#include "drivers/frameworks/framework.h"
-
 static GHashTable *string_set(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

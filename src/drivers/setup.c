@@ -1,6 +1,5 @@
 #include "drivers/setup.h"
 
-#include "drivers/frameworks/framework.h"
 #include "formats/mtp_options.h"
 
 /* What lanes does itself. A host that saw these would filter again, start a second process, or take

@@ -2,7 +2,7 @@
 #pragma once
 #include "drivers/catalog.h"
 
-typedef struct {
+struct HostSetup {
     const Catalog *catalog;
     HostMode mode;
     XmlNode *settings;       /* the user's runsettings, with what lanes needs */
@@ -12,7 +12,7 @@ typedef struct {
     char *file_prefix;
     int threads;
     GError *error;
-} HostSetup;
+};
 
 /* Files for the host get names that start with `file_prefix`. With 0 `threads` it has the
  * catalog's. Clear the setup on failure too. */

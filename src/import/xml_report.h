@@ -1,6 +1,6 @@
 /* What reading TRX and reading JUnit XML have in common. */
 #pragma once
-#include "import/read.h"
+#include "import/read_request.h"
 #include "import/xml_stream.h"
 
 bool trx_read(ReadRequest *request, GError **error);

@@ -16,6 +16,7 @@ sources = files(
   'net/netlink.c',
   'net/network.c',
   'net/outbound.c',
+  'net/outbound_config.c',
   'net/relay.c',
   'net/reservations.c',
   'proc_file.c',

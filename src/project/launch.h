@@ -1,6 +1,6 @@
 /* What a project tells `dotnet test` about starting a Microsoft.Testing.Platform application. */
 #pragma once
-#include "project/project.h"
+#include "project/request.h"
 
 /* Gives the suite the words of the project's `arguments`, and the words and variables of its first
  * launch profile where global.json makes `dotnet test` use one. */

@@ -1,7 +1,7 @@
 /* Asking MSBuild, in one process, to build test projects and describe them. */
 #pragma once
 #include "base/json.h"
-#include "project/project.h"
+#include "project/request.h"
 
 /* `files` is one solution, or projects that share a global.json and a Directory.Build.rsp.
  * Returns a new array of their records (project/hook.h). Under --no-build it builds nothing, and

@@ -1,6 +1,6 @@
 /* What every MSBuild process of a run starts with. `hook` is the escaped path from hook_write. */
 #pragma once
-#include "project/project.h"
+#include "project/request.h"
 
 /* The user's properties, and the switches that keep the output plain and leave no server behind.
  * Fails with EXIT_USAGE. */

@@ -2,7 +2,7 @@
  * The targets after that place so see all that those before it have left in the process. */
 #pragma once
 #include "base/json.h"
-#include "project/project.h"
+#include "project/request.h"
 
 typedef struct PausedBuild PausedBuild;
 

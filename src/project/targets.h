@@ -1,6 +1,6 @@
 /* From the user's words to solutions, projects and assemblies. Starts no process. */
 #pragma once
-#include "project/project.h"
+#include "project/request.h"
 
 /* Each holds absolute paths, once each, and owns them. */
 typedef struct {

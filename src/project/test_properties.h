@@ -1,7 +1,7 @@
 /* What a project's properties (project/hook.h) mean to `dotnet test`. */
 #pragma once
 #include "base/json.h"
-#include "project/project.h"
+#include "project/request.h"
 
 /* Whether it is to run through Microsoft.Testing.Platform where VSTest would work too. */
 bool test_properties_prefer_mtp(const json_t *record);

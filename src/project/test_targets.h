@@ -1,7 +1,7 @@
 /* The projects' own targets before and after VSTest, coverlet.msbuild's among them. */
 #pragma once
 #include "base/json.h"
-#include "project/project.h"
+#include "project/request.h"
 
 typedef struct {
     const char *const *properties; /* Name=Value: what `dotnet test` makes of its flags */

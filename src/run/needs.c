@@ -2,7 +2,7 @@
 
 #include "lane/net/reservations.h"
 #include "run/governor.h"
-#include "services/start_plan.h"
+#include "services/preset.h"
 
 #define MAX_DISPLAYS 4
 

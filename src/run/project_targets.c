@@ -4,6 +4,7 @@
 #include "base/secrets.h"
 #include "config/collect.h"
 #include "drivers/settings/outputs.h"
+#include "project/project.h"
 #include "project/test_targets.h"
 #include "run/build_lock.h"
 #include "run/publish.h"

@@ -1,5 +1,7 @@
 #include "schedule/backlog.h"
 
+#include "schedule/admission.h"
+
 #include <stdlib.h>
 
 enum {

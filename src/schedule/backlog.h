@@ -2,7 +2,8 @@
  * or all do not. */
 #pragma once
 
-#include "schedule/scheduler.h"
+#include "model/unit.h"
+#include "schedule/suite_costs.h"
 
 typedef struct {
     const Suite *suite;

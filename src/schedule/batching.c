@@ -1,4 +1,5 @@
 /* Which units an idle lane takes, and how many. */
+#include "schedule/scheduler.h"
 #include "schedule/scheduler_state.h"
 #include "schedule/slices.h"
 

@@ -8,6 +8,7 @@ sources = files(
   'ranking.c',
   'rerun.c',
   'scheduler.c',
+  'scheduler_state.c',
   'selection.c',
   'selection_hints.c',
   'selection_nearest.c',

@@ -115,29 +115,6 @@ void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes)
     scheduler->limits[resource] = lanes;
 }
 
-uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog)
-{
-    uint64_t full = 0;
-    for (unsigned i = 0; backlog->needs.resources >> i != 0; i++) {
-        int users = 0;
-        for (int lane = 0; lane < scheduler->lanes; lane++) {
-            const Backlog *held = scheduler->leases[lane].backlog;
-            users += held != NULL && (held->needs.resources & needs_bit(i)) != 0;
-        }
-        full |= users >= MAX(scheduler->limits[i], 1) ? needs_bit(i) : 0;
-    }
-    return full & backlog->needs.resources;
-}
-
-int scheduler_backlog_width(const Scheduler *scheduler, const Backlog *backlog)
-{
-    int width = scheduler->lanes;
-    for (unsigned i = 0; backlog->needs.resources >> i != 0; i++)
-        if ((backlog->needs.resources & needs_bit(i)) != 0)
-            width = MIN(width, MAX(scheduler->limits[i], 1));
-    return width;
-}
-
 uint64_t scheduler_awaited(const Scheduler *scheduler)
 {
     uint64_t awaited = 0;
@@ -145,24 +122,6 @@ uint64_t scheduler_awaited(const Scheduler *scheduler)
         if (backlog_units(scheduler->backlogs->pdata[i]) > 0)
             awaited |= scheduler_full_resources(scheduler, scheduler->backlogs->pdata[i]);
     return awaited;
-}
-
-int64_t scheduler_lease_left(const Lease *lease, int64_t now)
-{
-    if (lease->backlog == NULL)
-        return 0;
-    return now > lease->ends_at ? now - lease->ends_at
-                                : MIN(lease->ends_at - now, lease->work_usec);
-}
-
-int64_t scheduler_total_left(const Scheduler *scheduler, int64_t now)
-{
-    int64_t total = 0;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++)
-        total += backlog_usec(scheduler->backlogs->pdata[i]);
-    for (int lane = 0; lane < scheduler->lanes; lane++)
-        total += scheduler_lease_left(&scheduler->leases[lane], now);
-    return total;
 }
 
 void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t request_usec)
@@ -189,14 +148,6 @@ void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec)
 {
     Backlog *backlog = scheduler->leases[lane].backlog;
     backlog->jump_usec = backlog->jump_usec > 0 ? MIN(backlog->jump_usec, usec) : usec;
-}
-
-bool scheduler_find_next(const Scheduler *scheduler, int lane, const Backlog *backlog,
-                         size_t *out_index)
-{
-    const LastBatch *last = &scheduler->last[lane];
-    return last->backlog != NULL && last->backlog->suite == backlog->suite &&
-           backlog_find(backlog, last->position + 1, out_index);
 }
 
 bool scheduler_can_continue(const Scheduler *scheduler, int lane)

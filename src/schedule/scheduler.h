@@ -10,13 +10,9 @@
 #pragma once
 #include "model/unit.h"
 #include "schedule/admission.h"
+#include "schedule/suite_costs.h"
 
 typedef struct Scheduler Scheduler;
-
-typedef struct {
-    int64_t host_start_usec; /* 0 when unknown */
-    int64_t request_usec;    /* what a batch costs on top of its tests; 0 when unknown */
-} SuiteCosts;
 
 /* With `avoids_hosts`, lanes stay idle when there is too little work to pay for their hosts. */
 Scheduler *scheduler_new(int lanes, bool avoids_hosts);

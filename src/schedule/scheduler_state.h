@@ -1,7 +1,7 @@
 /* What the scheduler holds, for the files that implement it. */
 #pragma once
+#include "schedule/admission.h"
 #include "schedule/backlog.h"
-#include "schedule/scheduler.h"
 
 typedef struct {
     Backlog *backlog; /* NULL while the lane is idle */
@@ -15,7 +15,7 @@ typedef struct {
     int64_t position;       /* the greatest of its units' */
 } LastBatch;
 
-struct Scheduler {
+typedef struct Scheduler {
     GPtrArray *backlogs;
     Lease *leases;
     int lanes;
@@ -24,7 +24,7 @@ struct Scheduler {
     int64_t guessed_tests;      /* of all suites, taken or not */
     LastBatch *last;            /* of each lane */
     int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
-};
+} Scheduler;
 
 /* Those of the backlog's resources that no further lane may use now. */
 uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog);

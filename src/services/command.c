@@ -1,7 +1,7 @@
 /* A service that is the user's own command. */
 #include "base/files.h"
 #include "base/text.h"
-#include "services/preset.h"
+#include "services/preset_rules.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* use = display: Xvfb and a window manager. */
-#include "services/preset.h"
+#include "services/preset_rules.h"
 
 static void start(StartPlan *plan)
 {

@@ -3,6 +3,7 @@ sources = files(
   'command.c',
   'display.c',
   'postgres.c',
+  'preset.c',
   'probe.c',
   'redis.c',
   'screenshot.c',

@@ -1,6 +1,6 @@
 /* use = postgres. */
 #include "base/files.h"
-#include "services/preset.h"
+#include "services/preset_rules.h"
 
 #include <glob.h>
 #include <signal.h>

@@ -1,31 +1,27 @@
-/* What each kind of service has to supply, and what the shared part offers it. */
+/* How a service of any kind is started, and what it gives the tests. */
 #pragma once
 #include "services/start_plan.h"
 
-/* All but `start` may be NULL. */
-typedef struct {
-    void (*start)(StartPlan *plan);
-    void (*prepare)(StartPlan *plan);
-    bool always_prepares;
-    bool (*check_programs)(const ServiceConfig *config, GError **error);
-    void (*add_removals)(GStrvBuilder *variables);
-    void (*add_variables)(const ServiceConfig *config, const Placement *placement,
+/* `original` is the folder that preparing left, or NULL. Both borrow their arguments. */
+StartPlan preset_plan_start(const ServiceConfig *config, const Placement *placement,
+                            const char *original);
+
+/* The placement's folder holds the result once these stages have been started and stopped. */
+StartPlan preset_plan_prepare(const ServiceConfig *config, const Placement *placement);
+
+bool preset_needs_preparing(const ServiceConfig *config);
+
+/* Fails with EXIT_SETUP, naming the package, when a program of a preset is not installed. */
+bool preset_check_programs(const ServiceConfig *config, GError **error);
+
+/* The same for a preset with its defaults. */
+bool preset_check_defaults(Preset preset, GError **error);
+
+/* Adds the variables to remove, which go before those of any service. */
+void preset_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
+
+void preset_add_variables(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables);
-    void (*add_guards)(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);
-} PresetRules;
 
-extern const PresetRules display_preset, postgres_preset, redis_preset, command_preset;
-
-/* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
-Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *argv);
-
-/* Adds a command of the user's, unless it is NULL, to run beside lanes.ini. */
-void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command);
-
-/* A user's command with its placeholders filled in. */
-char **start_plan_expand(const StartPlan *plan, char **argv);
-
-/* `package` is Debian's, or NULL when unknown. */
-bool require_program(const char *program, const char *package, GError **error);
-
-void add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds what keeps tests from the machine's own copy of the service; see LaneSpec. */
+void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);

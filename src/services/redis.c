@@ -1,5 +1,5 @@
 /* use = redis. */
-#include "services/preset.h"
+#include "services/preset_rules.h"
 
 /* With a rule for saving, the server also saves as it stops. */
 static void add_server(StartPlan *plan, const char *save)

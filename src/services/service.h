@@ -1,7 +1,7 @@
 /* A start plan as it runs in a lane. It advances on the main loop. */
 #pragma once
 #include "lane/lane.h"
-#include "services/start_plan.h"
+#include "services/preset.h"
 
 typedef struct Service Service;
 

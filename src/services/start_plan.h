@@ -36,25 +36,24 @@ typedef struct {
     GArray *stages;
 } StartPlan;
 
-/* `original` is the folder that preparing left, or NULL. Both borrow their arguments. */
-StartPlan preset_plan_start(const ServiceConfig *config, const Placement *placement,
-                            const char *original);
-/* The placement's folder holds the result once these stages have been started and stopped. */
-StartPlan preset_plan_prepare(const ServiceConfig *config, const Placement *placement);
+/* It has no stages yet, and borrows both arguments. */
+StartPlan start_plan_new(const ServiceConfig *config, const Placement *placement);
 void start_plan_clear(StartPlan *plan);
 
-bool preset_needs_preparing(const ServiceConfig *config);
+/* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
+Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *argv);
 
-/* Fails with EXIT_SETUP, naming the package, when a program of a preset is not installed. */
-bool preset_check_programs(const ServiceConfig *config, GError **error);
+/* Adds a command of the user's, unless it is NULL, to run beside lanes.ini. */
+void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command);
 
-/* The same for a preset with its defaults. */
-bool preset_check_defaults(Preset preset, GError **error);
+/* A user's command with its placeholders filled in. */
+char **start_plan_expand(const StartPlan *plan, char **argv);
 
-/* Adds the variables to remove, which go before those of any service. */
-void preset_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
-void preset_add_variables(const ServiceConfig *config, const Placement *placement,
-                          GStrvBuilder *variables);
+/* The same for any words, which are added to `list`. */
+void placement_expand(GStrvBuilder *list, char **words, const ServiceConfig *config,
+                      const Placement *placement);
 
-/* Adds what keeps tests from the machine's own copy of the service; see LaneSpec. */
-void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);
+/* `package` is Debian's, or NULL when unknown. */
+bool require_program(const char *program, const char *package, GError **error);
+
+void add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

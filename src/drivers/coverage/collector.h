@@ -2,7 +2,8 @@
  * host starts; once that has gone, it puts them back and writes a report. For a suite that
  * coverlet.msbuild alone has rewritten there is no such process, and only the tether. */
 #pragma once
-#include "drivers/host.h"
+#include "drivers/catalog.h"
+#include "drivers/host_site.h"
 
 typedef struct Collector Collector;
 

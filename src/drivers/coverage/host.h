@@ -1,4 +1,4 @@
-/* A host's coverage, from what it starts with to the report that it leaves. */
+/* A host's coverage: the report that it leaves. */
 #pragma once
 #include "drivers/host.h"
 
@@ -19,9 +19,3 @@ bool host_find_coverage(const Host *host, CoverageFiles *out, GError **error);
 
 /* What its tool has warned of; may be "". */
 const char *host_coverage_warnings(const Host *host);
-
-/* For host.c: adds the tool's options to the setup, or starts its collector. */
-bool host_coverage_begin(Host *host, void (*collector_changed)(void *host), GError **error);
-
-/* Whether a host whose process has gone has written down what it ran. */
-bool host_has_coverage_counts(const Host *host);

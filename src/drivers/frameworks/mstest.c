@@ -1,5 +1,5 @@
 /* MSTest 2 to 4. */
-#include "drivers/frameworks/framework.h"
+#include "drivers/frameworks/shared.h"
 #include "formats/filter/filter.h"
 #include "formats/setting_value.h"
 

@@ -1,5 +1,5 @@
 /* NUnit. A test's id is its full name, which is made anew in every request. */
-#include "drivers/frameworks/framework.h"
+#include "drivers/frameworks/shared.h"
 #include "drivers/test_names.h"
 #include "formats/setting_value.h"
 

@@ -1,5 +1,5 @@
 /* TUnit. */
-#include "drivers/frameworks/framework.h"
+#include "drivers/frameworks/shared.h"
 #include "formats/mtp_options.h"
 #include "formats/setting_value.h"
 

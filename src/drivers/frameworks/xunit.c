@@ -1,5 +1,5 @@
 /* xUnit 2 and xUnit v3. */
-#include "drivers/frameworks/framework.h"
+#include "drivers/frameworks/shared.h"
 #include "drivers/frameworks/xunit_settings.h"
 #include "drivers/test_names.h"
 

@@ -1,6 +1,6 @@
 #include "drivers/frameworks/xunit_settings.h"
 
-#include "drivers/frameworks/framework.h"
+#include "drivers/frameworks/shared.h"
 #include "formats/saved_text.h"
 #include "formats/setting_value.h"
 

@@ -1,7 +1,7 @@
 /* Private to metadata*.c: rows of the attribute table as MetaAttribute. */
 #pragma once
-#include "formats/metadata/metadata.h"
 #include "formats/metadata/names.h"
+#include "formats/metadata/types.h"
 
 typedef struct {
     Names *names;

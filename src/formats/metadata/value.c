@@ -154,21 +154,3 @@ GPtrArray *values_read(Names *names, Span blob, const GArray *parameters)
     }
     return values;
 }
-
-const MetaValue *meta_argument(const MetaAttribute *attribute, size_t position)
-{
-    if (position >= attribute->arguments->len)
-        return NULL;
-    const MetaValue *value = attribute->arguments->pdata[position];
-    return value->name == NULL ? value : NULL;
-}
-
-const MetaValue *meta_named_argument(const MetaAttribute *attribute, const char *name)
-{
-    for (size_t i = 0; i < attribute->arguments->len; i++) {
-        const MetaValue *value = attribute->arguments->pdata[i];
-        if (value->name != NULL && g_str_equal(value->name, name))
-            return value;
-    }
-    return NULL;
-}

@@ -1,4 +1,5 @@
 #include "project/targets.h"
+#include "project/project.h"
 
 #include "project/sdk.h"
 #include "project/workspace.h"

@@ -1,0 +1,100 @@
+#include "drivers/frameworks/shared.h"
+
+#include "drivers/test_names.h"
+#include "formats/filter/filter.h"
+#include "formats/setting_value.h"
+
+#include <string.h>
+
+ClassRules *framework_class_rules(Catalog *catalog, const Attribute *attribute)
+{
+    g_autofree char *name = name_of_class(attribute->type->name);
+    return suite_rules_class(catalog->rules, name);
+}
+
+void framework_add_dependency(Catalog *catalog, const Attribute *attribute)
+{
+    const char *target = attribute_named_type(attribute);
+    if (target != NULL && attribute->type != NULL)
+        g_ptr_array_add(framework_class_rules(catalog, attribute)->needs, name_of_class(target));
+}
+
+void framework_mark_serial(Catalog *catalog, const Attribute *attribute)
+{
+    if (attribute->type == NULL)
+        catalog->rules->serial = true;
+    else
+        framework_class_rules(catalog, attribute)->alone = true;
+}
+
+static void mark_tests(Catalog *catalog, const Attribute *attribute, size_t flag)
+{
+    g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
+    const GPtrArray *tests =
+        name != NULL ? g_hash_table_lookup(catalog->by_class, name) : catalog->tests;
+    for (size_t i = 0; tests != NULL && i < tests->len; i++) {
+        Test *test = tests->pdata[i];
+        if (attribute->member == NULL || strcmp(attribute->member->name, test->method) == 0)
+            G_STRUCT_MEMBER(bool, test, flag) = true;
+    }
+}
+
+void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
+{
+    mark_tests(catalog, attribute, offsetof(Test, is_explicit));
+}
+
+void framework_mark_live_data(Catalog *catalog, const char *source, const char *constant)
+{
+    const GArray *attributes = reflection_attributes(catalog->reflection);
+    for (size_t i = 0; i < attributes->len; i++) {
+        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+        if (attribute->member != NULL && attribute_is(attribute, source) &&
+            strcmp(attribute->meta->type, constant) != 0)
+            mark_tests(catalog, attribute, offsetof(Test, has_live_data));
+    }
+}
+
+char *framework_filter(const Request *request, const char *row_property)
+{
+    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < request->tests->len; i++) {
+        const Test *test = request->tests->pdata[i];
+        g_autofree char *method = filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name);
+        if (request_has_method(request, test)) {
+            g_hash_table_add(terms, g_steal_pointer(&method));
+            continue;
+        }
+        if (row_property == NULL)
+            return NULL;
+        g_autofree char *row = filter_term(row_property, "=", test->display_name);
+        g_hash_table_add(terms, g_strdup_printf("(%s&%s)", method, row));
+    }
+    g_autofree char **list = (char **)g_hash_table_get_keys_as_array(terms, NULL);
+    return g_strjoinv("|", list);
+}
+
+int framework_setting(const Catalog *catalog, const char *path, int fallback)
+{
+    g_autofree char *text = xml_get(catalog->settings, path);
+    return value_integer(text, fallback);
+}
+
+bool framework_setting_is(const Catalog *catalog, const char *path, const char *word)
+{
+    g_autofree char *text = xml_get(catalog->settings, path);
+    return value_is(text, word);
+}
+
+void framework_stop_at_failure(Catalog *catalog, const char *setting)
+{
+    SuiteGates *gates = &catalog->rules->gates;
+    g_free(gates->failures_source);
+    gates->failures_source = g_strdup(setting);
+    gates->max_failures = 1;
+}
+
+bool framework_older_than(const Suite *suite, const char *version)
+{
+    return suite->framework_version == NULL || strverscmp(suite->framework_version, version) < 0;
+}

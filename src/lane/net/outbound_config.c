@@ -1,0 +1,19 @@
+#include "lane/net/outbound_config.h"
+
+#include "base/files.h"
+
+/* An address can appear during the run, as a container network's gateway does. */
+static bool can_bind(const Address *address)
+{
+    Address any_port = address_with_port(*address, 0);
+    autofd int fd = socket(address->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return bind(fd, &any_port.any, address_size(address)) == 0;
+}
+
+bool outbound_is_reserved(const OutboundConfig *config, const Address *to)
+{
+    char port[8];
+    g_snprintf(port, sizeof port, "%d", address_port(to));
+    return g_strv_contains(config->reserved, port) &&
+           (address_is_among(to, config->machine) || can_bind(to));
+}

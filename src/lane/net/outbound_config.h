@@ -1,0 +1,22 @@
+/* What the keeper needs to carry a lane's traffic out, and which addresses must stay inside. */
+#pragma once
+#include "lane/net/address.h"
+
+/* The descriptors, made inside the lane, that the outbound handler works with. */
+enum {
+    OUTBOUND_TRAP,
+    OUTBOUND_DIAG,
+    OUTBOUND_RAW_V4,
+    OUTBOUND_RAW_V6, /* missing on a machine without IPv6 */
+    OUTBOUND_FDS,
+};
+
+typedef struct {
+    const int *fds;
+    const GArray *machine;       /* its Addresses */
+    const char *const *reserved; /* as in LaneSpec */
+    int outside_diag;
+} OutboundConfig;
+
+/* Whether traffic for that address must never reach the machine. */
+bool outbound_is_reserved(const OutboundConfig *config, const Address *to);
