@@ -89,10 +89,10 @@ static void read_traits(Test *test, const json_t *traits)
             continue;
         const char *name = json_object_iter_key(only);
         const char *value = json_string_value(json_object_iter_value(only));
-        /* A category comes as a trait with no value; so does NUnit's mark on explicit tests. */
+        /* A category comes as a trait with no value; so may the mark on explicit tests. */
         if (!text_is_empty(value))
             test_add_trait(test, name, value);
-        else if (test->suite->framework == FRAMEWORK_NUNIT && strcmp(name, "Explicit") == 0)
+        else if (g_strcmp0(name, framework_of(test->suite)->explicit_trait) == 0)
             test->is_explicit = true;
         else
             test_add_trait(test, "Category", name);
@@ -108,11 +108,10 @@ static Test *read_node(const Suite *suite, const json_t *node, const char *uid)
     g_autofree char *fixture =
         text_is_empty(space) || type == NULL ? g_strdup(type) : test_full_name(space, type);
     const char *qualified_name = json_get_string(node, "vstest.TestCase.FullyQualifiedName");
-    if (qualified_name == NULL && suite->framework == FRAMEWORK_NUNIT)
-        qualified_name = uid;
-    /* NUnit's location is cut from the full name at its last dot, which may be the test's own. */
-    if (suite->framework == FRAMEWORK_NUNIT)
+    if (framework_of(suite)->class_is_in_full_name) {
+        qualified_name = qualified_name != NULL ? qualified_name : uid;
         g_clear_pointer(&fixture, g_free);
+    }
     names_assign(test, fixture, json_get_string(node, "location.method"), qualified_name,
                  json_get_string(node, "display-name"));
     read_traits(test, json_object_get(node, "traits"));

@@ -1,5 +1,6 @@
 #include "drivers/vstest_objects.h"
 
+#include "drivers/frameworks/framework.h"
 #include "drivers/test_names.h"
 
 #include <string.h>
@@ -52,9 +53,8 @@ Test *vstest_read_case(const Suite *suite, const json_t *object)
     Test *test = test_new(suite);
     const char *id = json_get_string(object, "Id");
     test->id = g_strdup(id != NULL ? id : "");
-    /* NUnit's class is taken from the full name, which alone has the fixture's arguments. */
     const char *fixture = json_string_value(property(object, "MSTestDiscoverer.TestClassName"));
-    if (fixture == NULL && suite->framework != FRAMEWORK_NUNIT)
+    if (fixture == NULL && !framework_of(suite)->class_is_in_full_name)
         fixture = json_string_value(property(object, "TestCase.ManagedType"));
     names_assign(test, fixture, json_string_value(property(object, "NUnit.MethodName")),
                  json_get_string(object, "FullyQualifiedName"),

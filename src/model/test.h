@@ -17,6 +17,7 @@ typedef enum {
     FRAMEWORK_NUNIT,
     FRAMEWORK_MSTEST,
     FRAMEWORK_TUNIT,
+    FRAMEWORK_COUNT,
 } FrameworkId;
 
 /* One test assembly for one target framework, or one [suite] section. */

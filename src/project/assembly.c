@@ -23,10 +23,12 @@ typedef struct {
     const char
         *version_field; /* of the adapter's version resource: the one that is the package's */
     const char *engine_package;
+    bool is_always_program; /* it has no VSTest adapter */
 } Framework;
 
 static const Framework frameworks[] = {
-    {FRAMEWORK_TUNIT, "TUnit", "TUnit.Engine", "TUnit.Core", NULL, NULL, NULL, "TUnit.Engine"},
+    {FRAMEWORK_TUNIT, "TUnit", "TUnit.Engine", "TUnit.Core", NULL, NULL, NULL, "TUnit.Engine",
+     true},
     {FRAMEWORK_XUNIT3, "xUnit v3", "xunit.v3.extensibility.core", "xunit.v3.core",
      "xunit.runner.visualstudio", "xunit.runner.visualstudio", "ProductVersion", "xunit.v3.core*"},
     {FRAMEWORK_XUNIT2, "xUnit", "xunit.extensibility.core", "xunit.core",
@@ -239,7 +241,7 @@ static bool fail_not_runnable(const Assembly *assembly, const Framework *framewo
                     "%s is built for .NET Framework, which lanes cannot run. Build it for net8.0 "
                     "or later",
                     shown);
-    if (assembly->deps == NULL || has_testhost || (framework && framework->id == FRAMEWORK_TUNIT))
+    if (assembly->deps == NULL || has_testhost || (framework && framework->is_always_program))
         return fail(error, EXIT_SETUP,
                     "%s has no %s beside it. Name the dll in the output folder of its test "
                     "project, and copy that folder whole",

@@ -175,7 +175,7 @@ bool listing_rules_out(const Listing *listing, const Catalog *catalog, const cha
     for (size_t i = 0; i < listing->tests->len; i++) {
         const Test *test = listing->tests->pdata[i];
         if (filter_matches(filter, test) ||
-            (!ignores_rows && (test->has_live_data || test->suite->framework == FRAMEWORK_TUNIT)))
+            (!ignores_rows && (test->has_live_data || catalog->framework->has_live_traits)))
             return false;
     }
     return true;

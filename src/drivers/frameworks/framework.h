@@ -36,6 +36,13 @@ typedef struct {
     bool abandons_explicit;   /* one that it passes over may be started and never finished */
 
     bool starts_before_fixtures; /* a test is said to start before its class is set up */
+    bool has_live_traits;        /* any test may get traits from code that runs in discovery */
+
+    /* Only the full name has a test's class with its arguments. Under MTP that name is the id. */
+    bool class_is_in_full_name;
+    const char *explicit_trait; /* MTP: the trait without a value that marks an explicit test */
+    bool mtp_reads_runsettings;
+    const char *junit_path_variable; /* MTP: asks for a JUnit report, as --junit-output-path does */
 } Framework;
 
 extern const Framework xunit2_framework, xunit3_framework, nunit_framework, mstest_framework,

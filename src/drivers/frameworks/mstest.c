@@ -260,4 +260,5 @@ const Framework mstest_framework = {
     .configure = configure,
     .select = select_by_method,
     .starts_before_fixtures = true,
+    .mtp_reads_runsettings = true,
 };

@@ -296,4 +296,8 @@ const Framework nunit_framework = {
     .select = select_by_name,
     .read_log = read_log,
     .reports_explicit = true,
+    /* The location that its adapter gives is cut at the last dot, which may be the test's own. */
+    .class_is_in_full_name = true,
+    .explicit_trait = "Explicit",
+    .mtp_reads_runsettings = true,
 };

@@ -153,4 +153,6 @@ const Framework tunit_framework = {
     .configure = configure,
     .explicit_runs_apart = true,
     .starts_before_fixtures = true,
+    .has_live_traits = true,
+    .junit_path_variable = "JUNIT_XML_OUTPUT_PATH",
 };

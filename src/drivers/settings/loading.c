@@ -160,8 +160,7 @@ static bool take_config_variables(Given *given, GError **error)
 
 static bool reads_runsettings(const Suite *suite)
 {
-    return suite->protocol == PROTOCOL_MTP &&
-           (suite->framework == FRAMEWORK_MSTEST || suite->framework == FRAMEWORK_NUNIT);
+    return suite->protocol == PROTOCOL_MTP && framework_of(suite)->mtp_reads_runsettings;
 }
 
 /* The platform sets a file's variables last, where VSTest lets -e win. */

@@ -1,5 +1,6 @@
 #include "drivers/settings/platform.h"
 
+#include "drivers/frameworks/framework.h"
 #include "drivers/settings/outputs.h"
 #include "formats/filter/filter.h"
 #include "formats/runsettings.h"
@@ -167,8 +168,9 @@ static void take_outputs(Given *given, Suite *suite)
             add_report(suite, kinds[i / 2], name);
     }
     g_autofree char *junit = given_take_value(given, "junit-output-path");
-    if (junit == NULL && suite->framework == FRAMEWORK_TUNIT)
-        junit = g_strdup(given_variable(given, "JUNIT_XML_OUTPUT_PATH"));
+    const char *variable = framework_of(suite)->junit_path_variable;
+    if (junit == NULL && variable != NULL)
+        junit = g_strdup(given_variable(given, variable));
     if (!text_is_empty(junit))
         suite_add_logger(suite, g_strconcat("junit;LogFilePath=", junit, NULL));
 

@@ -40,17 +40,25 @@ static void add_exact_traits(QueryFacts *facts, const char *property, const Test
     }
 }
 
+/* What the property Name stands for, by framework. */
+static const struct {
+    bool not_method, display_name, suites;
+} name_meanings[FRAMEWORK_COUNT] = {
+    /* NUnit's adapter hands the filter to NUnit, where a suite's name selects all that it holds. */
+    [FRAMEWORK_NUNIT] = {.not_method = true, .display_name = true, .suites = true},
+    [FRAMEWORK_MSTEST] = {.display_name = true},
+};
+
 static void describe(QueryFacts *facts, const Test *test)
 {
     FrameworkId framework = test->suite->framework;
     query_facts_add(facts, FILTER_QUALIFIED_NAME, test->qualified_name, QUERY_FACT_OWN_NAME);
     query_facts_add(facts, FILTER_DISPLAY_NAME, test->display_name, QUERY_FACT_OWN_NAME);
-    if (framework != FRAMEWORK_NUNIT)
+    if (!name_meanings[framework].not_method)
         query_facts_add(facts, FILTER_NAME, test->method, QUERY_FACT_OWN_NAME);
-    if (framework == FRAMEWORK_NUNIT || framework == FRAMEWORK_MSTEST)
+    if (name_meanings[framework].display_name)
         query_facts_add(facts, FILTER_NAME, test->display_name, QUERY_FACT_OWN_NAME);
-    /* NUnit's adapter hands the filter to NUnit, where a suite's name selects all that it holds. */
-    if (framework == FRAMEWORK_NUNIT)
+    if (name_meanings[framework].suites)
         name_visit_nunit_suites(test, add_nunit_suite, facts);
     query_facts_add(facts, FILTER_CLASS, test->class_name, QUERY_FACT_SHARED);
     query_facts_add(facts, FILTER_ID, test->id, QUERY_FACT_SHARED);
