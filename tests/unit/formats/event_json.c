@@ -299,6 +299,72 @@ static void assert_read_as(const char *line, const char *expected)
     g_assert_cmpstr(ok ? again->str : error->message, ==, expected);
 }
 
+/* A key is made from the name of a member of model/event.h, so renaming one changes the format. */
+static void test_keys(void)
+{
+    static const char *const keys[] = {
+        [EVENT_RUN_STARTED] =
+            "'run_started','usec':1,'lane':1,'version':1,'id':'t','started_at':1,'machine':'t',"
+            "'results_folder':'t','shard':1,'shards':1,'queue':'t','ci_run':'t','ci_job':'t',"
+            "'ci_attempt':'t','merges':true,'replays':true,'options':'t','folder':'t'",
+        [EVENT_SUITE_FOUND] =
+            "'suite_found','usec':1,'lane':1,'label':'t','name':'t','path':'t',"
+            "'target_framework':'t','framework':'t','protocol':'t','history_key':'t','project':'t',"
+            "'binaries':'t','minimum_tests':1",
+        [EVENT_TESTS_SELECTED] =
+            "'tests_selected','usec':1,'lane':1,'discovered':1,'selected':1,'units':1,'lanes':1,"
+            "'isolated':true,'expected_usec':1,'is_auto':true,'threads':1,'memory_bytes':1",
+        [EVENT_BATCH_STARTED] =
+            "'batch_started','usec':1,'lane':1,'suite':'t','units':['t'],'tests':1,'threads':1,"
+            "'is_express':true",
+        [EVENT_TEST_STARTED] = "'test_started','usec':1,'lane':1,'suite':'t','name':'t'",
+        [EVENT_TEST_FINISHED] =
+            "'test_finished','usec':1,'lane':1,'suite':'t','unit':'t','name':'t','display_name':'t'"
+            ","
+            "'class_name':'t','method':'t','outcome':'failed','failure':'crash','duration_usec':1,"
+            "'message':'t','stack':'t','output':'t','error_output':'t','rerun':'t',"
+            "'categories':['t'],'attachments':['t'],'machine':'t','flaky':true,'piece':'t',"
+            "'piece_size':1,'adopted':true,'host':1,'request':1,'fails_alone':true,"
+            "'quarantined':true,'was_held':true,'why':'t'",
+        [EVENT_BATCH_FINISHED] =
+            "'batch_finished','usec':1,'lane':1,'suite':'t','host_start_usec':1,'request_usec':1,"
+            "'classes':[{'class_name':'t','usec':1,'tests':1,'cpu_usec':1,'peak_bytes':1,"
+            "'grown_bytes':1}],'left_usec':1",
+        [EVENT_SPAN] =
+            "'span','usec':1,'lane':1,'kind':'step','suite':'t','owner':'t','name':'t',"
+            "'began_usec':1,'duration_usec':1,'previous_usec':1,'unfinished':true,'queue_usec':1,"
+            "'service_usec':1",
+        [EVENT_SERVER_USED] =
+            "'server_used','usec':1,'lane':1,'suite':'t','server':'t','shared':true",
+        [EVENT_NOTICE] = "'notice','usec':1,'lane':1,'level':'warning','code':'t','text':'t'",
+        [EVENT_SHARE_PLANNED] =
+            "'share_planned','usec':1,'lane':1,'selection':'t','binaries':'t','inputs':'t',"
+            "'plan':'t','units':1,'tests':1,'minimum_expected_tests':1",
+        [EVENT_QUEUE_DRAINED] = "'queue_drained','usec':1,'lane':1,'workers':['t'],'pieces':1",
+        [EVENT_SOURCE_MERGED] =
+            "'source_merged','usec':1,'lane':1,'id':'t','name':'t','machine':'t','first_lane':1,"
+            "'lanes':1",
+        [EVENT_ROUND_STARTED] =
+            "'round_started','usec':1,'lane':1,'round':1,'rounds':1,'seed':1,'lanes':1",
+        [EVENT_USAGE_SAMPLED] =
+            "'usage_sampled','usec':1,'lane':1,'cpu_percent':1,'resident_bytes':1",
+        [EVENT_COVERAGE_WRITTEN] =
+            "'coverage_written','usec':1,'lane':1,'lines':1,'covered_lines':1,'branches':1,"
+            "'covered_branches':1,'at_least':true,'file':'t'",
+        [EVENT_RUN_FINISHED] =
+            "'run_finished','usec':1,'lane':1,'verdict':'failed','exit_code':1,'reason':'t',"
+            "'outside_cpu_percent':1,'crowded':true,'results':1,'unaccounted':1",
+    };
+    for (size_t kind = 0; event_names[kind] != NULL; kind++) {
+        if (kind == EVENT_FAILURE_HELD) /* it has the keys of EVENT_TEST_FINISHED */
+            continue;
+        g_assert_cmpuint(kind, <, G_N_ELEMENTS(keys));
+        g_autofree char *line = g_strdup_printf("{'event':%s}\n", keys[kind]);
+        g_strdelimit(line, "'", '"');
+        assert_read_as(line, line);
+    }
+}
+
 static void test_unknown_parts_are_ignored(void)
 {
     assert_read_as("{\"event\":\"lane_replaced\"}", "");
@@ -324,6 +390,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/event_json/round-trip", test_round_trip);
     g_test_add_func("/event_json/any-bytes", test_any_bytes_give_strict_json);
+    g_test_add_func("/event_json/keys", test_keys);
     g_test_add_func("/event_json/unknown-parts", test_unknown_parts_are_ignored);
     g_test_add_func("/event_json/refusals", test_refusals);
     return g_test_run();
