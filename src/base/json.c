@@ -145,15 +145,6 @@ char *json_scalar_text(const json_t *value)
                                  : g_strdup(json_string_value(value));
 }
 
-int64_t json_get_time(const json_t *object, const char *key)
-{
-    const char *text = json_get_string(object, key);
-    g_autoptr(GDateTime) time = text == NULL ? NULL : g_date_time_new_from_iso8601(text, NULL);
-    if (time == NULL)
-        return 0;
-    return MAX(g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time), 0);
-}
-
 /* Beyond what JSON demands, all that some reader of lines takes for the end of one. */
 static bool ends_string_or_line(gunichar character)
 {

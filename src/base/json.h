@@ -24,7 +24,6 @@ json_t *json_text(const char *text);
 const char *json_get_string(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key);
 bool json_get_bool(const json_t *object, const char *key);
-int64_t json_get_time(const json_t *object, const char *key); /* ISO 8601, as Unix microseconds */
 
 /* For configuration, whose keys .NET matches without regard to case. A path is keys joined by '/'.
  * Both give NULL for what is missing. */

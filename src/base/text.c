@@ -127,3 +127,28 @@ char *text_size(int64_t bytes)
     return bytes < 1 << 30 ? g_strdup_printf("%d MiB", (int)(bytes >> 20))
                            : g_strdup_printf("%.1f GiB", (double)bytes / (1 << 30));
 }
+
+bool text_is_word(const char *text, const char *word)
+{
+    return text != NULL && g_ascii_strcasecmp(text, word) == 0;
+}
+
+bool text_matches(const char *pattern, const char *text)
+{
+    return text != NULL && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+void text_set(char **text, const char *value)
+{
+    g_autofree char *old = *text; /* `value` may point into it */
+    *text = g_strdup(value);
+}
+
+int64_t text_iso_time(const char *text, bool assumes_utc)
+{
+    g_autoptr(GTimeZone) utc = assumes_utc ? g_time_zone_new_utc() : NULL;
+    g_autoptr(GDateTime) time = text == NULL ? NULL : g_date_time_new_from_iso8601(text, utc);
+    if (time == NULL)
+        return 0;
+    return MAX(g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time), 0);
+}

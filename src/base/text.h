@@ -33,6 +33,11 @@ const char *text_nearest(const char *word, const char *const *candidates, size_t
 /* "12 ms", "3.4 s", "2m05s", "1h02m". */
 char *text_duration(int64_t usec);
 
+static inline double usec_to_seconds(int64_t usec)
+{
+    return (double)usec / G_USEC_PER_SEC;
+}
+
 /* "300 MiB", "1.5 GiB". */
 char *text_size(int64_t bytes);
 
@@ -57,6 +62,19 @@ static inline size_t text_bom_length(const char *bytes, size_t length)
 {
     return length >= 3 && memcmp(bytes, "\uFEFF", 3) == 0 ? 3 : 0;
 }
+
+/* Whether it is that word, without regard to ASCII case. `text` may be NULL. */
+bool text_is_word(const char *text, const char *word);
+
+/* Whether the regular expression is found in it, without regard to case. `text` may be NULL. */
+bool text_matches(const char *pattern, const char *text);
+
+/* Frees *text, and sets it to a copy of `value`, which may be NULL. */
+void text_set(char **text, const char *value);
+
+/* An ISO 8601 time in microseconds since the Unix epoch, or 0. `text` may be NULL. A time that
+ * states no zone is in UTC with `assumes_utc`, and is otherwise refused. */
+int64_t text_iso_time(const char *text, bool assumes_utc);
 
 /* Overwrites what stands between "://" and the last "@" with stars. */
 void text_hide_logins(char *word);

@@ -45,11 +45,6 @@ static bool measure(const Options *options, MeasuredDurations *out, GError **err
                                  "lanes durations results.trx");
 }
 
-static double seconds(int64_t usec)
-{
-    return (double)usec / G_USEC_PER_SEC;
-}
-
 static GArray *rows_of(const Durations *durations, const Table *table, const OwnSettings *own,
                        bool is_json)
 {
@@ -67,7 +62,7 @@ static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *
         json_pack("{s:i, s:i, s:I, s:I, s:I, s:I, s:f}", "version", 1, "runs", measured->runs,
                   "total", (json_int_t)tally_total(tally), "passed", (json_int_t)tally->passed,
                   "failed", (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped,
-                  "seconds", seconds(ranking_total_usec(measured->durations)));
+                  "seconds", usec_to_seconds(ranking_total_usec(measured->durations)));
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
         g_autoptr(GArray) rows = rows_of(measured->durations, table, own, true);
         json_t *list = json_array();
@@ -76,11 +71,11 @@ static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *
             g_autofree char *name = text_printable(row->name, TEXT_LINE);
             json_t *object = json_pack("{s:o, s:o, s:I, s:f}", "suite", json_text(row->suite),
                                        "name", json_text(name), "tests", (json_int_t)row->tests,
-                                       "seconds", seconds(row->usec));
+                                       "seconds", usec_to_seconds(row->usec));
             if (row->peak_bytes > 0)
-                json_object_update_new(object, json_pack("{s:f, s:I}", "cpu_seconds",
-                                                         seconds(row->cpu_usec), "peak_bytes",
-                                                         (json_int_t)row->peak_bytes));
+                json_object_update_new(
+                    object, json_pack("{s:f, s:I}", "cpu_seconds", usec_to_seconds(row->cpu_usec),
+                                      "peak_bytes", (json_int_t)row->peak_bytes));
             json_array_append_new(list, object);
         }
         json_object_set_new(document, table->key, list);

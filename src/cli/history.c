@@ -62,11 +62,6 @@ typedef struct {
     size_t top;
 } Answer;
 
-static double seconds(int64_t usec)
-{
-    return (double)usec / G_USEC_PER_SEC;
-}
-
 static char *day_of(const RunTrend *run)
 {
     g_autoptr(GDateTime) time =
@@ -84,7 +79,7 @@ static json_t *add_period(Answer *answer, const char *label, Period period, bool
                                label, period.runs, wall, 100 * share, period.flaky, period.judged);
     return json_pack("{s:I, s:I, s:o, s:I, s:I, s:f}", "total_runs", (json_int_t)period.runs,
                      "timed_runs", (json_int_t)period.timed, "wall_seconds",
-                     period.timed > 0 ? json_real(seconds(period.wall_usec)) : json_null(),
+                     period.timed > 0 ? json_real(usec_to_seconds(period.wall_usec)) : json_null(),
                      "judged_runs", (json_int_t)period.judged, "flaky_runs",
                      (json_int_t)period.flaky, "flaky_share", share);
 }
@@ -127,7 +122,7 @@ static void add_runs(Answer *answer, const GArray *runs)
             json_pack("{s:o, s:I, s:o, s:I, s:I, s:f, s:I, s:b, s:b, s:b, s:b}", "run_id",
                       json_text(run->id), "started_at", (json_int_t)run->started_at, "verdict",
                       json_text(run->verdict), "total", (json_int_t)run->tests, "failed",
-                      (json_int_t)run->failed, "seconds", seconds(run->wall_usec), "rounds",
+                      (json_int_t)run->failed, "seconds", usec_to_seconds(run->wall_usec), "rounds",
                       (json_int_t)run->rounds, "flaky", run->is_flaky, "whole", run->is_whole,
                       "comparable", run->is_comparable, "imported", run->is_imported));
         if (i >= answer->top)
@@ -175,9 +170,9 @@ static void add_tests(Answer *answer, const Trends *trends)
                         *last = text_duration(test->last_usec);
         g_autofree char *figures = g_strdup_printf("%7s %8s", usual, last);
         json_t *object = name_test(answer, figures, test->suite, test->name, i);
-        json_object_update_new(object,
-                               json_pack("{s:f, s:f}", "usual_seconds", seconds(test->usual_usec),
-                                         "last_seconds", seconds(test->last_usec)));
+        json_object_update_new(object, json_pack("{s:f, s:f}", "usual_seconds",
+                                                 usec_to_seconds(test->usual_usec), "last_seconds",
+                                                 usec_to_seconds(test->last_usec)));
         json_array_append_new(list, object);
     }
 }

@@ -19,14 +19,9 @@ typedef struct {
     bool has_times;
 } Plan;
 
-static double seconds(int64_t usec)
-{
-    return (double)usec / G_USEC_PER_SEC;
-}
-
 static json_t *seconds_if_known(const Plan *plan, int64_t usec)
 {
-    return plan->has_times ? json_real(seconds(usec)) : json_null();
+    return plan->has_times ? json_real(usec_to_seconds(usec)) : json_null();
 }
 
 static json_t *describe(const Plan *plan, const GArray *weighted)
@@ -62,7 +57,7 @@ static void add_forecast(ConsoleText *out, const Plan *plan, const Forecast *for
     console_text_add(out, STYLE_PLAIN, "%6d %11" PRId64, forecast->shards, forecast->most_tests);
     if (plan->has_times)
         console_text_add(out, STYLE_PLAIN, " %10s %16.1f", wall,
-                         seconds(forecast->machine_usec) / 60);
+                         usec_to_seconds(forecast->machine_usec) / 60);
     if (forecast == plan->best && forecast->shards < (int)plan->forecasts->len)
         console_text_add(out, STYLE_PLAIN, "  <- another job saves under %d%%", PAYING_PERCENT);
     console_text_end_line(out);

@@ -1,13 +1,9 @@
 #include "cli/stray_values.h"
 
 #include "base/secrets.h"
+#include "base/text.h"
 
 #include <string.h>
-
-static bool matches(const char *pattern, const char *word)
-{
-    return g_regex_match_simple(pattern, word, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
 
 static bool is_target(const char *word, const Config *config)
 {
@@ -25,12 +21,12 @@ static bool gives_value(const Flag *flag)
 
 static bool check_word(const char *word, const Flag *before, const Command *command, GError **error)
 {
-    if (matches("^\\w+://", word))
+    if (text_matches("^\\w+://", word))
         return fail(error, EXIT_USAGE, "a URL is no target%s",
-                    matches("^(redis|valkey)", word) ? "; put --queue before it" : "");
+                    text_matches("^(redis|valkey)", word) ? "; put --queue before it" : "");
     if (command->flags != NULL)
         return true;
-    if (gives_value(before) && !matches("^[^=]*\\.(dll|sln.?|..proj)$|^\\d{8}-\\d{6}-", word))
+    if (gives_value(before) && !text_matches("^[^=]*\\.(dll|sln.?|..proj)$|^\\d{8}-\\d{6}-", word))
         return fail(error, EXIT_USAGE,
                     "the word after --%s %.*s=" SECRET_MASK " is no file, folder or suite. Quote a "
                     "value that has blanks, and repeat the flag for each name",

@@ -7,11 +7,6 @@
 #define COLLECTOR_URI "datacollector://Microsoft/CoverletCodeCoverage/1.0"
 #define MICROSOFT_URI "datacollector://Microsoft/CodeCoverage/2.0"
 
-static bool is(const char *word, const char *wanted)
-{
-    return word != NULL && g_ascii_strcasecmp(word, wanted) == 0;
-}
-
 /* A newer coverlet may have more settings, so only what is close to a known one is a slip. */
 static bool check_setting(const char *name, GError **error)
 {
@@ -31,7 +26,7 @@ static bool check_setting(const char *name, GError **error)
                                         NULL};
     size_t distance;
     const char *nearest = text_nearest(name, known, &distance);
-    bool is_slip = distance <= 2 && !is(name, nearest);
+    bool is_slip = distance <= 2 && !text_is_word(name, nearest);
     return (!is_slip && g_regex_match_simple("^[A-Za-z]+$", name, G_REGEX_RAW, 0)) ||
            fail(error, EXIT_USAGE, "\"%s\" is no setting of coverlet, such as %s", name, nearest);
 }
@@ -41,7 +36,7 @@ XmlNode *collect_parse(const char *text, GError **error)
     g_auto(GStrv) words = extension_split(text, error);
     if (words == NULL)
         return NULL;
-    if (!is(words[0], COLLECTOR_NAME)) {
+    if (!text_is_word(words[0], COLLECTOR_NAME)) {
         fail(error, EXIT_USAGE,
              "lanes cannot run the collector \"%s\"; give \"" COLLECTOR_NAME "\", which takes the "
              "package coverlet.collector, or --coverage under Microsoft.Testing.Platform",
@@ -63,9 +58,9 @@ const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
     *out_is_enabled = false;
     for (size_t i = 0; list != NULL && i < list->children->len; i++) {
         const XmlNode *collector = list->children->pdata[i];
-        if (is(xml_attribute(collector, "friendlyName"), COLLECTOR_NAME) ||
-            is(xml_attribute(collector, "uri"), COLLECTOR_URI)) {
-            *out_is_enabled = !is(xml_attribute(collector, "enabled"), "false");
+        if (text_is_word(xml_attribute(collector, "friendlyName"), COLLECTOR_NAME) ||
+            text_is_word(xml_attribute(collector, "uri"), COLLECTOR_URI)) {
+            *out_is_enabled = !text_is_word(xml_attribute(collector, "enabled"), "false");
             return collector;
         }
         /* A setting after `--` makes one with no name. */
@@ -79,7 +74,7 @@ bool collect_check_formats(const char *formats, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(formats != NULL ? formats : "", ",", -1);
     for (char **name = names; *name != NULL; name++)
-        if (!is(g_strstrip(*name), "cobertura") && **name != '\0')
+        if (!text_is_word(g_strstrip(*name), "cobertura") && **name != '\0')
             return fail(error, EXIT_USAGE,
                         "lanes writes coverage as Cobertura, and not as %s. Ask for cobertura "
                         "alone, which ReportGenerator converts",
@@ -92,9 +87,9 @@ bool collect_has_microsoft(const XmlNode *settings)
     const XmlNode *list = xml_find(settings, "DataCollectionRunSettings/DataCollectors");
     for (size_t i = 0; list != NULL && i < list->children->len; i++) {
         const XmlNode *collector = list->children->pdata[i];
-        if ((is(xml_attribute(collector, "friendlyName"), "Code Coverage") ||
-             is(xml_attribute(collector, "uri"), MICROSOFT_URI)) &&
-            !is(xml_attribute(collector, "enabled"), "false"))
+        if ((text_is_word(xml_attribute(collector, "friendlyName"), "Code Coverage") ||
+             text_is_word(xml_attribute(collector, "uri"), MICROSOFT_URI)) &&
+            !text_is_word(xml_attribute(collector, "enabled"), "false"))
             return true;
     }
     return false;

@@ -266,8 +266,7 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
     g_autoptr(GPtrArray) sections = ini_file_parse(bytes, length, error);
     if (sections == NULL)
         return false;
-    g_free(config->folder);
-    config->folder = g_strdup(folder);
+    text_set(&config->folder, folder);
     for (size_t i = 0; i < sections->len; i++)
         if (!read_section(config, sections->pdata[i], error))
             return false;

@@ -1,6 +1,7 @@
 #include "config/ini_file.h"
 
 #include "base/secrets.h"
+#include "base/text.h"
 
 #include <ini.h>
 #include <string.h>
@@ -125,7 +126,7 @@ static char **split_lines(const char *bytes, size_t length)
     /* Text that is pasted from a web page has no-break spaces. */
     g_string_replace(text, "=\u00A0", "= ", 0);
     g_string_replace(text, "\u00A0=", " =", 0);
-    return g_strsplit_set(text->str + (g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0), "\r\n", -1);
+    return g_strsplit_set(text->str + text_bom_length(text->str, strlen(text->str)), "\r\n", -1);
 }
 
 GPtrArray *ini_file_parse(const char *bytes, size_t length, GError **error)

@@ -5,11 +5,6 @@
 /* One report holds every suite, so this stands where a logger would put a suite's name. */
 #define EVERY_SUITE "all"
 
-static bool is(const char *word, const char *wanted)
-{
-    return g_ascii_strcasecmp(word, wanted) == 0;
-}
-
 char **extension_split(const char *text, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text, ";", -1);
@@ -40,7 +35,7 @@ bool verbosity_parse(const char *text, Verbosity *out, GError **error)
                   {"detailed", "d", VERBOSITY_DETAILED},
                   {"diagnostic", "diag", VERBOSITY_DETAILED}};
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        if (is(text, levels[i].name) || is(text, levels[i].brief)) {
+        if (text_is_word(text, levels[i].name) || text_is_word(text, levels[i].brief)) {
             *out = levels[i].level;
             return true;
         }
@@ -72,16 +67,16 @@ static bool apply_file_option(Outputs *outputs, OutputKind kind, char **pair, co
                               GError **error)
 {
     g_autofree char *name = NULL;
-    if (is(pair[0], "LogFileName"))
+    if (text_is_word(pair[0], "LogFileName"))
         name = g_strdup(pair[1]);
-    else if (is(pair[0], "LogFilePrefix") && kind != OUTPUT_JUNIT)
+    else if (text_is_word(pair[0], "LogFilePrefix") && kind != OUTPUT_JUNIT)
         name = g_strconcat(pair[1], "_" EVERY_SUITE, kind == OUTPUT_TRX ? ".trx" : ".html", NULL);
-    else if (is(pair[0], "LogFilePath") && kind == OUTPUT_JUNIT)
+    else if (text_is_word(pair[0], "LogFilePath") && kind == OUTPUT_JUNIT)
         name = pair[1][0] == '/' ? g_strdup(pair[1]) : g_strconcat(folder, "/", pair[1], NULL);
     /* These choose among layouts that every reader takes alike. */
-    else if (is(pair[0], "verbosity") ||
-             (kind == OUTPUT_JUNIT &&
-              (is(pair[0], "MethodFormat") || is(pair[0], "FailureBodyFormat"))))
+    else if (text_is_word(pair[0], "verbosity") ||
+             (kind == OUTPUT_JUNIT && (text_is_word(pair[0], "MethodFormat") ||
+                                       text_is_word(pair[0], "FailureBodyFormat"))))
         return true;
     else
         return fail(error, EXIT_USAGE, "%s is not supported; this logger takes LogFileName or %s",
@@ -91,7 +86,7 @@ static bool apply_file_option(Outputs *outputs, OutputKind kind, char **pair, co
 
 static bool apply_console_option(Outputs *outputs, char **pair, GError **error)
 {
-    if (!is(pair[0], "verbosity"))
+    if (!text_is_word(pair[0], "verbosity"))
         return fail(error, EXIT_USAGE, "%s is not supported; this logger takes verbosity", pair[0]);
     outputs->has_console_level = true;
     return verbosity_parse(pair[1], &outputs->verbosity, error);
@@ -106,12 +101,12 @@ bool logger_apply(Outputs *outputs, const char *text, const char *folder, GError
         return false;
     outputs->has_logger = true;
     /* Annotations and the summary come on GitHub Actions unasked. */
-    if (is(words[0], "GitHubActions"))
+    if (text_is_word(words[0], "GitHubActions"))
         return true;
     size_t kind = 0;
-    while (kind < G_N_ELEMENTS(files) && !is(words[0], files[kind]))
+    while (kind < G_N_ELEMENTS(files) && !text_is_word(words[0], files[kind]))
         kind++;
-    bool is_console = is(words[0], "console");
+    bool is_console = text_is_word(words[0], "console");
     if (!is_console && kind == G_N_ELEMENTS(files))
         return fail(error, EXIT_USAGE,
                     "lanes has no logger \"%s\"; it has trx, junit, html, console and "

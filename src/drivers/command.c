@@ -41,7 +41,7 @@ static bool ends_the_host(Host *host)
 static void add_tests(Catalog *catalog, const char *listing)
 {
     g_auto(GStrv) lines =
-        g_strsplit_set(listing + (g_str_has_prefix(listing, "\uFEFF") ? 3 : 0), "\r\n", -1);
+        g_strsplit_set(listing + text_bom_length(listing, strlen(listing)), "\r\n", -1);
     for (char **line = lines; *line != NULL; line++) {
         if ((*line)[strspn(*line, " \t")] == '\0' || g_hash_table_contains(catalog->by_id, *line))
             continue;

@@ -126,7 +126,7 @@ void vstest_read_result(VstestResult *out, const Test *test, const json_t *objec
                      .output = out->output->len > 0 ? out->output->str : NULL,
                      .error_output = out->error_output->len > 0 ? out->error_output->str : NULL,
                      .attachments = (const char *const *)out->attachments,
-                     .ended_at = json_get_time(object, "EndTime")};
+                     .ended_at = text_iso_time(json_get_string(object, "EndTime"), false)};
 
     /* "None" is how an inconclusive or explicit test is reported. */
     int64_t outcome = json_get_integer(object, "Outcome");

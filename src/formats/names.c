@@ -107,3 +107,9 @@ bool name_fits(const char *text, const char *pattern, char wildcard)
         pattern++;
     return *pattern == '\0';
 }
+
+const char *name_without_class(const char *name, const char *class_name)
+{
+    size_t length = strlen(class_name);
+    return g_str_has_prefix(name, class_name) && name[length] == '.' ? name + length + 1 : name;
+}

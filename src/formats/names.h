@@ -11,6 +11,9 @@ bool name_equal(const char *left, const char *right);
 const char *name_short_class(const Test *test);
 char *name_namespace(const Test *test);
 
+/* The full name less its class. A fixture's arguments stand between the two, and then it stays. */
+const char *name_without_class(const char *name, const char *class_name);
+
 /* Visits the suites that NUnit puts around a test, below the assembly: each level of the
  * namespace, the class, the fixture with its arguments, and the method. */
 typedef void (*NunitSuiteVisitor)(const char *full_name, const char *name, void *data);

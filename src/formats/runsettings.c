@@ -214,7 +214,7 @@ GPtrArray *runsettings_extensions(const XmlNode *settings, const char *section, 
     GPtrArray *extensions = g_ptr_array_new();
     const XmlNode *parent = xml_child_any_case(xml_find(settings, section), list);
     for (size_t i = 0; parent != NULL && i < parent->children->len; i++)
-        if (!value_is(xml_attribute(parent->children->pdata[i], "enabled"), "false"))
+        if (!text_is_word(xml_attribute(parent->children->pdata[i], "enabled"), "false"))
             g_ptr_array_add(extensions, parent->children->pdata[i]);
     return extensions;
 }

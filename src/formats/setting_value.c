@@ -1,10 +1,5 @@
 #include "formats/setting_value.h"
 
-bool value_is(const char *text, const char *word)
-{
-    return text != NULL && g_ascii_strcasecmp(text, word) == 0;
-}
-
 int value_integer(const char *text, int fallback)
 {
     g_autofree char *bare = g_strstrip(g_strdup(text != NULL ? text : ""));

@@ -4,9 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether it is that word, without regard to case. */
-bool value_is(const char *text, const char *word);
-
 /* A 32-bit integer with any blanks around it, or `fallback`. */
 int value_integer(const char *text, int fallback);
 

@@ -1,5 +1,7 @@
 #include "formats/step_log.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* Hosts round their times. */
@@ -62,7 +64,7 @@ static void end(StepLog *log, const char *raw_name, int64_t time)
 
 static void read_line(StepLog *log, char *line, int64_t now)
 {
-    line += g_str_has_prefix(line, "\uFEFF") ? 3 : 0;
+    line += text_bom_length(line, strlen(line));
     double seconds = g_ascii_isdigit(*line) ? g_ascii_strtod(line, &line) : 0;
     int64_t time =
         seconds > 0 && seconds < 1e12 ? MAX((int64_t)(seconds * G_USEC_PER_SEC), 1) : now;

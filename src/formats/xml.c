@@ -135,8 +135,7 @@ void xml_set_attribute(XmlNode *node, const char *name, const char *value)
 {
     char **slot = attribute_slot(node, name);
     if (slot != NULL) {
-        g_autofree char *old = *slot; /* `value` may point into it */
-        *slot = g_strdup(value);
+        text_set(slot, value);
         return;
     }
     g_ptr_array_add(node->attributes, g_strdup(name));

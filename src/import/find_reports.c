@@ -22,11 +22,6 @@ void found_reports_clear(FoundReports *found)
     g_clear_pointer(&found->files, g_hash_table_unref);
 }
 
-static bool matches(const char *pattern, const char *name)
-{
-    return g_regex_match_simple(pattern, name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 /* XML of other kinds, such as coverage, often lies beside the reports. What is no XML at all may be
  * a report that was damaged. */
 static bool add_found(Search *search, const char *path, GError **error)
@@ -34,7 +29,7 @@ static bool add_found(Search *search, const char *path, GError **error)
     bool is_other_xml;
     g_autoptr(GError) problem = NULL;
     g_autoptr(ReportFile) report = report_file_scan(path, &is_other_xml, &problem);
-    if (report == NULL && !(is_other_xml && matches("\\.xml$", path))) {
+    if (report == NULL && !(is_other_xml && text_matches("\\.xml$", path))) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;
     }
@@ -59,9 +54,9 @@ static bool add_folder(Search *search, const char *folder, GError **error)
             continue;
         /* What tests wrote or attached is no result of theirs. */
         bool is_read = S_ISDIR(status.st_mode)
-                           ? matches("^((?-i)In|lane-\\d+(-\\d+of\\d+)?)$", name) ||
+                           ? text_matches("^((?-i)In|lane-\\d+(-\\d+of\\d+)?)$", name) ||
                                  add_folder(search, path, error)
-                           : !matches("\\.(trx|xml)$|^events(-\\d+of\\d+)?\\.jsonl$", name) ||
+                           : !text_matches("\\.(trx|xml)$|^events(-\\d+of\\d+)?\\.jsonl$", name) ||
                                  add_found(search, path, error);
         if (!is_read)
             return false;
@@ -72,10 +67,12 @@ static bool add_folder(Search *search, const char *folder, GError **error)
 static bool add_named(Search *search, const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return matches("(^|/)lane-\\d+(-\\d+of\\d+)?/*$", path) || add_folder(search, path, error);
+        return text_matches("(^|/)lane-\\d+(-\\d+of\\d+)?/*$", path) ||
+               add_folder(search, path, error);
     /* A wildcard in a results folder names these too. */
-    if (matches("(^|/)((timings|report)(-\\d+of\\d+)?\\.(md|html)|\\.lanes-[^/]*|\\.[^/]*\\.part)$",
-                path))
+    if (text_matches(
+            "(^|/)((timings|report)(-\\d+of\\d+)?\\.(md|html)|\\.lanes-[^/]*|\\.[^/]*\\.part)$",
+            path))
         return true;
     if (cobertura_is_ours(path, NULL))
         return true;
@@ -184,7 +181,7 @@ bool find_reports(const char *const *paths, const char *own_folder, FoundReports
         else if (!add_named(&(Search){files, resolved, searched}, *path, error))
             return false;
     }
-    if (out->absent->len == g_strv_length((char **)paths) && matches("\\.\\w+$", paths[0]))
+    if (out->absent->len == g_strv_length((char **)paths) && text_matches("\\.\\w+$", paths[0]))
         return fail(error, EXIT_USAGE, "%s does not exist", paths[0]);
     if (!pick_best(files, out, error))
         return false;

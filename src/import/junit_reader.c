@@ -75,19 +75,13 @@ static bool is_failure(const char *name)
     return strcmp(name, "failure") == 0 || strcmp(name, "error") == 0;
 }
 
-static void replace(char **text, const char *value)
-{
-    g_free(*text);
-    *text = g_strdup(value);
-}
-
 static void open_suite(Reader *reader, const char **attributes)
 {
     if (reader->suites->len == 0)
         xml_report_identify(&reader->report, attributes);
     if (reader->report.started_at == 0)
         reader->report.started_at =
-            xml_report_time(xml_stream_attribute(attributes, "timestamp", NULL));
+            text_iso_time(xml_stream_attribute(attributes, "timestamp", NULL), true);
     g_ptr_array_add(reader->suites, g_strdup(xml_stream_attribute(attributes, "name", "")));
     /* pytest counts subtests, which have no element. */
     int64_t due = strcmp(xml_stream_attribute(attributes, "name", ""), "pytest") == 0
@@ -95,8 +89,8 @@ static void open_suite(Reader *reader, const char **attributes)
                       : g_ascii_strtoll(xml_stream_attribute(attributes, "tests", "0"), NULL, 10);
     due = CLAMP(due, 0, INT32_MAX) + tally_total(&reader->report.tally);
     g_array_append_val(reader->due, due);
-    replace(&reader->package, xml_stream_attribute(attributes, "package", NULL));
-    replace(&reader->machine, xml_stream_attribute(attributes, "hostname", NULL));
+    text_set(&reader->package, xml_stream_attribute(attributes, "package", NULL));
+    text_set(&reader->machine, xml_stream_attribute(attributes, "hostname", NULL));
     reader->declared_failures +=
         g_ascii_strtoll(xml_stream_attribute(attributes, "failures", "0"), NULL, 10) > 0;
     reader->declared_failures +=
@@ -137,7 +131,7 @@ static void on_start(XmlStream *stream, const char *name, const char **attribute
     else if (strcmp(name, "skipped") == 0 && item->outcome != OUTCOME_FAILED)
         item->outcome = OUTCOME_SKIPPED;
     item->flaky |= g_str_has_prefix(name, "flaky");
-    replace(&reader->headline, xml_stream_attribute(attributes, "message", NULL));
+    text_set(&reader->headline, xml_stream_attribute(attributes, "message", NULL));
     if (!reader->report.request->is_brief)
         xml_stream_keep_text(stream);
 }

@@ -102,7 +102,7 @@ static void open_result(Reader *reader, XmlStream *stream, const char **attribut
     if (is_among(outcome, WORDS("Timeout", "Aborted", "Disconnected")))
         case_add_text(&item->message, outcome);
     if (reader->definitions != NULL) {
-        item->ended_at = xml_report_time(xml_stream_attribute(attributes, "endTime", NULL));
+        item->ended_at = text_iso_time(xml_stream_attribute(attributes, "endTime", NULL), true);
         definitions_fill(reader->definitions, xml_stream_attribute(attributes, "testId", ""), item);
     }
     if (innermost(reader) != NULL)
@@ -150,9 +150,9 @@ static void read_run_element(Reader *reader, XmlStream *stream, const char *name
         xml_report_identify(&reader->report, attributes);
     } else if (strcmp(name, "Times") == 0) {
         reader->report.started_at =
-            xml_report_time(xml_stream_attribute(attributes, "start", NULL));
+            text_iso_time(xml_stream_attribute(attributes, "start", NULL), true);
         reader->report.finished_at =
-            xml_report_time(xml_stream_attribute(attributes, "finish", NULL));
+            text_iso_time(xml_stream_attribute(attributes, "finish", NULL), true);
     } else if (strcmp(name, "Deployment") == 0) {
         keep_once(&reader->deployment_root,
                   xml_stream_attribute(attributes, "runDeploymentRoot", NULL));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/event_json.h"
+#include "formats/names.h"
 #include "model/test.h"
 #include "report/report_set.h"
 #include "report/xml_events.h"
@@ -58,15 +59,6 @@ void xml_report_clear(XmlReport *report)
     g_free(report->run_error);
     g_hash_table_unref(report->labels);
     g_hash_table_unref(report->commands);
-}
-
-int64_t xml_report_time(const char *text)
-{
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) time = text == NULL ? NULL : g_date_time_new_from_iso8601(text, utc);
-    if (time == NULL)
-        return 0;
-    return MAX(g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time), 0);
 }
 
 void xml_report_identify(XmlReport *report, const char **attributes)
@@ -162,12 +154,6 @@ static char *without_arguments(const char *name)
     return has_arguments ? g_strndup(name, length) : g_strdup(name);
 }
 
-static const char *without_class(const char *name, const char *class_name)
-{
-    size_t length = strlen(class_name);
-    return g_str_has_prefix(name, class_name) && name[length] == '.' ? name + length + 1 : name;
-}
-
 /* Some adapters give the class only as the start of the test's name. */
 static char *fixture_of(const Case *item, const char *suite)
 {
@@ -226,7 +212,7 @@ void xml_report_result(XmlReport *report, const Case *item)
     g_autofree char *name = test_full_name(is_command ? "" : fixture, item->display_name);
     g_autofree char *method =
         is_command ? g_strdup(name)
-                   : without_arguments(without_class(
+                   : without_arguments(name_without_class(
                          item->method != NULL ? item->method : item->display_name, fixture));
     g_auto(GStrv) categories = g_strv_builder_end(item->categories);
     g_auto(GStrv) attachments = g_strv_builder_end(item->attachments);

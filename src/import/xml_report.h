@@ -52,6 +52,3 @@ void xml_report_result(XmlReport *report, const Case *item);
 
 /* After a whole document. */
 void xml_report_finish(XmlReport *report);
-
-/* An ISO 8601 time since the Unix epoch, or 0. */
-int64_t xml_report_time(const char *text);

@@ -1,5 +1,7 @@
 #include "model/coverage_tools.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 void coverage_credit_microsoft(Coverage *coverage)
@@ -7,8 +9,7 @@ void coverage_credit_microsoft(Coverage *coverage)
     for (size_t i = 0; i < coverage->root->parts->len; i++) {
         CoveredPart *package = coverage->root->parts->pdata[i];
         g_hash_table_remove(coverage->root->index, package);
-        g_free(package->detail);
-        package->detail = g_strdup("microsoft");
+        text_set(&package->detail, "microsoft");
         g_hash_table_add(coverage->root->index, package);
     }
 }

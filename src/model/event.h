@@ -171,6 +171,13 @@ static inline bool result_has_failed(const TestFinished *result)
     return result->outcome == OUTCOME_FAILED || result->flaky || result->quarantined;
 }
 
+/* For a copy that is kept or sent on, where only the output of a failure is worth its size. */
+static inline void result_drop_passing_output(TestFinished *result)
+{
+    if (!result_is_red(result) && !result_has_failed(result))
+        result->output = result->error_output = NULL;
+}
+
 /* Wall time that a class took in a batch, its fixtures included. */
 typedef struct {
     const char *class_name;

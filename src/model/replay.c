@@ -41,7 +41,7 @@ void replay_free(Replay *replay)
 
 static void add_result(Replay *replay, const TestFinished *result)
 {
-    /* Older logs have only the batches. */
+    /* A result that no request gave counts with the others of its batch. */
     int64_t number = result->request > 0 ? result->request : replay->batches;
     GPtrArray *requests = replay->requests;
     ReplayRequest *last = requests->len > 0 ? requests->pdata[requests->len - 1] : NULL;

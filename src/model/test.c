@@ -119,16 +119,6 @@ void test_add_trait(Test *test, const char *name, const char *value)
     g_array_append_val(test->traits, trait);
 }
 
-const char *test_trait(const Test *test, const char *name)
-{
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
-        if (strcmp(trait->name, name) == 0)
-            return trait->value;
-    }
-    return NULL;
-}
-
 char *test_full_name(const char *class_name, const char *display_name)
 {
     size_t length = strlen(class_name);

@@ -99,9 +99,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Test, test_free)
 /* Adds a trait unless the test has that name and value already. */
 void test_add_trait(Test *test, const char *name, const char *value);
 
-/* The first value of a trait, or NULL. */
-const char *test_trait(const Test *test, const char *name);
-
 /* A display name with the class before it, unless it starts with the class already. */
 char *test_full_name(const char *class_name, const char *display_name);
 

@@ -20,11 +20,6 @@ typedef struct {
     GHashTable *files; /* path -> its XmlNode, or NULL when only MSBuild can read it */
 } Scan;
 
-static bool matches(const char *pattern, const char *text)
-{
-    return text != NULL && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
 static bool is_of_sdk(const Scan *scan, const char *path)
 {
     return path_inside(path, scan->tools) != NULL;
@@ -34,7 +29,7 @@ static void add_file(Scan *scan, const char *path)
 {
     g_autofree char *bytes = NULL;
     size_t length;
-    if (!is_of_sdk(scan, path) && !matches(KNOWN_FILES, path) &&
+    if (!is_of_sdk(scan, path) && !text_matches(KNOWN_FILES, path) &&
         !g_hash_table_contains(scan->files, path) &&
         g_file_get_contents(path, &bytes, &length, NULL))
         g_hash_table_insert(scan->files, (char *)path, xml_parse(bytes, length, NULL));
@@ -53,7 +48,7 @@ static void find_aliases(const XmlNode *node, const char *targets, GPtrArray *al
         const XmlNode *child = node->children->pdata[i];
         if (!g_str_equal(node->name, "PropertyGroup"))
             find_aliases(child, targets, aliases);
-        else if (!text_is_blank(child->text->str) && matches(targets, child->text->str))
+        else if (!text_is_blank(child->text->str) && text_matches(targets, child->text->str))
             g_ptr_array_add(aliases, g_strdup_printf("$(%s)", child->name));
     }
 }
@@ -63,7 +58,7 @@ static bool names_target(const char *list, const char *targets, const GPtrArray 
     for (size_t i = 0; list != NULL && i < aliases->len; i++)
         if (strcasestr(list, aliases->pdata[i]) != NULL)
             return true;
-    return matches(targets, list);
+    return text_matches(targets, list);
 }
 
 static bool has_target(const XmlNode *root, const char *targets, const GPtrArray *aliases)
@@ -71,7 +66,7 @@ static bool has_target(const XmlNode *root, const char *targets, const GPtrArray
     for (size_t i = 0; root != NULL && i < root->children->len; i++) {
         const XmlNode *child = root->children->pdata[i];
         if (g_str_equal(child->name, "Target") &&
-            (matches(targets, xml_attribute(child, "Name")) ||
+            (text_matches(targets, xml_attribute(child, "Name")) ||
              names_target(xml_attribute(child, "BeforeTargets"), targets, aliases) ||
              names_target(xml_attribute(child, "AfterTargets"), targets, aliases)))
             return true;
@@ -121,7 +116,7 @@ static bool may_import(const Scan *scan, const char *project, const char *path, 
 static bool mark_projects(const Scan *scan, const char *path, json_t *records, GError **error)
 {
     g_autofree char *shown = path_for_display(path);
-    if (matches(SOLUTION_FILES, path))
+    if (text_matches(SOLUTION_FILES, path))
         return fail(error, EXIT_USAGE,
                     "%s has a target around VSTest, which lanes runs for a project and not for a "
                     "solution. Run it as a step of its own, or give lanes the test projects",

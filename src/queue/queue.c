@@ -242,8 +242,7 @@ static void take_bequest(Queue *queue, const json_t *answer)
         if (json_is_string(json_object_iter_value(at)))
             queue->listener->adopted(json_object_iter_key(at),
                                      json_string_value(json_object_iter_value(at)), queue->data);
-    g_free(queue->cursor);
-    queue->cursor = g_strdup(json_get_string(answer, "cursor"));
+    text_set(&queue->cursor, json_get_string(answer, "cursor"));
     if (strcmp(queue->cursor, "0") != 0)
         return;
     const json_t *workers = json_object_get(answer, "workers");
@@ -277,8 +276,7 @@ static void take_answer(Queue *queue, const json_t *answer)
     if (json_get_string(answer, "cursor") != NULL) {
         take_bequest(queue, answer);
     } else {
-        g_free(queue->cursor);
-        queue->cursor = g_strdup("0");
+        text_set(&queue->cursor, "0");
     }
 }
 

@@ -10,14 +10,11 @@
 /* GitHub drops a step's whole summary once it passes this. */
 #define SUMMARY_LIMIT ((size_t)1 << 20)
 
-static bool is_true(const char *variable)
-{
-    return g_getenv(variable) != NULL && g_ascii_strcasecmp(g_getenv(variable), "true") == 0;
-}
-
 CiService ci_service(void)
 {
-    return is_true("GITHUB_ACTIONS") ? CI_GITHUB : is_true("TF_BUILD") ? CI_AZURE : CI_NONE;
+    return text_is_word(g_getenv("GITHUB_ACTIONS"), "true") ? CI_GITHUB
+           : text_is_word(g_getenv("TF_BUILD"), "true")     ? CI_AZURE
+                                                            : CI_NONE;
 }
 
 void ci_log_disarm(GString *text)

@@ -47,9 +47,8 @@ void journal_on_event(const Event *event, void *data)
     if (event->kind == EVENT_USAGE_SAMPLED)
         return;
     Event slim = *event;
-    if (event->kind == EVENT_TEST_FINISHED && !result_is_red(&event->test_finished) &&
-        !result_has_failed(&event->test_finished))
-        slim.test_finished.output = slim.test_finished.error_output = NULL;
+    if (event->kind == EVENT_TEST_FINISHED)
+        result_drop_passing_output(&slim.test_finished);
     event_json_append(((Journal *)data)->buffer, &slim);
 }
 

@@ -1,6 +1,7 @@
 #include "report/junit.h"
 
 #include "base/files.h"
+#include "formats/names.h"
 #include "formats/xml.h"
 #include "report/xml_writer.h"
 
@@ -176,13 +177,6 @@ static void append_output(GString *out, const Junit *junit, const TestFinished *
     xml_writer_element(out, 6, "system-out", text->str);
 }
 
-/* The full name less its class. A fixture's arguments stand between the two, and then it stays. */
-static const char *case_name(const char *name, const char *class_name)
-{
-    size_t length = strlen(class_name);
-    return g_str_has_prefix(name, class_name) && name[length] == '.' ? name + length + 1 : name;
-}
-
 void junit_add(Junit *junit, const Event *event)
 {
     const TestFinished *result = &event->test_finished;
@@ -194,7 +188,7 @@ void junit_add(Junit *junit, const Event *event)
     GString *out = spool_text(junit->cases);
     g_string_append(out, "    <testcase");
     xml_writer_attribute(out, "classname", group->class_name);
-    xml_writer_attribute(out, "name", case_name(result->name, group->class_name));
+    xml_writer_attribute(out, "name", name_without_class(result->name, group->class_name));
     append_seconds(out, result->duration_usec);
     g_string_append(out, ">\n");
     xml_events_append_result(out, event);

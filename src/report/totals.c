@@ -62,12 +62,6 @@ void totals_free(Totals *totals)
     g_free(totals);
 }
 
-static void replace(char **text, const char *value)
-{
-    g_free(*text);
-    *text = g_strdup(value);
-}
-
 SuiteTotals *totals_suite(const Totals *totals, const char *label)
 {
     for (size_t i = 0; i < totals->suites->len; i++) {
@@ -92,10 +86,10 @@ static SuiteTotals *ensure_suite(Totals *totals, const char *label)
 static void add_suite(Totals *totals, const SuiteFound *found)
 {
     SuiteTotals *suite = ensure_suite(totals, found->label);
-    replace(&suite->path, found->path);
-    replace(&suite->target_framework, found->target_framework);
-    replace(&suite->framework, found->framework);
-    replace(&suite->protocol, found->protocol);
+    text_set(&suite->path, found->path);
+    text_set(&suite->target_framework, found->target_framework);
+    text_set(&suite->framework, found->framework);
+    text_set(&suite->protocol, found->protocol);
 }
 
 static void add_result(Totals *totals, const TestFinished *result)
@@ -127,9 +121,9 @@ void totals_add(Totals *totals, const Event *event)
     totals->usec = MAX(totals->usec, event->usec);
     switch (event->kind) {
     case EVENT_RUN_STARTED:
-        replace(&totals->id, event->run_started.id);
-        replace(&totals->machine, event->run_started.machine);
-        replace(&totals->results_folder, event->run_started.results_folder);
+        text_set(&totals->id, event->run_started.id);
+        text_set(&totals->machine, event->run_started.machine);
+        text_set(&totals->results_folder, event->run_started.results_folder);
         totals->started_at = event->run_started.started_at;
         totals->shard = event->run_started.shard;
         totals->shards = event->run_started.shards;
@@ -174,7 +168,7 @@ void totals_add(Totals *totals, const Event *event)
         totals->unaccounted = event->run_finished.unaccounted;
         totals->tally.not_run += totals->unaccounted;
         totals->crowded = event->run_finished.crowded;
-        replace(&totals->reason, event->run_finished.reason);
+        text_set(&totals->reason, event->run_finished.reason);
         break;
     default:
         break;

@@ -74,8 +74,7 @@ static void start(StartPlan *plan)
     if (config->is_per_unit || config->resets || config->prepare_argv != NULL) {
         move_to_data_folder(plan, stage);
     } else {
-        g_free(stage->folder);
-        stage->folder = g_strdup(config->folder);
+        text_set(&stage->folder, config->folder);
     }
 }
 

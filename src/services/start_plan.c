@@ -1,5 +1,6 @@
 #include "services/start_plan.h"
 
+#include "base/text.h"
 #include "config/placeholders.h"
 
 static void stage_clear(void *data)
@@ -52,8 +53,7 @@ void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **co
         return;
     g_auto(GStrv) argv = start_plan_expand(plan, command);
     Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
-    g_free(stage->folder);
-    stage->folder = g_strdup(plan->config->folder);
+    text_set(&stage->folder, plan->config->folder);
 }
 
 bool require_program(const char *program, const char *package, GError **error)

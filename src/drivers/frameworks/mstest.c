@@ -36,13 +36,14 @@ static bool is_on(const Catalog *catalog, const char *name)
     g_autofree char *text = child_text(section_of(catalog->settings), name);
     text = text != NULL ? text : given_config_text(catalog->given, path);
     text = text != NULL ? text : given_config_text(catalog->given, older_path);
-    return value_is(text, "true");
+    return text_is_word(text, "true");
 }
 
 static void override_parallelism(Parallelism *parallelism, const char *scope, const char *workers)
 {
     if (scope != NULL)
-        parallelism->method_level = value_is(scope, "method") || value_is(scope, "MethodLevel") ||
+        parallelism->method_level = text_is_word(scope, "method") ||
+                                    text_is_word(scope, "MethodLevel") ||
                                     value_integer(scope, 0) == SCOPE_METHOD_LEVEL;
     parallelism->workers = value_integer(workers, parallelism->workers);
 }
@@ -69,7 +70,7 @@ static Parallelism read_parallelism(const Catalog *catalog)
                                                : given_config_text(given, PARALLELISM "workers");
     override_parallelism(&parallelism, scope, workers);
     g_autofree char *enabled = given_config_text(given, PARALLELISM "enabled");
-    if (catalog->rules->serial || value_is(enabled, "false") ||
+    if (catalog->rules->serial || text_is_word(enabled, "false") ||
         framework_setting_is(catalog, DISABLE_PARALLELIZATION, "true"))
         parallelism.workers = -1;
     return parallelism;
@@ -122,7 +123,7 @@ static bool is_category_property(const Attribute *attribute)
     /* A subclass gives the name in code. */
     return attribute_is(attribute, MSTEST("TestProperty")) &&
            (strcmp(attribute->meta->type, MSTEST("TestProperty")) == 0
-                ? name != NULL && value_is(name->text, "Category")
+                ? name != NULL && text_is_word(name->text, "Category")
                 : !g_str_has_prefix(attribute->meta->type, "Microsoft.VisualStudio."));
 }
 

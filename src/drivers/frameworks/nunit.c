@@ -103,7 +103,7 @@ static void read_rules(Catalog *catalog)
     rules->has_fixed_order = true;
     g_autofree char *xml_folder = xml_get(catalog->settings, "NUnit/TestOutputXml");
     g_autofree char *xml_mode = xml_get(catalog->settings, "NUnit/OutputXmlFolderMode");
-    if (xml_folder != NULL || value_is(xml_mode, "UseResultDirectory"))
+    if (xml_folder != NULL || text_is_word(xml_mode, "UseResultDirectory"))
         rules->whole_source = "NUnit.TestOutputXml";
     rules->own_threads = overlaps || rules->whole_source != NULL ? MAX(workers, 1) : 1;
     /* Older adapters load the assembly again for each request, so its statics start over while
@@ -142,8 +142,7 @@ static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
         const char *method =
             g_hash_table_contains(methods, test->method) ? NULL : likely_method(test, candidates);
         if (method != NULL) {
-            g_free(test->method);
-            test->method = g_strdup(method);
+            text_set(&test->method, method);
         }
     }
 }

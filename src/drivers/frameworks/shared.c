@@ -83,14 +83,13 @@ int framework_setting(const Catalog *catalog, const char *path, int fallback)
 bool framework_setting_is(const Catalog *catalog, const char *path, const char *word)
 {
     g_autofree char *text = xml_get(catalog->settings, path);
-    return value_is(text, word);
+    return text_is_word(text, word);
 }
 
 void framework_stop_at_failure(Catalog *catalog, const char *setting)
 {
     SuiteGates *gates = &catalog->rules->gates;
-    g_free(gates->failures_source);
-    gates->failures_source = g_strdup(setting);
+    text_set(&gates->failures_source, setting);
     gates->max_failures = 1;
 }
 

@@ -56,7 +56,7 @@ static char *setting_text(const Catalog *catalog, const char *key, const char *o
 
 static bool is_on(const char *text)
 {
-    return value_is(text, "true") || value_is(text, "on") || value_is(text, "1");
+    return text_is_word(text, "true") || text_is_word(text, "on") || text_is_word(text, "1");
 }
 
 static bool stops_on_failure(const Catalog *catalog)
@@ -78,9 +78,9 @@ static ParallelMode read_mode(const Catalog *catalog, ParallelMode of_assembly)
 {
     g_autofree char *name = named_mode(catalog);
     if (name != NULL)
-        return value_is(name, "none")  ? PARALLEL_NONE
-               : value_is(name, "all") ? PARALLEL_ALL
-                                       : PARALLEL_COLLECTIONS;
+        return text_is_word(name, "none")  ? PARALLEL_NONE
+               : text_is_word(name, "all") ? PARALLEL_ALL
+                                           : PARALLEL_COLLECTIONS;
     if (catalog->suite->protocol == PROTOCOL_VSTEST &&
         framework_setting_is(catalog, DISABLE_PARALLELIZATION, "true"))
         return PARALLEL_NONE;
@@ -93,9 +93,9 @@ static ParallelMode read_mode(const Catalog *catalog, ParallelMode of_assembly)
 static int read_threads(const Catalog *catalog, int of_assembly)
 {
     g_autofree char *text = setting_text(catalog, "MaxParallelThreads", "max-threads");
-    int threads = value_is(text, "unlimited") ? -1
-                  : value_is(text, "default") ? 0
-                                              : value_integer(text, of_assembly);
+    int threads = text_is_word(text, "unlimited") ? -1
+                  : text_is_word(text, "default") ? 0
+                                                  : value_integer(text, of_assembly);
     if (text != NULL && (g_str_has_suffix(text, "x") || g_str_has_suffix(text, "X"))) {
         double factor = g_ascii_strtod(g_strdelimit(text, ",", '.'), NULL);
         threads = (int)CLAMP(factor * catalog->cores, 1, UNLIMITED_THREADS);
@@ -138,9 +138,9 @@ void xunit_settings_read(Catalog *catalog)
     if (stops_on_failure(catalog))
         framework_stop_at_failure(catalog, "xUnit's stopOnFail");
     g_autofree char *explicit = explicit_text(catalog);
-    if (value_is(explicit, "off"))
+    if (text_is_word(explicit, "off"))
         catalog->rules->explicit_policy = EXPLICIT_SKIPPED;
-    catalog->rules->may_drop_tests = value_is(explicit, "only") &&
+    catalog->rules->may_drop_tests = text_is_word(explicit, "only") &&
                                      catalog->suite->protocol == PROTOCOL_MTP &&
                                      framework_older_than(catalog->suite, "4");
 }
@@ -148,7 +148,7 @@ void xunit_settings_read(Catalog *catalog)
 bool xunit_settings_run_explicit(const Catalog *catalog)
 {
     g_autofree char *text = explicit_text(catalog);
-    return value_is(text, "on") || value_is(text, "only");
+    return text_is_word(text, "on") || text_is_word(text, "only");
 }
 
 static void configure_vstest(HostSetup *setup)
@@ -163,7 +163,7 @@ static void configure_vstest(HostSetup *setup)
     /* One thread would also change the synchronization context, and deadlock tests that block. But
      * nothing else in the runsettings overrides the file's parallelMode. */
     g_autofree char *mode = named_mode(catalog);
-    if (threads > 1 || (threads == 1 && mode != NULL && !value_is(mode, "none")))
+    if (threads > 1 || (threads == 1 && mode != NULL && !text_is_word(mode, "none")))
         host_setup_set_number(setup, "xUnit/MaxParallelThreads", threads);
     if (setup->mode == HOST_MODE_EXPLICIT)
         xml_set(setup->settings, "xUnit/Explicit", "on");

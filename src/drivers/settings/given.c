@@ -32,8 +32,8 @@ static json_t *config_options(const Given *given)
 static json_t *values_of(const json_t *entry)
 {
     g_autofree char *only = json_scalar_text(entry);
-    if (only != NULL && !value_is(only, "false"))
-        return value_is(only, "true") ? json_array() : json_pack("[s]", only);
+    if (only != NULL && !text_is_word(only, "false"))
+        return text_is_word(only, "true") ? json_array() : json_pack("[s]", only);
     json_t *values = json_array_size(entry) > 0 ? json_array() : NULL;
     for (size_t i = 0; i < json_array_size(entry); i++) {
         g_autofree char *value = json_scalar_text(json_array_get(entry, i));

@@ -1,5 +1,6 @@
 #include "drivers/settings/outputs.h"
 
+#include "base/text.h"
 #include "formats/setting_value.h"
 
 void suite_add_logger(Suite *suite, char *logger)
@@ -12,8 +13,8 @@ void suite_add_logger(Suite *suite, char *logger)
 
 int dump_type_number(const char *name)
 {
-    return value_is(name, "Mini")     ? 1
-           : value_is(name, "Heap")   ? 2
-           : value_is(name, "Triage") ? 3
-                                      : 4;
+    return text_is_word(name, "Mini")     ? 1
+           : text_is_word(name, "Heap")   ? 2
+           : text_is_word(name, "Triage") ? 3
+                                          : 4;
 }

@@ -141,7 +141,7 @@ static bool take_counts(Given *given, SuiteGates *gates, GError **error)
     }
     gates->empty_source =
         g_strdup("Microsoft.Testing.Platform, unless it has --ignore-exit-code 8");
-    if (value_is(policy, "strict"))
+    if (text_is_word(policy, "strict"))
         gates->unrun_source = g_strdup("--zero-tests-policy strict");
     else if (!is_recent)
         gates->unrun_source = g_strdup("Microsoft.Testing.Platform before 2.3");

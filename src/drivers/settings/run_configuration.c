@@ -22,9 +22,9 @@ static bool mentions(const char *name, const char *pattern)
 static bool read_gates(const XmlNode *settings, SuiteGates *gates, GError **error)
 {
     g_autofree char *empty = xml_get(settings, "RunConfiguration/TreatNoTestsAsError");
-    if (value_is(empty, "true"))
+    if (text_is_word(empty, "true"))
         gates->empty_source = g_strdup("TreatNoTestsAsError");
-    else if (empty != NULL && !value_is(empty, "false"))
+    else if (empty != NULL && !text_is_word(empty, "false"))
         return fail(error, EXIT_USAGE, "TreatNoTestsAsError needs true or false");
 
     g_autofree char *limit = xml_get(settings, "RunConfiguration/TestSessionTimeout");
@@ -41,10 +41,11 @@ static bool check_host(const XmlNode *settings, const char *dotnet, GError **err
     struct utsname system;
     uname(&system);
     g_autofree char *platform = xml_get(settings, "RunConfiguration/TargetPlatform");
-    const char *own = value_is(system.machine, "x86_64")    ? "x64"
-                      : value_is(system.machine, "aarch64") ? "arm64"
-                                                            : system.machine;
-    if (platform != NULL && !value_is(platform, own) && !mentions(platform, "^(AnyCPU|Default)$"))
+    const char *own = text_is_word(system.machine, "x86_64")    ? "x64"
+                      : text_is_word(system.machine, "aarch64") ? "arm64"
+                                                                : system.machine;
+    if (platform != NULL && !text_is_word(platform, own) &&
+        !mentions(platform, "^(AnyCPU|Default)$"))
         return fail(error, EXIT_USAGE,
                     "TargetPlatform asks for another processor than this machine's %s. Remove it",
                     own);
@@ -155,7 +156,7 @@ static void read_loggers(const XmlNode *settings, Suite *suite)
 {
     g_autoptr(GPtrArray) loggers = runsettings_extensions(settings, "LoggerRunSettings", "Loggers");
     for (size_t i = 0; i < loggers->len; i++) {
-        if (value_is(logger_name(loggers->pdata[i]), "blame"))
+        if (text_is_word(logger_name(loggers->pdata[i]), "blame"))
             continue;
         GString *text = g_string_new(logger_name(loggers->pdata[i]));
         const XmlNode *options = xml_child_any_case(loggers->pdata[i], "Configuration");

@@ -147,15 +147,10 @@ static bool take_operator(QueryParser *parser, QueryKind kind)
     return kind != QUERY_NOT && query_take(parser, kind == QUERY_ANY ? "|" : "&");
 }
 
-static QueryNode *parse_all(QueryParser *parser)
-{
-    static const QuerySyntax syntax = {true, take_operator, parse_term};
-    return query_parse_expression(parser, &syntax);
-}
-
 Filter *filter_parse_as(const char *text, FilterDialect dialect, GError **error)
 {
-    return query_parse(&languages[dialect], parse_all, ADVICE, text, error);
+    static const QuerySyntax syntax = {true, take_operator, parse_term};
+    return query_parse(&languages[dialect], &syntax, ADVICE, text, error);
 }
 
 Filter *filter_parse(const char *text, GError **error)

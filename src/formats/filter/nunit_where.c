@@ -110,24 +110,9 @@ static bool take_operator(QueryParser *parser, QueryKind kind)
     return query_take(parser, "!") || take_keyword(parser, "not");
 }
 
-static QueryNode *parse_all(QueryParser *parser)
-{
-    static const QuerySyntax syntax = {true, take_operator, parse_term};
-    return query_parse_expression(parser, &syntax);
-}
-
-NunitWhere *nunit_where_parse(const char *text, GError **error)
+Query *nunit_where_parse(const char *text, GError **error)
 {
     static const QueryLanguage language = {.ignores_case = false, .describe = describe};
-    return query_parse(&language, parse_all, ADVICE, text, error);
-}
-
-void nunit_where_free(NunitWhere *where)
-{
-    query_free(where);
-}
-
-bool nunit_where_matches(const NunitWhere *where, const Test *test)
-{
-    return query_matches(where, test);
+    static const QuerySyntax syntax = {true, take_operator, parse_term};
+    return query_parse(&language, &syntax, ADVICE, text, error);
 }

@@ -153,7 +153,7 @@ QueryNode *query_parse_expression(QueryParser *parser, const QuerySyntax *syntax
     return parse_list(parser, syntax, QUERY_ANY);
 }
 
-Query *query_parse(const QueryLanguage *language, QueryRule rule, const char *advice,
+Query *query_parse(const QueryLanguage *language, const QuerySyntax *syntax, const char *advice,
                    const char *text, GError **error)
 {
     g_autoptr(Query) query = query_new(language, text);
@@ -163,7 +163,8 @@ Query *query_parse(const QueryLanguage *language, QueryRule rule, const char *ad
         fail(error, EXIT_USAGE, "at byte %td: the text is not UTF-8", invalid - text + 1);
         return NULL;
     }
-    QueryNode *root = rule(&parser);
+    QueryNode *root = syntax->take_operator != NULL ? query_parse_expression(&parser, syntax)
+                                                    : syntax->term(&parser);
     if (root == NULL)
         return NULL;
     if (*parser.at != '\0')

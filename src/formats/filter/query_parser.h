@@ -22,8 +22,8 @@ typedef struct {
     QueryRule term;
 } QuerySyntax;
 
-/* Parses all of `text` by `rule`. The error is EXIT_USAGE. */
-Query *query_parse(const QueryLanguage *language, QueryRule rule, const char *advice,
+/* Parses all of `text`: as one term, if the syntax has no operators. The error is EXIT_USAGE. */
+Query *query_parse(const QueryLanguage *language, const QuerySyntax *syntax, const char *advice,
                    const char *text, GError **error);
 
 QueryNode *query_parse_expression(QueryParser *parser, const QuerySyntax *syntax);

@@ -132,18 +132,8 @@ static QueryNode *parse_path(QueryParser *parser)
     return query_complete(parser, path, false, parser->query->text);
 }
 
-TreeFilter *tree_filter_parse(const char *text, GError **error)
+Query *tree_filter_parse(const char *text, GError **error)
 {
     static const QueryLanguage language = {.ignores_case = true, .describe = describe};
-    return query_parse(&language, parse_path, ADVICE, text, error);
-}
-
-void tree_filter_free(TreeFilter *filter)
-{
-    query_free(filter);
-}
-
-bool tree_filter_matches(const TreeFilter *filter, const Test *test)
-{
-    return query_matches(filter, test);
+    return query_parse(&language, &(QuerySyntax){.term = parse_path}, ADVICE, text, error);
 }

@@ -1,7 +1,7 @@
 /* The --treenode-filter of Microsoft.Testing.Platform, on /suite/namespace/class/method. */
 #pragma once
 #include "base/error.h"
-#include "model/test.h"
+#include "formats/filter/query.h"
 
 /* The properties that its terms ask for. A trait's value is its key, a separator and its value. */
 #define TREE_SUITE "suite"
@@ -11,11 +11,5 @@
 #define TREE_TRAIT "trait"
 #define TREE_TRAIT_SEPARATOR "\x1F"
 
-typedef struct Query TreeFilter; /* formats/filter/query.h */
-
 /* The error (EXIT_USAGE) points at the fault. A path too short to reach a test is an error. */
-TreeFilter *tree_filter_parse(const char *text, GError **error);
-void tree_filter_free(TreeFilter *filter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TreeFilter, tree_filter_free)
-
-bool tree_filter_matches(const TreeFilter *filter, const Test *test);
+Query *tree_filter_parse(const char *text, GError **error);

@@ -31,9 +31,9 @@ static void test_grammar(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(NunitWhere) where = nunit_where_parse(cases[i][0], &error);
+        g_autoptr(Query) where = nunit_where_parse(cases[i][0], &error);
         g_assert_no_error(error);
-        assert_selects(nunit_where_matches, where, tests, cases[i][1], cases[i][1]);
+        assert_selects(query_matches, where, tests, cases[i][1], cases[i][1]);
     }
 }
 

@@ -35,9 +35,9 @@ static void test_grammar(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(TreeFilter) filter = tree_filter_parse(cases[i][0], &error);
+        g_autoptr(Query) filter = tree_filter_parse(cases[i][0], &error);
         g_assert_no_error(error);
-        assert_selects(tree_filter_matches, filter, tests, cases[i][0], cases[i][1]);
+        assert_selects(query_matches, filter, tests, cases[i][0], cases[i][1]);
     }
 }
 
