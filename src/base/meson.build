@@ -1,5 +1,6 @@
 uses = []
 sources = files(
+  'collections.c',
   'connection.c',
   'error.c',
   'excerpt.c',

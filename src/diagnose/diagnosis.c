@@ -1,5 +1,6 @@
 #include "diagnose/diagnosis.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "run/commands.h"
 
@@ -185,8 +186,7 @@ void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *su
     const Trial *failure = trial_log_latest(
         diagnosis->log, bisection->seeks_pass ? TRIAL_ALONE : bisection->found.kind, true);
     diagnosis->message = failure != NULL ? failure->message : NULL;
-    diagnosis->culprits = g_array_new(false, false, sizeof(Culprit));
-    g_array_set_clear_func(diagnosis->culprits, culprit_clear);
+    diagnosis->culprits = array_new(sizeof(Culprit), culprit_clear);
     diagnosis->notes = g_ptr_array_new_with_free_func(g_free);
     if (failure != NULL)
         name_culprits(diagnosis, failure);

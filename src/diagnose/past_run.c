@@ -1,5 +1,7 @@
 #include "diagnose/past_run.h"
 
+#include "base/collections.h"
+
 static void past_result_clear(void *data)
 {
     past_test_free(((PastResult *)data)->test);
@@ -9,12 +11,10 @@ static void past_result_clear(void *data)
 PastRun *past_run_new(void)
 {
     PastRun *past_run = g_new(PastRun, 1);
-    *past_run =
-        (PastRun){.targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                  .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                  .results = g_array_new(false, false, sizeof(PastResult)),
-                  .threads = g_hash_table_new(NULL, NULL)};
-    g_array_set_clear_func(past_run->results, past_result_clear);
+    *past_run = (PastRun){.targets = table_by_text(g_free),
+                          .binaries = table_by_text(g_free),
+                          .results = array_new(sizeof(PastResult), past_result_clear),
+                          .threads = g_hash_table_new(NULL, NULL)};
     return past_run;
 }
 

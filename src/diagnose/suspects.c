@@ -1,5 +1,7 @@
 #include "diagnose/suspects.h"
 
+#include "base/collections.h"
+
 #include <string.h>
 
 enum {
@@ -40,9 +42,7 @@ static void setup_clear(void *setup)
 
 GArray *setups_new(void)
 {
-    GArray *setups = g_array_new(false, false, sizeof(Setup));
-    g_array_set_clear_func(setups, setup_clear);
-    return setups;
+    return array_new(sizeof(Setup), setup_clear);
 }
 
 static bool is_kin(const Test *a, const Test *b)

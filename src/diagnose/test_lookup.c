@@ -1,5 +1,6 @@
 #include "diagnose/test_lookup.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -40,7 +41,7 @@ static bool refuse_unknown(const char *word, const GPtrArray *tests, GError **er
 
 static bool check_one_method(const char *word, const GPtrArray *tests, GError **error)
 {
-    g_autoptr(GHashTable) methods = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) methods = table_by_text(NULL);
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < tests->len; i++) {
         const Test *test = tests->pdata[i];

@@ -1,9 +1,10 @@
 #include "drivers/catalog.h"
 
+#include "base/collections.h"
+
 static GHashTable *lists_by_name(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                 (GDestroyNotify)g_ptr_array_unref);
+    return table_by_text((GDestroyNotify)g_ptr_array_unref);
 }
 
 static void list_add(GHashTable *lists, const char *name, void *item, GDestroyNotify free_item)

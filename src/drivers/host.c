@@ -1,6 +1,7 @@
 /* A host's process, from its start to its end. Its requests are in host_request.c. */
 #include "drivers/host.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "drivers/coverage/output_copy.h"
@@ -111,12 +112,10 @@ static char **make_variables(Host *host)
     g_autoptr(GStrvBuilder) builder = host->setup.variables;
     host->setup.variables = NULL;
     if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL) {
-        g_autofree char *root = g_strconcat("DOTNET_ROOT=", host->site->dotnet->root, NULL);
-        g_strv_builder_add(builder, root);
+        strv_add_printf(builder, "DOTNET_ROOT=%s", host->site->dotnet->root);
     }
     if (host->driver->framing != NULL) {
-        g_autofree char *path = g_strconcat("DOTNET_HOST_PATH=", host->site->dotnet->program, NULL);
-        g_strv_builder_add(builder, path);
+        strv_add_printf(builder, "DOTNET_HOST_PATH=%s", host->site->dotnet->program);
     }
     const Given *given = host->catalog->given;
     g_strv_builder_addv(builder, (const char **)given->file_variables);

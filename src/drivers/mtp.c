@@ -1,4 +1,5 @@
 /* The server mode of Microsoft.Testing.Platform: JSON-RPC. */
+#include "base/collections.h"
 #include "drivers/driver.h"
 #include "drivers/test_names.h"
 
@@ -57,9 +58,7 @@ static json_t *nodes_of(const Catalog *catalog, const Request *request)
     json_t *nodes = json_array();
     for (size_t i = 0; i < selection.tests->len; i++)
         add_node(nodes, ((Test *)selection.tests->pdata[i])->id);
-    GHashTableIter names;
-    g_hash_table_iter_init(&names, selection.names);
-    for (void *name; g_hash_table_iter_next(&names, &name, NULL);)
+    TABLE_FOREACH_KEY(selection.names, name)
         add_node(nodes, name);
     return nodes;
 }

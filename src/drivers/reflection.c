@@ -1,5 +1,6 @@
 #include "drivers/reflection.h"
 
+#include "base/collections.h"
 #include "drivers/test_names.h"
 
 #include <string.h>
@@ -41,8 +42,7 @@ Reflection *reflection_open(const char *path, GError **error)
     }
     Reflection *reflection = g_new(Reflection, 1);
     *reflection = (Reflection){
-        g_path_get_dirname(path), main,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, assembly_free),
+        g_path_get_dirname(path), main, table_by_text(assembly_free),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev)};
     g_hash_table_insert(reflection->assemblies, g_path_get_basename(path), main);
     return reflection;

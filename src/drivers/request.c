@@ -1,13 +1,10 @@
 #include "drivers/request.h"
 
-static GHashTable *string_set(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
+#include "base/collections.h"
 
 static void note_whole_parts(Request *request, const GPtrArray *members, GHashTable *held)
 {
-    g_autoptr(GHashTable) partial = string_set();
+    g_autoptr(GHashTable) partial = table_by_text(NULL);
     g_autoptr(GPtrArray) seen = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < members->len; i++) {
         const Test *test = members->pdata[i];
@@ -72,7 +69,7 @@ GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
 
 void selection_make(Selection *selection, const Catalog *catalog, const Request *request)
 {
-    *selection = (Selection){g_ptr_array_new(), string_set()};
+    *selection = (Selection){g_ptr_array_new(), table_by_text(NULL)};
     for (size_t i = 0; i < request->tests->len; i++) {
         Test *test = request->tests->pdata[i];
         if (catalog->framework->select == NULL ||

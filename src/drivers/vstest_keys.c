@@ -1,5 +1,7 @@
 #include "drivers/vstest_keys.h"
 
+#include "base/collections.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -15,7 +17,7 @@ struct VstestKeys {
 VstestKeys *vstest_keys_new(void)
 {
     VstestKeys *keys = g_new(VstestKeys, 1);
-    keys->descriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    keys->descriptions = table_by_text(g_free);
     return keys;
 }
 

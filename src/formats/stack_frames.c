@@ -1,5 +1,7 @@
 #include "formats/stack_frames.h"
 
+#include "base/collections.h"
+
 #include <string.h>
 
 enum {
@@ -19,8 +21,7 @@ GArray *stack_frames(const char *stack)
     g_autoptr(GRegex) place = g_regex_new(
         "(?|\\) \\S+ (/.+):(?:\\S+ )?(\\d{1,9})\\.?\\s*$|^\\s*(/.+)\\((\\d{1,9}),\\d+\\): )",
         G_REGEX_RAW, 0, NULL);
-    GArray *frames = g_array_new(false, false, sizeof(StackFrame));
-    g_array_set_clear_func(frames, frame_clear);
+    GArray *frames = array_new(sizeof(StackFrame), frame_clear);
     g_auto(GStrv) lines = g_strsplit(stack != NULL ? stack : "", "\n", MOST_LINES + 1);
     for (size_t i = 0; i < MOST_LINES && lines[i] != NULL; i++) {
         g_autoptr(GMatchInfo) match = NULL;

@@ -1,5 +1,6 @@
 #include "formats/step_log.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -20,9 +21,7 @@ static void step_clear(void *step)
 
 static GArray *steps_new(void)
 {
-    GArray *steps = g_array_new(false, false, sizeof(Step));
-    g_array_set_clear_func(steps, step_clear);
-    return steps;
+    return array_new(sizeof(Step), step_clear);
 }
 
 StepLog *step_log_new(void)

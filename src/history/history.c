@@ -1,5 +1,6 @@
 #include "history/history.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "history/writer.h"
 #include <string.h>
@@ -17,8 +18,7 @@ struct History {
 
 static GHashTable *suite_table_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                 (GDestroyNotify)g_hash_table_unref);
+    return table_by_text((GDestroyNotify)g_hash_table_unref);
 }
 
 History *history_open(const char *state_folder, GError **error)
@@ -59,8 +59,7 @@ static GHashTable *table_of(GHashTable *suites, const char *suite_key, bool *out
     GHashTable *table = g_hash_table_lookup(suites, suite_key);
     *out_is_new = table == NULL;
     if (table == NULL)
-        g_hash_table_insert(suites, g_strdup(suite_key),
-                            table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
+        g_hash_table_insert(suites, g_strdup(suite_key), table = table_by_text(g_free));
     return table;
 }
 
@@ -101,7 +100,7 @@ void history_follow_renames(History *history, const char *suite_key, GHashTable 
 {
     GHashTable *classes = classes_of(history, suite_key);
     /* By shape, and by shape and last name for a namespace of classes that look alike. */
-    g_autoptr(GHashTable) gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) gone = table_by_text(NULL);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, classes);
     for (void *name, *class; g_hash_table_iter_next(&iterator, &name, &class);) {

@@ -1,5 +1,6 @@
 #include "history/measurements.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 
 static GHashTable *table_new(GDestroyNotify free_value)
@@ -212,9 +213,7 @@ bool measurements_has_pass(const SuiteMeasurements *suite, const char *name)
 char *measurements_shape(GHashTable *methods)
 {
     uint64_t sum = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, methods);
-    for (void *method; g_hash_table_iter_next(&iterator, &method, NULL);)
+    TABLE_FOREACH_KEY(methods, method)
         sum += hash_text(method, 0);
     return hash_spelled(sum);
 }

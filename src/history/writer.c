@@ -1,5 +1,6 @@
 #include "history/writer.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 
 /* Lanes are sampled ten times a second at most. */
@@ -65,9 +66,7 @@ static void write_class(const Measurements *measurements, Store *store, int64_t 
                            measurements->started_at, cpu_percent,
                            measured->peak_bytes > 0 ? measured->peak_bytes : -1, shape,
                            measured->time.count > 0 ? measured->grown_bytes : -1));
-    GHashTableIter methods;
-    g_hash_table_iter_init(&methods, measured->methods);
-    for (void *method, *value; g_hash_table_iter_next(&methods, &method, &value);) {
+    TABLE_FOREACH(measured->methods, method, value) {
         const Sum *sum = value;
         if (sum_is_known(sum))
             store_query(store, put_method, "itiin", id, method, sum->usec / measurements->rounds,
@@ -80,9 +79,7 @@ static void write_class(const Measurements *measurements, Store *store, int64_t 
 static void write_servers(const Measurements *measurements, Store *store,
                           const SuiteMeasurements *suite)
 {
-    GHashTableIter servers;
-    g_hash_table_iter_init(&servers, suite->servers);
-    for (void *name, *shared; g_hash_table_iter_next(&servers, &name, &shared);)
+    TABLE_FOREACH(suite->servers, name, shared)
         store_query(store,
                     *(bool *)shared
                         ? "REPLACE INTO servers VALUES (?1, ?2, ?3)"
@@ -96,9 +93,7 @@ static void write_servers(const Measurements *measurements, Store *store,
 
 static void write_spans(const Measurements *measurements, Store *store)
 {
-    GHashTableIter spans;
-    g_hash_table_iter_init(&spans, measurements->spans);
-    for (void *key, *sum; g_hash_table_iter_next(&spans, &key, &sum);)
+    TABLE_FOREACH(measurements->spans, key, sum)
         store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
                     measurements->started_at);
 }
@@ -115,9 +110,7 @@ static void write_suite(const Measurements *measurements, Store *store,
     int64_t id = store_integer(
         store, store_query(store, put_suite, "tnni", key, sum_mean(&suite->host_start),
                            sum_mean(&suite->request), measurements->started_at));
-    GHashTableIter classes;
-    g_hash_table_iter_init(&classes, suite->classes);
-    for (void *name, *measured; g_hash_table_iter_next(&classes, &name, &measured);)
+    TABLE_FOREACH(suite->classes, name, measured)
         write_class(measurements, store, id, name, measured);
     if (!measurements->is_imported)
         write_servers(measurements, store, suite);
@@ -218,9 +211,7 @@ void writer_store_run(const Measurements *measurements, Store *store)
         write_failures(measurements, store, run);
         if (!measurements->is_imported)
             write_spans(measurements, store);
-        GHashTableIter suites;
-        g_hash_table_iter_init(&suites, measurements->suites);
-        for (void *suite; g_hash_table_iter_next(&suites, NULL, &suite);) {
+        TABLE_FOREACH_VALUE(measurements->suites, suite) {
             write_coverage(measurements, store, run, suite);
             write_suite(measurements, store, suite);
         }

@@ -1,6 +1,7 @@
 /* The JSON nests modules, files, classes and methods. A method has Lines and Branches. */
 #include "import/coverlet_branches.h"
 
+#include "base/collections.h"
 #include "base/json.h"
 
 #include <inttypes.h>
@@ -74,8 +75,7 @@ CoverletBranches *coverlet_branches_read(const char *path, GError **error)
     if (document == NULL)
         return NULL;
     CoverletBranches *branches = g_new(CoverletBranches, 1);
-    *branches = (CoverletBranches){
-        document, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, site_free)};
+    *branches = (CoverletBranches){document, table_by_text(site_free)};
     const char *module;
     json_t *files;
     json_object_foreach(document, module, files)

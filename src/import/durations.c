@@ -1,5 +1,6 @@
 #include "import/durations.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -126,7 +127,7 @@ static DurationReader duration_reader_start(int runs, MeasuredDurations *out)
 {
     *out = (MeasuredDurations){durations_new()};
     return (DurationReader){out, runs, .fixtures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                            .closed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                            .closed = table_by_text(NULL),
                             .suites = g_ptr_array_new_with_free_func(g_free)};
 }
 

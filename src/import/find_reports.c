@@ -1,5 +1,6 @@
 #include "import/find_reports.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -170,10 +171,9 @@ bool find_reports(const char *const *paths, const char *own_folder, FoundReports
 {
     *out = (FoundReports){g_ptr_array_new_with_free_func((GDestroyNotify)report_file_free),
                           g_ptr_array_new_with_free_func(g_free),
-                          g_ptr_array_new_with_free_func(g_free),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                          g_ptr_array_new_with_free_func(g_free), table_by_text(g_free)};
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_unless_taken);
-    g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) searched = table_by_text(NULL);
     g_autofree char *resolved = own_folder != NULL ? path_resolve(own_folder) : NULL;
     for (const char *const *path = paths; *path != NULL; path++) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
@@ -200,9 +200,7 @@ bool found_reports_have_file(const FoundReports *found, const char *path)
 
 bool found_reports_lie_in(const FoundReports *found, const char *folder)
 {
-    GHashTableIter files;
-    g_hash_table_iter_init(&files, found->files);
-    for (void *path; g_hash_table_iter_next(&files, &path, NULL);)
+    TABLE_FOREACH_KEY(found->files, path)
         if (report_folder_would_replace(folder, path) && found_reports_have_file(found, path))
             return true;
     return false;

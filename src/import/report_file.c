@@ -1,5 +1,6 @@
 #include "import/report_file.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
@@ -92,8 +93,7 @@ ReportFile *report_file_scan(const char *path, bool *out_is_other_xml, GError **
     g_autoptr(ReportFile) report = g_new(ReportFile, 1);
     *report = (ReportFile){
         g_canonicalize_filename(path, NULL), .workers = g_ptr_array_new_with_free_func(g_free),
-        .parts = g_ptr_array_new_with_free_func(g_free),
-        .pieces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+        .parts = g_ptr_array_new_with_free_func(g_free), .pieces = table_by_text(g_free)};
     report->shown = path_for_display(report->path);
     ReadRequest request = {path, add_event, report, .is_brief = true};
     g_autoptr(GError) problem = NULL;

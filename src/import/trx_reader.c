@@ -1,4 +1,5 @@
 /* TRX, from VSTest, Microsoft.Testing.Platform, the old MSTest.exe and lanes. */
+#include "base/collections.h"
 #include "base/text.h"
 #include "import/trx_definitions.h"
 
@@ -236,8 +237,7 @@ bool trx_read(ReadRequest *request, GError **error)
     g_autoptr(Definitions) definitions = NULL;
     if (!request->is_brief && (definitions = definitions_read(request->path, error)) == NULL)
         return false;
-    Reader reader = {.definitions = definitions, .open = g_array_new(false, false, sizeof(Open))};
-    g_array_set_clear_func(reader.open, open_clear);
+    Reader reader = {.definitions = definitions, .open = array_new(sizeof(Open), open_clear)};
     xml_report_init(&reader.report, request);
 
     bool is_read = xml_stream_read(request->path, &(XmlListener){on_start, on_end, on_comment},

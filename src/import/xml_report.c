@@ -1,5 +1,6 @@
 #include "import/xml_report.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/event_json.h"
@@ -47,9 +48,8 @@ void case_add_text(GString **to, const char *text)
 
 void xml_report_init(XmlReport *report, ReadRequest *request)
 {
-    *report = (XmlReport){request,
-                          .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                          .commands = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *report =
+        (XmlReport){request, .labels = table_by_text(g_free), .commands = table_by_text(NULL)};
 }
 
 void xml_report_clear(XmlReport *report)

@@ -1,5 +1,6 @@
 #include "lane/agent.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "lane/channel.h"
 #include "lane/descendants.h"
@@ -60,9 +61,7 @@ static void spawn(Agent *agent, Message *request)
 /* 0 once it has been reaped, so that a reused pid is never signalled. */
 static pid_t pid_of(const Agent *agent, int id)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, agent->ids);
-    for (void *pid, *known; g_hash_table_iter_next(&iterator, &pid, &known);)
+    TABLE_FOREACH(agent->ids, pid, known)
         if (GPOINTER_TO_INT(known) == id)
             return GPOINTER_TO_INT(pid);
     return 0;

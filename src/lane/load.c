@@ -1,5 +1,6 @@
 #include "lane/load.h"
 
+#include "base/collections.h"
 #include "lane/proc_file.h"
 
 #include <sched.h>
@@ -86,8 +87,7 @@ char **load_build_daemons(void)
         const char *name = daemon_name(arguments);
         if (name == NULL || !is_orphan(pid))
             continue;
-        g_autofree char *entry = g_strdup_printf("%s (pid %d)", name, pid);
-        g_strv_builder_add(names, entry);
+        strv_add_printf(names, "%s (pid %d)", name, pid);
     }
     return g_strv_builder_end(names);
 }

@@ -1,5 +1,6 @@
 #include "lane/spec.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 
 #include <string.h>
@@ -13,9 +14,7 @@ static void mount_clear(void *data)
 
 GArray *mounts_new(void)
 {
-    GArray *mounts = g_array_new(false, false, sizeof(Mount));
-    g_array_set_clear_func(mounts, mount_clear);
-    return mounts;
+    return array_new(sizeof(Mount), mount_clear);
 }
 
 /* "/tmp/a" for "/tmp/a/b/c"; NULL for a path that stays visible anyway. */

@@ -1,5 +1,6 @@
 #include "lane/usage.h"
 
+#include "base/collections.h"
 #include "lane/proc_file.h"
 
 #include <unistd.h>
@@ -53,9 +54,7 @@ void usage_table_read(UsageTable *table)
     }
 
     g_hash_table_remove_all(table->usages);
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, statuses);
-    for (void *pid, *value; g_hash_table_iter_next(&all, &pid, &value);) {
+    TABLE_FOREACH(statuses, pid, value) {
         const ProcStatus *status = value;
         void *root = root_of(statuses, pid);
         if (root == NULL) {

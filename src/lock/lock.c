@@ -1,5 +1,6 @@
 #include "lock/lock.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -216,8 +217,7 @@ GArray *lock_entries(const char *folder, GError **error)
     autofd int fd = open_folder(folder, error);
     if (fd < 0)
         return NULL;
-    GArray *entries = g_array_new(false, false, sizeof(LockEntry));
-    g_array_set_clear_func(entries, clear_entry);
+    GArray *entries = array_new(sizeof(LockEntry), clear_entry);
     for (int level = 0; level < TICKET_LEVELS; level++) {
         g_autoptr(GArray) tickets = tickets_list(fd, level, MARK_PRESENT);
         for (size_t i = 0; i < tickets->len; i++) {

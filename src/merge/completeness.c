@@ -1,5 +1,6 @@
 #include "merge/completeness.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -169,9 +170,7 @@ static void check_shards(Completeness *completeness, const GPtrArray *parts)
 /* A later attempt wins, and within one the worker that ran it, which has its output and files. */
 static void take_pieces(Completeness *completeness, const ReportFile *worker)
 {
-    GHashTableIter pieces;
-    g_hash_table_iter_init(&pieces, worker->pieces);
-    for (void *piece, *value; g_hash_table_iter_next(&pieces, &piece, &value);) {
+    TABLE_FOREACH(worker->pieces, piece, value) {
         const PieceCount *count = value;
         const ReportFile *holder = g_hash_table_lookup(completeness->pieces, piece);
         bool is_better = count->seen == count->size && (holder == NULL || !count->adopted ||
@@ -211,9 +210,7 @@ static void check_workers(Completeness *completeness, const GPtrArray *workers)
         saw_end = worker->queue_pieces > 0 ? worker : saw_end;
     }
     int64_t units = 0, pieces = 0, planned = completeness->model->share.units;
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, completeness->pieces);
-    for (void *piece, *holder; g_hash_table_iter_next(&all, &piece, &holder);) {
+    TABLE_FOREACH(completeness->pieces, piece, holder) {
         units += g_ascii_isdigit(*(char *)piece);
         pieces += saw_end != NULL && (g_ascii_isdigit(*(char *)piece) ||
                                       strcmp(((ReportFile *)holder)->queue, saw_end->queue) == 0);

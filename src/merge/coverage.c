@@ -1,5 +1,6 @@
 #include "merge/coverage.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "import/cobertura_reader.h"
 #include "report/cobertura.h"
@@ -35,9 +36,7 @@ static void add_report(Completeness *completeness, Coverage *coverage, const Rep
 /* The queue keeps the results of a worker that is lost, but not its coverage. */
 static bool counts_adopted(const Completeness *completeness, const ReportFile *report)
 {
-    GHashTableIter pieces;
-    g_hash_table_iter_init(&pieces, report->pieces);
-    for (void *piece, *count; g_hash_table_iter_next(&pieces, &piece, &count);)
+    TABLE_FOREACH(report->pieces, piece, count)
         if (((PieceCount *)count)->adopted &&
             g_hash_table_lookup(completeness->pieces, piece) == report)
             return true;

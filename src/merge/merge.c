@@ -1,5 +1,6 @@
 #include "merge/merge.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "import/find_reports.h"
@@ -317,7 +318,7 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
         return error_exit_code(*error);
     g_autoptr(Console) console = console_new(STDOUT_FILENO, request->outputs.verbosity);
     g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) minimums = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) minimums = table_by_text(NULL);
     Merge merge = {request, results, console, .first_lanes = first_lanes, .minimums = minimums};
     started.results_folder = report_folder_path(results);
     emit(&merge, &(Event){EVENT_RUN_STARTED, .run_started = started});

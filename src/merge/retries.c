@@ -1,5 +1,6 @@
 #include "merge/retries.h"
 
+#include "base/collections.h"
 #include "formats/event_json.h"
 #include "model/flaky.h"
 
@@ -74,8 +75,7 @@ static void note_other_attempt(const Event *event, void *data)
 Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GError **error)
 {
     g_autoptr(Retries) retries = g_new(Retries, 1);
-    *retries = (Retries){completeness, flaky_passes,
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, record_free)};
+    *retries = (Retries){completeness, flaky_passes, table_by_text(record_free)};
     for (size_t i = 0;
          g_hash_table_size(completeness->replaced) > 0 && i < completeness->taken->len; i++) {
         const ReportFile *report = retries->request = completeness->taken->pdata[i];

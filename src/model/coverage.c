@@ -1,5 +1,7 @@
 #include "model/coverage.h"
 
+#include "base/collections.h"
+
 #include <string.h>
 
 static void condition_clear(void *condition)
@@ -40,8 +42,7 @@ static CoveredPart *part_new(const char *name, const char *detail)
     CoveredPart *part = g_new(CoveredPart, 1);
     *part = (CoveredPart){g_strdup(name), g_strdup(detail),
                           .parts = g_ptr_array_new_with_free_func(part_free),
-                          .lines = g_array_new(false, false, sizeof(CoveredLine))};
-    g_array_set_clear_func(part->lines, line_clear);
+                          .lines = array_new(sizeof(CoveredLine), line_clear)};
     return part;
 }
 
@@ -81,8 +82,7 @@ CoveredLine *covered_part_add_line(CoveredPart *part, int64_t number, int64_t hi
 void covered_line_add_condition(CoveredLine *line, Condition condition)
 {
     if (line->conditions == NULL) {
-        line->conditions = g_array_new(false, false, sizeof(Condition));
-        g_array_set_clear_func(line->conditions, condition_clear);
+        line->conditions = array_new(sizeof(Condition), condition_clear);
     }
     g_array_append_val(line->conditions, condition);
 }

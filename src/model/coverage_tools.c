@@ -1,5 +1,6 @@
 #include "model/coverage_tools.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static char *place_of(const char *file, const CoveredLine *line)
 /* A lambda repeats the line that holds it, so this has the entry that got furthest. */
 static GHashTable *lines_by_place(const CoveredPart *package)
 {
-    GHashTable *lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *lines = table_by_text(NULL);
     for (size_t i = 0; i < package->parts->len; i++) {
         const CoveredPart *class = package->parts->pdata[i];
         for (size_t k = 0; k < class->lines->len; k++) {

@@ -1,11 +1,11 @@
 #include "model/request.h"
 
+#include "base/collections.h"
+
 Request *request_new(HostMode mode, GPtrArray *tests)
 {
     Request *request = g_new(Request, 1);
-    *request = (Request){mode, g_ptr_array_ref(tests),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *request = (Request){mode, g_ptr_array_ref(tests), table_by_text(NULL), table_by_text(NULL)};
     return request;
 }
 

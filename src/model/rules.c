@@ -1,5 +1,7 @@
 #include "model/rules.h"
 
+#include "base/collections.h"
+
 static void class_rules_free(void *data)
 {
     ClassRules *rules = data;
@@ -12,7 +14,7 @@ static void class_rules_free(void *data)
 SuiteRules *suite_rules_new(void)
 {
     SuiteRules *rules = g_new0(SuiteRules, 1);
-    rules->classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, class_rules_free);
+    rules->classes = table_by_text(class_rules_free);
     rules->own_threads = 1;
     return rules;
 }

@@ -1,5 +1,7 @@
 #include "model/test.h"
 
+#include "base/collections.h"
+
 #include <string.h>
 
 Suite *suite_new(const char *name, Protocol protocol)
@@ -87,8 +89,7 @@ Test *test_new(const Suite *suite)
 {
     Test *test = g_new0(Test, 1);
     test->suite = suite;
-    test->traits = g_array_new(false, false, sizeof(Trait));
-    g_array_set_clear_func(test->traits, trait_clear);
+    test->traits = array_new(sizeof(Trait), trait_clear);
     return test;
 }
 

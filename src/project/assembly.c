@@ -1,5 +1,6 @@
 #include "project/assembly.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "project/deps.h"
 #include "project/paths.h"
@@ -85,7 +86,7 @@ static void add_adapters(GStrvBuilder *adapters, const char *folder, GHashTable 
 static char **find_adapters(const char *folder, char *const *more_folders)
 {
     g_autoptr(GStrvBuilder) adapters = g_strv_builder_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = table_by_text(NULL);
     add_adapters(adapters, folder, seen);
     for (; more_folders != NULL && *more_folders != NULL; more_folders++)
         add_adapters(adapters, *more_folders, seen);

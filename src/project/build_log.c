@@ -1,5 +1,6 @@
 #include "project/build_log.h"
 
+#include "base/collections.h"
 #include "project/paths.h"
 
 #include <string.h>
@@ -15,10 +16,9 @@ BuildLog *build_log_new(void)
     BuildLog *log = g_new0(BuildLog, 1);
     log->errors = g_ptr_array_new_with_free_func(g_free);
     log->tail = g_ptr_array_new_with_free_func(g_free);
-    log->imports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    log->importers =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    log->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    log->imports = table_by_text(NULL);
+    log->importers = table_by_text((GDestroyNotify)g_ptr_array_unref);
+    log->probes = table_by_text(NULL);
     return log;
 }
 

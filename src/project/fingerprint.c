@@ -1,5 +1,6 @@
 #include "project/fingerprint.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/hash.h"
 
@@ -75,8 +76,7 @@ static void file_clear(void *file)
 Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *left_out)
 {
     Fingerprint *fingerprint = g_new(Fingerprint, 1);
-    *fingerprint = (Fingerprint){g_array_new(false, false, sizeof(File)), with_data};
-    g_array_set_clear_func(fingerprint->files, file_clear);
+    *fingerprint = (Fingerprint){array_new(sizeof(File), file_clear), with_data};
     add_folder(fingerprint, folder, left_out);
     return fingerprint;
 }

@@ -1,5 +1,6 @@
 #include "project/msbuild.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "base/secrets.h"
@@ -55,8 +56,7 @@ static bool add_entry_point(GStrvBuilder *arguments, const Job *job, GError **er
     /* MSBuild looks for this above the project that it is given, which is not in the tree. */
     g_autofree char *switches = path_find_above(job->folder, "Directory.Build.rsp");
     if (switches != NULL) {
-        g_autofree char *argument = g_strconcat("@", switches, NULL);
-        g_strv_builder_add(arguments, argument);
+        strv_add_printf(arguments, "@%s", switches);
     }
     return true;
 }

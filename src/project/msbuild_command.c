@@ -1,5 +1,6 @@
 #include "project/msbuild_command.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "project/hook.h"
 #include "project/properties.h"
@@ -11,8 +12,7 @@ void msbuild_add_property(GStrvBuilder *arguments, const char *name, const char 
     g_string_replace(text, "\"", "%22", 0);
     if (g_str_has_suffix(text->str, "\\"))
         g_string_append(g_string_truncate(text, text->len - 1), "%5C");
-    g_autofree char *argument = g_strdup_printf("-p:%s=\"%s\"", name, text->str);
-    g_strv_builder_add(arguments, argument);
+    strv_add_printf(arguments, "-p:%s=\"%s\"", name, text->str);
 }
 
 static char *with_hook(const char *theirs, const char *hook)

@@ -1,5 +1,6 @@
 #include "project/project.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "project/assembly.h"
@@ -47,8 +48,7 @@ static GPtrArray *group_builds(const Targets *targets)
         g_ptr_array_add(groups, g_ptr_array_new());
         g_ptr_array_add(groups->pdata[i], targets->solutions->pdata[i]);
     }
-    g_autoptr(GHashTable) by_settings =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_settings = table_by_text(NULL);
     for (size_t i = 0; i < targets->projects->len; i++) {
         g_autofree char *settings = process_settings(targets->projects->pdata[i]);
         GPtrArray *group = g_hash_table_lookup(by_settings, settings);

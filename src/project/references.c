@@ -1,5 +1,6 @@
 #include "project/references.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "formats/xml.h"
 #include "project/paths.h"
@@ -51,8 +52,7 @@ static void search(GArray *found, const char *root, const char *folder)
 
 GArray *references_find(const char *folder)
 {
-    GArray *found = g_array_new(false, false, sizeof(Reference));
-    g_array_set_clear_func(found, reference_clear);
+    GArray *found = array_new(sizeof(Reference), reference_clear);
     search(found, folder, folder);
     return found;
 }

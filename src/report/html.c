@@ -5,6 +5,7 @@
  *   [LANE, USEC, DURATION, OUTCOME, HOST, UNIT, NAME]   a result that has no more to tell */
 #include "report/html.h"
 
+#include "base/collections.h"
 #include "base/excerpt.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -56,8 +57,8 @@ static char *script_hash(void)
 Html *html_new(Spool *file, const Totals *totals, ReportLocation location)
 {
     Html *html = g_new(Html, 1);
-    *html = (Html){file, totals, g_strdup(location.folder), g_string_new(NULL),
-                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *html =
+        (Html){file, totals, g_strdup(location.folder), g_string_new(NULL), table_by_text(NULL)};
     g_autofree char *hash = script_hash();
     g_string_append_printf(
         spool_text(file),

@@ -1,5 +1,6 @@
 #include "report/timings.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -29,8 +30,7 @@ Timings *timings_new(void)
 {
     Timings *timings = g_new0(Timings, 1);
     for (SpanKind kind = 0; kind < SPAN_KINDS; kind++) {
-        timings->tables[kind] = g_array_new(false, false, sizeof(Row));
-        g_array_set_clear_func(timings->tables[kind], row_clear);
+        timings->tables[kind] = array_new(sizeof(Row), row_clear);
     }
     return timings;
 }

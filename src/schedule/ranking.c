@@ -1,5 +1,6 @@
 #include "schedule/ranking.h"
 
+#include "base/collections.h"
 #include "model/test.h"
 
 #include <string.h>
@@ -30,9 +31,7 @@ static void keep_greatest(GArray *rows, bool by_count, size_t most)
 
 static void add_methods(GArray *rows, const ClassDuration *class, Ranking ranking)
 {
-    GHashTableIter methods;
-    g_hash_table_iter_init(&methods, class->methods);
-    for (void *name, *value; g_hash_table_iter_next(&methods, &name, &value);) {
+    TABLE_FOREACH(class->methods, name, value) {
         const MethodDuration *method = value;
         bool is_command = strcmp(class->name, class->suite) == 0;
         Rank row = {class->suite, test_full_name(is_command ? "" : class->name, name),
@@ -74,9 +73,8 @@ static void keep_heavy(GArray *rows, int64_t total_usec)
 
 GArray *ranking_make(const Durations *durations, Ranking ranking)
 {
-    GArray *rows = g_array_new(false, false, sizeof(Rank));
-    g_array_set_clear_func(rows, rank_clear);
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GArray *rows = array_new(sizeof(Rank), rank_clear);
+    g_autoptr(GHashTable) places = table_by_text(NULL);
     for (size_t i = 0; i < durations->classes->len; i++) {
         if (ranking.level == RANK_TESTS)
             add_methods(rows, durations->classes->pdata[i], ranking);

@@ -1,5 +1,7 @@
 #include "schedule/rerun.h"
 
+#include "base/collections.h"
+
 #include <inttypes.h>
 
 typedef struct {
@@ -16,11 +18,6 @@ struct Rerun {
     bool has_selection, is_void, is_replay, finished, has_red;
 };
 
-static GHashTable *text_table_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
 static void past_suite_free(void *data)
 {
     PastSuite *suite = data;
@@ -35,7 +32,7 @@ static void past_suite_free(void *data)
 Rerun *rerun_new(void)
 {
     Rerun *rerun = g_new0(Rerun, 1);
-    rerun->suites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, past_suite_free);
+    rerun->suites = table_by_text(past_suite_free);
     return rerun;
 }
 
@@ -52,10 +49,8 @@ static char *lane_key(int64_t lane, const char *class_name)
 
 static void add_suite(Rerun *rerun, const SuiteFound *found)
 {
-    PastSuite suite = {g_strdup(found->history_key),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                       text_table_new(), text_table_new(),
-                       g_array_new(false, false, sizeof(int64_t))};
+    PastSuite suite = {g_strdup(found->history_key), table_by_text(g_free), table_by_text(NULL),
+                       table_by_text(NULL), g_array_new(false, false, sizeof(int64_t))};
     g_hash_table_insert(rerun->suites, g_strdup(found->label), g_memdup2(&suite, sizeof suite));
 }
 
@@ -119,16 +114,14 @@ static void select_from(const Rerun *rerun, const PastSuite *suite, const GPtrAr
                         GHashTable *chosen, size_t *gone)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) methods = text_table_new();
+    g_autoptr(GHashTable) methods = table_by_text(NULL);
     for (size_t i = 0; i < tests->len; i++) {
         g_hash_table_add(names, ((Test *)tests->pdata[i])->name);
         g_hash_table_add(methods, test_method_key(tests->pdata[i]));
     }
     /* A row that is named only as it runs, or whose arguments differ now, takes its method. */
     g_autoptr(GHashTable) whole_methods = g_hash_table_new(g_str_hash, g_str_equal);
-    GHashTableIter red;
-    g_hash_table_iter_init(&red, suite->red);
-    for (void *name, *method; g_hash_table_iter_next(&red, &name, &method);) {
+    TABLE_FOREACH(suite->red, name, method) {
         if (g_hash_table_contains(names, name))
             continue;
         g_hash_table_add(whole_methods, method);

@@ -1,5 +1,6 @@
 #include "schedule/shuffle.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 
 /* Inside a batch the framework picks the order, but each batch costs a request. */
@@ -46,8 +47,7 @@ GArray *shuffle_deal(const GPtrArray *units, int lanes, int seed)
     }
     g_array_sort(draws, by_lot);
 
-    GArray *deals = g_array_new(false, false, sizeof(Deal));
-    g_array_set_clear_func(deals, deal_clear);
+    GArray *deals = array_new(sizeof(Deal), deal_clear);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     size_t size = 1 + units->len / ((size_t)lanes * BATCHES_PER_LANE);
     for (size_t i = 0; i < draws->len; i++) {

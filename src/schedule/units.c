@@ -1,5 +1,7 @@
 #include "schedule/units.h"
 
+#include "base/collections.h"
+
 #include <string.h>
 
 /* Ties are a forest of names, in which a set's root is the name that maps to nothing. */
@@ -29,9 +31,7 @@ static void tie(GHashTable *ties, const char *left, const char *right)
 
 static void tie_classes(GHashTable *ties, GStringChunk *names, const SuiteRules *rules)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, rules->classes);
-    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
+    TABLE_FOREACH(rules->classes, name, value) {
         const ClassRules *class = value;
         if (class->collection != NULL) {
             g_autofree char *bracketed = g_strdup_printf("[%s]", class->collection);

@@ -1,4 +1,5 @@
 /* use = display: Xvfb and a window manager. */
+#include "base/collections.h"
 #include "services/preset_rules.h"
 
 static void start(StartPlan *plan)
@@ -32,7 +33,7 @@ static void add_removals(GStrvBuilder *variables)
 static void add_variables(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables)
 {
-    add_printf(variables, "DISPLAY=:%d", placement->port);
+    strv_add_printf(variables, "DISPLAY=:%d", placement->port);
     /* With no address a client would look for the user's bus, or start one. */
     g_strv_builder_add_many(variables, "DBUS_SESSION_BUS_ADDRESS=disabled:", "XDG_SESSION_TYPE=x11",
                             "GDK_BACKEND=x11", "QT_QPA_PLATFORM=xcb", "SDL_VIDEODRIVER=x11", NULL);

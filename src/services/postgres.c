@@ -1,4 +1,5 @@
 /* use = postgres. */
+#include "base/collections.h"
 #include "base/files.h"
 #include "services/preset_rules.h"
 
@@ -90,16 +91,16 @@ static void add_variables(const ServiceConfig *config, const Placement *placemen
                           GStrvBuilder *variables)
 {
     g_strv_builder_add(variables, "PGHOST=localhost");
-    add_printf(variables, "PGPORT=%d", placement->port);
-    add_printf(variables, "PGUSER=%s", config->user);
-    add_printf(variables, "PGDATABASE=%s", config->database);
-    add_printf(variables, config->password != NULL ? "PGPASSWORD=%s" : "PGPASSWORD%s",
-               config->password != NULL ? config->password : "");
+    strv_add_printf(variables, "PGPORT=%d", placement->port);
+    strv_add_printf(variables, "PGUSER=%s", config->user);
+    strv_add_printf(variables, "PGDATABASE=%s", config->database);
+    strv_add_printf(variables, config->password != NULL ? "PGPASSWORD=%s" : "PGPASSWORD%s",
+                    config->password != NULL ? config->password : "");
 }
 
 static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
-    add_printf(reserved, "*/.s.PGSQL.%d", config->port);
+    strv_add_printf(reserved, "*/.s.PGSQL.%d", config->port);
     mounts_add(mounts, MOUNT_HIDDEN, SOCKET_FOLDER, NULL);
 }
 

@@ -1,5 +1,6 @@
 #include "services/preset.h"
 
+#include "base/collections.h"
 #include "services/preset_rules.h"
 
 static const PresetRules *rules_of(const ServiceConfig *config)
@@ -62,8 +63,8 @@ void preset_add_variables(const ServiceConfig *config, const Placement *placemen
     g_autofree char *port = service_variable(config, "PORT");
     g_autofree char *folder = service_variable(config, "DATA");
     if (config->port != 0)
-        add_printf(variables, "%s=%d", port, placement->port);
-    add_printf(variables, "%s=%s", folder, placement->folder);
+        strv_add_printf(variables, "%s=%d", port, placement->port);
+    strv_add_printf(variables, "%s=%s", folder, placement->folder);
     if (rules_of(config)->add_variables != NULL)
         rules_of(config)->add_variables(config, placement, variables);
     placement_expand(variables, config->variables, config, placement);
@@ -72,7 +73,7 @@ void preset_add_variables(const ServiceConfig *config, const Placement *placemen
 void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
     if (config->port != 0)
-        add_printf(reserved, "%d", config->port);
+        strv_add_printf(reserved, "%d", config->port);
     if (rules_of(config)->add_guards != NULL)
         rules_of(config)->add_guards(config, reserved, mounts);
 }

@@ -1,4 +1,5 @@
 /* use = redis. */
+#include "base/collections.h"
 #include "services/preset_rules.h"
 
 /* With a rule for saving, the server also saves as it stops. */
@@ -37,12 +38,13 @@ static void add_variables(const ServiceConfig *config, const Placement *placemen
                           GStrvBuilder *variables)
 {
     if (config->password == NULL) {
-        add_printf(variables, "REDIS_URL=redis://localhost:%d", placement->port);
+        strv_add_printf(variables, "REDIS_URL=redis://localhost:%d", placement->port);
         return;
     }
     g_autofree char *escaped = g_uri_escape_string(config->password, NULL, false);
-    add_printf(variables, "REDIS_URL=redis://default:%s@localhost:%d", escaped, placement->port);
-    add_printf(variables, "REDISCLI_AUTH=%s", config->password);
+    strv_add_printf(variables, "REDIS_URL=redis://default:%s@localhost:%d", escaped,
+                    placement->port);
+    strv_add_printf(variables, "REDISCLI_AUTH=%s", config->password);
 }
 
 static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)

@@ -1,5 +1,6 @@
 #include "services/start_plan.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "config/placeholders.h"
 
@@ -13,8 +14,7 @@ static void stage_clear(void *data)
 
 StartPlan start_plan_new(const ServiceConfig *config, const Placement *placement)
 {
-    StartPlan plan = {config, placement, g_array_new(false, false, sizeof(Stage))};
-    g_array_set_clear_func(plan.stages, stage_clear);
+    StartPlan plan = {config, placement, array_new(sizeof(Stage), stage_clear)};
     return plan;
 }
 
@@ -63,13 +63,4 @@ bool require_program(const char *program, const char *package, GError **error)
            fail(error, EXIT_SETUP, "%s is not installed%s%s", program,
                 package != NULL ? "; on Debian and Ubuntu: sudo apt-get install " : "",
                 package != NULL ? package : "");
-}
-
-void add_printf(GStrvBuilder *list, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_strv_builder_add(list, text);
 }

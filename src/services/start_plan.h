@@ -55,5 +55,3 @@ void placement_expand(GStrvBuilder *list, char **words, const ServiceConfig *con
 
 /* `package` is Debian's, or NULL when unknown. */
 bool require_program(const char *program, const char *package, GError **error);
-
-void add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

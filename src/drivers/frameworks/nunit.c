@@ -1,4 +1,5 @@
 /* NUnit. A test's id is its full name, which is made anew in every request. */
+#include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "drivers/test_names.h"
 #include "formats/setting_value.h"
@@ -130,9 +131,7 @@ static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
     for (size_t i = 0; i < tests->len; i++)
         g_hash_table_add(used, ((Test *)tests->pdata[i])->method);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, methods);
-    for (void *method; g_hash_table_iter_next(&iterator, &method, NULL);)
+    TABLE_FOREACH_KEY(methods, method)
         if (!g_hash_table_contains(used, method))
             g_ptr_array_add(candidates, method);
     g_hash_table_remove_all(used);
@@ -150,8 +149,7 @@ static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
 /* Before 6.3 the adapter does not say which method a row with a name of its own belongs to. */
 static void adopt_named_rows(Catalog *catalog)
 {
-    g_autoptr(GHashTable) methods_by_class =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) methods_by_class = table_by_text((GDestroyNotify)g_hash_table_unref);
     const GArray *attributes = reflection_attributes(catalog->reflection);
     for (size_t i = 0; i < attributes->len; i++) {
         const Attribute *attribute = &g_array_index(attributes, Attribute, i);
@@ -166,9 +164,7 @@ static void adopt_named_rows(Catalog *catalog)
                                 methods = g_hash_table_new(g_str_hash, g_str_equal));
         g_hash_table_add(methods, attribute->member->name);
     }
-    GHashTableIter classes;
-    g_hash_table_iter_init(&classes, methods_by_class);
-    for (void *name, *methods; g_hash_table_iter_next(&classes, &name, &methods);)
+    TABLE_FOREACH(methods_by_class, name, methods)
         if (g_hash_table_contains(catalog->by_class, name))
             adopt_in_class(g_hash_table_lookup(catalog->by_class, name), methods);
 }
@@ -199,7 +195,7 @@ static int compare_ranks(const void *left, const void *right, void *ranks)
 /* The fixtures that have an Order run before all else in their namespace. */
 static void put_ordered_first(Catalog *catalog)
 {
-    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) ranks = table_by_text(g_free);
     const GArray *attributes = reflection_attributes(catalog->reflection);
     for (size_t i = 0; i < attributes->len; i++) {
         const Attribute *attribute = &g_array_index(attributes, Attribute, i);

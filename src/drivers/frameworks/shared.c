@@ -1,5 +1,6 @@
 #include "drivers/frameworks/shared.h"
 
+#include "base/collections.h"
 #include "drivers/test_names.h"
 #include "formats/filter/filter.h"
 #include "formats/setting_value.h"
@@ -57,7 +58,7 @@ void framework_mark_live_data(Catalog *catalog, const char *source, const char *
 
 char *framework_filter(const Request *request, const char *row_property)
 {
-    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) terms = table_by_text(NULL);
     for (size_t i = 0; i < request->tests->len; i++) {
         const Test *test = request->tests->pdata[i];
         g_autofree char *method = filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name);

@@ -1,5 +1,6 @@
 #include "formats/filter/query.h"
 
+#include "base/collections.h"
 #include "formats/names.h"
 
 #include <string.h>
@@ -162,8 +163,7 @@ QueryFacts *query_facts_new(const Query *query, const Test *test)
 {
     QueryFacts *facts = g_new(QueryFacts, 1);
     facts->query = query;
-    facts->list = g_array_new(false, false, sizeof(QueryFact));
-    g_array_set_clear_func(facts->list, fact_clear);
+    facts->list = array_new(sizeof(QueryFact), fact_clear);
     query->language->describe(facts, test);
     return facts;
 }

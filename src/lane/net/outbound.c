@@ -1,5 +1,6 @@
 #include "lane/net/outbound.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "lane/channel.h"
 #include "lane/net/connect_trap.h"
@@ -187,7 +188,7 @@ static gboolean on_connect(int trap, GIOCondition condition, void *outbound)
 void outbound_serve(OutboundConfig *config)
 {
     static Outbound outbound;
-    outbound = (Outbound){config, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    outbound = (Outbound){config, table_by_text(NULL)};
     config->outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     g_unix_fd_add(config->fds[OUTBOUND_TRAP], G_IO_IN, on_connect, &outbound);
     relay_serve(config);

@@ -1,5 +1,6 @@
 #include "report/console/progress.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -30,8 +31,7 @@ ConsoleProgress *console_progress_new(const Totals *totals)
 {
     ConsoleProgress *progress = g_new0(ConsoleProgress, 1);
     progress->totals = totals;
-    progress->lanes = g_array_new(false, false, sizeof(LaneView));
-    g_array_set_clear_func(progress->lanes, lane_view_clear);
+    progress->lanes = array_new(sizeof(LaneView), lane_view_clear);
     return progress;
 }
 
