@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <string.h>
-
 int32_t text_substituted_unit(gunichar character)
 {
     if (character == TEXT_SUBSTITUTE_NUL)

@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/known_runs.h"
 #include "cli/options.h"
-#include "config/entries.h"
 #include "project/workspace.h"
 #include "report/console/text.h"
 #include "schedule/ranking.h"

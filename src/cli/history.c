@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "config/entries.h"
 #include "import/find_reports.h"
 #include "project/workspace.h"
 #include "report/console/text.h"

@@ -4,8 +4,6 @@
 #include "cli/earlier_run.h"
 #include "project/workspace.h"
 
-#include <stdio.h>
-
 static bool is_results(const char *word)
 {
     return word != NULL && g_file_test(word, G_FILE_TEST_EXISTS) &&

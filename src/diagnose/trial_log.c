@@ -1,7 +1,5 @@
 #include "diagnose/trial_log.h"
 
-#include "base/text.h"
-
 static void tried_free(void *data)
 {
     g_free(((Tried *)data)->setup);

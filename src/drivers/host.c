@@ -10,7 +10,6 @@
 #include "formats/crash_report.h"
 
 #include <glib-unix.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -111,9 +110,8 @@ static char **make_variables(Host *host)
 {
     g_autoptr(GStrvBuilder) builder = host->setup.variables;
     host->setup.variables = NULL;
-    if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL) {
+    if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL)
         strv_add_printf(builder, "DOTNET_ROOT=%s", host->site->dotnet->root);
-    }
     if (host->driver->framing != NULL) {
         strv_add_printf(builder, "DOTNET_HOST_PATH=%s", host->site->dotnet->program);
     }

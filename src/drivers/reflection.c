@@ -3,8 +3,6 @@
 #include "base/collections.h"
 #include "drivers/test_names.h"
 
-#include <string.h>
-
 enum {
     /* Ends the walk in files whose types inherit from each other. */
     MAX_INHERITANCE = 64

@@ -3,8 +3,6 @@
 #include "drivers/frameworks/framework.h"
 #include "drivers/test_names.h"
 
-#include <string.h>
-
 enum {
     WIRE_NONE,
     WIRE_PASSED,

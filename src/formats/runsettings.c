@@ -1,7 +1,6 @@
 #include "formats/runsettings.h"
 
 #include "formats/saved_text.h"
-#include "formats/setting_value.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "import/find_reports.h"
 
 #define MAX_FILE_MIB 64

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "import/xml_report.h"
 #include "report/event_log.h"

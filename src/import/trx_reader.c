@@ -4,7 +4,6 @@
 #include "import/trx_definitions.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define MAX_DAYS 10000

@@ -1,7 +1,6 @@
 #include "merge/completeness.h"
 
 #include "base/collections.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 

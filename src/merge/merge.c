@@ -2,7 +2,6 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "import/find_reports.h"
 #include "merge/coverage.h"
 #include "merge/retries.h"
@@ -11,7 +10,6 @@
 #include "report/console/console.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 #define MAX_LOST_NAMED 20

@@ -81,9 +81,8 @@ CoveredLine *covered_part_add_line(CoveredPart *part, int64_t number, int64_t hi
 
 void covered_line_add_condition(CoveredLine *line, Condition condition)
 {
-    if (line->conditions == NULL) {
+    if (line->conditions == NULL)
         line->conditions = array_new(sizeof(Condition), condition_clear);
-    }
     g_array_append_val(line->conditions, condition);
 }
 

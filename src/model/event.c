@@ -1,8 +1,5 @@
 #include "model/event.h"
 
-#include "base/error.h"
-#include "base/text.h"
-
 #include <inttypes.h>
 
 const char *const outcome_names[] = {"passed", "failed", "skipped", "not_run", NULL};

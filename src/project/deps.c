@@ -1,7 +1,5 @@
 #include "project/deps.h"
 
-#include "project/paths.h"
-
 #include <string.h>
 
 /* "Name/1.2.3" */

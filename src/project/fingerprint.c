@@ -1,7 +1,6 @@
 #include "project/fingerprint.h"
 
 #include "base/collections.h"
-#include "base/files.h"
 #include "base/hash.h"
 
 #include <string.h>

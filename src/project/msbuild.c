@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/secrets.h"
-#include "base/text.h"
 #include "project/build_log.h"
 #include "project/cache.h"
 #include "project/hook.h"
@@ -55,9 +54,8 @@ static bool add_entry_point(GStrvBuilder *arguments, const Job *job, GError **er
     g_strv_builder_add(arguments, traversal);
     /* MSBuild looks for this above the project that it is given, which is not in the tree. */
     g_autofree char *switches = path_find_above(job->folder, "Directory.Build.rsp");
-    if (switches != NULL) {
+    if (switches != NULL)
         strv_add_printf(arguments, "@%s", switches);
-    }
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "base/text.h"
 #include "project/hook.h"
 #include "project/msbuild_command.h"
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "project/assembly.h"
 #include "project/hook.h"
-#include "project/paths.h"
 #include "project/progress.h"
 #include "project/test_properties.h"
 

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "formats/xml.h"
 #include "project/hook.h"
-#include "project/paths.h"
 
 #define LISTED(names) "(^|;)\\s*(" names ")\\s*(;|$)"
 #define TEST_TARGETS LISTED("VSTest|_VSTestConsole|BuildProject|InvokeTestingPlatform")

@@ -2,7 +2,6 @@
 
 #include "base/excerpt.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "formats/stack_frames.h"
 #include "report/ci_log.h"
 #include "report/ci_summary.h"

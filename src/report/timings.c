@@ -29,9 +29,8 @@ static void row_clear(void *row)
 Timings *timings_new(void)
 {
     Timings *timings = g_new0(Timings, 1);
-    for (SpanKind kind = 0; kind < SPAN_KINDS; kind++) {
+    for (SpanKind kind = 0; kind < SPAN_KINDS; kind++)
         timings->tables[kind] = array_new(sizeof(Row), row_clear);
-    }
     return timings;
 }
 

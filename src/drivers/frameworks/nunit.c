@@ -2,7 +2,6 @@
 #include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "drivers/test_names.h"
-#include "formats/setting_value.h"
 
 #include <string.h>
 
@@ -140,9 +139,8 @@ static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
         Test *test = tests->pdata[i];
         const char *method =
             g_hash_table_contains(methods, test->method) ? NULL : likely_method(test, candidates);
-        if (method != NULL) {
+        if (method != NULL)
             text_set(&test->method, method);
-        }
     }
 }
 

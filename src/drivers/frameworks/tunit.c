@@ -3,8 +3,6 @@
 #include "formats/mtp_options.h"
 #include "formats/setting_value.h"
 
-#include <string.h>
-
 #define TUNIT(name) "TUnit.Core." name "Attribute"
 
 enum {

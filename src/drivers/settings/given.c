@@ -1,7 +1,6 @@
 #include "drivers/settings/given.h"
 
 #include "base/text.h"
-#include "formats/setting_value.h"
 
 Given *given_new(void)
 {

@@ -1,7 +1,6 @@
 #include "drivers/settings/outputs.h"
 
 #include "base/text.h"
-#include "formats/setting_value.h"
 
 void suite_add_logger(Suite *suite, char *logger)
 {
