@@ -276,7 +276,9 @@ int admission_width(const Admission *admission, const Suite *suite, int cpu_perc
 }
 
 /* A host goes on compiling for about as long again as it took to start. */
-int64_t admission_start_gap(const Admission *admission, int64_t host_usec)
+int64_t admission_start_gap(const Admission *admission, int64_t host_usec, int64_t busy)
 {
-    return admission->budget.threads > 0 ? 2 * host_usec / admission->budget.cores : 0;
+    return admission->budget.threads > 0 && busy >= admission->budget.cores
+               ? 2 * host_usec / admission->budget.cores
+               : 0;
 }

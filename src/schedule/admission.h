@@ -51,5 +51,5 @@ int admission_cpu_percent(const Admission *admission, const Suite *suite, Demand
 /* How many lanes the suite can have when each takes that much CPU. */
 int admission_width(const Admission *admission, const Suite *suite, int cpu_percent);
 
-/* How long after one new lane the next is likely to be admitted. */
-int64_t admission_start_gap(const Admission *admission, int64_t host_usec);
+/* How long after the last of `busy` lanes the next is likely to be admitted. */
+int64_t admission_start_gap(const Admission *admission, int64_t host_usec, int64_t busy);

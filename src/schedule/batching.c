@@ -11,6 +11,12 @@ enum {
     SAMPLE_GROWTH = 2,
     /* A batch should last this many times the cost of its request. */
     REQUESTS_PER_BATCH = 5,
+    /* A planned slice is one request up to this many times the start of its host. A second request
+     * costs CPU just while other hosts start, and only a longer slice needs it to correct errors.
+     */
+    HOSTS_PER_WHOLE_SLICE = 20,
+    /* A host that starts by itself takes this much of the mean, which includes crowded starts. */
+    UNCROWDED_PERCENT = 70,
     /* A request of their own for last run's failures may take this share of the run. */
     EARLY_PARTS = 50,
     /* A shorter unit does not end an ordered batch by using the CPU in another way. */
@@ -31,7 +37,8 @@ typedef struct {
     Backlog *backlog; /* NULL for none */
     GPtrArray *from;
     size_t index;
-    bool is_next; /* it follows the lane's last batch in its suite's order */
+    int64_t planned_usec; /* of the slice that it begins; or 0 */
+    bool is_next;         /* it follows the lane's last batch in its suite's order */
 } Offer;
 
 /* Whether the lane has a host that may run the unit. */
@@ -181,16 +188,17 @@ static GArray *slice_units(const Taker *taker, const Backlog *backlog)
         /* Nothing says that a class which has not been timed is about to end. */
         int64_t least = lease->guessed_tests > 0
                             ? backlog_unit_usec(backlog, lease->units->pdata[lease->units->len - 1])
-                            : 0;
+                            : lease->ends_at - taker->now;
         g_array_index(units, SliceUnit, index).reached_usec =
             MAX(scheduler_lease_left(lease, taker->now), least);
     }
     return units;
 }
 
-static int64_t start_gap(const Scheduler *scheduler, int64_t host_usec)
+static int64_t start_gap(const Scheduler *scheduler, int64_t host_usec, int64_t busy)
 {
-    return scheduler->admission != NULL ? admission_start_gap(scheduler->admission, host_usec) : 0;
+    return scheduler->admission != NULL ? admission_start_gap(scheduler->admission, host_usec, busy)
+                                        : 0;
 }
 
 /* When `width` lanes would have done the work that is left, given that those which are not busy
@@ -198,7 +206,7 @@ static int64_t start_gap(const Scheduler *scheduler, int64_t host_usec)
 static int64_t ramped_end(const Taker *taker, int64_t left, int64_t width, int64_t host_usec)
 {
     const Scheduler *scheduler = taker->scheduler;
-    int64_t gap = start_gap(scheduler, host_usec), lanes = 1;
+    int64_t gap = start_gap(scheduler, host_usec, width), lanes = 1;
     for (int lane = 0; lane < scheduler->lanes; lane++)
         lanes += scheduler->leases[lane].backlog != NULL;
     for (int64_t start = gap; lanes < width && start < left / lanes; start += gap) {
@@ -218,13 +226,14 @@ static GArray *host_starts(const Taker *taker, const Backlog *backlog, int64_t w
     g_array_append_val(starts, own_usec);
     for (int lane = 0; lane < scheduler->lanes; lane++) {
         const Lease *lease = &scheduler->leases[lane];
-        int64_t start = scheduler_lease_left(lease, taker->now) + host_usec;
+        int64_t start =
+            MAX(scheduler_lease_left(lease, taker->now), lease->ends_at - taker->now) + host_usec;
         lanes += lease->backlog != NULL;
         if (lease->backlog != NULL && !scheduler_find_next(scheduler, lane, backlog, &(size_t){0}))
             g_array_append_val(starts, start);
     }
     for (int64_t start = own_usec; lanes < width; lanes++) {
-        start += start_gap(scheduler, host_usec);
+        start += start_gap(scheduler, host_usec * UNCROWDED_PERCENT / 100, lanes);
         g_array_append_val(starts, start);
     }
     return starts;
@@ -242,22 +251,28 @@ static int64_t usual_shortfall(const Backlog *backlog)
     return (int64_t)(squares / sum / 2);
 }
 
-static bool choose_slice(const Taker *taker, const Backlog *backlog, size_t *out_index)
+static bool choose_slice(const Taker *taker, const Backlog *backlog, Offer *offer)
 {
     const Scheduler *scheduler = taker->scheduler;
     bool is_first = scheduler->last[taker->lane].backlog == NULL;
     /* With -j N the user has asked for each lane's first host. */
     bool is_free = is_first && (backlog->suite == taker->warm || !scheduler->avoids_hosts);
     int64_t width, left = left_to_share(taker, backlog, &width);
-    int64_t host_usec = backlog->jump_usec > 0 ? backlog->jump_usec : backlog_host_usec(backlog);
     bool is_guess = backlog->guessed_tests > 0;
-    int64_t end =
-        ramped_end(taker, left, width, host_usec) + (is_guess ? usual_shortfall(backlog) : 0);
+    int64_t host_usec = backlog->jump_usec > 0 ? backlog->jump_usec : backlog_host_usec(backlog);
+    host_usec = is_guess ? host_usec : MAX(host_usec, backlog_host_usec(backlog));
+    /* For a plan this is only the time from which it begins to search, so it errs low. */
+    int64_t end = is_guess ? ramped_end(taker, left, width, host_usec) + usual_shortfall(backlog)
+                           : ramped_end(taker, left, width, host_usec * UNCROWDED_PERCENT / 200);
     g_autoptr(GArray) starts = host_starts(taker, backlog, width, is_free ? 0 : host_usec);
     SliceTerms terms = {MAX(end, backlog_longest_usec(backlog)), is_free ? 0 : host_usec, is_guess,
                         !is_free, starts};
     g_autoptr(GArray) units = slice_units(taker, backlog);
-    return slice_choose(units, terms, out_index);
+    Slice slice;
+    bool is_chosen = slice_choose(units, terms, &slice);
+    offer->index = slice.first;
+    offer->planned_usec = slice.usec;
+    return is_chosen;
 }
 
 static Offer offer_of(const Taker *taker, Backlog *backlog)
@@ -268,7 +283,7 @@ static Offer offer_of(const Taker *taker, Backlog *backlog)
         offer.index = offer.from->len - 1;
     } else if (backlog->ordered->len > 0) {
         offer.is_next = scheduler_find_next(scheduler, taker->lane, backlog, &offer.index);
-        if (offer.is_next || scheduler->keeps_whole || choose_slice(taker, backlog, &offer.index))
+        if (offer.is_next || scheduler->keeps_whole || choose_slice(taker, backlog, &offer))
             offer.from = backlog->ordered;
     }
     bool is_open = offer.from != NULL && scheduler_full_resources(scheduler, backlog) == 0 &&
@@ -434,7 +449,10 @@ static void fill_lease(const Taker *taker)
     Offer offer = choose_offer(taker);
     if (offer.backlog == NULL || lease_failed(taker, offer.backlog))
         return;
-    BatchSize wanted = {batch_usec(taker, offer.backlog), guessed_limit(taker, offer.backlog)};
+    int64_t planned =
+        MIN(offer.planned_usec, backlog_host_usec(offer.backlog) * HOSTS_PER_WHOLE_SLICE);
+    BatchSize wanted = {MAX(batch_usec(taker, offer.backlog), planned),
+                        guessed_limit(taker, offer.backlog)};
     if (offer.from == offer.backlog->ordered)
         lease_in_order(taker, offer.backlog, offer.index, wanted);
     else

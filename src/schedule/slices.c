@@ -5,6 +5,7 @@ typedef struct {
     size_t index;
     int rank;
     int64_t usec;
+    size_t end; /* of a planned slice; else 0 */
 } Start;
 
 enum {
@@ -55,7 +56,7 @@ static void consider_plan(Search *search, const GArray *units)
         Slice slice = g_array_index(slices, Slice, i);
         consider(search,
                  (Start){slice.first, has_failure(search, slice) ? RANK_FAILED : RANK_UNREACHED,
-                         slice.usec});
+                         slice.usec, slice.end});
     }
 }
 
@@ -97,7 +98,7 @@ static void consider_range(Search *search, Slice range)
         consider_middle(search, range, reached_usec);
 }
 
-bool slice_choose(const GArray *units, SliceTerms terms, size_t *out_index)
+bool slice_choose(const GArray *units, SliceTerms terms, Slice *out_slice)
 {
     Search search = {(const SliceUnit *)units->data, terms};
     search.terms.target_usec = MAX(terms.target_usec, 1);
@@ -105,7 +106,8 @@ bool slice_choose(const GArray *units, SliceTerms terms, size_t *out_index)
         range = partition_range_at(units, range.end);
     if (!terms.is_guess)
         consider_plan(&search, units);
-    *out_index = search.best.index;
+    *out_slice =
+        (Slice){search.best.index, search.best.end, search.best.end > 0 ? search.best.usec : 0};
     return search.best.rank != RANK_NONE;
 }
 

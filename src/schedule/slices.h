@@ -11,8 +11,9 @@ typedef struct {
 } SliceTerms;
 
 /* `units` are SliceUnits in the order of their positions. Returns whether a new host should start,
- * and then sets the index of its first unit. Where no host is ahead of some unit, one should. */
-bool slice_choose(const GArray *units, SliceTerms terms, size_t *out_index);
+ * and then sets its slice. Where no host is ahead of some unit, one should. Only a slice that is
+ * planned from known times has an end and a time; in any other both are 0. */
+bool slice_choose(const GArray *units, SliceTerms terms, Slice *out_slice);
 
 /* For hosts whose number nobody knows, each of which goes on until it meets another's units. Ranks
  * each of `count` adjacent units as a place to begin: the first one highest, and then the cuts that

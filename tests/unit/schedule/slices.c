@@ -22,8 +22,8 @@ static int choose(const char *picture, SliceTerms terms, int lanes)
             g_array_append_val(places, i);
         }
     }
-    size_t index;
-    return slice_choose(units, terms, &index) ? g_array_index(places, int, index) : -1;
+    Slice slice;
+    return slice_choose(units, terms, &slice) ? g_array_index(places, int, slice.first) : -1;
 }
 
 static void test_choices(void)
