@@ -39,14 +39,14 @@ embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'run',
+                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'run/core', 'run',
                 'diagnose']
   subdir('src' / name)
   needs = [system]
   foreach used : uses
     needs += modules[used]
   endforeach
-  library = static_library(name, sources, dependencies: needs)
+  library = static_library(name.underscorify(), sources, dependencies: needs)
   modules += {name: declare_dependency(link_with: library, dependencies: needs)}
 endforeach
 

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* How much of a test's output is kept, for each of its two streams. */
+#define OUTPUT_LIMIT ((size_t)1 << 20)
+
 typedef struct Excerpt Excerpt;
 
 /* Keeps `limit` bytes: half from the start, half from the end. */

@@ -9,6 +9,7 @@ sources = files(
   'hash.c',
   'interrupt.c',
   'json.c',
+  'loop.c',
   'private_files.c',
   'process.c',
   'secrets.c',

@@ -1,6 +1,7 @@
 /* lanes exec */
 #include "cli/commands.h"
 #include "cli/distribution.h"
+#include "run/run.h"
 
 int command_exec(char **arguments, GError **error)
 {

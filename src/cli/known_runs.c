@@ -1,7 +1,7 @@
 #include "cli/known_runs.h"
 
 #include "base/text.h"
-#include "run/past.h"
+#include "run/previous_runs.h"
 
 #include <stdio.h>
 
@@ -10,7 +10,7 @@
 GPtrArray *known_runs(const char *root)
 {
     g_auto(GStrv) notices = NULL;
-    GPtrArray *runs = past_runs(root, &notices);
+    GPtrArray *runs = previous_runs(root, &notices);
     for (char **sentence = notices; *sentence != NULL; sentence++) {
         g_autofree char *text = text_printable(*sentence, TEXT_LINE);
         fprintf(stderr, "lanes: %s\n", text);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/distribution.h"
+#include "run/run.h"
 
 typedef struct {
     GString *text;

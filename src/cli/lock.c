@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "lane/supervise.h"
 #include "project/workspace.h"
-#include "run/build_lock.h"
+#include "run/plan/build_lock.h"
 
 #include <stdio.h>
 

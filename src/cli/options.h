@@ -1,7 +1,7 @@
 /* A command line, laid over the variables and lanes.ini. */
 #pragma once
 #include "cli/flags.h"
-#include "run/run.h"
+#include "run/info/request.h"
 
 typedef struct {
     Config *config;

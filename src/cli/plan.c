@@ -4,6 +4,7 @@
 #include "cli/distribution.h"
 #include "import/durations.h"
 #include "report/console/text.h"
+#include "run/run.h"
 #include "schedule/shards.h"
 
 #include <inttypes.h>
@@ -17,14 +18,14 @@ typedef struct {
     const WeightedUnit *longest;
     int64_t tests, usec;
     bool has_times;
-} Plan;
+} PlanOutput;
 
-static json_t *seconds_if_known(const Plan *plan, int64_t usec)
+static json_t *seconds_if_known(const PlanOutput *plan, int64_t usec)
 {
     return plan->has_times ? json_real(usec_to_seconds(usec)) : json_null();
 }
 
-static json_t *describe(const Plan *plan, const GArray *weighted)
+static json_t *describe(const PlanOutput *plan, const GArray *weighted)
 {
     json_t *options = json_array(), *include = json_array();
     for (size_t i = 0; i < plan->forecasts->len; i++) {
@@ -51,7 +52,7 @@ static json_t *describe(const Plan *plan, const GArray *weighted)
                      include);
 }
 
-static void add_forecast(ConsoleText *out, const Plan *plan, const Forecast *forecast)
+static void add_forecast(ConsoleText *out, const PlanOutput *plan, const Forecast *forecast)
 {
     g_autofree char *wall = text_duration(forecast->wall_usec);
     console_text_add(out, STYLE_PLAIN, "%6d %11" PRId64, forecast->shards, forecast->most_tests);
@@ -63,7 +64,7 @@ static void add_forecast(ConsoleText *out, const Plan *plan, const Forecast *for
     console_text_end_line(out);
 }
 
-static void tell(ConsoleText *out, const Plan *plan, const GArray *weighted)
+static void tell(ConsoleText *out, const PlanOutput *plan, const GArray *weighted)
 {
     g_autofree char *total = text_duration(plan->usec),
                     *fixed = text_duration(plan->model.fixed_usec);
@@ -99,10 +100,10 @@ static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, 
     const Options *options = data;
     const OwnSettings *own = &options->own;
     g_autoptr(GArray) forecasts = g_array_new(false, false, sizeof(Forecast));
-    Plan plan = {{has_times ? own->fixed_cost_usec : 0, lanes, own->max_concurrent},
-                 forecasts,
-                 .longest = &g_array_index(weighted, WeightedUnit, 0),
-                 .has_times = has_times};
+    PlanOutput plan = {{has_times ? own->fixed_cost_usec : 0, lanes, own->max_concurrent},
+                       forecasts,
+                       .longest = &g_array_index(weighted, WeightedUnit, 0),
+                       .has_times = has_times};
     for (size_t i = 0; i < weighted->len; i++) {
         const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
         plan.tests += weighted_unit->tests;
@@ -155,5 +156,5 @@ int command_plan(char **arguments, GError **error)
     if (g_regex_match_simple("\\.(trx|xml|jsonl?)$", first, G_REGEX_RAW | G_REGEX_CASELESS, 0))
         return plan_reports(&options, error) ? EXIT_PASSED : EXIT_USAGE;
     RunRequest request = options_request(&options);
-    return run_survey(&request, print_plan, &options, error) ? EXIT_PASSED : EXIT_SETUP;
+    return run_plan(&request, print_plan, &options, error) ? EXIT_PASSED : EXIT_SETUP;
 }

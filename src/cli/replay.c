@@ -3,6 +3,7 @@
 #include "cli/distribution.h"
 #include "cli/earlier_run.h"
 #include "project/workspace.h"
+#include "run/run.h"
 
 static bool is_results(const char *word)
 {

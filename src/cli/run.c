@@ -1,4 +1,5 @@
 /* lanes run */
+#include "run/run.h"
 #include "cli/commands.h"
 #include "cli/distribution.h"
 #include "cli/refused_options.h"

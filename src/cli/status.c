@@ -6,7 +6,7 @@
 #include "project/workspace.h"
 #include "report/console/progress.h"
 #include "report/event_log.h"
-#include "run/build_lock.h"
+#include "run/plan/build_lock.h"
 
 #define MAX_LINES 66
 

@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "project/workspace.h"
 #include "report/console/text.h"
-#include "run/build_lock.h"
+#include "run/plan/build_lock.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "base/collections.h"
 #include "base/text.h"
-#include "run/commands.h"
+#include "run/result/commands.h"
 
 #include <unistd.h>
 
@@ -147,15 +147,16 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
 
 /* VSTest's message loop holds one thread of the pool and the test another. The pool starts with
  * one for each core. */
-static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Run *run, const Trial *failure)
+static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Plan *plan,
+                                  const Trial *failure)
 {
     Cause cause = diagnosis->finding->cause;
-    return (cause == CAUSE_BROKEN || cause == CAUSE_RANDOM) && run->cores <= 2 &&
+    return (cause == CAUSE_BROKEN || cause == CAUSE_RANDOM) && plan->info->cores <= 2 &&
            ((Test *)diagnosis->target->tests->pdata[0])->suite->protocol == PROTOCOL_VSTEST &&
            failure != NULL && failure->duration_usec >= SHORTEST_WAIT_USEC;
 }
 
-static char *command_for(const Diagnosis *diagnosis, const Run *run)
+static char *command_for(const Diagnosis *diagnosis, const Plan *plan)
 {
     const Setup *found = &diagnosis->finding->bisection.found;
     const Test *test = diagnosis->target->tests->pdata[0];
@@ -163,23 +164,23 @@ static char *command_for(const Diagnosis *diagnosis, const Run *run)
     bool has_company =
         (cause == CAUSE_POLLUTED || cause == CAUSE_CONFLICT) && found->others->len > 0;
     if (!has_company && cause != CAUSE_LOAD)
-        return publish_rerun_command(run, test,
-                                     diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
+        return command_line_rerun(plan->info, test,
+                                  diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
     g_auto(GStrv) kinds = g_strsplit(TRIAL_CHOICES, "|", -1);
     g_autoptr(GString) flags = g_string_new(NULL);
     for (size_t i = 0; i < found->others->len; i++) {
         const Test *other = found->others->pdata[i];
         g_autofree char *name = text_printable(other->name, TEXT_LINE),
                         *word = text_shell_word(name);
-        g_autofree char *target = publish_target(run, other->suite);
+        g_autofree char *target = command_line_target(plan->info, other->suite);
         g_string_append_printf(flags, "%s%s --other=%s", other->suite != test->suite ? " " : "",
                                other->suite != test->suite ? target : "", word);
     }
     g_string_append_printf(flags, " --try %s", kinds[found->kind]);
-    return publish_why_command(run, test->suite, diagnosis->target->name, flags->str);
+    return command_line_why(plan->info, test->suite, diagnosis->target->name, flags->str);
 }
 
-void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *suspects,
+void diagnosis_complete(Diagnosis *diagnosis, const Plan *plan, const Suspects *suspects,
                         bool may_go_outside)
 {
     const Bisection *bisection = &diagnosis->finding->bisection;
@@ -191,8 +192,8 @@ void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *su
     if (failure != NULL)
         name_culprits(diagnosis, failure);
     add_notes(diagnosis, suspects, may_go_outside);
-    add_note(diagnosis, may_lack_pool_threads(diagnosis, run, failure),
+    add_note(diagnosis, may_lack_pool_threads(diagnosis, plan, failure),
              "On two cores, the test host can leave the thread pool no thread. If the test waits "
              "for I/O or a task, try -e DOTNET_ThreadPool_ForceMinWorkerThreads=10.");
-    diagnosis->command = command_for(diagnosis, run);
+    diagnosis->command = command_for(diagnosis, plan);
 }

@@ -3,7 +3,7 @@
 
 #include "diagnose/past_run.h"
 #include "diagnose/search.h"
-#include "run/context.h"
+#include "run/plan/plan.h"
 
 typedef struct {
     const char *kind; /* "test", "server", "port", "path" or "network" */
@@ -24,7 +24,7 @@ typedef struct {
 } Diagnosis;
 
 /* Fills in the members from `culprits` on. */
-void diagnosis_complete(Diagnosis *diagnosis, const Run *run, const Suspects *suspects,
+void diagnosis_complete(Diagnosis *diagnosis, const Plan *plan, const Suspects *suspects,
                         bool may_go_outside);
 void diagnosis_clear(Diagnosis *diagnosis);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diagnosis, diagnosis_clear)

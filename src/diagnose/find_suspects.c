@@ -1,37 +1,38 @@
 #include "diagnose/find_suspects.h"
 
-#include "run/subject.h"
+#include "run/plan/plan.h"
 
 /* Hosts report late, and what a test does to a server may outlast it. */
 #define SLACK_USEC G_TIME_SPAN_SECOND
 
-GPtrArray *find_selected_tests(const Run *run)
+GPtrArray *find_selected_tests(const Plan *plan)
 {
     GPtrArray *tests = g_ptr_array_new();
-    for (size_t s = 0; s < run->subjects->len; s++) {
-        const Subject *subject = run->subjects->pdata[s];
-        for (size_t i = 0; i < subject->catalog->tests->len; i++)
-            if (g_hash_table_contains(subject->unit_of, subject->catalog->tests->pdata[i]))
-                g_ptr_array_add(tests, subject->catalog->tests->pdata[i]);
+    for (size_t s = 0; s < plan->suites->len; s++) {
+        const PlannedSuite *planned = plan_suite(plan, s);
+        for (size_t i = 0; i < planned->catalog->tests->len; i++)
+            if (g_hash_table_contains(planned->unit_of, planned->catalog->tests->pdata[i]))
+                g_ptr_array_add(tests, planned->catalog->tests->pdata[i]);
     }
     return tests;
 }
 
-void find_suspects_in_suite(Suspects *suspects, const Run *run, const Lab *lab,
+void find_suspects_in_suite(Suspects *suspects, const Plan *plan, const Trials *trials,
                             const Target *target)
 {
-    g_autoptr(GPtrArray) tests = find_selected_tests(run);
+    g_autoptr(GPtrArray) tests = find_selected_tests(plan);
     for (size_t i = 0; i < tests->len; i++) {
         Test *test = tests->pdata[i];
         if (g_ptr_array_find(target->tests, test, NULL))
             continue;
         g_ptr_array_add(suspects->all, test);
-        if (!lab_may_overlap(lab, test))
+        if (!trials_may_overlap(trials, test))
             g_hash_table_add(suspects->apart, test);
         int64_t usec;
-        if (run->history != NULL &&
-            history_method_time(run->history, subject_of(run, test->suite)->history_key,
-                                test->class_name, test->method, &usec))
+        if (plan->recorder->history != NULL &&
+            history_method_time(plan->recorder->history,
+                                plan_suite_of(plan, test->suite)->history_key, test->class_name,
+                                test->method, &usec))
             g_hash_table_insert(suspects->costs, test, GSIZE_TO_POINTER(MAX(usec, 1)));
     }
 }
@@ -64,7 +65,7 @@ static void place(Suspects *suspects, const Test *test, const PastResult *past,
         add_once(suspects->in_threads, test);
 }
 
-void find_suspects_in_failure(Suspects *suspects, const Run *run, const PastRun *past_run,
+void find_suspects_in_failure(Suspects *suspects, const Plan *plan, const PastRun *past_run,
                               const PastResult *failure)
 {
     suspects->message = failure->message;
@@ -74,8 +75,8 @@ void find_suspects_in_failure(Suspects *suspects, const Run *run, const PastRun 
         g_hash_table_add(eligible, suspects->all->pdata[i]);
     for (size_t i = 0; i < past_run->results->len; i++) {
         const PastResult *past = &g_array_index(past_run->results, PastResult, i);
-        Subject *subject = subject_labelled(run, past->test->suite);
-        Test *test = subject != NULL ? (Test *)subject_find_past(subject, past->test) : NULL;
+        PlannedSuite *planned = plan_suite_labelled(plan, past->test->suite);
+        Test *test = planned != NULL ? (Test *)planned_find_past(planned, past->test) : NULL;
         if (past->round != failure->round || !g_hash_table_contains(eligible, test))
             continue;
         g_hash_table_insert(suspects->costs, test,

@@ -3,14 +3,14 @@
 
 #include "diagnose/past_run.h"
 #include "diagnose/suspects.h"
-#include "run/lab.h"
+#include "run/flaky/trials.h"
 
 /* The Tests that the run has selected, in the order of discovery. */
-GPtrArray *find_selected_tests(const Run *run);
+GPtrArray *find_selected_tests(const Plan *plan);
 
-void find_suspects_in_suite(Suspects *suspects, const Run *run, const Lab *lab,
+void find_suspects_in_suite(Suspects *suspects, const Plan *plan, const Trials *trials,
                             const Target *target);
 
 /* After that. `failure` is one of the record's results. */
-void find_suspects_in_failure(Suspects *suspects, const Run *run, const PastRun *past_run,
+void find_suspects_in_failure(Suspects *suspects, const Plan *plan, const PastRun *past_run,
                               const PastResult *failure);

@@ -6,38 +6,37 @@
 #include "diagnose/output.h"
 #include "diagnose/test_lookup.h"
 #include "report/console/text.h"
-#include "run/subject.h"
 
 /* Bisecting runs about twice what it starts from, and confirming takes its time too. */
 #define PARTS_OF_BUDGET 8
 
 typedef struct {
-    Run *run;
-    Lab *lab;
+    const Plan *plan;
+    Trials *trials;
     int64_t began, budget_usec;
 } TrialBudget;
 
-static bool run_trials(const GPtrArray *trials, void *data)
+static bool run_trials(const GPtrArray *list, void *data)
 {
     TrialBudget *budget = data;
-    return lab_run(budget->lab, trials,
-                   budget->budget_usec > 0 ? budget->began + budget->budget_usec : 0);
+    return trials_run(budget->trials, list,
+                      budget->budget_usec > 0 ? budget->began + budget->budget_usec : 0);
 }
 
 static double budget_left(void *data)
 {
     const TrialBudget *budget = data;
-    return budget->budget_usec == 0
-               ? 1
-               : 1 - (double)(run_now(budget->run) - budget->began) / (double)budget->budget_usec;
+    return budget->budget_usec == 0 ? 1
+                                    : 1 - (double)(run_now(budget->plan->info) - budget->began) /
+                                              (double)budget->budget_usec;
 }
 
 static void tell(const char *line, void *data)
 {
     TrialBudget *budget = data;
-    g_autofree char *time = text_duration(run_now(budget->run) - budget->began),
+    g_autofree char *time = text_duration(run_now(budget->plan->info) - budget->began),
                     *shown = text_printable(line, TEXT_LINE);
-    run_notice(budget->run, NOTICE_INFO, "experiment", "%7s  %s", time, shown);
+    recorder_inform(budget->plan->recorder, "experiment", "%7s  %s", time, shown);
 }
 
 static bool refuse_blank(const Target *target, const TrialLog *log, GError **error)
@@ -47,67 +46,71 @@ static bool refuse_blank(const Target *target, const TrialLog *log, GError **err
                 reason != NULL ? ": " : "", reason != NULL ? reason : "");
 }
 
-static const PastResult *find_earlier_failure(const Why *why, Run *run, const Target *target)
+static const PastResult *find_earlier_failure(const Why *why, const Plan *plan,
+                                              const Target *target)
 {
     const PastRun *past_run = why->past_run;
     const Test *test = target->tests->pdata[0];
     const PastResult *failure = past_run != NULL ? past_run_failure(past_run, target->name) : NULL;
     if (failure == NULL || !g_str_equal(failure->test->method, test->method)) {
-        run_notice(run, NOTICE_INFO, "why",
-                   "no failure of %s is on record, so lanes tries to provoke one", target->name);
+        recorder_inform(plan->recorder, "why",
+                        "no failure of %s is on record, so lanes tries to provoke one",
+                        target->name);
         return NULL;
     }
-    g_autofree char *binaries = hash_spelled(subject_of(run, test->suite)->binaries);
+    g_autofree char *binaries = hash_spelled(plan_suite_of(plan, test->suite)->binaries);
     const char *recorded = g_hash_table_lookup(past_run->binaries, failure->test->suite);
-    run_notice(run, NOTICE_INFO, "why", "%s failed in run %s%s", target->name, past_run->id,
-               recorded != NULL && !g_str_equal(recorded, binaries)
-                   ? ", on other binaries than these"
-                   : "");
+    recorder_inform(plan->recorder, "why", "%s failed in run %s%s", target->name, past_run->id,
+                    recorded != NULL && !g_str_equal(recorded, binaries)
+                        ? ", on other binaries than these"
+                        : "");
     return failure;
 }
 
 static bool diagnose(Why *why, TrialBudget *budget, TrialLog *log, const Target *target,
                      GError **error)
 {
-    Run *run = budget->run;
+    const Plan *plan = budget->plan;
     g_auto(Suspects) suspects =
         suspects_new(target->tests->pdata[0],
                      budget->budget_usec > 0 ? budget->budget_usec / PARTS_OF_BUDGET : INT64_MAX);
-    find_suspects_in_suite(&suspects, run, budget->lab, target);
-    const PastResult *failure = find_earlier_failure(why, run, target);
+    find_suspects_in_suite(&suspects, plan, budget->trials, target);
+    const PastResult *failure = find_earlier_failure(why, plan, target);
     if (failure != NULL)
-        find_suspects_in_failure(&suspects, run, why->past_run, failure);
+        find_suspects_in_failure(&suspects, plan, why->past_run, failure);
 
-    Finding finding = search_cause(log, &suspects, why->may_go_outside,
-                                   run->settings->shuffle != 0 ? (uint32_t)run->settings->shuffle
-                                                               : g_random_int());
+    Finding finding =
+        search_cause(log, &suspects, why->may_go_outside,
+                     plan->info->settings->shuffle != 0 ? (uint32_t)plan->info->settings->shuffle
+                                                        : g_random_int());
     g_auto(Diagnosis) diagnosis = {target, log, &finding,
                                    failure != NULL ? why->past_run->id : NULL,
-                                   run_now(run) - budget->began};
-    diagnosis_complete(&diagnosis, run, &suspects, why->may_go_outside);
+                                   run_now(plan->info) - budget->began};
+    diagnosis_complete(&diagnosis, plan, &suspects, why->may_go_outside);
     output_diagnosis_text(why->text, &diagnosis);
     why->document = output_diagnosis_json(&diagnosis);
-    why->code = run->stop == STOP_CANCELLED      ? EXIT_CANCELLED
-                : finding.cause == CAUSE_UNKNOWN ? EXIT_INCOMPLETE
-                                                 : EXIT_PASSED;
+    why->code = plan->recorder->stop->cause == STOP_CANCELLED ? EXIT_CANCELLED
+                : finding.cause == CAUSE_UNKNOWN              ? EXIT_INCOMPLETE
+                                                              : EXIT_PASSED;
     bisection_clear(&finding.bisection);
-    if (run->stop == STOP_VOID)
-        return fail(error, EXIT_VOID, "%s, so the experiments show nothing", run->stop_reason);
-    if (run->stop == STOP_ERROR)
-        return run_stop_as_error(run, error);
+    if (plan->recorder->stop->cause == STOP_VOID)
+        return fail(error, EXIT_VOID, "%s, so the experiments show nothing",
+                    plan->recorder->stop->reason);
+    if (plan->recorder->stop->cause == STOP_ERROR)
+        return stop_as_error(plan->recorder->stop, error);
     return log->is_over || count_runs(log->alone) > 0 || refuse_blank(target, log, error);
 }
 
 static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target *target,
                      GError **error)
 {
-    g_autoptr(GPtrArray) tests = find_selected_tests(budget->run), others = g_ptr_array_new();
+    g_autoptr(GPtrArray) tests = find_selected_tests(budget->plan), others = g_ptr_array_new();
     for (const char *const *word = why->others; *word != NULL; word++) {
         g_auto(Target) other = {0};
         if (!test_lookup_find(*word, tests, ((Test *)target->tests->pdata[0])->suite->label, &other,
                               error))
             return false;
-        if (why->trial == TRIAL_LANE && !lab_may_overlap(budget->lab, other.tests->pdata[0]))
+        if (why->trial == TRIAL_LANE && !trials_may_overlap(budget->trials, other.tests->pdata[0]))
             return fail(error, EXIT_USAGE, "a [resource] keeps %s from running beside it",
                         other.name);
         g_ptr_array_extend(others, other.tests, NULL, NULL);
@@ -118,8 +121,8 @@ static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target 
                    .pause_usec =
                        search_pause(failure != NULL ? failure->ended - failure->began : 0)};
     Count count = trial_log_repeat(log, setup, 1);
-    if (budget->run->stop != STOP_NONE)
-        return run_stop_as_error(budget->run, error);
+    if (budget->plan->recorder->stop->cause != STOP_NONE)
+        return stop_as_error(budget->plan->recorder->stop, error);
     if (count_runs(count) == 0)
         return refuse_blank(target, log, error);
 
@@ -139,26 +142,27 @@ static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target 
     return true;
 }
 
-static bool inquire(Run *run, void *data, GError **error)
+static bool conduct(Dispatcher *dispatcher, void *data, GError **error)
 {
+    const Plan *plan = dispatcher->plan;
     Why *why = data;
     const PastResult *failure =
         why->past_run != NULL ? past_run_failure(why->past_run, why->word) : NULL;
-    g_autoptr(GPtrArray) tests = find_selected_tests(run);
+    g_autoptr(GPtrArray) tests = find_selected_tests(plan);
     g_auto(Target) target = {0};
     if (!test_lookup_find(why->word, tests, failure != NULL ? failure->test->suite : NULL, &target,
                           error))
         return false;
-    int width = run->settings->jobs != JOBS_AUTO ? run->width : MIN(run->width, run->cores);
-    g_autoptr(Lab) lab = lab_new(run, &target, 1, width);
-    TrialBudget budget = {run, lab, run_now(run), why->budget_usec};
-    g_auto(TrialLog) log = trial_log_new(
-        (TrialRunner){run_trials, budget_left, tell, &budget, run_shares_network(run) ? 1 : width});
+    int width =
+        plan->info->settings->jobs != JOBS_AUTO ? plan->width : MIN(plan->width, plan->info->cores);
+    g_autoptr(Trials) trials = trials_new(dispatcher, &target, 1, width);
+    TrialBudget budget = {plan, trials, run_now(plan->info), why->budget_usec};
+    g_auto(TrialLog) log = trial_log_new((TrialRunner){run_trials, budget_left, tell, &budget,
+                                                       plan->isolation.shares_network ? 1 : width});
     return (why->trial == NO_TRIAL ? diagnose : try_once)(why, &budget, &log, &target, error);
 }
 
 bool why_run(Why *why, RunRequest request, GError **error)
 {
-    request.is_inquiry = true;
-    return run_inquiry(&request, inquire, why, error);
+    return run_for_trials(&request, conduct, why, error);
 }

@@ -3,9 +3,6 @@
 #include "base/excerpt.h"
 #include "lane/lane.h"
 
-/* How much of a test's output is kept, for each of its two streams. */
-#define OUTPUT_LIMIT ((size_t)1 << 20)
-
 typedef struct {
     const char *const *argv;
     const char *const *variables;

@@ -1,4 +1,4 @@
-/* One result, as a test host reports it. */
+/* Results, as a test host reports them. */
 #pragma once
 #include "model/event.h"
 #include "model/test.h"
@@ -13,3 +13,10 @@ typedef struct {
     const char *const *attachments;                      /* paths inside the lane; may be NULL */
     int64_t ended_at; /* since the Unix epoch; 0 when the host does not say */
 } HostResult;
+
+/* A failure that is no one test's. */
+typedef struct {
+    const char *title; /* "teardown" */
+    const char *message;
+    const char *stack, *output; /* may be NULL */
+} SuiteError;

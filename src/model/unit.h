@@ -33,7 +33,6 @@ typedef struct {
     Needs needs;
     Demand demand;
     bool failed_last; /* in the run before this one */
-    Tally results;    /* so far */
 } Unit;
 
 Unit *unit_new(const Suite *suite, const char *name);

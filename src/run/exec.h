@@ -1,6 +1,6 @@
 /* One command in a lane, with every service of lanes.ini. */
 #pragma once
-#include "run/context.h"
+#include "run/work/dispatcher.h"
 
-/* For a run whose stations are open. Returns the command's code as a shell would. */
-int exec_command(Run *run, char **arguments, GError **error);
+/* Returns the command's code as a shell would. */
+int exec_command(Dispatcher *dispatcher, char **arguments, GError **error);

@@ -1,283 +1,175 @@
 #include "run/run.h"
 
-#include "base/files.h"
-#include "base/interrupt.h"
-#include "lane/limits.h"
-#include "project/workspace.h"
-#include "run/crew.h"
-#include "run/dispatcher.h"
-#include "run/ending.h"
 #include "run/exec.h"
-#include "run/gathering.h"
-#include "run/guard.h"
-#include "run/meter.h"
-#include "run/past.h"
-#include "run/plan.h"
-#include "run/premises.h"
+#include "run/finish.h"
+#include "run/plan/coverage.h"
+#include "run/plan/selection.h"
+#include "run/plan/shard.h"
+#include "run/previous_runs.h"
 #include "run/project_targets.h"
 #include "run/refusal.h"
-#include "run/rounds.h"
-#include "run/share.h"
-#include "run/suite_reports.h"
+#include "run/result/suite_reports.h"
+#include "run/slot/pool.h"
+#include "run/work/discover.h"
 
-#include <unistd.h>
+/* Each part points only to those before it, but for the pool's listener. */
+typedef struct {
+    RunInfo info;
+    StopState stop;
+    Recorder recorder;
+    Build build;
+    PreviousRuns previous;
+    Plan plan;
+    SlotPool pool;
+    Monitors monitors;
+    Dispatcher dispatcher;
+} Run;
 
-static void run_init(Run *run, const RunRequest *request, int console_fd)
+static void run_init(Run *run, const RunRequest *request, Purpose purpose)
 {
-    const Settings *settings = &request->config->settings;
-    int cores = cores_usable();
-    *run = (Run){.request = request,
-                 .settings = settings,
-                 .id = run_id_new(),
-                 .started = g_get_monotonic_time(),
-                 .cancel_fd = interrupt_watch(),
-                 .cores = cores,
-                 .width = request->replay != NULL       ? request->replay->lane
-                          : settings->jobs != JOBS_AUTO ? settings->jobs
-                                                        : cores,
-                 .root = workspace_root(),
-                 .console = console_new(console_fd, request->outputs.verbosity),
-                 .suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
-                 .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
-                 .stations = g_ptr_array_new(),
-                 .meter = meter_new(),
-                 .changed_files = g_ptr_array_new()};
-    if (settings->run_timeout_usec > 0)
-        interrupt_after(settings->run_timeout_usec);
+    *run = (Run){run_info_make(request, purpose), .build = {&run->recorder},
+                 .dispatcher = {&run->plan, &run->recorder, &run->pool, &run->monitors}};
+    recorder_init(&run->recorder, &run->info, &run->stop);
+    if (purpose != PURPOSE_EXEC)
+        run->previous = previous_runs_review(run->info.root, run->info.settings->failed);
+    run->plan = plan_make(&run->recorder, &run->build, run->previous.rerun);
+    run->pool = pool_make(&run->plan, monitors_listener(&run->monitors));
 }
 
 static void run_clear(Run *run)
 {
-    stations_close(run);
-    g_clear_pointer(&run->project_targets, project_targets_free);
-    g_clear_pointer(&run->crew, crew_free);
-    g_clear_pointer(&run->gathering, gathering_free);
-    g_clear_pointer(&run->results, report_folder_free);
-    if (run->throwaway != NULL)
-        tree_remove(run->throwaway);
-    /* A slow reader of the console holds up neither a build nor `lanes wait`. */
-    g_clear_pointer(&run->lock, lock_free);
-    g_clear_pointer(&run->journal, journal_free);
-    g_clear_pointer(&run->rerun, rerun_free);
-    g_clear_pointer(&run->history, history_free);
-    g_clear_pointer(&run->advice, advice_free);
-    console_free(run->console);
-    scheduler_free(run->scheduler);
-    g_clear_pointer(&run->admission, admission_free);
-    meter_free(run->meter);
-    g_ptr_array_unref(run->stations);
-    g_ptr_array_unref(run->changed_files);
-    g_ptr_array_unref(run->subjects);
-    g_ptr_array_unref(run->suites);
-    g_clear_pointer(&run->mounts, g_array_unref);
-    g_clear_pointer(&run->dotnet, dotnet_free);
-    g_clear_pointer(&run->servers, g_hash_table_unref);
-    for (size_t i = 0; i < MAX_SERVICES; i++)
-        g_free(run->supplies[i].ended_by);
-    g_strfreev(run->reserved);
-    g_free(run->throwaway);
-    g_free(run->state_folder);
-    g_free(run->root);
-    g_free(run->stop_reason);
-    g_free(run->id);
+    pool_clear(&run->pool);
+    monitors_clear(&run->monitors);
+    build_clear(&run->build);
+    recorder_clear(&run->recorder);
+    plan_clear(&run->plan);
+    previous_runs_clear(&run->previous);
+    g_free(run->stop.reason);
+    run_info_clear(&run->info);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
-/* What a run learns of earlier ones before it has reports of its own. */
-typedef struct {
-    char **news;
-    GError *no_rerun; /* why --failed selects nothing */
-} Past;
-
-static void past_clear(Past *past)
+/* `reports` is NULL in a run that leaves none. */
+static bool load_suites(Run *run, SuiteReports *reports, GError **error)
 {
-    g_strfreev(past->news);
-    g_clear_error(&past->no_rerun);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Past, past_clear)
-
-static Past look_back(Run *run)
-{
-    Past past = {0};
-    g_autoptr(GPtrArray) runs = past_runs(run->root, &past.news);
-    if (run->settings->failed)
-        run->rerun = past_failures(runs, &past.no_rerun);
-    run_index_prune(runs);
-    return past;
-}
-
-static bool load(Run *run, SuiteReports **out_reports, GError **error)
-{
-    if (out_reports == NULL)
-        return subjects_load(run, error) && project_targets_configure(run, error);
-    return report_folder_rename(run->results, &run->request->outputs, error) &&
-           gathering_check(run, error) && subjects_load(run, error) &&
-           project_targets_configure(run, error) &&
-           (*out_reports = suite_reports_plan(run, error)) != NULL && gathering_start(run, error);
-}
-
-/* Builds, discovers and selects. Returns false when the run was stopped. `out_reports` is
- * for a run that is reported. */
-static bool prepare(Run *run, Past *past, SuiteReports **out_reports)
-{
-    for (char **sentence = past->news; *sentence != NULL; sentence++)
-        run_notice(run, NOTICE_INFO, "rebuilt", "%s", *sentence);
-    g_autoptr(GError) error = g_steal_pointer(&past->no_rerun);
-    if (error == NULL && load(run, out_reports, &error) && !run_must_stop(run) &&
-        stations_open(run, &error)) {
-        gathering_shield(run);
-        run->load = load_sample();
-        guard_start(run);
-        project_targets_identify(run);
-        plan_width(run);
-        dispatch_discovery(run);
-        if (run->stop == STOP_NONE)
-            plan_units(run, &error);
-    }
-    if (!run_must_stop(run) && error != NULL)
-        run_fail(run, error);
-    return run->stop == STOP_NONE;
-}
-
-static bool open_reports(Run *run, GError **error)
-{
-    const RunRequest *request = run->request;
-    const char *folder = run->settings->results_folder != NULL ? run->settings->results_folder
-                                                               : DEFAULT_RESULTS_FOLDER;
-    g_autofree char *here = g_get_current_dir();
-    RunStarted started = {run->id,
-                          g_get_real_time() - run_now(run),
-                          g_get_host_name(),
-                          "",
-                          request->shard.index,
-                          request->shard.count,
-                          request->queue_key,
-                          request->ci.run,
-                          request->ci.job,
-                          request->ci.attempt,
-                          .replays = request->replay != NULL,
-                          .options = request->rerun_options,
-                          .folder = here};
-    run->results = report_folder_open(folder, &started, error);
-    if (run->results == NULL)
+    const Plan *plan = &run->plan;
+    if (reports == NULL)
+        return suites_load(&run->build, plan->suites, error);
+    if (!report_folder_rename(run->recorder.results, &run->info.request->outputs, error) ||
+        !coverage_check_flags(&run->info, error) || !suites_load(&run->build, plan->suites, error))
         return false;
-    g_autoptr(GError) no_history = NULL;
-    g_autoptr(GError) no_journal = NULL;
-    run->state_folder = workspace_state_folder(run->root, &no_history);
-    if (run->state_folder != NULL) {
-        run->journal = journal_open(run->state_folder, run->id, &no_journal);
-        /* A replay is an experiment, which says nothing about the suite's times or flakes. */
-        run->history =
-            request->replay == NULL ? history_open(run->state_folder, &no_history) : NULL;
-    }
-    run->advice = advice_new();
-    run->is_reported = true;
+    if (run->info.request->replay != NULL)
+        return true;
+    for (size_t i = 0; i < plan->suites->len; i++)
+        if (!suite_reports_add(reports, plan_suite(plan, i)->suite, error))
+            return false;
+    return coverage_assign(plan, error);
+}
 
-    started.results_folder = report_folder_path(run->results);
-    run_emit(run, &(Event){EVENT_RUN_STARTED, .run_started = started});
-    g_autofree char *shown = path_for_display(started.results_folder);
-    if (report_folder_moved(run->results))
-        run_notice(run, NOTICE_INFO, "results-moved",
-                   "another run is using the results folder, so this one writes to %s", shown);
-    if (no_history != NULL)
-        run_notice(run, NOTICE_WARNING, "history", "%s\nThe tests run without a history%s.",
-                   no_history->message,
-                   run->state_folder == NULL ? ", and unknown to `lanes wait` and --failed" : "");
-    if (no_journal != NULL)
-        run_notice(run, NOTICE_WARNING, "journal",
-                   "%s\n`lanes status`, `lanes wait` and --failed will not know of this run.",
-                   no_journal->message);
-    run_flush(run);
-    return true;
+/* Builds, discovers and selects. Returns false when the run was stopped. */
+static bool prepare(Run *run, SuiteReports *reports)
+{
+    for (char **sentence = run->previous.news; *sentence != NULL; sentence++)
+        recorder_inform(&run->recorder, "rebuilt", "%s", *sentence);
+    const GError *no_rerun = run->previous.no_rerun;
+    g_autoptr(GError) error = no_rerun != NULL ? g_error_copy(no_rerun) : NULL;
+    if (error == NULL && load_suites(run, reports, &error) && !recorder_must_stop(&run->recorder) &&
+        pool_open(&run->pool, &error)) {
+        plan_fit(&run->plan, run->pool.isolation);
+        pool_extend(&run->pool, run->plan.width);
+        coverage_shield(&run->plan);
+        monitors_start(&run->monitors, &run->pool);
+        discover_suites(&run->dispatcher);
+        if (run->stop.cause == STOP_NONE)
+            plan_select(&run->plan, &error);
+    }
+    if (!recorder_must_stop(&run->recorder) && error != NULL)
+        stop_fail(&run->stop, error);
+    return run->stop.cause == STOP_NONE;
 }
 
 ExitCode run_tests(const RunRequest *request, GError **error)
 {
     g_auto(Run) run;
-    run_init(&run, request, STDOUT_FILENO);
-    g_auto(Past) past = look_back(&run);
-    if (!open_reports(&run, error)) {
+    run_init(&run, request, PURPOSE_RUN);
+    if (!recorder_open_results(&run.recorder, error)) {
         run_record_refusal(*error);
         return EXIT_SETUP;
     }
-    g_autoptr(SuiteReports) reports = NULL;
-    if (prepare(&run, &past, &reports) && request->queue != NULL)
-        crew_join(&run);
-    if (run.stop == STOP_NONE || run.crew != NULL) {
-        rounds_run(&run);
-    }
-    stations_close(&run);
-    guard_finish(&run);
-    gathering_finish(&run);
-    suite_reports_write(&run, reports);
-    project_targets_finish(&run);
-    return run_end(&run, error);
+    g_autoptr(GError) no_state = NULL;
+    run_make_state_folder(&run.info, &no_state);
+    recorder_start(&run.recorder, no_state);
+    g_autoptr(SuiteReports) reports = suite_reports_new(&run.recorder);
+    RoundTotals totals = prepare(&run, reports) ? rounds_run(&run.dispatcher) : (RoundTotals){0};
+    pool_close(&run.pool);
+    monitors_finish(&run.monitors, totals.rounds > 0);
+    if (totals.rounds > 0)
+        suite_reports_write(reports, totals.unaccounted);
+    if (totals.rounds > 0 && run.stop.cause <= STOP_FAILURES)
+        project_targets_run(&run.plan);
+    build_end_targets(&run.build);
+    ExitCode code = finish_run(&run.pool, &totals, &run.monitors.usage.first, error);
+    g_clear_pointer(&totals.worker, worker_free);
+    return code;
 }
 
-/* As far as the units, with no report. */
-static bool look_only(Run *run, GError **error)
+/* As far as the units, for a run that leaves no report. */
+static bool prepare_unreported(Run *run, GError **error)
 {
-    run->state_folder = workspace_state_folder(run->root, NULL);
-    if ((run->throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL)
+    run_make_state_folder(&run->info, NULL);
+    if (!run_make_temp_folder(&run->info, error) ||
+        (run_executes_tests(&run->info) && !recorder_open_results(&run->recorder, error)))
         return false;
-    g_auto(Past) past = look_back(run);
-    if (!prepare(run, &past, NULL))
-        return run_stop_as_error(run, error);
-    stations_close(run);
+    if (!prepare(run, NULL))
+        return stop_as_error(&run->stop, error);
+    if (!run_executes_tests(&run->info))
+        pool_close(&run->pool);
     return true;
 }
 
-bool run_survey(const RunRequest *request, ParcelTaker take, void *data, GError **error)
+bool run_plan(const RunRequest *request, WeightedUnitTaker take, void *data, GError **error)
 {
     g_auto(Run) run;
-    run_init(&run, request, STDERR_FILENO);
-    run.is_survey = true;
-    if (!look_only(&run, error))
+    run_init(&run, request, PURPOSE_PLAN);
+    if (!prepare_unreported(&run, error))
         return false;
-    run.history = run.state_folder != NULL ? history_open(run.state_folder, NULL) : NULL;
+    recorder_read_history(&run.recorder);
     bool has_times;
-    g_autoptr(GArray) parcels = share_parcels(&run, &has_times);
-    return take(parcels, has_times, run.width, data, error);
+    g_autoptr(GArray) weighted = shard_weigh_units(&run.plan, &has_times);
+    return take(weighted, has_times, run.plan.width, data, error);
 }
 
 bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *data), void *data,
               GError **error)
 {
     g_auto(Run) run;
-    run_init(&run, request, STDERR_FILENO);
-    if (!look_only(&run, error))
+    run_init(&run, request, PURPOSE_LIST);
+    if (!prepare_unreported(&run, error))
         return false;
-    for (size_t s = 0; s < run.subjects->len; s++) {
-        const Subject *subject = run.subjects->pdata[s];
-        for (size_t i = 0; i < subject->units->len; i++)
-            visit(subject->units->pdata[i], data);
+    for (size_t s = 0; s < run.plan.suites->len; s++) {
+        const GPtrArray *units = plan_suite(&run.plan, s)->units;
+        for (size_t i = 0; i < units->len; i++)
+            visit(units->pdata[i], data);
     }
     return true;
 }
 
-bool run_inquiry(const RunRequest *request, bool (*inquire)(Run *run, void *data, GError **error),
-                 void *data, GError **error)
+bool run_for_trials(const RunRequest *request, TrialConductor conduct, void *data, GError **error)
 {
     g_auto(Run) run;
-    run_init(&run, request, STDERR_FILENO);
-    run.state_folder = workspace_state_folder(run.root, NULL);
-    if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL ||
-        (run.results = report_folder_open(run.throwaway, &(RunStarted){run.id}, error)) == NULL)
+    run_init(&run, request, PURPOSE_WHY);
+    if (!prepare_unreported(&run, error))
         return false;
-    g_auto(Past) past = look_back(&run);
-    if (!prepare(&run, &past, NULL))
-        return run_stop_as_error(&run, error);
-    /* For its times. It is never committed. */
-    run.history = run.state_folder != NULL ? history_open(run.state_folder, NULL) : NULL;
-    return inquire(&run, data, error);
+    recorder_read_history(&run.recorder);
+    return conduct(&run.dispatcher, data, error);
 }
 
 int run_exec(const RunRequest *request, char **arguments, GError **error)
 {
     g_auto(Run) run;
-    run_init(&run, request, STDERR_FILENO);
-    if ((run.throwaway = g_dir_make_tmp("lanes-XXXXXX", error)) == NULL ||
-        !stations_open(&run, error))
+    run_init(&run, request, PURPOSE_EXEC);
+    if (!run_make_temp_folder(&run.info, error) || !pool_open(&run.pool, error))
         return EXIT_SETUP;
-    return exec_command(&run, arguments, error);
+    monitors_start(&run.monitors, &run.pool);
+    return exec_command(&run.dispatcher, arguments, error);
 }

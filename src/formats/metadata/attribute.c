@@ -50,7 +50,8 @@ static bool is_left_out(const char *type)
 
 static uint32_t *find_method_owners(const Tables *tables)
 {
-    uint32_t *owners = pool_new(tables->pool, uint32_t, tables_rows(tables, TABLE_METHOD) + 1);
+    uint32_t *owners =
+        metadata_pool_new(tables->pool, uint32_t, tables_rows(tables, TABLE_METHOD) + 1);
     for (uint32_t type = 1; type <= tables_rows(tables, TABLE_TYPE_DEF); type++) {
         RowList methods = tables_list(tables, TYPE_DEF_METHODS, type);
         for (uint32_t method; (method = tables_next(tables, &methods)) != 0;)
@@ -77,11 +78,12 @@ static Constructor *constructor_new(Attributes *attributes, Token method)
     Pool *pool = names->tables->pool;
     Token owner = owner_of(attributes, method);
     TypeName type = signature_definition(names, owner);
-    if (type.name == NULL || is_left_out(type.name) || !pool_charge(pool, CONSTRUCTOR_COST))
+    if (type.name == NULL || is_left_out(type.name) ||
+        !metadata_pool_charge(pool, CONSTRUCTOR_COST))
         return NULL;
 
     g_autoptr(GArray) type_arguments = signature_type_arguments(names, owner);
-    GPtrArray *argument_names = pool_array(pool);
+    GPtrArray *argument_names = metadata_pool_array(pool);
     for (size_t i = 0; i < type_arguments->len; i++)
         g_ptr_array_add(argument_names, g_array_index(type_arguments, SignatureType, i).name);
 
@@ -118,7 +120,7 @@ MetaAttribute *attributes_get(Attributes *attributes, uint32_t row)
     MetaAttribute *attribute = g_hash_table_lookup(constructor->instances, key);
     if (attribute != NULL)
         return attribute;
-    attribute = pool_new(tables->pool, MetaAttribute, 1);
+    attribute = metadata_pool_new(tables->pool, MetaAttribute, 1);
     *attribute = constructor->shared;
     Span blob = tables_blob(tables, ATTRIBUTE_VALUE, row);
     attribute->arguments = values_read(attributes->names, blob, constructor->parameters);

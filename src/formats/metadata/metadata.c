@@ -28,7 +28,8 @@ Metadata *metadata_read(GBytes *image, GError **error)
         return NULL;
     g_autoptr(Metadata) metadata = g_new0(Metadata, 1);
     metadata->image = g_bytes_ref(image);
-    pool_init(&metadata->pool, streams.tables.left + streams.strings.left + streams.blobs.left);
+    metadata_pool_init(&metadata->pool,
+                       streams.tables.left + streams.strings.left + streams.blobs.left);
     if (!tables_read(&metadata->tables, &streams, &metadata->pool, error))
         return NULL;
     names_init(&metadata->names, &metadata->tables);
@@ -42,7 +43,7 @@ void metadata_free(Metadata *metadata)
         return;
     attributes_clear(&metadata->attributes);
     names_clear(&metadata->names);
-    pool_clear(&metadata->pool);
+    metadata_pool_clear(&metadata->pool);
     g_bytes_unref(metadata->image);
     g_free(metadata);
 }
@@ -51,7 +52,7 @@ const GPtrArray *metadata_attributes(Metadata *metadata)
 {
     if (metadata->assembly_attributes != NULL)
         return metadata->assembly_attributes;
-    metadata->assembly_attributes = pool_array(&metadata->pool);
+    metadata->assembly_attributes = metadata_pool_array(&metadata->pool);
     for (uint32_t row = 1; row <= tables_rows(&metadata->tables, TABLE_ATTRIBUTE); row++) {
         if (tables_token(&metadata->tables, ATTRIBUTE_PARENT, row).table != TABLE_ASSEMBLY)
             continue;
@@ -69,7 +70,7 @@ static void gather_attributes(Metadata *metadata, Unclaimed *unclaimed)
     const Tables *tables = &metadata->tables;
     for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
         unclaimed->by_row[owners[i]] =
-            pool_new(&metadata->pool, GPtrArray *, tables_rows(tables, owners[i]) + 1);
+            metadata_pool_new(&metadata->pool, GPtrArray *, tables_rows(tables, owners[i]) + 1);
     for (uint32_t row = 1; row <= tables_rows(tables, TABLE_ATTRIBUTE); row++) {
         Token owner = tables_token(tables, ATTRIBUTE_PARENT, row);
         if (unclaimed->by_row[owner.table] == NULL)
@@ -79,7 +80,7 @@ static void gather_attributes(Metadata *metadata, Unclaimed *unclaimed)
             continue;
         GPtrArray **list = &unclaimed->by_row[owner.table][owner.row];
         if (*list == NULL)
-            *list = pool_array(&metadata->pool);
+            *list = metadata_pool_array(&metadata->pool);
         g_ptr_array_add(*list, attribute);
     }
 }
@@ -115,7 +116,7 @@ static void add_members(Metadata *metadata, Unclaimed *unclaimed, MetaType *type
         char *name = attributes == NULL ? NULL : tables_text(tables, name_column, row);
         if (name == NULL)
             continue;
-        MetaMember *member = pool_new(&metadata->pool, MetaMember, 1);
+        MetaMember *member = metadata_pool_new(&metadata->pool, MetaMember, 1);
         *member = (MetaMember){name, is_method, attributes};
         g_ptr_array_add(type->members, member);
     }
@@ -135,9 +136,9 @@ static void add_type(Metadata *metadata, Unclaimed *unclaimed, uint32_t row)
         .name = name,
         .base = base.name,
         .base_assembly = base.name == NULL ? NULL : base.assembly,
-        .interfaces = pool_array(&metadata->pool),
+        .interfaces = metadata_pool_array(&metadata->pool),
         .attributes = attributes == NULL ? metadata->pool.empty : attributes,
-        .members = pool_array(&metadata->pool),
+        .members = metadata_pool_array(&metadata->pool),
     };
     add_members(metadata, unclaimed, type, tables_list(tables, TYPE_DEF_FIELDS, row), FIELD_NAME);
     add_members(metadata, unclaimed, type, tables_list(tables, TYPE_DEF_METHODS, row), METHOD_NAME);
@@ -178,8 +179,8 @@ const GPtrArray *metadata_types(Metadata *metadata)
     if (metadata->types != NULL)
         return metadata->types;
     uint32_t count = tables_rows(&metadata->tables, TABLE_TYPE_DEF);
-    metadata->types = pool_array(&metadata->pool);
-    metadata->types_by_row = pool_new(&metadata->pool, MetaType, count + 1);
+    metadata->types = metadata_pool_array(&metadata->pool);
+    metadata->types_by_row = metadata_pool_new(&metadata->pool, MetaType, count + 1);
     Unclaimed unclaimed = {0};
     gather_attributes(metadata, &unclaimed);
     for (uint32_t row = 1; row <= count; row++)

@@ -13,9 +13,10 @@ void names_init(Names *names, const Tables *tables)
     size_t defined = tables_rows(tables, TABLE_TYPE_DEF) + 1;
     *names = (Names){
         .tables = tables,
-        .defined = pool_new(tables->pool, TypeName, defined),
-        .referenced = pool_new(tables->pool, TypeName, tables_rows(tables, TABLE_TYPE_REF) + 1),
-        .outer_types = pool_new(tables->pool, uint32_t, defined),
+        .defined = metadata_pool_new(tables->pool, TypeName, defined),
+        .referenced =
+            metadata_pool_new(tables->pool, TypeName, tables_rows(tables, TABLE_TYPE_REF) + 1),
+        .outer_types = metadata_pool_new(tables->pool, uint32_t, defined),
     };
     for (uint32_t row = 1; row <= tables_rows(tables, TABLE_NESTED_CLASS); row++)
         names->outer_types[tables_token(tables, NESTED_CLASS_INNER, row).row] =
@@ -35,7 +36,7 @@ static char *own_name(const Tables *tables, Token type)
     char *name = tables_text(tables, is_defined ? TYPE_DEF_NAME : TYPE_REF_NAME, type.row);
     char *space =
         tables_text(tables, is_defined ? TYPE_DEF_NAMESPACE : TYPE_REF_NAMESPACE, type.row);
-    return text_is_empty(space) ? name : pool_join(tables->pool, space, ".", name);
+    return text_is_empty(space) ? name : metadata_pool_join(tables->pool, space, ".", name);
 }
 
 /* What holds a type: another of its own table, an assembly, or this module. */
@@ -54,13 +55,14 @@ static TypeName resolve(Names *names, Token type, unsigned depth)
     TypeName *known =
         (type.table == TABLE_TYPE_DEF ? names->defined : names->referenced) + type.row;
     const Tables *tables = names->tables;
-    if (known->name != NULL || !pool_charge(tables->pool, 1))
+    if (known->name != NULL || !metadata_pool_charge(tables->pool, 1))
         return *known;
     Token scope = scope_of(names, type);
     if (scope.table == type.table) {
         *known = resolve(names, scope, depth + 1);
         if (known->name != NULL)
-            known->name = pool_join(tables->pool, known->name, "+", own_name(tables, type));
+            known->name =
+                metadata_pool_join(tables->pool, known->name, "+", own_name(tables, type));
         return *known;
     }
     if (scope.table == TABLE_ASSEMBLY_REF)
@@ -126,5 +128,5 @@ char *names_simplify(Pool *pool, const char *qualified)
             at++;
         g_string_append_c(name, *at++);
     }
-    return pool_text(pool, (Span){(const uint8_t *)name->str, name->len});
+    return metadata_pool_text(pool, (Span){(const uint8_t *)name->str, name->len});
 }

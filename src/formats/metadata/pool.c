@@ -11,7 +11,7 @@ enum {
     TEXT_CHUNK_SIZE = 16 << 10,
 };
 
-void pool_init(Pool *pool, size_t metadata_size)
+void metadata_pool_init(Pool *pool, size_t metadata_size)
 {
     *pool = (Pool){
         .texts = g_string_chunk_new(TEXT_CHUNK_SIZE),
@@ -19,33 +19,33 @@ void pool_init(Pool *pool, size_t metadata_size)
         .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
         .allowance = BASE_ALLOWANCE + (uint64_t)metadata_size * ALLOWANCE_PER_BYTE,
     };
-    pool->empty = pool_array(pool);
+    pool->empty = metadata_pool_array(pool);
 }
 
-void pool_clear(Pool *pool)
+void metadata_pool_clear(Pool *pool)
 {
     g_clear_pointer(&pool->texts, g_string_chunk_free);
     g_clear_pointer(&pool->blocks, g_ptr_array_unref);
     g_clear_pointer(&pool->arrays, g_ptr_array_unref);
 }
 
-bool pool_charge(Pool *pool, uint64_t bytes)
+bool metadata_pool_charge(Pool *pool, uint64_t bytes)
 {
     pool->allowance -= MIN(bytes, pool->allowance);
     return pool->allowance > 0;
 }
 
-void *pool_alloc(Pool *pool, size_t size)
+void *metadata_pool_alloc(Pool *pool, size_t size)
 {
-    pool_charge(pool, size);
+    metadata_pool_charge(pool, size);
     void *block = g_malloc0(size);
     g_ptr_array_add(pool->blocks, block);
     return block;
 }
 
-GPtrArray *pool_array(Pool *pool)
+GPtrArray *metadata_pool_array(Pool *pool)
 {
-    pool_charge(pool, ARRAY_COST);
+    metadata_pool_charge(pool, ARRAY_COST);
     GPtrArray *array = g_ptr_array_new();
     g_ptr_array_add(pool->arrays, array);
     return array;
@@ -53,7 +53,7 @@ GPtrArray *pool_array(Pool *pool)
 
 static char *keep(Pool *pool, const char *text, size_t length)
 {
-    pool_charge(pool, length + 1);
+    metadata_pool_charge(pool, length + 1);
     return g_string_chunk_insert_len(pool->texts, text, (gssize)length);
 }
 
@@ -72,7 +72,7 @@ static gunichar read_irregular(Span *bytes)
     return TEXT_SUBSTITUTE_SURROGATES + ((second & 0x1F) << 6 | (third & 0x3F));
 }
 
-char *pool_text(Pool *pool, Span bytes)
+char *metadata_pool_text(Pool *pool, Span bytes)
 {
     if (bytes.broken)
         return NULL;
@@ -91,7 +91,7 @@ char *pool_text(Pool *pool, Span bytes)
     return keep(pool, text->str, text->len);
 }
 
-char *pool_join(Pool *pool, const char *first, const char *between, const char *last)
+char *metadata_pool_join(Pool *pool, const char *first, const char *between, const char *last)
 {
     if (first == NULL || last == NULL || pool->allowance == 0)
         return NULL;

@@ -16,20 +16,21 @@ typedef struct {
     uint64_t allowance;
 } Pool;
 
-void pool_init(Pool *pool, size_t metadata_size);
-void pool_clear(Pool *pool);
+void metadata_pool_init(Pool *pool, size_t metadata_size);
+void metadata_pool_clear(Pool *pool);
 
 /* False once the allowance is spent. */
-bool pool_charge(Pool *pool, uint64_t bytes);
+bool metadata_pool_charge(Pool *pool, uint64_t bytes);
 
 /* Zeroed. */
-void *pool_alloc(Pool *pool, size_t size);
-#define pool_new(pool, Type, count) ((Type *)pool_alloc(pool, sizeof(Type) * (count)))
+void *metadata_pool_alloc(Pool *pool, size_t size);
+#define metadata_pool_new(pool, Type, count)                                                       \
+    ((Type *)metadata_pool_alloc(pool, sizeof(Type) * (count)))
 
-GPtrArray *pool_array(Pool *pool);
+GPtrArray *metadata_pool_array(Pool *pool);
 
 /* Any bytes as text (base/text.h); NULL for a broken span. */
-char *pool_text(Pool *pool, Span bytes);
+char *metadata_pool_text(Pool *pool, Span bytes);
 
 /* Three texts as one; NULL when the first or last is NULL, or the allowance is spent. */
-char *pool_join(Pool *pool, const char *first, const char *between, const char *last);
+char *metadata_pool_join(Pool *pool, const char *first, const char *between, const char *last);

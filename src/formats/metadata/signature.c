@@ -40,7 +40,7 @@ static Element read_element(Span *bytes)
 Element signature_enum_element(Names *names, TypeName type)
 {
     if (type.name == NULL || type.assembly != NULL ||
-        !pool_charge(names->tables->pool, strlen(type.name)))
+        !metadata_pool_charge(names->tables->pool, strlen(type.name)))
         return ELEMENT_I32;
     const Tables *tables = names->tables;
     RowList fields =
@@ -100,7 +100,7 @@ static char *read_matrix_name(Reader *reader)
         return NULL;
     char opening[MAX_RANK + 1] = "[";
     memset(opening + 1, ',', rank - 1);
-    return pool_join(reader->names->tables->pool, item, rank == 1 ? "[*" : opening, "]");
+    return metadata_pool_join(reader->names->tables->pool, item, rank == 1 ? "[*" : opening, "]");
 }
 
 static SignatureType read_type_of(Reader *reader, Element element)
@@ -116,13 +116,13 @@ static SignatureType read_type_of(Reader *reader, Element element)
         return read_type_parameter(reader);
     case ELEMENT_ARRAY: {
         SignatureType item = read_type(reader);
-        return (SignatureType){pool_join(pool, item.name, "", "[]"),
+        return (SignatureType){metadata_pool_join(pool, item.name, "", "[]"),
                                {ELEMENT_ARRAY, item.encoding.element}};
     }
     case ELEMENT_MATRIX:
         return (SignatureType){read_matrix_name(reader)};
     case ELEMENT_POINTER:
-        return (SignatureType){pool_join(pool, read_type(reader).name, "", "*")};
+        return (SignatureType){metadata_pool_join(pool, read_type(reader).name, "", "*")};
     default:
         if (element >= G_N_ELEMENTS(built_in_names))
             return (SignatureType){0};
@@ -135,7 +135,8 @@ static SignatureType read_type_of(Reader *reader, Element element)
 static SignatureType read_type(Reader *reader)
 {
     SignatureType type = {0};
-    if (++reader->depth <= MAX_DEPTH && pool_charge(reader->names->tables->pool, sizeof type))
+    if (++reader->depth <= MAX_DEPTH &&
+        metadata_pool_charge(reader->names->tables->pool, sizeof type))
         type = read_type_of(reader, read_element(&reader->bytes));
     reader->depth--;
     return type.name == NULL || reader->bytes.broken ? (SignatureType){0} : type;

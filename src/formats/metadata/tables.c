@@ -231,16 +231,17 @@ Token tables_read_type_token(const Tables *tables, Span *signature)
 char *tables_text(const Tables *tables, Column column, uint32_t row)
 {
     Span heap = span_from(tables->strings, tables_cell(tables, column, row));
-    if (heap.left == 0 || !pool_charge(tables->pool, 1))
+    if (heap.left == 0 || !metadata_pool_charge(tables->pool, 1))
         return NULL;
-    return pool_text(tables->pool, span_take(&heap, strnlen((const char *)heap.at, heap.left)));
+    return metadata_pool_text(tables->pool,
+                              span_take(&heap, strnlen((const char *)heap.at, heap.left)));
 }
 
 Span tables_blob(const Tables *tables, Column column, uint32_t row)
 {
     Span heap = span_from(tables->blobs, tables_cell(tables, column, row));
     Span blob = span_take(&heap, span_read_packed(&heap));
-    return pool_charge(tables->pool, blob.left) ? blob : SPAN_BROKEN;
+    return metadata_pool_charge(tables->pool, blob.left) ? blob : SPAN_BROKEN;
 }
 
 /* In a "#-" stream a list may run through a table of pointers, which precedes its targets. */
@@ -255,7 +256,8 @@ RowList tables_list(const Tables *tables, Column column, uint32_t row)
     list.end = tables_rows(tables, listed_table(tables, list.table)) + 1;
     if (has_row(tables, table_of(column), row + 1))
         list.end = MIN(list.end, tables_cell(tables, column, row + 1));
-    if (list.next == 0 || list.next > list.end || !pool_charge(tables->pool, list.end - list.next))
+    if (list.next == 0 || list.next > list.end ||
+        !metadata_pool_charge(tables->pool, list.end - list.next))
         list.next = list.end;
     return list;
 }

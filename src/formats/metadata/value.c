@@ -30,7 +30,8 @@ static char *read_text(Reader *reader)
         span_take(&reader->bytes, 1);
         return NULL;
     }
-    return pool_text(reader->pool, span_take(&reader->bytes, span_read_packed(&reader->bytes)));
+    return metadata_pool_text(reader->pool,
+                              span_take(&reader->bytes, span_read_packed(&reader->bytes)));
 }
 
 static Element read_element(Reader *reader)
@@ -77,7 +78,7 @@ static bool read_array(Reader *reader, Element item_element, MetaValue *value)
     if (count > reader->bytes.left)
         return false;
     value->kind = META_ARRAY;
-    value->items = pool_array(reader->pool);
+    value->items = metadata_pool_array(reader->pool);
     while (value->items->len < count) {
         MetaValue *item = read_value(reader, (Encoding){item_element});
         if (item == NULL)
@@ -108,11 +109,11 @@ static bool read_content(Reader *reader, Encoding encoding, MetaValue *value)
 /* NULL when it cannot be read. */
 static MetaValue *read_value(Reader *reader, Encoding encoding)
 {
-    if (reader->depth == MAX_DEPTH || !pool_charge(reader->pool, 1))
+    if (reader->depth == MAX_DEPTH || !metadata_pool_charge(reader->pool, 1))
         return NULL;
     while (encoding.element == ELEMENT_BOXED)
         encoding = read_encoding(reader);
-    MetaValue *value = pool_new(reader->pool, MetaValue, 1);
+    MetaValue *value = metadata_pool_new(reader->pool, MetaValue, 1);
     value->items = reader->pool->empty;
     reader->depth++;
     bool is_read = read_content(reader, encoding, value);
@@ -136,7 +137,7 @@ static MetaValue *read_named_value(Reader *reader)
 GPtrArray *values_read(Names *names, Span blob, const GArray *parameters)
 {
     Reader reader = {names, names->tables->pool, blob};
-    GPtrArray *values = pool_array(reader.pool);
+    GPtrArray *values = metadata_pool_array(reader.pool);
     if (span_read(&reader.bytes, 2) != PROLOG)
         return values;
     for (size_t i = 0; i < parameters->len; i++) {

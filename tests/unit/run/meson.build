@@ -1,1 +1,1 @@
-tests = ['ledger', 'messages', 'timing']
+tests = ['messages', 'result_matcher', 'timing']

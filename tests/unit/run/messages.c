@@ -1,9 +1,9 @@
-/* A host's messages, damaged at random, through the real drivers and the ledger to the verdict. */
+/* A host's messages, damaged at random, through the real drivers and the matcher to the verdict. */
 #include "../formats/sample_tests.h"
 #include "drivers/driver.h"
 #include "model/verdict.h"
-#include "run/checklist.h"
-#include "run/ledger.h"
+#include "run/core/checklist.h"
+#include "run/core/result_matcher.h"
 
 #include <string.h>
 
@@ -28,10 +28,10 @@ typedef struct {
 } Scenario;
 
 typedef struct {
-    Ledger *ledger;
+    ResultMatcher *matcher;
     Checklist *checklist;
     Tally tally;
-} Books;
+} Fixture;
 
 static void deliver(Host *host, int copies, const char *format, ...) G_GNUC_PRINTF(3, 4);
 static void deliver(Host *host, int copies, const char *format, ...)
@@ -119,10 +119,10 @@ static void deliver_results(const Scenario *scenario, Host *host)
 
 static void on_finished(const HostResult *result, void *data)
 {
-    Books *books = data;
-    checklist_tick(books->checklist,
-                   ledger_book(books->ledger, result->test, result->display_name));
-    tally_add(&books->tally, &(TestFinished){.outcome = result->outcome});
+    Fixture *fixture = data;
+    checklist_tick(fixture->checklist,
+                   matcher_book(fixture->matcher, result->test, result->display_name));
+    tally_add(&fixture->tally, &(TestFinished){.outcome = result->outcome});
 }
 
 static void ignore_change(void *data)
@@ -136,29 +136,29 @@ static Verdict play(const Scenario *scenario, Tally *out_tally)
     Catalog *catalog = catalog_new(sample_suite(FRAMEWORK_OTHER), xml_new("RunSettings"), 1, NULL);
     g_autoptr(GHashTable) hashes = g_hash_table_new(NULL, NULL);
     g_autoptr(Checklist) checklist = checklist_new();
-    Books books = {.checklist = checklist};
+    Fixture fixture = {.checklist = checklist};
     Host host = {scenario->protocol == PROTOCOL_VSTEST ? &vstest_driver : &mtp_driver,
                  &(HostSite){.changed = ignore_change},
                  catalog,
                  .frame_hashes = hashes,
                  .listener = &listener,
-                 .data = &books};
+                 .data = &fixture};
     deliver_discovery(scenario, &host);
     g_assert_cmpint(catalog->tests->len, ==, scenario->count);
 
     Unit *unit = &(Unit){.tests = catalog->tests};
     checklist_add(checklist, &(GPtrArray){(void **)&unit, 1});
     GPtrArray *requests = requests_for(catalog, catalog->tests);
-    books.ledger = ledger_new(catalog, requests->pdata[0]);
+    fixture.matcher = matcher_new(catalog->by_id, requests->pdata[0]);
     deliver_results(scenario, &host);
-    g_autoptr(GPtrArray) renamed = ledger_renamed(books.ledger);
+    g_autoptr(GPtrArray) renamed = matcher_renamed(fixture.matcher);
     for (size_t i = 0; i < renamed->len; i++)
         checklist_tick(checklist, renamed->pdata[i]);
 
     g_autofree char *reason = NULL;
-    VerdictInput input = {.results = *out_tally = books.tally,
+    VerdictInput input = {.results = *out_tally = fixture.tally,
                           .unaccounted = (int64_t)checklist_open_count(checklist)};
-    ledger_free(books.ledger);
+    matcher_free(fixture.matcher);
     g_ptr_array_unref(requests);
     catalog_free(catalog);
     return verdict_decide(&input, &reason).verdict;

@@ -1,19 +1,19 @@
-#include "run/advice.h"
-#include "run/stopwatch.h"
-#include "run/waiting.h"
+#include "run/core/batch_timing.h"
+#include "run/result/bottleneck.h"
+#include "run/work/wait_limit.h"
 
 #define MS G_TIME_SPAN_MILLISECOND
 
 static void test_fixture_time_goes_to_its_class(void)
 {
     Overheads overheads = {0};
-    g_autoptr(Stopwatch) stopwatch = stopwatch_new(&overheads);
-    stopwatch_begin_request(stopwatch, 0, 300 * MS, 100 * MS);
-    stopwatch_result(stopwatch, 250 * MS, "Quick", 50 * MS, true);
-    stopwatch_result(stopwatch, 5300 * MS, "Heavy", 50 * MS, true);
-    stopwatch_end_request(stopwatch, 6300 * MS);
+    g_autoptr(BatchTiming) timing = timing_new(&overheads);
+    timing_begin_request(timing, 0, 300 * MS, 100 * MS);
+    timing_result(timing, 250 * MS, "Quick", 50 * MS, true);
+    timing_result(timing, 5300 * MS, "Heavy", 50 * MS, true);
+    timing_end_request(timing, 6300 * MS);
     BatchFinished batch;
-    g_assert_cmpint(stopwatch_read(stopwatch, &batch), ==, 6100 * MS);
+    g_assert_cmpint(timing_read(timing, &batch), ==, 6100 * MS);
     g_assert_cmpint(batch.host_start_usec, ==, 500 * MS);
     g_assert_cmpint(batch.classes[0].usec, ==, 50 * MS);
     g_assert_cmpint(batch.classes[1].usec, ==, 6050 * MS);
@@ -22,13 +22,13 @@ static void test_fixture_time_goes_to_its_class(void)
 static void test_overlapping_tests_share_the_wall_time(void)
 {
     Overheads overheads = {0};
-    g_autoptr(Stopwatch) stopwatch = stopwatch_new(&overheads);
-    stopwatch_begin_request(stopwatch, 0, -1, 100 * MS);
+    g_autoptr(BatchTiming) timing = timing_new(&overheads);
+    timing_begin_request(timing, 0, -1, 100 * MS);
     for (int i = 0; i < 4; i++)
-        stopwatch_result(stopwatch, 1020 * MS, "Wide", 1000 * MS, true);
-    stopwatch_end_request(stopwatch, 1020 * MS);
+        timing_result(timing, 1020 * MS, "Wide", 1000 * MS, true);
+    timing_end_request(timing, 1020 * MS);
     BatchFinished batch;
-    g_assert_cmpint(stopwatch_read(stopwatch, &batch), ==, 1000 * MS);
+    g_assert_cmpint(timing_read(timing, &batch), ==, 1000 * MS);
     g_assert_cmpint(batch.request_usec, ==, 20 * MS);
     g_assert_cmpint(batch.classes[0].tests, ==, 4);
 }
@@ -36,14 +36,15 @@ static void test_overlapping_tests_share_the_wall_time(void)
 /* Each row is a unit, a class and a method that took 4 s, one after another. */
 static char *advise(const char *const rows[][3], size_t count, int width)
 {
-    g_autoptr(Advice) advice = advice_new();
+    g_autoptr(Bottleneck) bottleneck = bottleneck_new();
     for (size_t i = 0; i < count; i++) {
         TestFinished result = {"S", rows[i][0], .class_name = rows[i][1], .method = rows[i][2],
                                .duration_usec = 4000 * MS};
-        advice_on_event(&(Event){EVENT_TEST_FINISHED, (i + 1) * 4000 * MS, .test_finished = result},
-                        advice);
+        bottleneck_on_event(
+            &(Event){EVENT_TEST_FINISHED, (i + 1) * 4000 * MS, .test_finished = result},
+            bottleneck);
     }
-    return advice_text(advice, width, SPLIT_COLLECTION, true);
+    return bottleneck_advice(bottleneck, width, SPLIT_COLLECTION, true);
 }
 
 static void test_advice(void)
@@ -65,7 +66,7 @@ static int64_t minutes_to_wait(const char *ini, int64_t suite_minutes)
 {
     g_autoptr(Config) config = config_new();
     g_assert_true(config_read(config, ini, strlen(ini), "/", NULL));
-    return waiting_limit(config, suite_minutes * G_TIME_SPAN_MINUTE) / G_TIME_SPAN_MINUTE;
+    return wait_limit_of(config, suite_minutes * G_TIME_SPAN_MINUTE) / G_TIME_SPAN_MINUTE;
 }
 
 static void test_a_wait_outlasts_the_longest_test(void)
@@ -82,9 +83,9 @@ static void test_a_wait_outlasts_the_longest_test(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/stopwatch/fixtures", test_fixture_time_goes_to_its_class);
-    g_test_add_func("/stopwatch/overlap", test_overlapping_tests_share_the_wall_time);
-    g_test_add_func("/advice/flags", test_advice);
+    g_test_add_func("/timing/fixtures", test_fixture_time_goes_to_its_class);
+    g_test_add_func("/timing/overlap", test_overlapping_tests_share_the_wall_time);
+    g_test_add_func("/bottleneck/flags", test_advice);
     g_test_add_func("/waiting/outlasts-the-longest-test", test_a_wait_outlasts_the_longest_test);
     return g_test_run();
 }

@@ -1,0 +1,86 @@
+#include "run/batch/batch_listener.h"
+
+#include "drivers/frameworks/framework.h"
+#include "run/plan/discovery_cache.h"
+#include "run/result/events.h"
+#include "run/slot/result_details.h"
+
+static Slot *slot_of(void *place)
+{
+    return ((BatchPlace *)place)->slot;
+}
+
+static GPtrArray *divide(const GPtrArray *tests, void *place)
+{
+    return requests_for(slot_of(place)->work.planned->catalog, tests);
+}
+
+static int64_t time_limit(const Test *test, void *place)
+{
+    const Slot *slot = slot_of(place);
+    return config_timeout_of(slot->info->config, test,
+                             planned_gates(slot->work.planned)->hang_limit_usec);
+}
+
+static void on_started(const char *name, void *place)
+{
+    const Slot *slot = slot_of(place);
+    recorder_emit(slot->recorder,
+                  &(Event){EVENT_TEST_STARTED, .lane = slot->number,
+                           .test_started = {slot->work.planned->suite->label, name}});
+}
+
+static void on_finished(const HostResult *result, const Unit *unit, void *place)
+{
+    Slot *slot = slot_of(place);
+    const PlannedSuite *planned = slot->work.planned;
+    const Test *test = result->test;
+    if (planned->is_quick && !g_hash_table_contains(planned->unit_of, test) &&
+        planned_find(planned, test->class_name, test->method, test->name) == NULL)
+        discovery_cache_remove(slot->pool->plan, planned);
+    slot_emit_result(slot, result, unit);
+}
+
+static void on_left_out(const Test *test, Outcome outcome, const char *reason, void *place)
+{
+    const Slot *slot = slot_of(place);
+    emit_outcome(slot->recorder, slot->number, test, plan_unit_of(slot->pool->plan, test), outcome,
+                 reason);
+}
+
+static void on_excused(const Test *test, void *data)
+{
+    const BatchPlace *place = data;
+    if (place->checklist != NULL)
+        checklist_tick(place->checklist, test);
+}
+
+static void on_failed(const SuiteError *error, void *place)
+{
+    slot_emit_error(slot_of(place), slot_of(place)->work.planned->suite, error);
+}
+
+static void on_notice(NoticeLevel level, const char *code, const char *text, void *place)
+{
+    recorder_notice(slot_of(place)->recorder, level, code, "%s", text);
+}
+
+BatchSpec batch_spec_for(BatchPlace *place, SuiteProgress *progress)
+{
+    static const BatchListener listener = {divide,      time_limit, on_started, on_finished,
+                                           on_left_out, on_excused, on_failed,  on_notice};
+    const PlannedSuite *planned = place->slot->work.planned;
+    const Catalog *catalog = planned->catalog;
+    return (BatchSpec){.lane = place->slot->number,
+                       .by_id = catalog->by_id,
+                       .by_class = catalog->by_class,
+                       .unit_of = planned->unit_of,
+                       .other_shards = planned->other_shards,
+                       .is_quick = planned->is_quick,
+                       .may_drop_tests = catalog->rules->may_drop_tests,
+                       .abandons_explicit = catalog->framework->abandons_explicit,
+                       .starts_before_fixtures = catalog->framework->starts_before_fixtures,
+                       .progress = progress,
+                       .listener = &listener,
+                       .data = place};
+}

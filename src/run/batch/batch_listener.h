@@ -1,0 +1,13 @@
+/* Turns what a batch reports into the run's events. */
+#pragma once
+#include "run/core/batch_spec.h"
+#include "run/core/checklist.h"
+#include "run/slot/slot.h"
+
+typedef struct {
+    Slot *slot;
+    Checklist *checklist; /* may be NULL */
+} BatchPlace;
+
+/* For the work that the slot has begun. `place` must outlive the batch. */
+BatchSpec batch_spec_for(BatchPlace *place, SuiteProgress *progress);

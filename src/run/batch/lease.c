@@ -1,0 +1,292 @@
+#include "run/batch/lease.h"
+
+#include "drivers/stacks.h"
+#include "run/batch/batch_listener.h"
+#include "run/batch/discovery.h"
+#include "run/core/batch.h"
+#include "run/plan/discovery_cache.h"
+#include "run/slot/hosts.h"
+#include "run/slot/result_details.h"
+#include "run/slot/services.h"
+
+struct Lease {
+    Slot *slot;
+    PlannedSuite *planned;
+    Assignment work;
+    BatchPlace place;
+    Batch *batch;
+    Discovery *discovery; /* of a quick suite */
+    Host *host;           /* while it has a request */
+    Stacks *stacks;       /* being taken of that host */
+    char *stacks_text;    /* once they are; may be NULL */
+    int64_t began_at;
+    int64_t awaits_since, service_usec; /* its waits for services; the first is 0 outside one */
+};
+
+static int64_t now_of(const Lease *lease)
+{
+    return run_now(lease->slot->info);
+}
+
+Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
+{
+    PlannedSuite *planned = plan_suite_of(slot->pool->plan, ((Unit *)work.units->pdata[0])->suite);
+    if (planned->is_quick) {
+        g_ptr_array_unref(work.units);
+        work.units = g_ptr_array_ref(planned->units);
+    }
+    const Unit *first = work.units->pdata[0];
+    slot_begin_work(slot, (SlotWork){planned, first->name, first->needs, work.options});
+    details_forget_refusals(slot);
+    Lease *lease = g_new(Lease, 1);
+    *lease = (Lease){slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info)};
+    BatchSpec spec = batch_spec_for(&lease->place, work.progress);
+    lease->batch = batch_new(&spec, work.units, resident_bytes);
+
+    g_autofree const char **names = g_new0(const char *, work.units->len + 1);
+    int threads = work.options.threads != 0 ? work.options.threads : planned->catalog->threads;
+    BatchStarted started = {planned->suite->label, names, 0, threads, planned->is_quick};
+    for (size_t i = 0; i < work.units->len; i++) {
+        names[i] = ((Unit *)work.units->pdata[i])->name;
+        started.tests += ((Unit *)work.units->pdata[i])->tests->len;
+    }
+    recorder_emit(slot->recorder,
+                  &(Event){EVENT_BATCH_STARTED, .lane = slot->number, .batch_started = started});
+    return lease;
+}
+
+static void on_started(const Test *test, const char *display_name, void *lease)
+{
+    batch_on_started(((Lease *)lease)->batch, test, display_name, now_of(lease));
+}
+
+static void on_finished(const HostResult *result, void *lease)
+{
+    batch_on_result(((Lease *)lease)->batch, result, now_of(lease));
+}
+
+static void on_logged(const char *text, bool is_error, void *lease)
+{
+    batch_on_log(((Lease *)lease)->batch, text, is_error);
+}
+
+/* These three return whether the batch may have moved on. */
+static bool discover(Lease *lease)
+{
+    if (lease->discovery == NULL) {
+        discovery_cache_remove(lease->slot->pool->plan, lease->planned);
+        lease->discovery = discovery_new(lease->slot, lease->planned);
+    }
+    if (!discovery_advance(lease->discovery))
+        return false;
+    g_clear_pointer(&lease->discovery, discovery_free);
+    batch_on_discovered(lease->batch);
+    return true;
+}
+
+static ServicesState await_services(Lease *lease, HostMode mode)
+{
+    Slot *slot = lease->slot;
+    int64_t now = now_of(lease);
+    g_auto(ServiceFault) fault = {0};
+    ServicesState state = services_advance(slot, &fault);
+    if (lease->awaits_since != 0)
+        lease->service_usec += now - lease->awaits_since;
+    lease->awaits_since = state == SERVICES_PENDING && slot->work.needs.services != 0 ? now : 0;
+    /* The host starts meanwhile; it touches no service before its request. */
+    if (state == SERVICES_PENDING &&
+        (slot->current.host == NULL || host_state(slot->current.host) > HOST_IDLE))
+        hosts_prepare(slot, lease->planned, mode);
+    SuiteError error = service_fault_error(&fault);
+    if (state == SERVICES_FAILED || state == SERVICES_ENDED)
+        batch_on_service_failed(lease->batch, &error, state == SERVICES_ENDED);
+    return state;
+}
+
+/* 0 where the batch keeps to no order. */
+static int64_t position_of(const Lease *lease, const Test *test)
+{
+    const Unit *unit = g_hash_table_lookup(lease->planned->unit_of, test);
+    return ((Unit *)lease->work.units->pdata[0])->position > 0 ? unit->position : 0;
+}
+
+static bool send_request(Lease *lease)
+{
+    static const HostListener listener = {on_started, on_finished, on_logged};
+    Slot *slot = lease->slot;
+    const Request *request = batch_request(lease->batch);
+    /* What a host's tests have left behind may meet only those that come next in the order. */
+    int64_t position = position_of(lease, request->tests->pdata[0]),
+            step = position - slot->position;
+    if (position > 0 && step != 0 && step != 1 && slot->current.requests > 0 &&
+        slot->info->settings->hosts != HOSTS_REUSE)
+        host_stop(slot->current.host);
+    ServicesState state = await_services(lease, request->mode);
+    if (state != SERVICES_READY)
+        return state != SERVICES_PENDING;
+    g_autoptr(GError) error = NULL;
+    lease->host = hosts_acquire(slot, lease->planned, request->mode, false, &error);
+    if (error != NULL)
+        batch_on_host_failed(lease->batch, error->message);
+    if (lease->host == NULL)
+        return error != NULL;
+    batch_on_sent(lease->batch, slot->current.requests > 0 ? -1 : slot->current.start_usec,
+                  host_message_delay_usec(lease->host), now_of(lease));
+    hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
+    host_run(lease->host, request, &listener, lease);
+    return false;
+}
+
+static void leave_host(Lease *lease)
+{
+    lease->host = NULL;
+    g_clear_pointer(&lease->stacks_text, g_free);
+    details_forget_screen(lease->slot);
+}
+
+static void take_stacks(Lease *lease)
+{
+    if (lease->stacks != NULL)
+        lease->stacks_text = stacks_finish(g_steal_pointer(&lease->stacks));
+}
+
+static void lose_host(Lease *lease)
+{
+    Host *host = lease->host;
+    host_detach(host);
+    hosts_take_over_loss(lease->slot);
+    take_stacks(lease);
+    g_autofree char *death = host_describe_death(host), *output = host_output(host);
+    HostLoss lost = {death, output, lease->stacks_text,
+                     host_died_at(host) - lease->slot->info->started};
+    batch_on_host_lost(lease->batch, &lost, now_of(lease));
+    leave_host(lease);
+}
+
+/* A suite that gets a new host for each request starts the next while this one works. */
+static void prepare_next_host(const Lease *lease, bool has_more)
+{
+    Slot *slot = lease->slot;
+    const Request *later = batch_later_request(lease->batch);
+    bool ends_soon = slot->work.needs.singly ||
+                     (planned_needs_fresh_hosts(lease->planned, slot->info->settings) &&
+                      batch_has_result(lease->batch));
+    if (ends_soon && (later != NULL || has_more))
+        hosts_prepare(slot, lease->planned,
+                      (later != NULL ? later : batch_request(lease->batch))->mode);
+}
+
+static bool watch_host(Lease *lease, bool is_hung, bool has_more)
+{
+    Host *host = lease->host;
+    int64_t now = now_of(lease);
+    if (lease->work.progress->stop_reason != NULL) {
+        lease_abandon(lease, lease->work.progress->stop_reason);
+        host_stop(host);
+    } else if (!is_hung && host_has_answered(host)) {
+        host_detach(host);
+        batch_on_answered(lease->batch, now);
+        hosts_release(lease->slot);
+        leave_host(lease);
+    } else if (host_state(host) == HOST_EXITED) {
+        lose_host(lease);
+    } else if (lease->stacks != NULL && stacks_are_ready(lease->stacks)) {
+        take_stacks(lease);
+        host_terminate(host);
+    } else if (is_hung || host_state(host) != HOST_BUSY || host_died_at(host) != 0) {
+        return false;
+    } else if (batch_is_overdue(lease->batch, now)) {
+        host_detach(host);
+        batch_on_hang(lease->batch, now);
+        details_hold_screen(lease->slot);
+        lease->stacks = stacks_request(lease->slot->lane, host);
+    } else {
+        details_watch_screen(lease->slot);
+        prepare_next_host(lease, has_more);
+    }
+    return lease->host == NULL;
+}
+
+static void survive_service(Lease *lease, const ServiceFault *fault)
+{
+    bool is_needed = (lease->slot->work.needs.services & needs_bit(fault->index)) != 0;
+    bool ends_host = is_needed && lease->host != NULL && batch_next(lease->batch) == BATCH_RUNNING;
+    if (ends_host)
+        host_detach(lease->host);
+    SuiteError error = service_fault_error(fault);
+    batch_on_service_died(lease->batch, &error, is_needed, now_of(lease));
+    if (!ends_host)
+        return;
+    hosts_take_over_loss(lease->slot);
+    host_terminate(lease->host);
+    leave_host(lease);
+}
+
+bool lease_advance(Lease *lease, bool has_more)
+{
+    for (bool has_moved = true; has_moved && lease->slot->recorder->stop->cause == STOP_NONE;) {
+        g_auto(ServiceFault) fault = {0};
+        if (services_take_death(lease->slot, &fault)) {
+            survive_service(lease, &fault);
+            continue;
+        }
+        BatchState state = batch_next(lease->batch);
+        if (state == BATCH_OVER) {
+            g_clear_pointer(&lease->discovery, discovery_free);
+            return services_release(lease->slot);
+        }
+        has_moved = state == BATCH_NEEDS_DISCOVERY ? discover(lease)
+                    : state == BATCH_NEEDS_HOST    ? send_request(lease)
+                                                : watch_host(lease, state == BATCH_HUNG, has_more);
+    }
+    return false;
+}
+
+bool lease_add_usage(Lease *lease, Usage used)
+{
+    batch_add_usage(lease->batch, used.cpu_usec, used.resident_bytes);
+    int earlier_requests = lease->slot->current.requests - (lease->host != NULL);
+    return !batch_is_testing(lease->batch) && (lease->awaits_since != 0 || earlier_requests < 1);
+}
+
+void lease_abandon(Lease *lease, const char *reason)
+{
+    Host *host = lease->host;
+    g_clear_pointer(&lease->discovery, discovery_free);
+    if (host != NULL) {
+        host_detach(host);
+        hosts_take_over_loss(lease->slot);
+        if (batch_next(lease->batch) == BATCH_HUNG ||
+            (host_state(host) == HOST_EXITED && !host_has_answered(host)))
+            lose_host(lease);
+    }
+    batch_stop(lease->batch, reason, host != NULL && host_has_answered(host));
+    leave_host(lease);
+}
+
+BatchOutcome lease_outcome(const Lease *lease)
+{
+    const Suite *suite = lease->planned->suite;
+    BatchOutcome outcome = {lease->work.units, {suite->label},  UNKNOWN_USEC,
+                            UNKNOWN_USEC,      lease->began_at, lease->service_usec};
+    BatchTiming *timing = batch_timing(lease->batch);
+    if (timing == NULL)
+        return outcome;
+    outcome.test_usec = timing_read(timing, &outcome.times);
+    /* Commands have no fixtures, so only those that were sampled have anything to add. */
+    if (suite->protocol == PROTOCOL_COMMAND)
+        timing_keep_sampled(timing, &outcome.times);
+    int64_t cost = planned_needs_fresh_hosts(lease->planned, lease->slot->info->settings)
+                       ? outcome.times.host_start_usec
+                       : outcome.times.request_usec;
+    outcome.request_usec = cost > 0 ? cost : UNKNOWN_USEC;
+    return outcome;
+}
+
+void lease_free(Lease *lease)
+{
+    slot_end_work(lease->slot);
+    batch_free(lease->batch);
+    g_ptr_array_unref(lease->work.units);
+    g_free(lease);
+}

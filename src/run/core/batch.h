@@ -1,0 +1,64 @@
+/* One batch, from its first request until each of its tests is accounted for. It starts nothing and
+ * reads no clock: the caller does what batch_next says, and tells it what came of that. */
+#pragma once
+#include "model/request.h"
+#include "run/core/batch_spec.h"
+
+typedef struct Batch Batch;
+
+typedef enum {
+    BATCH_NEEDS_DISCOVERY,
+    BATCH_NEEDS_HOST, /* and the services, for batch_request */
+    BATCH_RUNNING,
+    BATCH_HUNG, /* its host is to be ended */
+    BATCH_OVER,
+} BatchState;
+
+/* Borrows the Units. Units with positions are in the order of those. */
+Batch *batch_new(const BatchSpec *spec, const GPtrArray *units, int64_t resident_bytes);
+
+/* Only once it is over. */
+void batch_free(Batch *batch);
+
+/* Settles all that needs no host, and says what it waits for then. */
+BatchState batch_next(Batch *batch);
+
+/* The request that it waits on, and the one after that. Either may be NULL. */
+const Request *batch_request(const Batch *batch);
+const Request *batch_later_request(const Batch *batch);
+
+/* Whether the host has told of a test of this request, and whether of a result. */
+bool batch_is_testing(const Batch *batch);
+bool batch_has_result(const Batch *batch);
+
+/* For BATCH_NEEDS_DISCOVERY: each test's is_unconfirmed is now right. */
+void batch_on_discovered(Batch *batch);
+
+/* For BATCH_NEEDS_HOST. `host_usec` is as for timing_begin_request. */
+void batch_on_sent(Batch *batch, int64_t host_usec, int64_t message_delay_usec, int64_t now);
+void batch_on_host_failed(Batch *batch, const char *message);
+/* With `is_final`, that service will not be tried again. */
+void batch_on_service_failed(Batch *batch, const SuiteError *fault, bool is_final);
+
+/* For BATCH_RUNNING. */
+void batch_on_started(Batch *batch, const Test *test, const char *display_name, int64_t now);
+void batch_on_result(Batch *batch, const HostResult *result, int64_t now);
+void batch_on_log(Batch *batch, const char *text, bool is_error);
+bool batch_is_overdue(Batch *batch, int64_t now);
+
+/* The same, once all that the host has said is passed on. The last is for BATCH_HUNG too. */
+void batch_on_answered(Batch *batch, int64_t now);
+void batch_on_hang(Batch *batch, int64_t now);
+void batch_on_host_lost(Batch *batch, const HostLoss *loss, int64_t now);
+
+/* At any time. One that it needs ends a request in BATCH_RUNNING, whose host has to go. */
+void batch_on_service_died(Batch *batch, const SuiteError *fault, bool is_needed, int64_t now);
+
+/* In any state but BATCH_HUNG: the tests that have no result do not run, for that reason. */
+void batch_stop(Batch *batch, const char *reason, bool has_host_answered);
+
+/* The CPU time that its lane has used since the last call, and the memory that it holds now. */
+void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes);
+
+/* NULL when its times say nothing about its classes. */
+BatchTiming *batch_timing(const Batch *batch);

@@ -1,0 +1,53 @@
+#include "run/monitor/monitors.h"
+
+static void on_host_changed(const PlannedSuite *planned, void *monitors)
+{
+    binaries_check(&((Monitors *)monitors)->binaries, planned);
+}
+
+static bool take_coverage(Slot *slot, void *monitors)
+{
+    return coverage_monitor_take(&((Monitors *)monitors)->coverage, slot);
+}
+
+static void on_dial(const Slot *slot, const char *server, void *monitors)
+{
+    servers_on_dial(&((Monitors *)monitors)->servers, slot, server);
+}
+
+static void add_hints(const Slot *slot, GString *message, void *monitors)
+{
+    servers_add_hints(&((Monitors *)monitors)->servers, slot, message);
+}
+
+SlotListener monitors_listener(Monitors *monitors)
+{
+    return (SlotListener){on_host_changed, take_coverage, on_dial, add_hints, monitors};
+}
+
+void monitors_start(Monitors *monitors, const SlotPool *pool)
+{
+    *monitors = (Monitors){usage_monitor_make(pool),
+                           {&monitors->usage},
+                           binaries_watch(pool->plan),
+                           servers_watch(pool->plan),
+                           coverage_monitor_make(pool->plan)};
+}
+
+void monitors_finish(Monitors *monitors, bool has_run_tests)
+{
+    if (monitors->usage.pool != NULL)
+        binaries_finish(&monitors->binaries);
+    if (has_run_tests)
+        coverage_monitor_finish(&monitors->coverage);
+}
+
+void monitors_clear(Monitors *monitors)
+{
+    if (monitors->usage.pool == NULL)
+        return;
+    usage_monitor_clear(&monitors->usage);
+    binaries_clear(&monitors->binaries);
+    servers_clear(&monitors->servers);
+    coverage_monitor_clear(&monitors->coverage);
+}

@@ -1,0 +1,24 @@
+/* All that watches a run's slots. */
+#pragma once
+#include "run/monitor/binaries.h"
+#include "run/monitor/budget.h"
+#include "run/monitor/coverage.h"
+#include "run/monitor/servers.h"
+
+/* All zero until it is started. */
+typedef struct {
+    UsageMonitor usage;
+    BudgetMonitor budget;
+    BinaryMonitor binaries;
+    ServerMonitor servers;
+    CoverageMonitor coverage;
+} Monitors;
+
+SlotListener monitors_listener(Monitors *monitors);
+
+/* Once the plan fits the pool, and before any process starts in a lane. */
+void monitors_start(Monitors *monitors, const SlotPool *pool);
+
+/* Both do nothing unless it was started. */
+void monitors_finish(Monitors *monitors, bool has_run_tests);
+void monitors_clear(Monitors *monitors);

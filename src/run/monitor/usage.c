@@ -1,0 +1,81 @@
+#include "run/monitor/usage.h"
+
+#include "lane/limits.h"
+
+#define REST_PER_WORK 50
+/* Events thin out as the run goes on: an hour has about 1,000. */
+#define LEAST_EVENT_GAP_USEC (250 * G_TIME_SPAN_MILLISECOND)
+#define AGE_PER_EVENT_GAP 200
+/* Signs that the machine is running out of memory, whatever the budget says. */
+#define LEAST_FREE_BYTES (INT64_C(256) << 20)
+#define MOST_STALL_PERCENT 10
+
+UsageMonitor usage_monitor_make(const SlotPool *pool)
+{
+    /* The first sample then has all that the lanes did since they were opened. */
+    LoadSample load = load_sample();
+    return (UsageMonitor){pool, usage_table_new(), load, load,
+                          .told_at = run_now(pool->plan->info)};
+}
+
+void usage_monitor_clear(UsageMonitor *monitor)
+{
+    g_clear_pointer(&monitor->table, usage_table_free);
+}
+
+static Usage sample_lane(UsageMonitor *monitor, const Slot *slot)
+{
+    Usage *usage = &monitor->lanes[slot->number - 1], before = *usage;
+    *usage = slot->lane != NULL ? usage_table_get(monitor->table, lane_keeper_pid(slot->lane))
+                                : (Usage){0};
+    return (Usage){MAX(usage->cpu_usec - before.cpu_usec, 0), usage->resident_bytes};
+}
+
+static void tell(UsageMonitor *monitor, Usage all)
+{
+    const Plan *plan = monitor->pool->plan;
+    int64_t now = run_now(plan->info), gap = now - monitor->told_at;
+    monitor->untold_cpu_usec += all.cpu_usec;
+    monitor->untold_bytes = MAX(monitor->untold_bytes, all.resident_bytes);
+    if (gap < MAX(LEAST_EVENT_GAP_USEC, now / AGE_PER_EVENT_GAP))
+        return;
+    UsageSampled sample = {100 * monitor->untold_cpu_usec / gap, monitor->untold_bytes};
+    recorder_emit(plan->recorder, &(Event){EVENT_USAGE_SAMPLED, .usage_sampled = sample});
+    monitor->told_at = now;
+    monitor->untold_cpu_usec = monitor->untold_bytes = 0;
+}
+
+void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watches_memory,
+                        UsageTaker take, void *data)
+{
+    const Plan *plan = monitor->pool->plan;
+    int64_t started = run_now(plan->info);
+    if (started < monitor->next_at)
+        return;
+    LoadSample before = monitor->last, now = monitor->last = load_sample();
+    int64_t usec = MAX(now.at - before.at, 1);
+    usage_table_read(monitor->table);
+    Usage all = {0};
+    for (int i = 0; i < (int)monitor->pool->slots->len; i++) {
+        const Slot *slot = pool_slot(monitor->pool, i);
+        Usage used = sample_lane(monitor, slot);
+        LaneLoad load = {take(slot, used, data), (int)(100 * used.cpu_usec / usec),
+                         used.resident_bytes};
+        if (i < plan->width)
+            admission_observe(admission, i, load, usec);
+        all = (Usage){all.cpu_usec + used.cpu_usec, all.resident_bytes + used.resident_bytes};
+    }
+    int64_t busy = now.busy_usec - before.busy_usec - (now.nice_usec - before.nice_usec);
+    int64_t outside =
+        100 * (busy - all.cpu_usec) / usec - INT64_C(100) * MAX(now.cpus - plan->info->cores, 0);
+    bool lacks_memory = watches_memory && (memory_stall_percent() >= MOST_STALL_PERCENT ||
+                                           memory_usable() < LEAST_FREE_BYTES);
+    admission_observe_machine(admission, (int)MAX(outside, 0), lacks_memory, usec);
+    tell(monitor, all);
+    monitor->next_at = started + (run_now(plan->info) - started) * REST_PER_WORK;
+}
+
+void usage_monitor_forget(UsageMonitor *monitor, const Slot *slot)
+{
+    monitor->lanes[slot->number - 1].resident_bytes = 0;
+}

@@ -1,0 +1,35 @@
+/* Follows the CPU time and the memory of each lane, and what other programs leave. */
+#pragma once
+#include "lane/load.h"
+#include "lane/usage.h"
+#include "run/slot/slot.h"
+#include "schedule/admission.h"
+
+typedef struct {
+    const SlotPool *pool;
+    UsageTable *table;
+    LoadSample first, last; /* the first is from after the build */
+    Usage lanes[MAX_JOBS];  /* by a slot's index, as it was last sampled */
+    int64_t next_at;
+    int64_t told_at, untold_cpu_usec, untold_bytes;
+} UsageMonitor;
+
+UsageMonitor usage_monitor_make(const SlotPool *pool);
+void usage_monitor_clear(UsageMonitor *monitor);
+
+/* Gets the CPU time that a lane has used since the last sample, and the memory that it holds.
+ * Returns whether the lane is still starting. */
+typedef bool (*UsageTaker)(const Slot *slot, Usage used, void *data);
+
+/* Samples every lane, as often as takes a fiftieth of the time. Tells `take` and the admission,
+ * and now and then emits an event. */
+void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watches_memory,
+                        UsageTaker take, void *data);
+
+/* The lane's processes are gone. */
+void usage_monitor_forget(UsageMonitor *monitor, const Slot *slot);
+
+static inline int64_t usage_resident_bytes(const UsageMonitor *monitor, const Slot *slot)
+{
+    return slot->number <= MAX_JOBS ? monitor->lanes[slot->number - 1].resident_bytes : 0;
+}

@@ -1,0 +1,150 @@
+#include "run/plan/needs.h"
+
+#include "lane/net/reservations.h"
+#include "services/preset.h"
+
+#define MAX_DISPLAYS 4
+
+static bool selects_any(const Filter *filter, const GPtrArray *tests)
+{
+    for (size_t i = 0; filter != NULL && i < tests->len; i++)
+        if (filter_matches(filter, tests->pdata[i]))
+            return true;
+    return filter == NULL;
+}
+
+static NetworkMode network_of(const Plan *plan, const Unit *unit)
+{
+    const Config *config = plan->info->config;
+    for (size_t i = 0; i < config->networks->len; i++) {
+        const Rule *rule = config->networks->pdata[i];
+        if (selects_any(rule->filter, unit->tests))
+            return rule->network;
+    }
+    return plan_suite_of(plan, unit->suite)->network;
+}
+
+static Needs needs_of(const Plan *plan, const Unit *unit)
+{
+    const Config *config = plan->info->config;
+    Needs needs = {.network = plan->isolation.is_on ? network_of(plan, unit)
+                                                    : (NetworkMode)plan->info->settings->network};
+    /* Whoever sets -j for the rest of a run has not said that these can share ports. */
+    if (needs.network == NETWORK_HOST && !plan->isolation.shares_network)
+        needs.resources |= needs_bit(RESOURCE_HOST_NETWORK);
+    for (unsigned i = 0; i < config->resources->len; i++)
+        if (selects_any(((Rule *)config->resources->pdata[i])->filter, unit->tests))
+            needs.resources |= needs_bit(i);
+    for (unsigned i = 0; i < config->services->len; i++) {
+        const ServiceConfig *service = config->services->pdata[i];
+        if (!selects_any(service->filter, unit->tests))
+            continue;
+        needs.services |= needs_bit(i);
+        needs.singly |= service->is_per_unit || service->resets;
+        if (service->preset == PRESET_DISPLAY && plan->is_auto)
+            needs.resources |= needs_bit(RESOURCE_DISPLAYS);
+        if (plan->isolation.shares_network && service_has_fixed_port(service))
+            needs.resources |= needs_bit(RESOURCE_FIXED_PORT + i);
+    }
+    return needs;
+}
+
+bool needs_are_exclusive(const Config *config, uint64_t resources)
+{
+    const GPtrArray *rules = config->resources;
+    for (unsigned i = 0; i < rules->len; i++)
+        if ((resources & needs_bit(i)) != 0 && ((Rule *)rules->pdata[i])->is_exclusive)
+            return true;
+    return false;
+}
+
+bool needs_check_ports(const Config *config, GError **error)
+{
+    const GPtrArray *services = config->services;
+    for (size_t i = 0; i < services->len; i++) {
+        const ServiceConfig *service = services->pdata[i];
+        if (service->port != 0 && port_is_taken(service->port))
+            return fail(error, EXIT_SETUP,
+                        "port %d of [service %s] is in use on this machine, and tests that share "
+                        "the machine's network could reach that server instead. Stop it, or give "
+                        "the lanes their own network (`lanes doctor`)",
+                        service->port, service->name);
+    }
+    return true;
+}
+
+/* With named targets, a filter may well be meant for the others. */
+static void mention_if_idle(const Plan *plan, const char *kind, const char *name,
+                            const Filter *filter)
+{
+    bool is_used = plan->info->request->targets[0] != NULL;
+    for (size_t i = 0; !is_used && i < plan->suites->len; i++)
+        is_used = selects_any(filter, plan_suite(plan, i)->catalog->tests);
+    if (!is_used)
+        recorder_warn(plan->recorder, "section-unmatched", "the filter of [%s %s] matches no test",
+                      kind, name);
+}
+
+void needs_mention_idle(const Plan *plan, const char *kind, const GPtrArray *rules)
+{
+    for (size_t i = 0; i < rules->len; i++)
+        mention_if_idle(plan, kind, ((Rule *)rules->pdata[i])->name,
+                        ((Rule *)rules->pdata[i])->filter);
+}
+
+static bool check_service(Plan *plan, unsigned index, const Needs *all, GError **error)
+{
+    const ServiceConfig *service = plan->info->config->services->pdata[index];
+    mention_if_idle(plan, "service", service->name, service->filter);
+    if ((all->services & needs_bit(index)) == 0)
+        return true;
+    if (service->preset == PRESET_DISPLAY && plan->info->settings->jobs == JOBS_AUTO &&
+        plan->info->request->replay == NULL && !plan->is_auto)
+        plan_narrow(plan, needs_limit(plan->info, RESOURCE_DISPLAYS));
+    if ((all->resources & needs_bit(RESOURCE_FIXED_PORT + index)) != 0 && plan->width > 1)
+        recorder_warn(
+            plan->recorder, "fixed-port",
+            "[service %s] has one port on the machine's network, so one lane at a time uses "
+            "it. With {port} in its command, each lane would get another.",
+            service->name);
+    return !run_executes_tests(plan->info) || preset_check_programs(service, error);
+}
+
+bool needs_assign(Plan *plan, GError **error)
+{
+    const Config *config = plan->info->config;
+    Needs all = {0};
+    for (size_t s = 0; s < plan->suites->len; s++) {
+        const PlannedSuite *planned = plan_suite(plan, s);
+        g_autoptr(GPtrArray) units = g_ptr_array_new();
+        g_ptr_array_extend(units, planned->units, NULL, NULL);
+        if (planned->is_quick)
+            g_ptr_array_extend(units, planned->whole, NULL, NULL);
+        for (size_t i = 0; i < units->len; i++) {
+            Unit *unit = units->pdata[i];
+            unit->needs = needs_of(plan, unit);
+            bool is_exclusive = needs_are_exclusive(config, unit->needs.resources);
+            unit->alone |= is_exclusive;
+            unit->needs.singly |= is_exclusive;
+            all.services |= unit->needs.services;
+            all.resources |= unit->needs.resources;
+        }
+    }
+    needs_mention_idle(plan, "timeout", config->timeouts);
+    needs_mention_idle(plan, "resource", config->resources);
+    needs_mention_idle(plan, "network", config->networks);
+    for (unsigned i = 0; i < config->services->len; i++)
+        if (!check_service(plan, i, &all, error))
+            return false;
+    return (all.resources & needs_bit(RESOURCE_HOST_NETWORK)) == 0 ||
+           needs_check_ports(config, error);
+}
+
+int needs_limit(const RunInfo *info, unsigned resource)
+{
+    /* Software rendering starves on a small machine. */
+    if (resource == RESOURCE_DISPLAYS)
+        return CLAMP(info->cores / 2, 1, MAX_DISPLAYS);
+    const GPtrArray *rules = info->config->resources;
+    return resource < rules->len ? ((Rule *)rules->pdata[resource])->limit : 1;
+}

@@ -1,0 +1,89 @@
+#include "run/plan/plan.h"
+
+Plan plan_make(Recorder *recorder, const Build *build, const Rerun *rerun)
+{
+    const RunInfo *info = recorder->info;
+    int jobs = info->settings->jobs != JOBS_AUTO ? info->settings->jobs : info->cores;
+    return (Plan){info,
+                  recorder,
+                  build,
+                  rerun,
+                  g_ptr_array_new_with_free_func((GDestroyNotify)planned_free),
+                  .width = info->request->replay != NULL ? info->request->replay->lane : jobs};
+}
+
+void plan_clear(Plan *plan)
+{
+    g_ptr_array_unref(plan->suites);
+}
+
+void plan_fit(Plan *plan, Isolation isolation)
+{
+    const RunInfo *info = plan->info;
+    const Settings *settings = info->settings;
+    plan->isolation = isolation;
+    /* A fixed order gives each unit its lane, and lanes that share ports get one a core. */
+    plan->is_auto = settings->jobs == JOBS_AUTO && !isolation.shares_network &&
+                    (info->mode == MODE_LOCAL || info->mode == MODE_QUEUE) &&
+                    info->purpose != PURPOSE_PLAN;
+    plan->split = (Split)settings->split;
+    /* A queue divides as every machine does, so a worker has one lane instead. */
+    if (isolation.keeps_suites_whole && info->mode == MODE_QUEUE)
+        plan->width = 1;
+    else if (isolation.keeps_suites_whole)
+        plan->split = SPLIT_ASSEMBLY;
+    else if (plan->is_auto)
+        plan->width = MIN(info->cores * LANES_PER_CORE, MAX_JOBS);
+    for (size_t i = 0; i < plan->suites->len; i++) {
+        Catalog *catalog = plan_suite(plan, i)->catalog;
+        catalog->threads = settings->threads > 0          ? settings->threads
+                           : isolation.keeps_suites_whole ? THREADS_UNTOUCHED
+                           : settings->jobs == 1          ? 1
+                                                          : catalog->rules->own_threads;
+    }
+}
+
+void plan_narrow(Plan *plan, int width)
+{
+    plan->width = MIN(plan->width, width);
+}
+
+PlannedSuite *plan_suite_of(const Plan *plan, const Suite *suite)
+{
+    for (size_t i = 0; i < plan->suites->len; i++)
+        if (plan_suite(plan, i)->suite == suite)
+            return plan_suite(plan, i);
+    return NULL;
+}
+
+PlannedSuite *plan_suite_labelled(const Plan *plan, const char *label)
+{
+    for (size_t i = 0; i < plan->suites->len; i++)
+        if (g_str_equal(plan_suite(plan, i)->suite->label, label))
+            return plan_suite(plan, i);
+    return NULL;
+}
+
+const Unit *plan_unit_of(const Plan *plan, const Test *test)
+{
+    return g_hash_table_lookup(plan_suite_of(plan, test->suite)->unit_of, test);
+}
+
+bool plan_allows_no_tests(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->suites->len; i++)
+        if (!planned_gates(plan_suite(plan, i))->may_be_empty)
+            return false;
+    return true;
+}
+
+bool plan_repeats_some(const Plan *plan)
+{
+    return plan->rerun != NULL || plan->info->request->replay != NULL;
+}
+
+int plan_minimum(const Plan *plan, const PlannedSuite *planned)
+{
+    const SuiteGates *own = planned_gates(planned);
+    return plan_repeats_some(plan) ? 0 : MAX(own->minimum_tests, own->unrun_source != NULL);
+}

@@ -1,0 +1,63 @@
+#include "run/slot/environment.h"
+
+#include "base/text.h"
+#include "config/placeholders.h"
+
+static bool has_proxy(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++) {
+        g_autofree char *lower = g_ascii_strdown(*name, -1);
+        if (g_strv_contains(KEYS("http_proxy", "https_proxy", "all_proxy"), lower))
+            return true;
+    }
+    return false;
+}
+
+/* A proxy is outside the lane, and would take localhost for the machine. */
+static void add_proxy_exceptions(const Slot *slot, GStrvBuilder *variables)
+{
+    const char *old = g_getenv(g_getenv("no_proxy") != NULL ? "no_proxy" : "NO_PROXY");
+    if (!slot->pool->isolation.is_on || slot->work.needs.network == NETWORK_HOST ||
+        g_strcmp0(old, "*") == 0 || !has_proxy())
+        return;
+    g_autofree char *list =
+        g_strjoin(",", "localhost,127.0.0.1,::1,[::1]", text_is_empty(old) ? NULL : old, NULL);
+    g_autofree char *lower = g_strconcat("no_proxy=", list, NULL);
+    g_autofree char *upper = g_strconcat("NO_PROXY=", list, NULL);
+    g_strv_builder_add_many(variables, lower, upper, NULL);
+}
+
+char **environment_of_slot(const Slot *slot)
+{
+    const Config *config = slot->info->config;
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    add_proxy_exceptions(slot, variables);
+    g_autofree char *temp = g_strconcat("TMPDIR=", g_get_tmp_dir(), NULL);
+    if (slot->work.options.is_outside)
+        g_strv_builder_add(variables, temp);
+    /* A pool that adds threads slowly would run one after another the tests that are to overlap. */
+    g_autofree char *pool =
+        g_strdup_printf("DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
+                        (unsigned)(slot->work.options.threads + slot->info->cores));
+    if (slot->work.options.is_trial && slot->work.options.threads > 1)
+        g_strv_builder_add(variables, pool);
+    for (size_t i = 0; !slot->work.options.is_outside && i < config->services->len; i++)
+        preset_add_removals(config->services->pdata[i], variables);
+    for (size_t i = 0; i < slot->services->len; i++) {
+        const SlotService *entry = slot_service(slot, i);
+        preset_add_variables(entry->config, &entry->placement, variables);
+    }
+    for (char **pair = config->variables; pair != NULL && *pair != NULL; pair++) {
+        g_autofree char *filled =
+            placeholders_expand(*pair, &(Placeholders){slot->number, config->folder});
+        g_strv_builder_add(variables, filled);
+    }
+    g_strv_builder_addv(variables, (const char **)slot->info->request->variables);
+    g_autofree char *lane = g_strdup_printf("LANES_LANE=%d", slot->number);
+    g_autofree char *id = g_strconcat("LANES_RUN=", slot->info->id, NULL);
+    g_autofree char *kept = g_strconcat("LANES_ARTIFACTS=", slot->folder, "/artifacts", NULL);
+    g_autofree char *steps = g_strconcat("LANES_STEPS=", step_pipe_path(slot->steps), NULL);
+    g_strv_builder_add_many(variables, lane, id, kept, steps, NULL);
+    return g_strv_builder_end(variables);
+}

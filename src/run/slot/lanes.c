@@ -1,0 +1,152 @@
+#include "run/slot/lanes.h"
+
+#include "base/files.h"
+#include "base/loop.h"
+#include "lane/net/reservations.h"
+#include "run/slot/environment.h"
+#include "run/slot/hosts.h"
+
+#include <unistd.h>
+
+bool slot_make_folder(Slot *slot, GError **error)
+{
+    if (slot->folder != NULL)
+        return true;
+    g_autofree char *name = g_strdup_printf("lane-%d", slot->number);
+    g_autofree char *folder = slot->recorder->results != NULL
+                                  ? report_folder_subfolder(slot->recorder->results, name, error)
+                                  : g_build_filename(slot->info->temp_folder, name, NULL);
+    g_autofree char *artifacts = folder == NULL ? NULL : g_strconcat(folder, "/artifacts", NULL);
+    if (folder == NULL || !folder_make(artifacts, error))
+        return false;
+    slot->folder = path_resolve(folder);
+    return true;
+}
+
+/* On the machine's network a lane that works alone has the usual ports, so that tests and
+ * `prepare` commands which know no others still work. */
+static int choose_port(const Slot *slot, const ServiceConfig *config, SlotService *entry)
+{
+    if (config->preset == PRESET_DISPLAY)
+        return entry->placement.own_network ? 0 : display_reserve(&entry->reservation_fd);
+    bool takes_turns =
+        slot->work.needs.network == NETWORK_HOST && !slot->pool->isolation.shares_network;
+    bool is_alone =
+        slot->number == 0 || takes_turns || slot->pool->plan->width == 1 ||
+        (slot->pool->isolation.keeps_suites_whole && slot->pool->plan->suites->len == 1);
+    if (entry->placement.own_network || is_alone || config->port == 0 ||
+        service_has_fixed_port(config))
+        return config->port;
+    return port_reserve(&entry->reservation_fd);
+}
+
+static void place_services(Slot *slot)
+{
+    const GPtrArray *services = slot->info->config->services;
+    for (size_t i = 0; !slot->work.options.is_outside && i < services->len; i++) {
+        const ServiceConfig *config = services->pdata[i];
+        SlotService entry = {config, .reservation_fd = -1};
+        entry.placement = (Placement){
+            .lane = slot->number,
+            .own_network = slot->pool->isolation.is_on && slot->work.needs.network != NETWORK_HOST,
+            .folder =
+                g_strdup_printf("%s/service-%s", lane_exchange_folder(slot->lane), config->name)};
+        entry.placement.port = choose_port(slot, config, &entry);
+        g_array_append_val(slot->services, entry);
+    }
+}
+
+static void empty_lane(Slot *slot, bool is_final)
+{
+    hosts_kill(slot, is_final);
+    for (size_t i = 0; i < slot->services->len; i++) {
+        SlotService *entry = slot_service(slot, i);
+        if (entry->service != NULL)
+            service_free(entry->service);
+        fd_close(&entry->reservation_fd);
+        g_free(entry->placement.folder);
+    }
+    g_array_set_size(slot->services, 0);
+    g_clear_pointer(&slot->steps, step_pipe_free);
+    g_clear_pointer(&slot->variables, g_strfreev);
+}
+
+static void free_lane(Slot *slot, bool is_final)
+{
+    empty_lane(slot, is_final);
+    g_autofree char *warning = slot->lane == NULL ? NULL : lane_free(g_steal_pointer(&slot->lane));
+    if (warning != NULL)
+        recorder_warn(slot->recorder, "files-not-kept", "lane %d: %s", slot->number, warning);
+}
+
+void slot_empty_lane(Slot *slot)
+{
+    empty_lane(slot, true);
+    if (slot->lane != NULL)
+        lane_close(slot->lane);
+}
+
+void slot_close_lane(Slot *slot)
+{
+    free_lane(slot, true);
+}
+
+void slot_free(Slot *slot)
+{
+    g_autofree char *artifacts = g_strconcat(slot->folder, "/artifacts", NULL);
+    if (artifacts != NULL)
+        rmdir(artifacts);
+    g_free(slot->folder);
+    screen_forget(&slot->screen);
+    g_array_unref(slot->services);
+    g_free(slot);
+}
+
+static void mention_if_sealed(Slot *slot)
+{
+    if (lane_sealed_by(slot->lane) == NULL || slot->pool->is_sealed)
+        return;
+    slot->pool->is_sealed = true;
+    recorder_warn(slot->recorder, "network-sealed",
+                  "tests cannot reach anything outside their lanes here: %s.\n--network host gives "
+                  "them the machine's network.",
+                  lane_sealed_by(slot->lane));
+}
+
+static void on_dial(const char *server, void *slot)
+{
+    const SlotListener *listener = &((Slot *)slot)->pool->listener;
+    listener->dialed(slot, server, listener->data);
+}
+
+static void on_service_changed(void *unused)
+{
+    loop_wake();
+}
+
+bool slot_open_lane(Slot *slot, GError **error)
+{
+    if (slot_has_usable_lane(slot) || slot->current.host != NULL)
+        return true;
+    free_lane(slot, false);
+    if (!slot_make_folder(slot, error))
+        return false;
+    const SlotPool *pool = slot->pool;
+    const Lock *lock = pool->plan->build->lock;
+    LaneSpec spec = {.isolate = pool->isolation.is_on && !slot->work.options.is_outside,
+                     .network = slot->lane_network = slot->work.needs.network,
+                     .reserved = (const char *const *)pool->reserved,
+                     .kept_folder = slot->folder,
+                     .mounts = pool->mounts,
+                     .held_fd = lock != NULL ? lock_fd(lock) : -1};
+    if ((slot->lane = lane_open(&spec, error)) == NULL)
+        return false;
+    mention_if_sealed(slot);
+    lane_report_connects(slot->lane, on_dial, slot);
+    place_services(slot);
+    slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
+    slot->variables = environment_of_slot(slot);
+    slot->service_site = (ServiceSite){slot->lane, (const char *const *)slot->variables,
+                                       slot->folder, on_service_changed};
+    return true;
+}

@@ -1,0 +1,110 @@
+#include "run/slot/pool.h"
+
+#include "run/plan/needs.h"
+#include "run/slot/lanes.h"
+#include "run/slot/mounts.h"
+
+SlotPool pool_make(const Plan *plan, SlotListener listener)
+{
+    return (SlotPool){plan, listener, .slots = g_ptr_array_new()};
+}
+
+void pool_clear(SlotPool *pool)
+{
+    pool_close(pool);
+    g_ptr_array_unref(pool->slots);
+    g_clear_pointer(&pool->mounts, g_array_unref);
+    g_strfreev(pool->reserved);
+    for (size_t i = 0; i < MAX_SERVICES; i++)
+        g_free(pool->services[i].ended_by);
+}
+
+static void set_isolation(SlotPool *pool, bool is_on)
+{
+    const Settings *settings = pool->plan->info->settings;
+    bool shares_network = !is_on || settings->network == NETWORK_HOST;
+    pool->isolation =
+        (Isolation){is_on, false, shares_network, shares_network && settings->jobs == JOBS_AUTO};
+}
+
+static bool fall_back(SlotPool *pool, Slot *first, const GError *refusal, GError **error)
+{
+    const RunInfo *info = first->info;
+    if (info->settings->isolation == ISOLATION_REQUIRE)
+        return fail(error, EXIT_SETUP,
+                    "isolation is required, but %s. `lanes doctor` says how to allow it; or use "
+                    "--isolation auto",
+                    refusal->message);
+    set_isolation(pool, false);
+    if (!slot_open_lane(first, error))
+        return false;
+    recorder_warn(first->recorder, "isolation-refused",
+                  "lanes are not isolated here: %s.\nThey share ports and files; each has only its "
+                  "own process group and TMPDIR. `lanes doctor` gives the fix.%s",
+                  refusal->message,
+                  pool->isolation.keeps_suites_whole && run_executes_tests(info)
+                      ? "\nSo each suite runs whole, as under dotnet test. -j N splits it anyway."
+                      : "");
+    return true;
+}
+
+static bool open_first(SlotPool *pool, Slot *first, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (!slot_make_folder(first, error))
+        return false;
+    if (!slot_open_lane(first, pool->isolation.is_on ? &refusal : error))
+        return refusal != NULL && fall_back(pool, first, refusal, error);
+    const char *missing = lane_missing_isolation(first->lane);
+    if (missing != NULL && first->info->settings->isolation == ISOLATION_REQUIRE)
+        return fail(error, EXIT_SETUP, "isolation is required, but %s", missing);
+    if (missing != NULL)
+        recorder_warn(first->recorder, "isolation-partial", "%s", missing);
+    pool->isolation.has_private_copies = pool->isolation.is_on && missing == NULL;
+    return true;
+}
+
+bool pool_open(SlotPool *pool, GError **error)
+{
+    const Config *config = pool->plan->info->config;
+    pool->mounts = mounts_of_plan(pool->plan);
+    set_isolation(pool, config->settings.isolation != ISOLATION_OFF);
+    g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();
+    for (size_t i = 0; i < config->services->len; i++) {
+        preset_add_guards(config->services->pdata[i], reserved, pool->mounts);
+        if (pool->preparing == NULL && preset_needs_preparing(config->services->pdata[i]))
+            pool->preparing = slot_new(pool, 0);
+    }
+    pool->reserved = g_strv_builder_end(reserved);
+    pool_extend(pool, pool->plan->width);
+    if (!open_first(pool, pool->preparing != NULL ? pool->preparing : pool_slot(pool, 0), error))
+        return false;
+    if (pool->preparing != NULL)
+        mounts_add(pool->mounts, MOUNT_SHARED, lane_exchange_folder(pool->preparing->lane), NULL);
+    return !pool->isolation.shares_network || needs_check_ports(config, error);
+}
+
+void pool_extend(SlotPool *pool, int count)
+{
+    while ((int)pool->slots->len < count)
+        g_ptr_array_add(pool->slots, slot_new(pool, (int)pool->slots->len + 1));
+}
+
+void pool_renew(SlotPool *pool)
+{
+    for (size_t i = 0; i < pool->slots->len; i++)
+        slot_close_lane(pool_slot(pool, i));
+}
+
+void pool_close(SlotPool *pool)
+{
+    if (pool->preparing != NULL)
+        g_ptr_array_add(pool->slots, g_steal_pointer(&pool->preparing));
+    /* So they end side by side. */
+    for (size_t i = 0; i < pool->slots->len; i++)
+        slot_empty_lane(pool_slot(pool, i));
+    pool_renew(pool);
+    for (size_t i = 0; i < pool->slots->len; i++)
+        slot_free(pool_slot(pool, i));
+    g_ptr_array_set_size(pool->slots, 0);
+}

@@ -1,0 +1,30 @@
+#include "run/slot/slot.h"
+
+Slot *slot_new(SlotPool *pool, int number)
+{
+    const Plan *plan = pool->plan;
+    Slot slot = {pool,
+                 plan->info,
+                 plan->recorder,
+                 number,
+                 .work.needs.network = plan->info->settings->network,
+                 .services = g_array_new(false, false, sizeof(SlotService))};
+    return g_memdup2(&slot, sizeof slot);
+}
+
+void slot_begin_work(Slot *slot, SlotWork work)
+{
+    slot->work = work;
+    slot->is_busy = true;
+}
+
+void slot_end_work(Slot *slot)
+{
+    slot->is_busy = false;
+}
+
+bool slot_has_usable_lane(const Slot *slot)
+{
+    return slot->lane != NULL && lane_is_alive(slot->lane) && !slot->is_dirty &&
+           slot->lane_network == slot->work.needs.network;
+}

@@ -1,0 +1,133 @@
+/* The state of a run's lanes. A slot is one lane's place in the run: it outlasts the lane itself,
+ * its hosts and its services. Each group of members is written only by the file that it names. */
+#pragma once
+#include "drivers/host.h"
+#include "run/plan/plan.h"
+#include "run/slot/step_pipe.h"
+#include "services/screenshot.h"
+#include "services/service.h"
+
+typedef struct Slot Slot;
+
+/* How slots tell the monitors, which are above them. */
+typedef struct {
+    /* A host for the suite is about to start, or has exited. */
+    void (*host_changed)(const PlannedSuite *planned, void *data);
+    /* The slot's host has exited. Returns whether its tool has put the assemblies back. */
+    bool (*take_coverage)(Slot *slot, void *data);
+    void (*dialed)(const Slot *slot, const char *server, void *data);
+    /* May add to the message of a failure in that slot. */
+    void (*add_hints)(const Slot *slot, GString *message, void *data);
+    void *data;
+} SlotListener;
+
+/* How a service has fared in the whole run. */
+typedef struct {
+    bool is_prepared;
+    int failed_starts; /* in a row */
+    char *ended_by;    /* why no more units get it, or NULL */
+} ServiceStatus;
+
+typedef struct {
+    /* pool.c */
+    const Plan *plan;
+    SlotListener listener;
+    Isolation isolation;
+    GArray *mounts;
+    char **reserved; /* as in LaneSpec */
+    GPtrArray *slots;
+    Slot *preparing; /* lane 0; NULL when no service is prepared */
+    /* lanes.c */
+    bool is_sealed; /* lanes were to have a way out, and have none */
+    /* services.c */
+    ServiceStatus services[MAX_SERVICES];
+} SlotPool;
+
+typedef struct {
+    int threads;     /* of its hosts; 0 for their suite's */
+    bool keeps_host; /* whatever the suite's policy is */
+    bool is_outside; /* its lane has no isolation and no service */
+    bool is_trial;
+} SlotOptions;
+
+/* What a slot works on, or did last. */
+typedef struct {
+    const PlannedSuite *planned;
+    const char *unit_name; /* its batch's first */
+    Needs needs;
+    SlotOptions options;
+} SlotWork;
+
+typedef struct {
+    Host *host; /* NULL for none */
+    const PlannedSuite *planned;
+    int threads; /* as its slot had when it started */
+    int64_t started_at;
+    int64_t start_usec; /* how long it took to get ready; 0 until then */
+    bool is_used;       /* it has been given a request */
+    int requests;       /* for tests */
+    bool is_restored;   /* its coverage tool has put the assemblies back */
+    bool is_loss_known; /* whoever made its last request has dealt with its end */
+} SlotHost;
+
+typedef struct {
+    /* lanes.c */
+    const ServiceConfig *config;
+    Placement placement;
+    int reservation_fd; /* keeps its port ours; or -1 */
+    /* services.c */
+    Service *service; /* NULL while it does not run */
+    bool was_ready;
+    bool must_stop; /* before the lane's next request */
+} SlotService;
+
+struct Slot {
+    /* slot.c */
+    SlotPool *pool;
+    const RunInfo *info;
+    Recorder *recorder;
+    int number; /* from 1; 0 for the one that prepares services */
+    SlotWork work;
+    bool is_busy;
+
+    /* lanes.c */
+    char *folder; /* lane-N in the results */
+    Lane *lane;   /* NULL until it is first needed */
+    NetworkMode lane_network;
+    ServiceSite service_site;
+    char **variables;
+    GArray *services; /* of SlotService, in the order of lanes.ini */
+    StepPipe *steps;
+
+    /* hosts.c */
+    HostSite site;
+    SlotHost current, spare;
+    bool has_worked;
+    bool is_dirty;       /* a coverage tool may have left its assemblies rewritten */
+    int hosts, requests; /* that have had tests so far */
+    int64_t position;    /* of the last Unit that it has sent to a host */
+
+    /* result_details.c */
+    ConnectFailures connect_failures;
+    Screen screen; /* since its last result */
+    int64_t screen_seen_at;
+    bool holds_screen; /* as it was when a host was found to hang */
+};
+
+Slot *slot_new(SlotPool *pool, int number);
+
+void slot_begin_work(Slot *slot, SlotWork work);
+void slot_end_work(Slot *slot);
+
+/* Whether its lane is alive, is not dirty and has the network that its work needs. */
+bool slot_has_usable_lane(const Slot *slot);
+
+static inline SlotService *slot_service(const Slot *slot, size_t index)
+{
+    return &g_array_index(slot->services, SlotService, index);
+}
+
+static inline Slot *pool_slot(const SlotPool *pool, size_t index)
+{
+    return pool->slots->pdata[index];
+}

@@ -1,0 +1,84 @@
+#include "run/work/discover.h"
+
+#include "base/text.h"
+#include "run/batch/discovery.h"
+#include "run/plan/coverage.h"
+#include "run/slot/hosts.h"
+#include "run/slot/lanes.h"
+#include "run/slot/services.h"
+
+typedef struct {
+    const SlotPool *pool;
+    GQueue waiting;      /* of PlannedSuite */
+    Discovery **running; /* by a slot's index */
+} Discoveries;
+
+/* Cores that discovery leaves free start the hosts that the run is likely to need after it. */
+static void start_hosts_ahead(Slot *slot, const PlannedSuite *planned)
+{
+    const RunInfo *info = slot->info;
+    const Plan *plan = slot->pool->plan;
+    size_t suites = plan->suites->len;
+    if (info->purpose != PURPOSE_RUN || info->mode == MODE_FIXED || coverage_is_collected(plan))
+        return;
+    int free_cores = info->cores / (int)suites - 1;
+    if (planned_needs_fresh_hosts(planned, info->settings) && free_cores-- > 0)
+        hosts_prepare(slot, planned, HOST_MODE_ROWS);
+    if (plan->split == SPLIT_ASSEMBLY || info->settings->filter != NULL ||
+        info->config->services->len > 0)
+        return;
+    for (size_t i = slot->number - 1 + suites; i < slot->pool->slots->len && free_cores-- > 0;
+         i += suites)
+        if (slot_open_lane(pool_slot(slot->pool, i), NULL))
+            hosts_prepare(pool_slot(slot->pool, i), planned, HOST_MODE_ROWS);
+}
+
+static bool step(void *data)
+{
+    Discoveries *all = data;
+    const Plan *plan = all->pool->plan;
+    bool is_stopped = recorder_must_stop(plan->recorder), is_over = true;
+    /* Discovery is all computation, so more of it than there are cores gains nothing. */
+    for (size_t i = 0; i < MIN(all->pool->slots->len, (size_t)plan->info->cores); i++) {
+        Discovery **own = &all->running[i];
+        if (*own != NULL && (is_stopped || discovery_advance(*own)))
+            g_clear_pointer(own, discovery_free);
+        if (*own == NULL && plan->recorder->stop->cause == STOP_NONE && all->waiting.length > 0) {
+            PlannedSuite *planned = g_queue_pop_head(&all->waiting);
+            *own = discovery_new(pool_slot(all->pool, i), planned);
+            if (discovery_advance(*own))
+                g_clear_pointer(own, discovery_free);
+            else
+                start_hosts_ahead(pool_slot(all->pool, i), planned);
+        }
+        is_over &= *own == NULL;
+    }
+    return is_over;
+}
+
+void discover_suites(Dispatcher *dispatcher)
+{
+    const Plan *plan = dispatcher->plan;
+    g_autofree Discovery **running = g_new0(Discovery *, plan->info->cores);
+    Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running};
+    size_t spared = 0;
+    for (size_t i = 0; i < plan->suites->len; i++) {
+        if (discovery_is_spared(plan, plan_suite(plan, i)))
+            spared += !plan_suite(plan, i)->is_quick;
+        else
+            g_queue_push_tail(&all.waiting, plan_suite(plan, i));
+    }
+    if (spared > 0)
+        recorder_inform(plan->recorder, "suites-spared",
+                        "the filter leaves out %zu unchanged suite%s, so no host starts for %s",
+                        spared, text_plural(spared), spared == 1 ? "it" : "them");
+    /* A service that every unit needs is prepared meanwhile. */
+    const GPtrArray *services = plan->info->config->services;
+    for (unsigned i = 0; run_executes_tests(plan->info) && i < services->len; i++) {
+        const ServiceConfig *service = services->pdata[i];
+        if (service->filter == NULL && preset_check_programs(service, NULL))
+            services_prepare(dispatcher->pool, i);
+    }
+    dispatcher_loop(dispatcher, step, &all);
+    g_queue_clear(&all.waiting);
+}

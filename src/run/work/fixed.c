@@ -1,0 +1,178 @@
+#include "run/work/fixed.h"
+
+#include "run/plan/estimates.h"
+#include "run/slot/hosts.h"
+#include "run/work/announce.h"
+#include "run/work/custom_units.h"
+#include "schedule/shuffle.h"
+
+typedef struct {
+    GPtrArray *units;
+    bool is_replayed, needs_new_host;
+    int threads; /* where it is replayed; 0 for the usual */
+} FixedBatch;
+
+typedef struct {
+    Sink sink; /* says once when a replay's results come in another order */
+    Round *round;
+    GQueue *lanes; /* of FixedBatch, for each lane of the plan */
+    size_t waiting;
+    GPtrArray *own_units;
+    GQueue order; /* in a replay: the names of the results that are to come */
+} Fixed;
+
+static void fixed_batch_free(FixedBatch *batch)
+{
+    g_ptr_array_unref(batch->units);
+    g_free(batch);
+}
+
+static void add_batch(Fixed *fixed, int lane, FixedBatch batch)
+{
+    g_queue_push_tail(&fixed->lanes[lane], g_memdup2(&batch, sizeof batch));
+    fixed->waiting++;
+}
+
+static void add_shuffled(Fixed *fixed, const Plan *plan, int seed)
+{
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    for (size_t i = 0; i < plan->suites->len; i++)
+        g_ptr_array_extend(units, plan_suite(plan, i)->units, NULL, NULL);
+    g_autoptr(GArray) deals = shuffle_deal(units, plan->width, seed);
+    for (size_t i = 0; i < deals->len; i++) {
+        const Deal *deal = &g_array_index(deals, Deal, i);
+        add_batch(fixed, deal->lane, (FixedBatch){g_ptr_array_ref(deal->units)});
+    }
+}
+
+static void add_replayed(Fixed *fixed, const Plan *plan, const Replay *replay)
+{
+    int64_t host = -1;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < replay->requests->len; i++) {
+        const ReplayRequest *request = replay->requests->pdata[i];
+        const PlannedSuite *planned = plan_suite_labelled(plan, request->suite);
+        g_autoptr(GPtrArray) tests = g_ptr_array_new();
+        for (size_t k = 0; planned != NULL && k < request->tests->len; k++) {
+            const Test *test = planned_find_past(planned, request->tests->pdata[k]);
+            if (!g_hash_table_contains(planned->unit_of, test))
+                continue;
+            g_queue_push_tail(&fixed->order, ((PastTest *)request->tests->pdata[k])->name);
+            const GPtrArray *alike = catalog_namesakes(planned->catalog, test->name);
+            if (g_hash_table_add(taken, (Test *)test))
+                g_ptr_array_extend(tests, (GPtrArray *)alike, NULL, NULL);
+        }
+        if (tests->len == 0)
+            continue;
+        Unit *unit = custom_unit_new(plan, tests);
+        unit->needs.singly = plan_unit_of(plan, tests->pdata[0])->needs.singly;
+        FixedBatch batch = {g_ptr_array_new(), true, request->host != host, (int)request->threads};
+        g_ptr_array_add(batch.units, unit);
+        g_ptr_array_add(fixed->own_units, unit);
+        add_batch(fixed, replay->lane - 1, batch);
+        host = request->host;
+    }
+}
+
+static void check_order(Sink *sink, const Delivery *delivery)
+{
+    Fixed *fixed = (Fixed *)sink;
+    const TestFinished *result = &delivery->event->test_finished;
+    const char *expected =
+        delivery->test != NULL && result->request > 0 ? g_queue_pop_head(&fixed->order) : NULL;
+    if (expected != NULL && !g_str_equal(result->name, expected)) {
+        g_queue_clear(&fixed->order);
+        recorder_warn(fixed->round->plan->recorder, "replay-order",
+                      "%s ended where %s had. Inside a request the order is the framework's, and "
+                      "cannot be forced.",
+                      result->name, expected);
+    }
+    sink_pass_on(sink, delivery);
+}
+
+static void offer_to(Fixed *fixed, Slot *slot, GQueue *batches)
+{
+    Round *round = fixed->round;
+    FixedBatch *batch = g_queue_peek_head(batches);
+    if (batch->needs_new_host && !hosts_dismiss(slot))
+        return;
+    round_feed(round, batch->units);
+    GPtrArray *units =
+        scheduler_take(round->scheduler, slot->number - 1, NULL, run_now(slot->info));
+    g_autoptr(GPtrArray) rest = scheduler_drain(round->scheduler);
+    if (units == NULL)
+        return;
+    Assignment work = round_assign(round, units);
+    if (batch->is_replayed)
+        work.options = (SlotOptions){batch->threads, .keeps_host = true};
+    dispatcher_start(round->dispatcher, slot, work);
+    g_ptr_array_unref(batch->units);
+    batch->units = g_ptr_array_ref(rest);
+    if (rest->len == 0) {
+        fixed_batch_free(g_queue_pop_head(batches));
+        fixed->waiting--;
+    }
+}
+
+static void poll(void *fixed)
+{
+    round_poll(((Fixed *)fixed)->round);
+}
+
+static void offer(void *self)
+{
+    Fixed *fixed = self;
+    for (int lane = 0; lane < fixed->round->plan->width; lane++) {
+        Slot *slot = pool_slot(fixed->round->dispatcher->pool, lane);
+        if (round_is_idle(fixed->round, slot) && fixed->lanes[lane].length > 0)
+            offer_to(fixed, slot, &fixed->lanes[lane]);
+    }
+}
+
+static void finish(void *fixed, const Slot *slot, const BatchOutcome *outcome)
+{
+    round_finish(((Fixed *)fixed)->round, slot, outcome);
+}
+
+static void drain(void *self)
+{
+    Fixed *fixed = self;
+    for (int lane = 0; lane < fixed->round->plan->width; lane++)
+        for (FixedBatch *batch; (batch = g_queue_pop_head(&fixed->lanes[lane])) != NULL;
+             fixed_batch_free(batch))
+            round_feed(fixed->round, batch->units);
+    fixed->waiting = 0;
+    g_ptr_array_unref(round_give_up(fixed->round));
+}
+
+static bool has_more(const void *fixed, const Suite *suite)
+{
+    return suite == NULL && ((const Fixed *)fixed)->waiting > 0;
+}
+
+static bool is_over(void *fixed, bool is_at_rest)
+{
+    return round_is_over(((Fixed *)fixed)->round, is_at_rest);
+}
+
+void fixed_run(Round *round, int seed)
+{
+    static const WorkSource source = {poll, offer, finish, drain, has_more, is_over};
+    const Plan *plan = round->plan;
+    g_autofree GQueue *lanes = g_new0(GQueue, plan->width);
+    g_autoptr(GPtrArray) own_units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
+    Fixed fixed = {{check_order}, round, lanes, .own_units = own_units};
+    if (seed != 0)
+        add_shuffled(&fixed, plan, seed);
+    else
+        add_replayed(&fixed, plan, plan->info->request->replay);
+    round_prepare(round, true);
+    round_expect_all(round);
+    for (size_t i = 0; i < plan->suites->len; i++)
+        estimates_keep_memory_only(plan_suite(plan, i));
+    announce_round(round);
+    recorder_push_sink(plan->recorder, &fixed.sink);
+    dispatcher_run(round->dispatcher, &source, &fixed);
+    recorder_pop_sink(plan->recorder);
+    g_queue_clear(&fixed.order);
+}

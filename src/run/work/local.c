@@ -1,0 +1,29 @@
+#include "run/work/local.h"
+
+#include "run/work/announce.h"
+
+static void drain(void *round)
+{
+    g_ptr_array_unref(round_give_up(round));
+}
+
+void local_run(Round *round)
+{
+    static const WorkSource source = {round_poll, round_offer,    round_finish,
+                                      drain,      round_has_more, round_is_over};
+    const Plan *plan = round->plan;
+    round_prepare(round, false);
+    round_expect_all(round);
+    for (size_t i = 0; i < plan->suites->len; i++) {
+        const PlannedSuite *planned = plan_suite(plan, i);
+        SuiteCosts costs = {0};
+        if (plan->recorder->history != NULL)
+            history_suite_costs(plan->recorder->history, planned->history_key,
+                                &costs.host_start_usec, &costs.request_usec);
+        if (planned_needs_fresh_hosts(planned, plan->info->settings))
+            costs.request_usec = costs.host_start_usec;
+        scheduler_add(round->scheduler, planned_scheduled(planned), costs);
+    }
+    announce_round(round);
+    dispatcher_run(round->dispatcher, &source, round);
+}

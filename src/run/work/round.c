@@ -1,0 +1,251 @@
+#include "run/work/round.h"
+
+#include "base/text.h"
+#include "run/plan/estimates.h"
+#include "run/plan/needs.h"
+#include "run/result/events.h"
+#include "run/slot/hosts.h"
+#include "run/work/wait_limit.h"
+
+/* A shorter one is no help in finding where the time went. */
+#define LEAST_UNIT_SPAN_USEC (20 * G_TIME_SPAN_MILLISECOND)
+
+static SuiteProgress *progress_of(const Round *round, const Suite *suite)
+{
+    return g_hash_table_lookup(round->progress, suite);
+}
+
+static Tally *results_of(const Round *round, const Unit *unit)
+{
+    Tally *tally = g_hash_table_lookup(round->unit_results, unit);
+    if (tally == NULL)
+        g_hash_table_insert(round->unit_results, (Unit *)unit, tally = g_new0(Tally, 1));
+    return tally;
+}
+
+static void count_result(Sink *sink, const Delivery *delivery)
+{
+    const Round *round = (Round *)sink;
+    const Test *test = delivery->test;
+    if (delivery->unit != NULL)
+        tally_add(results_of(round, delivery->unit), &delivery->event->test_finished);
+    if (test != NULL)
+        checklist_tick(round->checklist, test);
+    if (test != NULL && delivery->event->test_finished.outcome == OUTCOME_FAILED)
+        progress_count_failure(progress_of(round, test->suite),
+                               planned_gates(plan_suite_of(round->plan, test->suite)));
+    sink_pass_on(sink, delivery);
+}
+
+Round *round_new(Dispatcher *dispatcher)
+{
+    const Plan *plan = dispatcher->plan;
+    Round *round = g_new(Round, 1);
+    *round =
+        (Round){{count_result},
+                dispatcher,
+                plan,
+                .checklist = checklist_new(),
+                .progress = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)progress_free),
+                .unit_results = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    round->selected_at = round->fed_at = round->polled_at = run_now(plan->info);
+    for (size_t i = 0; i < plan->suites->len; i++)
+        g_hash_table_insert(round->progress, plan_suite(plan, i)->suite, progress_new());
+    recorder_push_sink(plan->recorder, &round->sink);
+    return round;
+}
+
+void round_free(Round *round)
+{
+    recorder_pop_sink(round->plan->recorder);
+    scheduler_free(round->scheduler);
+    budget_end_round(&round->dispatcher->monitors->budget);
+    checklist_free(round->checklist);
+    g_hash_table_unref(round->progress);
+    g_hash_table_unref(round->unit_results);
+    g_free(round);
+}
+
+void round_prepare(Round *round, bool is_fed)
+{
+    const Plan *plan = round->plan;
+    Monitors *monitors = round->dispatcher->monitors;
+    round->scheduler =
+        scheduler_new(plan->width, plan->info->settings->jobs == JOBS_AUTO && !is_fed);
+    if (is_fed)
+        scheduler_keep_whole(round->scheduler);
+    for (unsigned i = 0; i < RESOURCE_COUNT; i++)
+        scheduler_limit(round->scheduler, i, needs_limit(plan->info, i));
+    budget_begin_round(&monitors->budget);
+    scheduler_govern(round->scheduler, monitors->budget.admission);
+    servers_begin_round(&monitors->servers, round->scheduler, monitors->budget.admission);
+    for (size_t i = 0; i < plan->suites->len; i++) {
+        estimates_assign(plan, plan_suite(plan, i));
+        budget_review(&monitors->budget, plan_suite(plan, i));
+    }
+}
+
+void round_expect_all(Round *round)
+{
+    for (size_t i = 0; i < round->plan->suites->len; i++)
+        checklist_add(round->checklist, plan_suite(round->plan, i)->units);
+}
+
+void round_feed(Round *round, const GPtrArray *units)
+{
+    scheduler_add(round->scheduler, units, (SuiteCosts){0});
+    round->fed_at = run_now(round->plan->info);
+}
+
+static bool is_worked_on(const SlotPool *pool, const PlannedSuite *planned)
+{
+    for (size_t i = 0; i < pool->slots->len; i++) {
+        const Slot *slot = pool_slot(pool, i);
+        if (slot->is_busy && slot->work.planned == planned && slot->current.planned == planned)
+            return true;
+    }
+    return false;
+}
+
+/* A suite's time passes only while a lane works on it. */
+static void check_time_limit(const Round *round, const PlannedSuite *planned, int64_t usec)
+{
+    const SuiteGates *gates = planned_gates(planned);
+    if (gates->time_source == NULL || !is_worked_on(round->dispatcher->pool, planned) ||
+        !progress_add_time(progress_of(round, planned->suite), gates, usec))
+        return;
+    /* Every test may have its result by now, with a teardown still to end. */
+    g_autofree char *limit = text_duration(gates->time_limit_usec);
+    g_autofree char *message = g_strdup_printf("It was still running after its limit of %s (%s).",
+                                               limit, gates->time_source);
+    emit_error(round->plan->recorder, planned->suite, &(SuiteError){"time limit", message});
+}
+
+void round_poll(void *self)
+{
+    Round *round = self;
+    const Plan *plan = round->plan;
+    int64_t now = run_now(plan->info);
+    wait_limit_check(round->dispatcher->pool, round->scheduler,
+                     now - MAX(round->fed_at, plan->recorder->progress_at));
+    for (size_t i = 0; i < plan->suites->len; i++)
+        check_time_limit(round, plan_suite(plan, i), now - round->polled_at);
+    round->polled_at = now;
+}
+
+bool round_is_idle(const Round *round, const Slot *slot)
+{
+    return !slot->is_busy && !budget_is_releasing(&round->dispatcher->monitors->budget, slot);
+}
+
+Assignment round_assign(const Round *round, GPtrArray *units)
+{
+    const Unit *first = units->pdata[0];
+    /* Limits count lanes, so the tests of one lane must not overlap. */
+    bool must_narrow = needs_have_resource(first->needs) &&
+                       plan_suite_of(round->plan, first->suite)->catalog->threads != 1;
+    return (Assignment){units,
+                        {.threads = must_narrow ? 1 : 0},
+                        progress_of(round, first->suite),
+                        round->checklist};
+}
+
+/* The idle lanes, in the order in which they get work. */
+typedef enum {
+    LANES_THAT_CONTINUE, /* in their suite's order */
+    LANES_WITH_HOSTS,
+    LANES_WITHOUT_HOSTS,
+} LaneGroup;
+
+static void offer_to_group(const Round *round, LaneGroup group)
+{
+    for (int i = 0; i < round->plan->width && round_has_more(round, NULL); i++) {
+        Slot *slot = pool_slot(round->dispatcher->pool, i);
+        const Suite *suite = hosts_warm_suite(slot);
+        if (!round_is_idle(round, slot) ||
+            group != (scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
+                      : suite != NULL                             ? LANES_WITH_HOSTS
+                                                                  : LANES_WITHOUT_HOSTS))
+            continue;
+        GPtrArray *units = scheduler_take(round->scheduler, i, suite, run_now(slot->info));
+        if (units != NULL)
+            dispatcher_start(round->dispatcher, slot, round_assign(round, units));
+        else if (group == LANES_WITHOUT_HOSTS)
+            return;
+    }
+}
+
+void round_offer(void *self)
+{
+    for (LaneGroup group = 0; group <= LANES_WITHOUT_HOSTS; group++)
+        offer_to_group(self, group);
+}
+
+static void emit_unit_span(const Round *round, const Slot *slot, const Unit *unit,
+                           const BatchOutcome *outcome)
+{
+    const Tally *results = results_of(round, unit);
+    if (results->test_usec < LEAST_UNIT_SPAN_USEC && outcome->service_usec == 0)
+        return;
+    g_autofree char *size =
+        g_strdup_printf("%u test%s", unit->tests->len, text_plural(unit->tests->len));
+    emit_span(slot->recorder, slot->number,
+              (Span){SPAN_UNIT, unit->suite->label, size, unit->name, outcome->began_at,
+                     results->test_usec, .unfinished = results->not_run > 0,
+                     .queue_usec = outcome->began_at - round->selected_at,
+                     .service_usec = outcome->service_usec});
+}
+
+void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
+{
+    const Round *round = self;
+    g_autoptr(GPtrArray) open = checklist_open_in(round->checklist, outcome->units);
+    for (size_t i = 0; i < open->len; i++)
+        emit_outcome(slot->recorder, slot->number, open->pdata[i],
+                     plan_unit_of(round->plan, open->pdata[i]), OUTCOME_NOT_RUN,
+                     "its batch ended without a result for it");
+    BatchFinished batch = outcome->times;
+    if (batch.host_start_usec > 0)
+        scheduler_note_host_start(round->scheduler, slot->number - 1, batch.host_start_usec);
+    scheduler_finish(round->scheduler, slot->number - 1, outcome->test_usec, outcome->request_usec);
+    for (size_t i = 0; i < outcome->units->len; i++)
+        emit_unit_span(round, slot, outcome->units->pdata[i], outcome);
+    /* A worker does not know what the queue still has. */
+    batch.left_usec = slot->info->mode == MODE_QUEUE
+                          ? UNKNOWN_USEC
+                          : scheduler_time_left(round->scheduler, run_now(slot->info));
+    recorder_emit(slot->recorder,
+                  &(Event){EVENT_BATCH_FINISHED, .lane = slot->number, .batch_finished = batch});
+    if (slot->recorder->stop->cause == STOP_NONE)
+        budget_weigh_host(&round->dispatcher->monitors->budget, slot);
+}
+
+bool round_has_more(const void *self, const Suite *suite)
+{
+    return scheduler_waiting(((const Round *)self)->scheduler, suite) > 0;
+}
+
+bool round_is_over(void *self, bool is_at_rest)
+{
+    const Round *round = self;
+    for (size_t i = 0; is_at_rest && i < round->plan->suites->len; i++) {
+        const Suite *suite = plan_suite(round->plan, i)->suite;
+        g_auto(GStrv) failures = progress_take_dependency_failures(progress_of(round, suite));
+        for (char **message = failures; *message != NULL; message++)
+            emit_error(round->plan->recorder, suite, &(SuiteError){"dependency", *message});
+    }
+    return is_at_rest;
+}
+
+GPtrArray *round_give_up(Round *round)
+{
+    Recorder *recorder = round->plan->recorder;
+    GPtrArray *units = scheduler_drain(round->scheduler);
+    for (size_t u = 0; u < units->len; u++) {
+        const GPtrArray *tests = ((Unit *)units->pdata[u])->tests;
+        for (size_t i = 0; i < tests->len; i++)
+            emit_outcome(recorder, 0, tests->pdata[i], plan_unit_of(round->plan, tests->pdata[i]),
+                         OUTCOME_NOT_RUN, recorder->stop->reason);
+    }
+    return units;
+}
