@@ -1,14 +1,13 @@
-import contextlib
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, NOBODY, Lanes
+from fixture_build import build_fixtures
+from harness import NOBODY, Lanes
 from machine import Machine
 
 
@@ -20,17 +19,8 @@ def pytest_configure() -> None:
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     """Builds the fixtures once, before any worker starts. FIXTURES_BUILT=1 skips that."""
-    if hasattr(session.config, "workerinput") or os.environ.get("FIXTURES_BUILT") == "1":
-        return
-    # One compiler server of its own serves every project, and ends with the build's group.
-    command = ["dotnet", "build", "Fixtures.slnx", "-v:q", "--nologo", "-nodeReuse:false",
-               f"-p:SharedCompilationId=lanes-fixtures-{os.getpid()}"]
-    with subprocess.Popen(command, cwd=FIXTURES, start_new_session=True) as build:
-        try:
-            assert build.wait() == 0, "the fixtures did not build"
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(build.pid, signal.SIGKILL)
+    if not hasattr(session.config, "workerinput") and os.environ.get("FIXTURES_BUILT") != "1":
+        build_fixtures()
 
 
 @pytest.fixture

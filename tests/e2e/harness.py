@@ -38,6 +38,10 @@ def puppet(variant: str = "Nunit") -> Path:
     return assembly("puppet", f"Puppet{variant}")
 
 
+def case(name: str) -> Path:
+    return assembly("cases", name)
+
+
 # One variant for each protocol, VSTest and Microsoft.Testing.Platform, and then all of them.
 PROTOCOLS = ["Nunit", "Mstest4Mtp"]
 PUPPETS = [*PROTOCOLS, "Xunit2", "Xunit3Vstest", "Xunit3Mtp", "Mstest4", "Tunit"]
@@ -48,7 +52,7 @@ def copy_shop(folder: Path) -> None:
 
 
 def write_project(lanes: "Lanes", variant: str, source: str, properties: str = "") -> None:
-    """A project of its own, on the packages of a conformance variant."""
+    """A project to build, which takes seconds. A test that is not about building uses `case`."""
     packages = FIXTURES / "conformance" / "variants" / f"{variant}.props"
     lanes.write(
         "Own.csproj",

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import Finished, Lanes, act, assembly, classes, puppet, shell_suite, write_project
+from harness import Finished, Lanes, act, assembly, case, classes, puppet, shell_suite
 from redis_server import Redis
 
 ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
@@ -116,13 +116,7 @@ def test_a_filter_spares_unchanged_suites_their_hosts(lanes: Lanes) -> None:
 
 
 def test_a_suite_with_an_attribute_of_its_own_is_not_spared(lanes: Lanes) -> None:
-    source = """public class Tier : TestCategoryBaseAttribute {
-        public override IList<string> TestCategories =>
-            [Environment.GetEnvironmentVariable("TIER") ?? "None"];
-    }
-    [TestClass] public class Own { [TestMethod, Tier] public void Tiered() {} }"""
-    write_project(lanes, "Mstest4", source)
-    lanes.run().expect(0)
-    suites = ["bin/Debug/net10.0/Own.dll", puppet()]
+    lanes.run(case("OwnAttribute")).expect(0)
+    suites = [case("OwnAttribute"), puppet()]
     run = lanes.run(*suites, "--filter", "Category=Gold", TIER="Gold").expect(0)
     assert run.names("passed") == ["Own.Tiered"]

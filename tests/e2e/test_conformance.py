@@ -1,11 +1,10 @@
 """Every framework, on every protocol that it has, against the real `dotnet test`."""
 
-from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import Lanes, assembly, bodies_run, new_trace, read_trace, write_project
+from harness import Lanes, assembly, bodies_run, case, new_trace, read_trace
 from quick import is_express, make_quick
 from reference import comparable, dotnet_test, read_trx
 
@@ -13,6 +12,10 @@ VSTEST = ["Xunit2Old", "Xunit2", "Xunit3Vstest", "NunitOld", "Nunit", "Mstest3",
 MTP = ["Xunit3Mtp", "Xunit3Mtp1", "NunitMtp", "Mstest3Mtp", "Mstest4Mtp", "Tunit"]
 VARIANTS = VSTEST + MTP
 WITH_EXPLICIT = [name for name in VARIANTS if name.startswith(("Xunit3", "Nunit", "Tunit"))]
+HOOKS = ["class-teardown", "assembly-teardown"]
+# MSTest 3 tells of only the first teardown that fails.
+TEARDOWNS = [(name, hooks) for name in VARIANTS
+             for hooks in (HOOKS if name.startswith("Mstest3") else [" ".join(HOOKS)])]
 
 SETTINGS = """<RunSettings>
   <RunConfiguration>
@@ -31,11 +34,11 @@ def conformance(variant: str) -> Path:
 def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> None:
     theirs, ours = new_trace(lanes.folder, "theirs"), new_trace(lanes.folder, "ours")
     dll = conformance(variant)
-    expected = dotnet_test(
-        dll, variant in MTP, lanes.folder / "reference", {"FIXTURE_TRACE": str(theirs)}, []
-    )
+    lanes.env["FIXTURE_LARGE"] = "1"
+    variables = {"FIXTURE_TRACE": str(theirs), "FIXTURE_LARGE": "1"}
+    expected = dotnet_test(dll, variant in MTP, lanes.folder / "reference", variables, [])
 
-    run = lanes.run(dll, "-j", 3, FIXTURE_TRACE=str(ours)).expect(2)
+    run = lanes.run(dll, "-j", 2, FIXTURE_TRACE=str(ours)).expect(2)
 
     assert comparable(read_trx(run.folder / "results.trx")) == comparable(expected)
     assert bodies_run(ours) == bodies_run(theirs)
@@ -63,43 +66,37 @@ def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> N
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_filter_and_runsettings_reach_just_their_tests(lanes: Lanes, variant: str) -> None:
+    """An explicit test is among them when the filter names it."""
     trace = new_trace(lanes.folder)
     settings = lanes.write("test.runsettings", SETTINGS)
     category = "TestCategory" if variant.startswith("Mstest") else "Category"
     wanted = f"ClassName=Conformance.Foo&{category}!=Fast|FullyQualifiedName~Settings.Reads"
+    explicit = ["Conformance.ExplicitMethod.OnRequest"] if variant in WITH_EXPLICIT else []
+    wanted += "".join(f"|FullyQualifiedName={name}" for name in explicit)
 
     run = lanes.run(
         conformance(variant), "-j", 1, "-s", settings, "--filter", wanted, FIXTURE_TRACE=str(trace)
     ).expect(0)
 
     *others, reads = sorted(bodies_run(trace).elements())
-    assert others == [f"Conformance.Foo.{name}" for name in ("PlainToo()", "Row(1,a)", "Row(2,b)")]
+    assert others == [f"{name}()" for name in explicit] + [
+        f"Conformance.Foo.{name}" for name in ("PlainToo()", "Row(1,a)", "Row(2,b)")
+    ]
     assert "variable=a & b" in reads
     assert "parameter=hello there" in reads or variant.startswith("Xunit")
-    assert run.summary["passed"] == 4 and "the selection left out" in run.stdout
+    assert run.summary["passed"] == 4 + len(explicit) and "the selection left out" in run.stdout
 
 
-@pytest.mark.parametrize("variant", WITH_EXPLICIT)
-def test_an_explicit_test_runs_when_it_is_named(lanes: Lanes, variant: str) -> None:
-    trace = new_trace(lanes.folder)
-    wanted = "FullyQualifiedName=Conformance.ExplicitMethod.OnRequest|ClassName=Conformance.FooBar"
-
-    lanes.run(conformance(variant), "-j", 1, "--filter", wanted, FIXTURE_TRACE=str(trace)).expect(0)
-
-    assert bodies_run(trace) == Counter(
-        ["Conformance.ExplicitMethod.OnRequest()", "Conformance.FooBar.Plain()"]
-    )
-
-
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("hook", ["class-teardown", "assembly-teardown"])
-def test_a_failing_teardown_fails_the_run(lanes: Lanes, variant: str, hook: str) -> None:
+@pytest.mark.parametrize("variant, hooks", TEARDOWNS)
+def test_each_failing_teardown_fails_the_run(lanes: Lanes, variant: str, hooks: str) -> None:
     wanted = "FullyQualifiedName~ClassHooks|FullyQualifiedName~CollectionDirect"
     arguments = ["-j", 1, "--filter", wanted, "--allow-unmatched"]
 
-    run = lanes.run(conformance(variant), *arguments, FIXTURE_FAIL=hook).expect(2)
+    run = lanes.run(conformance(variant), *arguments, FIXTURE_FAIL=hooks).expect(2)
 
-    assert f"{hook} failed on purpose" in run.stdout
+    failures = [str(result) for result in run.results if result["outcome"] == "failed"]
+    for said in (f"{hook} failed on purpose" for hook in hooks.split()):
+        assert said in run.stdout and any(said in failure for failure in failures)
 
 
 @pytest.mark.parametrize("variant", ["Xunit2", "Xunit3Mtp", "Nunit", "Mstest4", "Mstest3Mtp"])
@@ -121,20 +118,9 @@ def test_reused_hosts_and_single_methods_lose_no_row(lanes: Lanes, variant: str)
 
 
 def test_an_older_mstest_names_its_rows_alike_in_every_host(lanes: Lanes) -> None:
-    source = r"""public abstract class Rows {
-        [TestMethod, DataRow("a", typeof(int)), DataRow(null, typeof(string))]
-        public void Typed(string text, Type type) { }
-        [TestMethod, DataRow("a\nb\tc")] public void Broken(string text) { }
-    }
-    [TestClass] public class A : Rows { }
-    [TestClass] public class B : Rows { }"""
-    write_project(lanes, "Mstest3", source)
-    lanes.write("Directory.Build.targets", """<Project><ItemGroup><PackageReference
-        Update="MSTest.TestFramework;MSTest.TestAdapter" Version="3.6.3" />
-        </ItemGroup></Project>""")
-    run = lanes.run("-j", 2).expect(0)
+    dll = case("OlderMstest")
+    run = lanes.run(dll, "-j", 2).expect(0)
 
-    dll = Path(run.summary["suites"][0]["path"])
     expected = dotnet_test(dll, False, lanes.folder / "peer", {}, [])
     assert sorted(read_trx(run.folder / "results.trx")) == sorted(expected)
     assert {result["lane"] for result in run.results} == {1, 2}

@@ -7,13 +7,13 @@ from harness import (
     Finished,
     Lanes,
     act,
+    case,
     classes,
     processes_in,
     puppet,
     read_events,
     shell_suite,
     wait_until,
-    write_project,
 )
 
 # What each test does, and what its failure has to say. The OOM killer sends SIGKILL.
@@ -102,24 +102,14 @@ def test_a_command_that_is_killed_is_a_crash(lanes: Lanes) -> None:
 
 
 def test_a_theory_that_makes_its_rows_as_it_runs_takes_the_blame(lanes: Lanes) -> None:
-    source = """public record Box(int Number);
-    public class Own {
-        public static IEnumerable<object[]> Boxes => [[new Box(1)], [new Box(2)], [new Box(3)]];
-        [Theory, MemberData(nameof(Boxes))] public void Rows(Box box) {
-            if (box.Number != 2) return;
-            Thread.Sleep(int.Parse(Environment.GetEnvironmentVariable("SLEEP")));
-            Environment.Exit(0);
-        }
-    }"""
-    write_project(lanes, "Xunit2", source)
-
+    dll = case("LateRows")
     for sleep, flags, failure in [("1000", [], "crash"), ("-1", ["--timeout", "4s"], "timeout")]:
-        run = lanes.run(*flags, SLEEP=sleep).expect(2)
+        run = lanes.run(dll, *flags, SLEEP=sleep).expect(2)
         result = run.result("Own.Rows")
         assert result["failure"] == failure and "later rows did not run" in result["message"]
         assert (run.summary["passed"], run.summary["total"]) == (1, 2)
 
-    process = lanes.start("run", "--no-build", "--results-directory", "cut", SLEEP="-1")
+    process = lanes.start("run", dll, "--results-directory", "cut", SLEEP="-1")
     wait_until(lambda: "Box" in str(read_events(lanes.folder / "cut")), "the first row")
     process.terminate()
     assert lanes.finish(process, "cut").expect(3).names("not_run") == ["Own.Rows"]

@@ -4,30 +4,8 @@ import os
 import signal
 
 import pytest
-from harness import PROTOCOLS, Finished, Gate, Lanes, act, classes, puppet, write_project
+from harness import PROTOCOLS, Finished, Gate, Lanes, act, case, classes, puppet
 from quick import is_express, make_quick
-
-ROWS = """namespace Own;
-public class Rows
-{
-    static string[] Words()
-    {
-        string once = Environment.GetEnvironmentVariable("TEST_MARK") + "/once";
-        string words = File.Exists(once)
-            ? File.ReadAllText(once)
-            : Environment.GetEnvironmentVariable("WORDS")!;
-        File.Delete(once);
-        return words.Split(' ', StringSplitOptions.RemoveEmptyEntries);
-    }
-
-    [TestCaseSource(nameof(Words))]
-    public void Row(string word)
-    {
-        if (word == "crash") Environment.Exit(3);
-        Assert.That(word, Is.Not.EqualTo("bad"));
-    }
-}
-"""
 
 
 @pytest.mark.parametrize("variant", [*PROTOCOLS, "Xunit3Vstest"])
@@ -45,15 +23,14 @@ def test_a_crash_and_a_hang_cost_only_their_tests(lanes: Lanes, variant: str) ->
 
 
 def test_the_host_decides_which_tests_there_are(lanes: Lanes) -> None:
-    write_project(lanes, "Nunit", ROWS)
-    lanes.run(WORDS="a b").expect(0)
+    dll = case("ChangingRows")
 
     def after_a_pass_with_a_and_b(words: str, once: str = "") -> Finished:
-        lanes.run("--no-build", "-j", 1, WORDS="a b").expect(0)
+        lanes.run(dll, "-j", 1, WORDS="a b").expect(0)
         make_quick(lanes)
         if once:
             lanes.write("once", once)
-        run = lanes.run("--no-build", WORDS=words)
+        run = lanes.run(dll, WORDS=words)
         assert is_express(run)
         return run
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import pytest
-from harness import PROTOCOLS, Finished, Lanes, act, classes, puppet, shell_suite, write_project
+from harness import PROTOCOLS, Finished, Lanes, act, case, classes, puppet, shell_suite
 
 THIRD_FAILS = "echo >>count.$1; [ $1 = sound ] || [ $(wc -l <count.$1) != 3 ]"
 
@@ -61,16 +61,11 @@ def test_a_flaky_test_passes_only_at_the_users_word(lanes: Lanes) -> None:
 
 
 def test_rows_that_share_a_name_are_rechecked_and_replayed_together(lanes: Lanes) -> None:
-    rows = "".join(f'[InlineData("{"x" * 60}{end}")]' for end in "abcd")
-    body = 'Assert.NotEqual(Environment.GetEnvironmentVariable("BAD"), text[60..])'
-    source = f"public class Own {{ [Theory]{rows} public void Row(string text) => {body}; }}"
-    write_project(lanes, "Xunit2", source)
-
-    for bad, flags in ("a", []), ("d", ["--no-build"]):
-        run = lanes.run("--recheck", "--flaky", "pass", *flags, BAD=bad).expect(2)
+    for bad in "ad":
+        run = lanes.run(case("SameNames"), "--recheck", "--flaky", "pass", BAD=bad).expect(2)
         assert len({result["name"] for result in run.results}) == 1
         assert run.summary["failures"][0]["label"] == "fails alone too"
-    assert replay(lanes, "--lane", 1, "--no-build").expect(0).summary["passed"] == 4
+    assert replay(lanes, "--lane", 1).expect(0).summary["passed"] == 4
 
 
 def test_a_recheck_is_no_part_of_the_wall_clock(lanes: Lanes) -> None:

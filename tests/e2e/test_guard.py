@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROTOCOLS, Gate, Lanes, act, classes, copy_shop, puppet, wait_until
+from harness import PROTOCOLS, Gate, Lanes, act, classes, puppet, wait_until, write_project
 
 
 def own_copy(lanes: Lanes, variant: str = "Nunit") -> Path:
@@ -80,18 +80,16 @@ def test_what_the_tests_write_is_no_change(lanes: Lanes, isolation: str) -> None
 
 
 def test_a_build_of_changed_source_voids_the_run(lanes: Lanes) -> None:
-    copy_shop(lanes.folder)
-    project = lanes.folder / "Shop.Tests" / "Shop.Tests.csproj"
     gate = Gate(lanes.folder)
     source = (
         "public class Held { [Test] public void Waits() => System.Diagnostics.Process"
         f'.Start("sh", new[] {{ "-c", "{gate.command}" }}).WaitForExit(); }}\n'
     )
-    (project.parent / "Held.cs").write_text(source)
+    write_project(lanes, "Nunit", source)
     process = lanes.start("run", "--filter", "Held")
     gate.await_arrival()
-    (project.parent / "Held.cs").write_text(source + "public class Added { }\n")
-    build = ["dotnet", "build", "--no-restore", "--disable-build-servers", str(project)]
-    subprocess.run(build, check=True, capture_output=True)
+    lanes.write("Own.cs", source + "public class Added { }\n")
+    build = ["dotnet", "build", "--no-restore", "--disable-build-servers"]
+    subprocess.run(build, cwd=lanes.folder, env=lanes.env, check=True, capture_output=True)
 
-    assert f"{project.stem}.dll" in lanes.finish(process).expect(20).notices("files-changed")[0]
+    assert "Own.dll" in lanes.finish(process).expect(20).notices("files-changed")[0]

@@ -14,11 +14,11 @@ from harness import (
     Lanes,
     act,
     classes,
-    copy_shop,
     processes_in,
     puppet,
     shell_suite,
     wait_until,
+    write_project,
 )
 
 
@@ -84,11 +84,11 @@ def test_runs_share_the_lock_but_do_not_pass_a_waiting_build(lanes: Lanes) -> No
 
 def test_a_run_builds_alone_and_keeps_the_lock_for_its_tests(lanes: Lanes) -> None:
     building, testing = Gate(lanes.folder, "build"), Gate(lanes.folder, "test")
-    copy_shop(lanes.folder)
+    write_project(lanes, "Nunit", "public class Own { [Test] public void Passes() { } }")
     target = f'<Target Name="Hold" BeforeTargets="Build"><Exec Command="{building.command}" />'
     lanes.write("Directory.Build.targets", f"<Project>{target}</Target></Project>")
     actions = act({"C1.A": f"sh {testing.command}"})
-    run = lanes.start("run", "Shop.slnx", puppet(), *classes(1), **actions)
+    run = lanes.start("run", "Own.csproj", puppet(), *classes(1), **actions)
     building.await_arrival()
     assert status(lanes)["holders"][0]["exclusive"]
     waiter = join(lanes, "lock", "--", "test", "-e", testing.opened)

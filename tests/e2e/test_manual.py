@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from fixture_build import use_precompiled
 from harness import ROOT, Lanes, copy_shop
 from redis_server import Redis
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OUTPUT = "Shop.Tests/bin/*/*/*.dll"
 # The test that the manual speaks of. It fails only when asked to.
 CART = """namespace Shop.Tests;
 public class CartTests {
@@ -40,6 +42,7 @@ def open_shop(lanes: Lanes) -> None:
         (lanes.folder / f"Shop.Tests/{name}Tests.cs").unlink()
     lanes.write("Shop.Tests/CartTests.cs", CART)
     lanes.run("-j", "1", "--results-directory", "ci-results", BROKEN="1").expect(2)
+    use_precompiled(lanes.folder.glob(OUTPUT))
     lanes.env.update(LANES_NO_BUILD="true", LANES_JOBS="1")
     lanes.shard("1/1").expect(0)
     lanes.run().expect(0)
@@ -64,6 +67,19 @@ def run_in_shell(lanes: Lanes, script: str) -> None:
     assert done.returncode == 0, f"{script}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
 
 
+def without_slow_repeats(scripts: list[str]) -> Iterator[str]:
+    """Several pages show the same `why` or build."""
+    seen: set[str] = set()
+
+    def once(line: re.Match[str]) -> str:
+        is_new = line[1] not in seen
+        seen.add(line[1])
+        return line[0] if is_new else ""
+
+    for script in scripts:
+        yield re.sub(r"^ *(lanes (?:why|lock) .*?)(?: +#.*)?$", once, script, flags=re.M)
+
+
 def test_the_examples_run(lanes: Lanes) -> None:
     open_shop(lanes)
     scripts = [block for _, block in blocks("sh") if re.search("^lanes ", block, re.M)]
@@ -72,9 +88,11 @@ def test_the_examples_run(lanes: Lanes) -> None:
     lanes.env["BUILD_BUILDID"] = "1"
     redis = Redis(lanes.folder)
     try:
-        for script in scripts + examples:
+        for script in without_slow_repeats(scripts + examples):
             run_in_shell(lanes, re.sub(r"redis://\S+", redis.url, script))
             (lanes.folder / "lanes.ini").unlink(missing_ok=True)
+            if "dotnet build" in script:
+                use_precompiled(lanes.folder.glob(OUTPUT))
     finally:
         redis.stop()
 

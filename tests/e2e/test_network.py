@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import Finished, Gate, Lanes, act, classes, puppet, shell_suite, write_project
+from harness import Finished, Gate, Lanes, act, case, classes, puppet, shell_suite
 from machine import FAR, FAR_V6, OWN, WIRE, Machine
 
 ASK = f"{sys.executable} -S {WIRE} ask"
@@ -54,30 +54,10 @@ def test_dotnet_resolves_names_and_reaches_a_port_that_appears_mid_run(
     lanes: Lanes, machine: Machine
 ) -> None:
     gate = Gate(lanes.folder)
-    source = f"""using System.Net.Sockets;
-    public class Own {{
-        static async Task<string> Ask(string host, int port) {{
-            using var client = new TcpClient();
-            await client.ConnectAsync(host, port);
-            return await new StreamReader(client.GetStream()).ReadToEndAsync();
-        }}
-        [Fact] public async Task Reaches() {{
-            Assert.Equal("far", await Ask("staging.test", 80));
-            await Assert.ThrowsAsync<SocketException>(() => Ask("staging.test", 81));
-            await Assert.ThrowsAsync<SocketException>(() => Ask("localhost", 49200));
-            System.Diagnostics.Process.Start("sh", ["-c", "{gate.command}"]).WaitForExit();
-            Assert.Equal("container", await Ask("localhost", 49200));
-            using var udp = new UdpClient();
-            udp.Send([1], 1, "staging.test", 123);
-            Assert.Equal("time"u8.ToArray(), (await udp.ReceiveAsync()).Buffer);
-        }}
-    }}"""
-    write_project(lanes, "Xunit2", source)
-    Lanes(lanes.folder)("list").expect(0)
     machine.serve("dns", "127.0.0.53:53", FAR)
     machine.serve("tcp", f"{FAR}:80", "far", far=True)
     machine.serve("udp", f"{FAR}:123", "time", far=True)
-    process = lanes.start("run", "--no-build", "--timeout", "1m")
+    process = lanes.start("run", case("Client"), "--timeout", "1m", GATE=gate.command)
     gate.await_arrival(process)
     machine.serve("tcp", "127.0.0.1:49200", "container")
     gate.open()
@@ -205,24 +185,15 @@ def overlaps(log: Path) -> bool:
 
 def test_markers_hold_across_lanes_once_a_server_is_shared(lanes: Lanes, machine: Machine) -> None:
     log = lanes.folder / "log"
-    body = """new System.Net.Sockets.TcpClient("127.0.0.1", 7000).Dispose();
-        Note("in"); Thread.Sleep(400); Note("out");"""
-    source = f"""[assembly: CollectionBehavior(DisableTestParallelization = true)]
-    public abstract class Base {{
-        static void Note(string word) =>
-            System.Diagnostics.Process.Start("sh", ["-c", $"echo {{word}} >>{log}"]).WaitForExit();
-        [Fact] public void Uses() {{ {body} }}
-    }}"""
-    write_project(lanes, "Xunit2", source + "".join(f"public class C{n} : Base;" for n in range(8)))
-    Lanes(lanes.folder)("list").expect(0)
+    lanes.env["LOG"] = str(log)
     machine.serve("tcp", "127.0.0.1:7000", "outside")
 
-    first = lanes.run("--no-build", "-j", 2).expect(0)
+    first = lanes.run(case("SharedServer"), "-j", 2).expect(0)
     assert "share localhost:7000" in first.notices("markers-hold")[0]
     assert log.read_text().endswith("in\nout\n" * 3)
     for _ in range(2):
         log.unlink()
-        assert lanes.run("--no-build", "-j", 2).expect(0).notices("markers-hold")
+        assert lanes.run(case("SharedServer"), "-j", 2).expect(0).notices("markers-hold")
         assert not overlaps(log)
 
 

@@ -5,16 +5,11 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from harness import Lanes, shell_suite, wait_until, write_project
+from harness import FIXTURES, Lanes, case, shell_suite, wait_until
 
 HOSTILE = ("::error::one", " \u200b::stop-commands::x", "a ##[error]two", "##vso[task.complete]",
            "#\u200b#VSO[x]")
 PRINTS_THEM = "".join(f"echo '{line}'\n" for line in HOSTILE)
-SOURCE = """public class Own {
-    [Test] public void Fails() {
-        Assert.Fail("50%, of: it\\n::error::no");
-    }
-}"""
 
 
 def commands_in(log: str) -> list[str]:
@@ -24,17 +19,18 @@ def commands_in(log: str) -> list[str]:
 
 
 def test_each_service_gets_an_annotation_at_the_failing_line(lanes: Lanes) -> None:
-    write_project(lanes, "Nunit", SOURCE)
-    github = lanes.run(GITHUB_ACTIONS="true", GITHUB_WORKSPACE=str(lanes.folder.parent)).expect(2)
+    arguments = [case("Failing"), "--filter", "Own.Fails"]
+    github = lanes.run(*arguments, GITHUB_ACTIONS="true", GITHUB_WORKSPACE=str(FIXTURES)).expect(2)
     assert commands_in(github.stdout) == [
-        f"::error file={lanes.folder.name}/Own.cs,line=3,title=Own.Fails::"
+        "::error file=cases/Failing/Tests.cs,line=6,title=Own.Fails::"
         "50%25, of: it%0A:\\u003Aerror::no"]
 
-    azure = lanes.run("bin/Debug/net10.0/Own.dll", TF_BUILD="True",
-                      AGENT_TEMPDIRECTORY=str(lanes.folder)).expect(2)
-    [summary] = lanes.folder.glob("lanes-*.md")
+    # With no variable that names the checkout, paths start at the folder of the run.
+    temporary, lanes.folder = lanes.folder, FIXTURES / "cases" / "Failing"
+    azure = lanes.run(*arguments, TF_BUILD="True", AGENT_TEMPDIRECTORY=str(temporary)).expect(2)
+    [summary] = temporary.glob("lanes-*.md")
     assert commands_in(azure.stdout) == [
-        "##vso[task.logissue type=error;sourcepath=Own.cs;linenumber=3;]Own.Fails: "
+        "##vso[task.logissue type=error;sourcepath=Tests.cs;linenumber=6;]Own.Fails: "
         "50%AZP25, of: it%0A:\\u003Aerror::no",
         f"##vso[task.uploadsummary]{summary}"]
     assert "<code>Own.Fails</code>" in summary.read_text()

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import (
-    Finished, Lanes, act, assembly, bodies_run, new_trace, puppet, write_project,
-)
+from harness import FIXTURES, Finished, Lanes, act, assembly, bodies_run, case, new_trace, puppet
 from reference import comparable, dotnet_run, read_trx
 
 SECRET = "hunter2"
@@ -180,58 +178,19 @@ def test_a_setting_does_what_it_does_under_dotnet_test(lanes: Lanes, row: Row) -
     compare(lanes, dll, row, arguments)
 
 
-def build_own(lanes: Lanes, variant: str, source: str, properties: str = "") -> Path:
-    write_project(lanes, variant, source, properties)
-    lanes.write("global.json", json.dumps({"test": {"runner": "Microsoft.Testing.Platform"}}))
-    lanes("list").expect(0)
-    return lanes.folder / "Own.csproj"
-
-
 def test_a_project_its_launch_profile_and_its_attributes_all_count(lanes: Lanes) -> None:
-    source = """[assembly: Parallelize(Scope = ExecutionScope.MethodLevel, Workers = 10)]
-    [TestClass] public class Own {
-        static readonly Barrier All = new(10);
-        public TestContext TestContext { get; set; }
-        static IEnumerable<int> Rows => Enumerable.Range(0, 10);
-        [TestMethod, DynamicData(nameof(Rows))]
-        public void Meets(int row) => Assert.IsTrue(All.SignalAndWait(30000));
-        [TestMethod] public void Reads() => Assert.AreEqual("it's red|dark red",
-            TestContext.Properties["Hue"] + "|" + Environment.GetEnvironmentVariable("SHADE"));
-        [TestMethod, TestCategory("Live")] public void Live() => Assert.Fail();
-    }"""
-    name = "TestingPlatformCommandLineArguments"
-    words = "--filter=TestCategory!=Live --no-progress"
-    profile = {
-        "commandName": "Project",
-        "commandLineArgs": '--test-parameter "Hue=it\'s %HUE%"',
-        "environmentVariables": {"SHADE": "dark %HUE%"},
-    }
-    profiles = {"Docker": {"commandName": "Docker"}, "Own": profile}
-    lanes.write("Own.run.json", "// For CI.\n" + json.dumps({"profiles": profiles}))
-    project = build_own(lanes, "Mstest4Mtp", source, f"<{name}>{words}</{name}>")
-
+    project = FIXTURES / "cases" / "Profiled" / "Profiled.csproj"
     run = compare(lanes, project, Row("", "Mstest4Mtp", True, env={"HUE": "red"}), [])
     assert run.summary["passed"] == 11
 
 
 def test_a_host_that_fails_after_its_last_test_fails_the_run(lanes: Lanes) -> None:
-    source = """public class Own {
-        [Fact] public void Polls() => new Thread(() => Thread.Sleep(Timeout.Infinite)).Start();
-    }"""
-    project = build_own(lanes, "Xunit3Mtp", source)
-
-    run = compare(lanes, project, Row("", "Xunit3Mtp", False), [])
+    run = compare(lanes, case("ForegroundThread"), Row("", "Xunit3Mtp", False), [])
     assert "Foreground threads were left running" in run.stdout
 
 
 def test_all_that_a_failing_nunit_test_writes_is_kept(lanes: Lanes) -> None:
-    source = """public class Own { [Test] public void Fails() {
-        Console.Error.WriteLine("clue-error");
-        TestContext.Progress.WriteLine("clue-progress");
-        Assert.Fail();
-    } }"""
-    write_project(lanes, "Nunit", source)
-    run = lanes.run().expect(2)
+    run = lanes.run(case("Failing"), "--filter", "Talker").expect(2)
 
     assert "clue-error" in run.stdout
     assert "clue-progress" in (run.folder / "lane-1" / "console.log").read_text()

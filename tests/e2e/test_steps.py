@@ -4,31 +4,17 @@ import re
 import subprocess
 
 import pytest
-from harness import ROOT, Lanes, shell_suite, write_project
-
-SOURCE = """public class Own {
-    [Fact] public void First() {
-        using (Step.Begin("open\\nproject")) { using (Step.Begin("load")) Thread.Sleep(100); }
-    }
-    [Fact] public void Plain() { }
-    [Fact] public async Task Second() { using (Step.Begin("save")) await Task.Delay(100); }
-    [Fact] public void Stuck() {
-        using (Step.Begin("log in")) { }
-        using (Step.Begin("wait for the dialog"))
-            Thread.Sleep(Environment.GetEnvironmentVariable("LANES_LANE") == null ? 0 : -1);
-    }
-}"""
+from harness import Lanes, case, shell_suite
 
 
 @pytest.mark.parametrize("variant", ["Xunit2", "Xunit3Mtp"])
 def test_the_helper_s_steps_reach_their_own_test(lanes: Lanes, variant: str) -> None:
-    write_project(lanes, variant, SOURCE)
-    lanes.write("Step.cs", (ROOT / "helpers" / "Step.cs").read_text())
+    dll = case(f"Steps{variant}")
     # MTP reports no end times, so only tests with a request each are sure of their steps.
     apart = "[run]\nsplit = test\n[service idle]\ncommand = sleep 1000\nscope = unit\n"
     limit = "[timeout short]\nfilter = Stuck\nlimit = 2s\n"
     lanes.write("lanes.ini", limit + (apart if variant == "Xunit3Mtp" else ""))
-    run = lanes.run().expect(2)
+    run = lanes.run(dll).expect(2)
 
     steps = [(span["owner"], span["name"]) for span in run.events("span") if span["kind"] == "step"]
     assert sorted(steps) == [
@@ -41,7 +27,7 @@ def test_the_helper_s_steps_reach_their_own_test(lanes: Lanes, variant: str) -> 
     assert re.search(r"s  open project\n.*s    load\n", run.result("First")["output"])
     assert 'in the step "wait for the dialog"' in run.result("Stuck")["message"]
     if variant == "Xunit3Mtp":
-        subprocess.run(["dotnet", lanes.folder / "bin/Debug/net10.0/Own.dll"], check=True)
+        subprocess.run(["dotnet", dll], cwd=lanes.folder, check=True)
 
 
 def test_any_language_marks_steps_and_timings_show_their_change(lanes: Lanes) -> None:

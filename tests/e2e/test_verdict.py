@@ -4,41 +4,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import Lanes, act, classes, puppet, shell_suite, write_project
+from harness import Lanes, act, case, classes, puppet, shell_suite
 from redis_server import Redis
 
 
 def test_a_renamed_row_and_a_crash_each_stand_only_for_themselves(lanes: Lanes) -> None:
-    source = """public class Inbox {
-        static IEnumerable<string> Jobs() {
-            var jobs = Directory.GetFiles(Environment.GetEnvironmentVariable("INBOX"));
-            foreach (var job in jobs) File.Delete(job);
-            return jobs.Select(job => Path.GetFileName(job)).Append("new-" + Guid.NewGuid());
-        }
-        [TestCaseSource(nameof(Jobs))] public void Handles(string job) { }
-    }
-    public class Crashes {
-        [Test] public void Exits([Range(1, 8)] int row) => Environment.Exit(3);
-        [Test] public void Passes() { }
-    }"""
-    write_project(lanes, "Nunit", source)
     inbox = lanes.write("inbox/1", "").parent
     lanes.write("inbox/2", "")
 
-    run = lanes.run("--filter", "Inbox", INBOX=str(inbox)).expect(9)
+    run = lanes.run(case("RenamedRows"), "--filter", "Inbox", INBOX=str(inbox)).expect(9)
     assert (run.summary["passed"], run.summary["not_run"]) == (1, 2)
-    run = lanes.run("--no-build", INBOX=str(inbox)).expect(2)
+    run = lanes.run(case("RenamedRows"), INBOX=str(inbox)).expect(2)
     assert (run.summary["passed"], run.summary["failed"], run.summary["not_run"]) == (2, 8, 0)
 
 
 def test_a_dependency_that_crashes_holds_back_only_its_dependents(lanes: Lanes) -> None:
-    source = """public class A {
-        [Test] public async Task Crashes() { await Task.Delay(1000); Environment.FailFast("gone"); }
-        [Test, DependsOn(nameof(Crashes))] public void Needs() { }
-        [Test, NotInParallel] public void Free() { }
-    }"""
-    write_project(lanes, "Tunit", source)
-    run = lanes.run("--filter", "Name=Needs|Name=Free").expect(2)
+    run = lanes.run(case("Dependency"), "--filter", "Name=Needs|Name=Free").expect(2)
 
     assert run.names("passed") == ["A.Free"] and run.result("A.Needs")["outcome"] != "skipped"
 
