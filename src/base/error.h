@@ -25,5 +25,8 @@ bool fail(GError **error, ExitCode code, const char *format, ...) G_GNUC_PRINTF(
 /* The same, followed by ": " and the text of errno. Leaves errno as it was. */
 bool fail_errno(GError **error, ExitCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* As fail, for a function that returns a pointer: returns NULL. */
+#define fail_null(...) (fail(__VA_ARGS__), NULL)
+
 /* An error from another domain counts as a failed set-up. */
 ExitCode error_exit_code(const GError *error);

@@ -74,6 +74,14 @@ json_t *json_parse(const char *bytes, size_t length, GError **error)
     return NULL;
 }
 
+json_t *json_parse_file(const char *path, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    size_t length;
+    return g_file_get_contents(path, &bytes, &length, error) ? json_parse(bytes, length, error)
+                                                             : NULL;
+}
+
 void json_append_for_host(GString *out, const json_t *value)
 {
     g_autofree char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);

@@ -10,6 +10,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* Parses a document. NUL and lone surrogates become substitutes (base/text.h). */
 json_t *json_parse(const char *bytes, size_t length, GError **error);
 
+/* The same for a file. */
+json_t *json_parse_file(const char *path, GError **error);
+
 /* Appends compact ASCII for a host, with substitutes turned back into what they stand for. */
 void json_append_for_host(GString *out, const json_t *value);
 
