@@ -142,7 +142,7 @@ static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target 
     return true;
 }
 
-static bool conduct(Dispatcher *dispatcher, void *data, GError **error)
+static bool investigate(Dispatcher *dispatcher, void *data, GError **error)
 {
     const Plan *plan = dispatcher->plan;
     Why *why = data;
@@ -164,5 +164,5 @@ static bool conduct(Dispatcher *dispatcher, void *data, GError **error)
 
 bool why_run(Why *why, RunRequest request, GError **error)
 {
-    return run_for_trials(&request, conduct, why, error);
+    return run_for_trials(&request, investigate, why, error);
 }

@@ -3,11 +3,11 @@
 #include "project/workspace.h"
 #include "report/event_log.h"
 
-GPtrArray *previous_runs(const char *root, char ***out_news)
+GPtrArray *previous_runs(const char *root, char ***out_notices)
 {
     g_autofree char *state_folder = g_build_filename(root, WORKSPACE_STATE, NULL);
     GPtrArray *runs = run_index_list(state_folder);
-    *out_news = run_index_rebuild(runs);
+    *out_notices = run_index_rebuild(runs);
     return runs;
 }
 
@@ -36,7 +36,7 @@ static Rerun *find_failures(const GPtrArray *runs, GError **error)
 PreviousRuns previous_runs_review(const char *root, bool wants_failures)
 {
     PreviousRuns previous = {0};
-    g_autoptr(GPtrArray) runs = previous_runs(root, &previous.news);
+    g_autoptr(GPtrArray) runs = previous_runs(root, &previous.notices);
     if (wants_failures)
         previous.rerun = find_failures(runs, &previous.no_rerun);
     run_index_prune(runs);
@@ -45,7 +45,7 @@ PreviousRuns previous_runs_review(const char *root, bool wants_failures)
 
 void previous_runs_clear(PreviousRuns *previous)
 {
-    g_strfreev(previous->news);
+    g_strfreev(previous->notices);
     g_clear_pointer(&previous->rerun, rerun_free);
     g_clear_error(&previous->no_rerun);
 }

@@ -4,12 +4,12 @@
 #include "schedule/rerun.h"
 
 /* The KnownRuns of the work tree at `root`, after the reports of killed ones have been rebuilt.
- * `out_news` gets a sentence about each of those. */
-GPtrArray *previous_runs(const char *root, char ***out_news);
+ * `out_notices` gets a sentence about each of those. */
+GPtrArray *previous_runs(const char *root, char ***out_notices);
 
 /* What a run learns of earlier ones before it has reports of its own. */
 typedef struct {
-    char **news;
+    char **notices;
     Rerun *rerun;     /* for --failed */
     GError *no_rerun; /* why that selects nothing */
 } PreviousRuns;

@@ -52,11 +52,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 /* `reports` is NULL in a run that leaves none. */
 static bool load_suites(Run *run, SuiteReports *reports, GError **error)
 {
-    const Plan *plan = &run->plan;
+    Plan *plan = &run->plan;
     if (reports == NULL)
-        return suites_load(&run->build, plan->suites, error);
+        return plan_load(plan, &run->build, error);
     if (!report_folder_rename(run->recorder.results, &run->info.request->outputs, error) ||
-        !coverage_check_flags(&run->info, error) || !suites_load(&run->build, plan->suites, error))
+        !coverage_check_flags(&run->info, error) || !plan_load(plan, &run->build, error))
         return false;
     if (run->info.request->replay != NULL)
         return true;
@@ -69,7 +69,7 @@ static bool load_suites(Run *run, SuiteReports *reports, GError **error)
 /* Builds, discovers and selects. Returns false when the run was stopped. */
 static bool prepare(Run *run, SuiteReports *reports)
 {
-    for (char **sentence = run->previous.news; *sentence != NULL; sentence++)
+    for (char **sentence = run->previous.notices; *sentence != NULL; sentence++)
         recorder_inform(&run->recorder, "rebuilt", "%s", *sentence);
     const GError *no_rerun = run->previous.no_rerun;
     g_autoptr(GError) error = no_rerun != NULL ? g_error_copy(no_rerun) : NULL;
@@ -77,7 +77,7 @@ static bool prepare(Run *run, SuiteReports *reports)
         pool_open(&run->pool, &error)) {
         plan_fit(&run->plan, run->pool.isolation);
         pool_extend(&run->pool, run->plan.width);
-        coverage_shield(&run->plan);
+        coverage_choose_copies(&run->plan);
         monitors_start(&run->monitors, &run->pool);
         discover_suites(&run->dispatcher);
         if (run->stop.cause == STOP_NONE)
@@ -154,14 +154,14 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
     return true;
 }
 
-bool run_for_trials(const RunRequest *request, TrialConductor conduct, void *data, GError **error)
+bool run_for_trials(const RunRequest *request, TrialUser use, void *data, GError **error)
 {
     g_auto(Run) run;
     run_init(&run, request, PURPOSE_WHY);
     if (!prepare_unreported(&run, error))
         return false;
     recorder_read_history(&run.recorder);
-    return conduct(&run.dispatcher, data, error);
+    return use(&run.dispatcher, data, error);
 }
 
 int run_exec(const RunRequest *request, char **arguments, GError **error)

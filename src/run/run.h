@@ -16,9 +16,9 @@ typedef bool (*WeightedUnitTaker)(GArray *weighted, bool has_times, int lanes, v
                                   GError **error);
 bool run_plan(const RunRequest *request, WeightedUnitTaker take, void *data, GError **error);
 
-/* Builds and discovers, and then lets `conduct` run Trials. Leaves no report and no history. */
-typedef bool (*TrialConductor)(Dispatcher *dispatcher, void *data, GError **error);
-bool run_for_trials(const RunRequest *request, TrialConductor conduct, void *data, GError **error);
+/* Builds and discovers, and then lets `use` run Trials. Leaves no report and no history. */
+typedef bool (*TrialUser)(Dispatcher *dispatcher, void *data, GError **error);
+bool run_for_trials(const RunRequest *request, TrialUser use, void *data, GError **error);
 
 /* Runs one command in a lane with the services, and returns its code. */
 int run_exec(const RunRequest *request, char **arguments, GError **error);

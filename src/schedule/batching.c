@@ -232,7 +232,8 @@ static GArray *host_starts(const Taker *taker, const Backlog *backlog, int64_t w
         if (lease->backlog != NULL && !scheduler_find_next(scheduler, lane, backlog, &(size_t){0}))
             g_array_append_val(starts, start);
     }
-    for (int64_t start = own_usec; lanes < width; lanes++) {
+    for (int64_t start = scheduler->avoids_hosts ? MAX(own_usec, host_usec) : own_usec;
+         lanes < width; lanes++) {
         start += start_gap(scheduler, host_usec * UNCROWDED_PERCENT / 100, lanes);
         g_array_append_val(starts, start);
     }
@@ -265,8 +266,12 @@ static bool choose_slice(const Taker *taker, const Backlog *backlog, Offer *offe
     int64_t end = is_guess ? ramped_end(taker, left, width, host_usec) + usual_shortfall(backlog)
                            : ramped_end(taker, left, width, host_usec * UNCROWDED_PERCENT / 200);
     g_autoptr(GArray) starts = host_starts(taker, backlog, width, is_free ? 0 : host_usec);
-    SliceTerms terms = {MAX(end, backlog_longest_usec(backlog)), is_free ? 0 : host_usec, is_guess,
-                        !is_free, starts};
+    SliceTerms terms = {MAX(end, backlog_longest_usec(backlog)),
+                        is_free ? 0 : host_usec,
+                        is_guess,
+                        !is_free,
+                        starts,
+                        host_usec};
     g_autoptr(GArray) units = slice_units(taker, backlog);
     Slice slice;
     bool is_chosen = slice_choose(units, terms, &slice);

@@ -10,7 +10,7 @@ typedef struct {
 
 enum {
     RANK_NONE,
-    RANK_RELIEVES,  /* it shortens what a host would end in time */
+    RANK_SHORTENS,  /* it shortens what a host would end in time */
     RANK_UNREACHED, /* no host would get there in time */
     RANK_FAILED,    /* the same, and it holds a failure of the last run */
 };
@@ -51,7 +51,7 @@ static void consider_plan(Search *search, const GArray *units)
 {
     SliceTerms terms = search->terms;
     g_autoptr(GArray) slices =
-        partition_plan(units, terms.starts, terms.host_usec, terms.target_usec);
+        partition_plan(units, terms.starts, terms.next_host_usec, terms.target_usec);
     for (size_t i = 0; i < slices->len; i++) {
         Slice slice = g_array_index(slices, Slice, i);
         consider(search,
@@ -73,10 +73,10 @@ static void consider_middle(Search *search, Slice rest, int64_t reached_usec)
 }
 
 /* The cut at which the host that is ahead and the new one end soonest. */
-static void consider_freeing_memory(Search *search, Slice range, int64_t reached_usec)
+static void consider_split(Search *search, Slice range, int64_t reached_usec)
 {
     int64_t unaided = reached_usec + range.usec, soonest = INT64_MAX;
-    Start start = {.rank = RANK_RELIEVES, .usec = unaided};
+    Start start = {.rank = RANK_SHORTENS, .usec = unaided};
     for (size_t i = range.first; i < range.end; i++) {
         int64_t end = MAX(reached_usec, search->terms.host_usec + unaided - reached_usec);
         start.index = end <= soonest ? i : start.index;
@@ -91,7 +91,7 @@ static void consider_range(Search *search, Slice range)
 {
     int64_t reached_usec = search->units[range.first].reached_usec;
     if (reached_usec != NO_HOST_AHEAD) {
-        consider_freeing_memory(search, range, reached_usec);
+        consider_split(search, range, reached_usec);
         reached_usec += cut(search, &range, search->terms.target_usec - reached_usec);
     }
     if (search->terms.is_guess && range.first < range.end)

@@ -3,11 +3,12 @@
 #include "schedule/partition.h"
 
 typedef struct {
-    int64_t target_usec;  /* what each lane would still have to do, if all ended together */
-    int64_t host_usec;    /* what the new host takes to start */
-    bool is_guess;        /* the times are not from a history */
-    bool must_gain;       /* no slice is better than one that another host would end as soon */
-    const GArray *starts; /* as for partition_plan, with this lane */
+    int64_t target_usec;    /* what each lane would still have to do, if all ended together */
+    int64_t host_usec;      /* what the new host takes to start */
+    bool is_guess;          /* the times are not from a history */
+    bool must_gain;         /* no slice is better than one that another host would end as soon */
+    const GArray *starts;   /* as for partition_plan, with this lane */
+    int64_t next_host_usec; /* what any lane's further host takes */
 } SliceTerms;
 
 /* `units` are SliceUnits in the order of their positions. Returns whether a new host should start,

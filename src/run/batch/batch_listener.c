@@ -5,34 +5,34 @@
 #include "run/result/events.h"
 #include "run/slot/result_details.h"
 
-static Slot *slot_of(void *place)
+static Slot *slot_of(void *owner)
 {
-    return ((BatchPlace *)place)->slot;
+    return ((BatchOwner *)owner)->slot;
 }
 
-static GPtrArray *divide(const GPtrArray *tests, void *place)
+static GPtrArray *divide(const GPtrArray *tests, void *owner)
 {
-    return requests_for(slot_of(place)->work.planned->catalog, tests);
+    return requests_for(slot_of(owner)->work.planned->catalog, tests);
 }
 
-static int64_t time_limit(const Test *test, void *place)
+static int64_t time_limit(const Test *test, void *owner)
 {
-    const Slot *slot = slot_of(place);
+    const Slot *slot = slot_of(owner);
     return config_timeout_of(slot->info->config, test,
                              planned_gates(slot->work.planned)->hang_limit_usec);
 }
 
-static void on_started(const char *name, void *place)
+static void on_started(const char *name, void *owner)
 {
-    const Slot *slot = slot_of(place);
+    const Slot *slot = slot_of(owner);
     recorder_emit(slot->recorder,
                   &(Event){EVENT_TEST_STARTED, .lane = slot->number,
                            .test_started = {slot->work.planned->suite->label, name}});
 }
 
-static void on_finished(const HostResult *result, const Unit *unit, void *place)
+static void on_finished(const HostResult *result, const Unit *unit, void *owner)
 {
-    Slot *slot = slot_of(place);
+    Slot *slot = slot_of(owner);
     const PlannedSuite *planned = slot->work.planned;
     const Test *test = result->test;
     if (planned->is_quick && !g_hash_table_contains(planned->unit_of, test) &&
@@ -41,37 +41,36 @@ static void on_finished(const HostResult *result, const Unit *unit, void *place)
     slot_emit_result(slot, result, unit);
 }
 
-static void on_left_out(const Test *test, Outcome outcome, const char *reason, void *place)
+static void on_left_out(const Test *test, Outcome outcome, const char *reason, void *owner)
 {
-    const Slot *slot = slot_of(place);
+    const Slot *slot = slot_of(owner);
     emit_outcome(slot->recorder, slot->number, test, plan_unit_of(slot->pool->plan, test), outcome,
                  reason);
 }
 
-static void on_excused(const Test *test, void *data)
+static void on_waived(const Test *test, void *data)
 {
-    const BatchPlace *place = data;
-    if (place->checklist != NULL)
-        checklist_tick(place->checklist, test);
+    const BatchOwner *owner = data;
+    if (owner->checklist != NULL)
+        checklist_tick(owner->checklist, test);
 }
 
-static void on_failed(const SuiteError *error, void *place)
+static void on_failed(const SuiteError *error, void *owner)
 {
-    slot_emit_error(slot_of(place), slot_of(place)->work.planned->suite, error);
+    slot_emit_error(slot_of(owner), slot_of(owner)->work.planned->suite, error);
 }
 
-static void on_notice(NoticeLevel level, const char *code, const char *text, void *place)
+static void on_notice(NoticeLevel level, const char *code, const char *text, void *owner)
 {
-    recorder_notice(slot_of(place)->recorder, level, code, "%s", text);
+    recorder_notice(slot_of(owner)->recorder, level, code, "%s", text);
 }
 
-BatchSpec batch_spec_for(BatchPlace *place, SuiteProgress *progress)
+BatchSpec batch_spec_for(BatchOwner *owner, PlannedSuite *planned, SuiteProgress *progress)
 {
     static const BatchListener listener = {divide,      time_limit, on_started, on_finished,
-                                           on_left_out, on_excused, on_failed,  on_notice};
-    const PlannedSuite *planned = place->slot->work.planned;
+                                           on_left_out, on_waived,  on_failed,  on_notice};
     const Catalog *catalog = planned->catalog;
-    return (BatchSpec){.lane = place->slot->number,
+    return (BatchSpec){.lane = owner->slot->number,
                        .by_id = catalog->by_id,
                        .by_class = catalog->by_class,
                        .unit_of = planned->unit_of,
@@ -81,6 +80,7 @@ BatchSpec batch_spec_for(BatchPlace *place, SuiteProgress *progress)
                        .abandons_explicit = catalog->framework->abandons_explicit,
                        .starts_before_fixtures = catalog->framework->starts_before_fixtures,
                        .progress = progress,
+                       .overheads = &planned->overheads,
                        .listener = &listener,
-                       .data = place};
+                       .data = owner};
 }

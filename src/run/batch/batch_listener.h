@@ -7,7 +7,7 @@
 typedef struct {
     Slot *slot;
     Checklist *checklist; /* may be NULL */
-} BatchPlace;
+} BatchOwner;
 
-/* For the work that the slot has begun. `place` must outlive the batch. */
-BatchSpec batch_spec_for(BatchPlace *place, SuiteProgress *progress);
+/* For the work that the slot has begun. `owner` must outlive the batch. */
+BatchSpec batch_spec_for(BatchOwner *owner, PlannedSuite *planned, SuiteProgress *progress);

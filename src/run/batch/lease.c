@@ -13,7 +13,7 @@ struct Lease {
     Slot *slot;
     PlannedSuite *planned;
     Assignment work;
-    BatchPlace place;
+    BatchOwner owner;
     Batch *batch;
     Discovery *discovery; /* of a quick suite */
     Host *host;           /* while it has a request */
@@ -40,7 +40,7 @@ Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
     details_forget_refusals(slot);
     Lease *lease = g_new(Lease, 1);
     *lease = (Lease){slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info)};
-    BatchSpec spec = batch_spec_for(&lease->place, work.progress);
+    BatchSpec spec = batch_spec_for(&lease->owner, planned, work.progress);
     lease->batch = batch_new(&spec, work.units, resident_bytes);
 
     g_autofree const char **names = g_new0(const char *, work.units->len + 1);

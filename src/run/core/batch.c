@@ -21,7 +21,7 @@ struct Batch {
 Batch *batch_new(const BatchSpec *spec, const GPtrArray *units, int64_t resident_bytes)
 {
     Batch *batch = g_new(Batch, 1);
-    *batch = (Batch){*spec, {&batch->spec}, .timing = timing_new(&spec->progress->overheads)};
+    *batch = (Batch){*spec, {&batch->spec}, .timing = timing_new(spec->overheads)};
     timing_set_held(batch->timing, resident_bytes);
     /* A request cannot leave out a unit between two others, so each gap begins another. */
     for (size_t end = units->len, first = end; first-- > 0;) {
@@ -83,7 +83,7 @@ static bool settle_unconfirmed(Batch *batch, const PendingRequest *current)
     if (current->unanswered != NULL) {
         spec_give_up(spec, found, current->unanswered);
         for (size_t i = 0; i < gone->len; i++)
-            spec->listener->excused(gone->pdata[i], spec->data);
+            spec->listener->waived(gone->pdata[i], spec->data);
         if (gone->len > 0)
             mention_gone(spec, gone);
     } else if (gone->len > 0) {

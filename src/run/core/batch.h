@@ -51,7 +51,8 @@ void batch_on_answered(Batch *batch, int64_t now);
 void batch_on_hang(Batch *batch, int64_t now);
 void batch_on_host_lost(Batch *batch, const HostLoss *loss, int64_t now);
 
-/* At any time. One that it needs ends a request in BATCH_RUNNING, whose host has to go. */
+/* In any state. If the batch needs that service and is BATCH_RUNNING, its request ends, and the
+ * caller has to end the host. */
 void batch_on_service_died(Batch *batch, const SuiteError *fault, bool is_needed, int64_t now);
 
 /* In any state but BATCH_HUNG: the tests that have no result do not run, for that reason. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "model/host_result.h"
 #include "model/unit.h"
+#include "run/core/batch_timing.h"
 #include "run/core/suite_progress.h"
 
 /* No call may be answered with a call to the batch. */
@@ -15,7 +16,7 @@ typedef struct {
     /* No host has given a result for the test. */
     void (*left_out)(const Test *test, Outcome outcome, const char *reason, void *data);
     /* The test is owed no result: it has come under another name, or no longer exists. */
-    void (*excused)(const Test *test, void *data);
+    void (*waived)(const Test *test, void *data);
     void (*failed)(const SuiteError *error, void *data);
     void (*notice)(NoticeLevel level, const char *code, const char *text, void *data);
 } BatchListener;
@@ -29,6 +30,7 @@ typedef struct {
     bool may_drop_tests;          /* as in SuiteRules */
     bool abandons_explicit, starts_before_fixtures; /* as in Framework */
     SuiteProgress *progress;
+    Overheads *overheads;
     const BatchListener *listener;
     void *data;
 } BatchSpec;

@@ -10,7 +10,7 @@ struct BatchTiming {
     GArray *classes;    /* of ClassTime */
     GHashTable *places; /* class name -> its index, plus 1 */
     int64_t host_start_usec, request_usec;
-    int64_t booked_usec, wall_usec; /* of the classes: what they report, and what they took */
+    int64_t reported_usec, wall_usec; /* of the classes: what they report, and what they took */
 
     /* The current request. */
     int64_t began_at, host_usec, slack_usec;
@@ -74,12 +74,12 @@ static size_t place_of(BatchTiming *timing, const char *class_name)
 }
 
 /* Gives the last class its test's time, and any longer gap that nothing else explains. */
-static void book(BatchTiming *timing, int64_t now, int64_t usec)
+static void add_to_class(BatchTiming *timing, int64_t now, int64_t usec)
 {
     int64_t gap = now - timing->explained_until - usec;
     usec += gap > timing->slack_usec ? gap : 0;
     timing->explained_until = MIN(timing->explained_until + usec, now);
-    timing->booked_usec += usec;
+    timing->reported_usec += usec;
     ClassTime *time = &g_array_index(timing->classes, ClassTime, timing->last_class);
     time->usec += usec;
     time->cpu_usec += timing->cpu_usec;
@@ -103,21 +103,21 @@ void timing_result(BatchTiming *timing, int64_t now, const char *class_name, int
         settle_overhead(timing, MAX(now - timing->began_at - duration_usec, 0));
     timing->last_class = place_of(timing, class_name);
     g_array_index(timing->classes, ClassTime, timing->last_class).tests += counts;
-    book(timing, now, duration_usec);
+    add_to_class(timing, now, duration_usec);
 }
 
 void timing_end_request(BatchTiming *timing, int64_t now)
 {
     if (timing->overhead_usec < 0)
         return;
-    book(timing, now, 0);
+    add_to_class(timing, now, 0);
     timing->wall_usec += now - timing->began_at - timing->overhead_usec;
 }
 
 int64_t timing_read(BatchTiming *timing, BatchFinished *batch)
 {
     /* Tests that overlap report more time than has passed. */
-    double scale = MIN((double)timing->wall_usec / (double)MAX(timing->booked_usec, 1), 1);
+    double scale = MIN((double)timing->wall_usec / (double)MAX(timing->reported_usec, 1), 1);
     int64_t total = 0;
     for (size_t i = 0; i < timing->classes->len; i++) {
         ClassTime *time = &g_array_index(timing->classes, ClassTime, i);
@@ -125,7 +125,7 @@ int64_t timing_read(BatchTiming *timing, BatchFinished *batch)
         time->tests = MAX(time->tests, 1); /* all its rows may be new in this host */
         total += time->usec;
     }
-    timing->booked_usec = total;
+    timing->reported_usec = total;
     batch->host_start_usec = timing->host_start_usec;
     batch->request_usec = timing->request_usec;
     batch->classes = (const ClassTime *)timing->classes->data;

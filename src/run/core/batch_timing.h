@@ -18,7 +18,7 @@ void timing_free(BatchTiming *timing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BatchTiming, timing_free)
 
 /* `host_usec` is how long a host that has run nothing yet took to start, and else negative. Gaps
- * shorter than `slack_usec` may be only the delay of the host's news. */
+ * shorter than `slack_usec` may be only the delay of the host's messages. */
 void timing_begin_request(BatchTiming *timing, int64_t now, int64_t host_usec, int64_t slack_usec);
 /* `counts` is false for a row that discovery did not find. */
 void timing_result(BatchTiming *timing, int64_t now, const char *class_name, int64_t duration_usec,

@@ -10,7 +10,7 @@ typedef struct {
     char *message;
     char *death;          /* "exited with code 3"; NULL for a hang */
     char *stack, *output; /* may be NULL */
-    bool is_explained;
+    bool is_explained;    /* set by recovery.c, as is_suspect is */
     int requests;
 } UnexplainedLoss;
 

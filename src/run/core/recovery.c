@@ -1,5 +1,6 @@
 #include "run/core/recovery.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ enum {
     /* After this many, a suite that has not given one result gets one try for each class. */
     MAX_LOST_IN_SUITE = 3 * MAX_LOST,
     MAX_NAMED = 10,
-    /* On a starved machine, news takes several times as long as usual. */
+    /* On a starved machine, a message takes several times as long as usual. */
     STARVED_DELAYS = 5,
 };
 
@@ -22,9 +23,7 @@ enum {
 static GPtrArray *running_tests(const RequestState *state)
 {
     GPtrArray *all = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, state->running);
-    for (void *running; g_hash_table_iter_next(&iterator, NULL, &running);)
+    TABLE_FOREACH_VALUE(state->running, running)
         g_ptr_array_add(all, running);
     return all;
 }
@@ -117,7 +116,8 @@ static char *describe_moment(const RequestState *state, const GPtrArray *running
     return g_string_free(g_string_append(text, running->len > MAX_NAMED ? " and more" : ""), false);
 }
 
-/* News comes late, so the test last seen running may have ended, and what followed it crashed. */
+/* Messages come late, so the test last seen running may have ended, and what followed it crashed.
+ */
 static bool crashed_inside(const RequestState *state, const Test *test, const HostLoss *lost)
 {
     bool was_quiet =
@@ -330,18 +330,18 @@ bool recovery_takes_over(PendingRequests *pending)
     const SuiteProgress *progress = pending->spec->progress;
     const GPtrArray *tests = current->request->tests;
     bool tries_singly = has_only_lost_hosts(progress);
-    g_autoptr(GPtrArray) hopeless = g_ptr_array_new();
+    g_autoptr(GPtrArray) given_up = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (size_t i = 0; progress->all_lost_hosts >= MAX_LOST && i < tests->len; i++) {
         Test *test = tests->pdata[i];
         g_autofree char *method = test_method_key(test);
         int lost = MAX(progress_lost_hosts(progress, test->class_name),
                        progress_lost_hosts(progress, method));
-        g_ptr_array_add(lost >= MAX_LOST ? hopeless : others, test);
+        g_ptr_array_add(lost >= MAX_LOST ? given_up : others, test);
     }
-    if (hopeless->len == 0 && (!tries_singly || tests->len == 1))
+    if (given_up->len == 0 && (!tries_singly || tests->len == 1))
         return false;
-    spec_give_up(pending->spec, hopeless,
+    spec_give_up(pending->spec, given_up,
                  "one host after another crashed or hung on the way to it");
     size_t alone = tries_singly ? MIN(others->len, 1) : 0;
     push_range(pending, others, alone, others->len, current->unexplained);

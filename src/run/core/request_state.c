@@ -1,5 +1,6 @@
 #include "run/core/request_state.h"
 
+#include "base/collections.h"
 #include "base/excerpt.h"
 #include "base/text.h"
 
@@ -48,7 +49,7 @@ void request_state_free(RequestState *state)
 {
     g_autoptr(GPtrArray) renamed = matcher_renamed(state->matcher);
     for (size_t i = 0; i < renamed->len; i++)
-        state->spec->listener->excused(renamed->pdata[i], state->spec->data);
+        state->spec->listener->waived(renamed->pdata[i], state->spec->data);
     matcher_free(state->matcher);
     g_hash_table_unref(state->running);
     g_string_free(state->errors, true);
@@ -84,18 +85,18 @@ void request_on_started(RequestState *state, const Test *test, const char *displ
 void request_settle(RequestState *state, const HostResult *result)
 {
     const BatchSpec *spec = state->spec;
-    HostResult booked = *result;
+    HostResult matched = *result;
     if (matcher_is_dependency(state->matcher, result->test)) {
-        booked.test = g_hash_table_lookup(spec->by_id, result->test->id);
-        bool is_selected = g_hash_table_contains(spec->unit_of, booked.test) ||
-                           g_hash_table_contains(spec->other_shards, booked.test);
-        if (!progress_note_dependency(spec->progress, booked.test, is_selected, result->outcome,
+        matched.test = g_hash_table_lookup(spec->by_id, result->test->id);
+        bool is_selected = g_hash_table_contains(spec->unit_of, matched.test) ||
+                           g_hash_table_contains(spec->other_shards, matched.test);
+        if (!progress_note_dependency(spec->progress, matched.test, is_selected, result->outcome,
                                       result->message))
             return;
     } else {
-        booked.test = matcher_book(state->matcher, result->test, result->display_name);
+        matched.test = matcher_match(state->matcher, result->test, result->display_name);
     }
-    spec_report_result(spec, &booked);
+    spec_report_result(spec, &matched);
 }
 
 bool request_on_result(RequestState *state, const HostResult *result, int64_t now)
@@ -148,9 +149,8 @@ static void mention_if_slow(const BatchSpec *spec, Running *running, int64_t now
 bool request_is_overdue(RequestState *state, int64_t now)
 {
     bool overdue = false;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, state->running);
-    for (Running *running; g_hash_table_iter_next(&iterator, NULL, (void **)&running);) {
+    TABLE_FOREACH_VALUE(state->running, value) {
+        Running *running = value;
         mention_if_slow(state->spec, running, now);
         overdue |= request_has_timed_out(state, running, now);
     }

@@ -29,7 +29,7 @@ typedef struct {
 RequestState *request_state_new(const BatchSpec *spec, const Request *request,
                                 int64_t message_delay_usec, int64_t now);
 
-/* Also excuses the tests that have come under new names. */
+/* Also waives the tests that have come under new names. */
 void request_state_free(RequestState *state);
 
 /* What the host says. The second returns whether that was a requested test's first result. */
@@ -47,7 +47,7 @@ bool request_has_timed_out(const RequestState *state, const Running *running, in
 /* Reports the errors that the host has logged. */
 void request_report_errors(RequestState *state);
 
-/* Reports a result that lanes decided on, and books it. */
+/* Reports a result that lanes decided on, and matches it. */
 void request_settle(RequestState *state, const HostResult *result);
 
 /* After a complete answer: reports each test that the host left without a result. */

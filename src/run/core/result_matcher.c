@@ -8,7 +8,7 @@ struct ResultMatcher {
     GHashTable *discovered;
     const Request *request;
     GHashTable *open;    /* the requested Tests that have no result */
-    GHashTable *by_id;   /* -> GQueue of requested Tests, from which booked ones drop out */
+    GHashTable *by_id;   /* -> GQueue of requested Tests, from which matched ones drop out */
     GHashTable *by_name; /* the same; made when the first new id comes */
     /* How many new rows have come: by test_method_key, or by class where the method is unknown. */
     GHashTable *new_in_method, *new_in_class;
@@ -29,11 +29,6 @@ static GHashTable *index_by(const GPtrArray *tests, size_t field)
     return index;
 }
 
-static GHashTable *table_of_strings(void)
-{
-    return table_by_text(NULL);
-}
-
 ResultMatcher *matcher_new(GHashTable *discovered, const Request *request)
 {
     ResultMatcher *matcher = g_new(ResultMatcher, 1);
@@ -41,9 +36,9 @@ ResultMatcher *matcher_new(GHashTable *discovered, const Request *request)
                                .request = request,
                                .open = g_hash_table_new(NULL, NULL),
                                .by_id = index_by(request->tests, offsetof(Test, id)),
-                               .new_in_method = table_of_strings(),
-                               .new_in_class = table_of_strings(),
-                               .methods = table_of_strings()};
+                               .new_in_method = table_by_text(NULL),
+                               .new_in_class = table_by_text(NULL),
+                               .methods = table_by_text(NULL)};
     for (size_t i = 0; i < request->tests->len; i++)
         g_hash_table_add(matcher->open, request->tests->pdata[i]);
     return matcher;
@@ -97,7 +92,7 @@ static void count_one(GHashTable *counts, const char *key)
     g_hash_table_insert(counts, g_strdup(key), GINT_TO_POINTER(count_of(counts, key) + 1));
 }
 
-static const Test *book_new_id(ResultMatcher *matcher, const Test *test, const char *display_name)
+static const Test *match_new_id(ResultMatcher *matcher, const Test *test, const char *display_name)
 {
     const GPtrArray *tests = matcher->request->tests;
     if (matcher->by_name == NULL) {
@@ -118,11 +113,11 @@ static const Test *book_new_id(ResultMatcher *matcher, const Test *test, const c
     return test;
 }
 
-const Test *matcher_book(ResultMatcher *matcher, const Test *test, const char *display_name)
+const Test *matcher_match(ResultMatcher *matcher, const Test *test, const char *display_name)
 {
     GQueue *candidates = g_hash_table_lookup(matcher->by_id, test->id);
     if (candidates == NULL)
-        return book_new_id(matcher, test, display_name);
+        return match_new_id(matcher, test, display_name);
     /* Rows known only at run time all come under the id of their method. */
     const Test *closed = close_one(matcher, candidates, display_name);
     return closed != NULL ? closed : test;
@@ -145,8 +140,8 @@ static bool take_place(GHashTable *new_rows, GHashTable *taken, const char *key)
 static GPtrArray *open_tests(const ResultMatcher *matcher, bool renamed)
 {
     GPtrArray *tests = g_ptr_array_new();
-    g_autoptr(GHashTable) in_method = table_of_strings();
-    g_autoptr(GHashTable) in_class = table_of_strings();
+    g_autoptr(GHashTable) in_method = table_by_text(NULL);
+    g_autoptr(GHashTable) in_class = table_by_text(NULL);
     for (size_t i = 0; i < matcher->request->tests->len; i++) {
         Test *test = matcher->request->tests->pdata[i];
         if (!g_hash_table_contains(matcher->open, test))

@@ -12,9 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultMatcher, matcher_free)
 /* Whether the test is a discovered one that the request does not hold. */
 bool matcher_is_dependency(const ResultMatcher *matcher, const Test *test);
 
-/* Books a result that is no dependency's. Returns the requested test that it answers, or `test`
+/* Matches a result that is no dependency's. Returns the requested test that it answers, or `test`
  * itself for a row that discovery did not find. */
-const Test *matcher_book(ResultMatcher *matcher, const Test *test, const char *display_name);
+const Test *matcher_match(ResultMatcher *matcher, const Test *test, const char *display_name);
 
 /* How many requested tests have no result under their own id or name. */
 size_t matcher_open_count(const ResultMatcher *matcher);

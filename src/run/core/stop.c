@@ -1,7 +1,5 @@
 #include "run/core/stop.h"
 
-#include "base/loop.h"
-
 void stop_raise(StopState *stop, Stop cause, const char *format, ...)
 {
     if (cause <= stop->cause)
@@ -12,7 +10,6 @@ void stop_raise(StopState *stop, Stop cause, const char *format, ...)
     stop->reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     stop->cause = cause;
-    loop_wake();
 }
 
 void stop_fail(StopState *stop, const GError *error)

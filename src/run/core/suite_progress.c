@@ -1,7 +1,6 @@
 #include "run/core/suite_progress.h"
 
 #include "base/collections.h"
-#include "base/loop.h"
 #include "base/text.h"
 
 SuiteProgress *progress_new(void)
@@ -28,7 +27,6 @@ void progress_stop(SuiteProgress *progress, const char *reason)
 {
     if (progress->stop_reason == NULL)
         progress->stop_reason = g_strdup(reason);
-    loop_wake();
 }
 
 void progress_count_failure(SuiteProgress *progress, const SuiteGates *gates)
@@ -97,9 +95,7 @@ bool progress_note_dependency(SuiteProgress *progress, const Test *test, bool is
 char **progress_take_dependency_failures(SuiteProgress *progress)
 {
     g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, progress->dependency_failures);
-    for (void *test, *message; g_hash_table_iter_next(&iterator, &test, &message);)
+    TABLE_FOREACH(progress->dependency_failures, test, message)
         if (!g_hash_table_contains(progress->failed, test))
             g_strv_builder_add(messages, message);
     g_hash_table_remove_all(progress->dependency_failures);

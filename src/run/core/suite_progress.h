@@ -1,11 +1,10 @@
 /* How one suite has fared in a round or a trial, over all of its batches. */
 #pragma once
+#include "model/event.h"
 #include "model/rules.h"
 #include "model/test.h"
-#include "run/core/batch_timing.h"
 
 typedef struct {
-    Overheads overheads;
     GHashTable *failed; /* the Tests that have been reported as failed */
     /* A dependency is a test that ran in a request that did not ask for it, for another's sake. */
     GHashTable *reported_dependencies;

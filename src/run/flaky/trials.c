@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/loop.h"
+#include "base/text.h"
 #include "run/plan/needs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/pool.h"
@@ -238,9 +239,7 @@ static void conclude(Experiment *experiment)
         ConnectFailures connect_failures = lane_connect_failures(slot->lane);
         trial->had_connect_failure = connect_failures.no_route + connect_failures.refused > 0;
     }
-    GHashTableIter servers;
-    g_hash_table_iter_init(&servers, experiment->own.servers);
-    for (void *server; g_hash_table_iter_next(&servers, &server, NULL);)
+    TABLE_FOREACH_KEY(experiment->own.servers, server)
         if (experiment->beside.slot == NULL ||
             g_hash_table_contains(experiment->beside.servers, server))
             g_ptr_array_add(trial->servers, g_strdup(server));
@@ -325,12 +324,6 @@ static bool is_target(const Trials *trials, const TrialLane *lane, const Test *t
            (!trials->target->is_row || g_str_equal(name, trials->target->name));
 }
 
-static void keep_text(char **to, const char *text)
-{
-    g_free(*to);
-    *to = g_strdup(text);
-}
-
 static void observe(Trials *trials, Experiment *experiment, const TestFinished *result)
 {
     Trial *trial = experiment->trial;
@@ -352,8 +345,8 @@ static void observe(Trials *trials, Experiment *experiment, const TestFinished *
         result->outcome == OUTCOME_FAILED && result->failure != FAILURE_SERVICE && !is_own_doing;
     trial->passed |= result->outcome == OUTCOME_PASSED;
     trial->duration_usec = result->duration_usec;
-    keep_text(&trial->message, result->message);
-    keep_text(&trial->stack, result->stack);
+    text_set(&trial->message, result->message);
+    text_set(&trial->stack, result->stack);
     loop_wake();
 }
 

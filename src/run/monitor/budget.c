@@ -18,6 +18,7 @@ void budget_begin_round(BudgetMonitor *budget)
         budget->memory_bytes = settings->memory_bytes > 0 || settings->jobs != JOBS_AUTO
                                    ? MAX(settings->memory_bytes, 0)
                                    : memory_usable() / 100 * USUAL_SHARE_PERCENT;
+    budget->lanes = g_new0(LaneMemory, plan->width);
     budget->admission = admission_new((Budget){
         plan->width, plan->info->cores, plan->is_auto ? plan->width : 0, budget->memory_bytes});
     for (size_t i = 0; i < plan->suites->len; i++)
@@ -28,6 +29,7 @@ void budget_begin_round(BudgetMonitor *budget)
 void budget_end_round(BudgetMonitor *budget)
 {
     g_clear_pointer(&budget->admission, admission_free);
+    g_clear_pointer(&budget->lanes, g_free);
 }
 
 void budget_describe(const BudgetMonitor *budget, TestsSelected *selection)

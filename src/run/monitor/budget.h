@@ -15,7 +15,7 @@ typedef struct {
     int64_t memory_bytes; /* 0 for no limit */
     int oversized_units;
     Admission *admission; /* during a round */
-    LaneMemory lanes[MAX_JOBS];
+    LaneMemory *lanes;    /* the same, for each lane of the plan */
 } BudgetMonitor;
 
 void budget_begin_round(BudgetMonitor *budget);

@@ -10,9 +10,9 @@ static bool take_coverage(Slot *slot, void *monitors)
     return coverage_monitor_take(&((Monitors *)monitors)->coverage, slot);
 }
 
-static void on_dial(const Slot *slot, const char *server, void *monitors)
+static void on_connect(const Slot *slot, const char *server, void *monitors)
 {
-    servers_on_dial(&((Monitors *)monitors)->servers, slot, server);
+    servers_on_connect(&((Monitors *)monitors)->servers, slot, server);
 }
 
 static void add_hints(const Slot *slot, GString *message, void *monitors)
@@ -22,7 +22,7 @@ static void add_hints(const Slot *slot, GString *message, void *monitors)
 
 SlotListener monitors_listener(Monitors *monitors)
 {
-    return (SlotListener){on_host_changed, take_coverage, on_dial, add_hints, monitors};
+    return (SlotListener){on_host_changed, take_coverage, on_connect, add_hints, monitors};
 }
 
 void monitors_start(Monitors *monitors, const SlotPool *pool)

@@ -1,5 +1,6 @@
 #include "run/monitor/servers.h"
 
+#include "base/collections.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -108,7 +109,7 @@ static void report_use(const ServerMonitor *monitor, const PlannedSuite *planned
         hold_markers(monitor, planned, server->name, "share");
 }
 
-void servers_on_dial(ServerMonitor *monitor, const Slot *slot, const char *name)
+void servers_on_connect(ServerMonitor *monitor, const Slot *slot, const char *name)
 {
     const PlannedSuite *planned = slot->work.planned;
     if (slot->number == 0 && g_str_has_prefix(name, "localhost:") &&
@@ -148,10 +149,9 @@ void servers_on_dial(ServerMonitor *monitor, const Slot *slot, const char *name)
 
 void servers_add_hints(const ServerMonitor *monitor, const Slot *slot, GString *message)
 {
-    GHashTableIter servers;
-    g_hash_table_iter_init(&servers, monitor->servers);
     int hints = 0;
-    for (const Server *server; g_hash_table_iter_next(&servers, NULL, (void **)&server);) {
+    TABLE_FOREACH_VALUE(monitor->servers, value) {
+        const Server *server = value;
         if (!is_shared(server) || !g_hash_table_contains(server->slots, slot) ||
             hints++ >= MAX_HINTS)
             continue;

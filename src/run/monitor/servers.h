@@ -19,5 +19,5 @@ void servers_clear(ServerMonitor *monitor);
 void servers_begin_round(ServerMonitor *monitor, Scheduler *scheduler, Admission *admission);
 
 /* As in SlotListener. */
-void servers_on_dial(ServerMonitor *monitor, const Slot *slot, const char *name);
+void servers_on_connect(ServerMonitor *monitor, const Slot *slot, const char *name);
 void servers_add_hints(const ServerMonitor *monitor, const Slot *slot, GString *message);

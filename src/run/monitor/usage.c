@@ -14,35 +14,37 @@ UsageMonitor usage_monitor_make(const SlotPool *pool)
 {
     /* The first sample then has all that the lanes did since they were opened. */
     LoadSample load = load_sample();
-    return (UsageMonitor){pool, usage_table_new(), load, load,
-                          .told_at = run_now(pool->plan->info)};
+    GArray *lanes = g_array_set_size(g_array_new(false, true, sizeof(Usage)), pool->slots->len);
+    return (UsageMonitor){
+        pool, usage_table_new(), load, load, lanes, .emitted_at = run_now(pool->plan->info)};
 }
 
 void usage_monitor_clear(UsageMonitor *monitor)
 {
-    g_clear_pointer(&monitor->table, usage_table_free);
+    usage_table_free(monitor->table);
+    g_array_unref(monitor->lanes);
 }
 
 static Usage sample_lane(UsageMonitor *monitor, const Slot *slot)
 {
-    Usage *usage = &monitor->lanes[slot->number - 1], before = *usage;
+    Usage *usage = &g_array_index(monitor->lanes, Usage, slot->number - 1), before = *usage;
     *usage = slot->lane != NULL ? usage_table_get(monitor->table, lane_keeper_pid(slot->lane))
                                 : (Usage){0};
     return (Usage){MAX(usage->cpu_usec - before.cpu_usec, 0), usage->resident_bytes};
 }
 
-static void tell(UsageMonitor *monitor, Usage all)
+static void emit_if_due(UsageMonitor *monitor, Usage all)
 {
     const Plan *plan = monitor->pool->plan;
-    int64_t now = run_now(plan->info), gap = now - monitor->told_at;
-    monitor->untold_cpu_usec += all.cpu_usec;
-    monitor->untold_bytes = MAX(monitor->untold_bytes, all.resident_bytes);
+    int64_t now = run_now(plan->info), gap = now - monitor->emitted_at;
+    monitor->cpu_usec += all.cpu_usec;
+    monitor->peak_bytes = MAX(monitor->peak_bytes, all.resident_bytes);
     if (gap < MAX(LEAST_EVENT_GAP_USEC, now / AGE_PER_EVENT_GAP))
         return;
-    UsageSampled sample = {100 * monitor->untold_cpu_usec / gap, monitor->untold_bytes};
+    UsageSampled sample = {100 * monitor->cpu_usec / gap, monitor->peak_bytes};
     recorder_emit(plan->recorder, &(Event){EVENT_USAGE_SAMPLED, .usage_sampled = sample});
-    monitor->told_at = now;
-    monitor->untold_cpu_usec = monitor->untold_bytes = 0;
+    monitor->emitted_at = now;
+    monitor->cpu_usec = monitor->peak_bytes = 0;
 }
 
 void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watches_memory,
@@ -56,7 +58,7 @@ void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watche
     int64_t usec = MAX(now.at - before.at, 1);
     usage_table_read(monitor->table);
     Usage all = {0};
-    for (int i = 0; i < (int)monitor->pool->slots->len; i++) {
+    for (int i = 0; i < (int)monitor->lanes->len; i++) {
         const Slot *slot = pool_slot(monitor->pool, i);
         Usage used = sample_lane(monitor, slot);
         LaneLoad load = {take(slot, used, data), (int)(100 * used.cpu_usec / usec),
@@ -71,11 +73,11 @@ void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watche
     bool lacks_memory = watches_memory && (memory_stall_percent() >= MOST_STALL_PERCENT ||
                                            memory_usable() < LEAST_FREE_BYTES);
     admission_observe_machine(admission, (int)MAX(outside, 0), lacks_memory, usec);
-    tell(monitor, all);
+    emit_if_due(monitor, all);
     monitor->next_at = started + (run_now(plan->info) - started) * REST_PER_WORK;
 }
 
 void usage_monitor_forget(UsageMonitor *monitor, const Slot *slot)
 {
-    monitor->lanes[slot->number - 1].resident_bytes = 0;
+    g_array_index(monitor->lanes, Usage, slot->number - 1).resident_bytes = 0;
 }

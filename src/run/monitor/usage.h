@@ -9,9 +9,9 @@ typedef struct {
     const SlotPool *pool;
     UsageTable *table;
     LoadSample first, last; /* the first is from after the build */
-    Usage lanes[MAX_JOBS];  /* by a slot's index, as it was last sampled */
+    GArray *lanes; /* the Usage of each slot that there was at first, as it was last sampled */
     int64_t next_at;
-    int64_t told_at, untold_cpu_usec, untold_bytes;
+    int64_t emitted_at, cpu_usec, peak_bytes; /* the last two since that event */
 } UsageMonitor;
 
 UsageMonitor usage_monitor_make(const SlotPool *pool);
@@ -21,8 +21,8 @@ void usage_monitor_clear(UsageMonitor *monitor);
  * Returns whether the lane is still starting. */
 typedef bool (*UsageTaker)(const Slot *slot, Usage used, void *data);
 
-/* Samples every lane, as often as takes a fiftieth of the time. Tells `take` and the admission,
- * and now and then emits an event. */
+/* Samples every lane, as often as takes a fiftieth of the time. Passes that to `take` and the
+ * admission, and now and then emits an event. */
 void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watches_memory,
                         UsageTaker take, void *data);
 
@@ -31,5 +31,7 @@ void usage_monitor_forget(UsageMonitor *monitor, const Slot *slot);
 
 static inline int64_t usage_resident_bytes(const UsageMonitor *monitor, const Slot *slot)
 {
-    return slot->number <= MAX_JOBS ? monitor->lanes[slot->number - 1].resident_bytes : 0;
+    return slot->number <= (int)monitor->lanes->len
+               ? g_array_index(monitor->lanes, Usage, slot->number - 1).resident_bytes
+               : 0;
 }

@@ -95,7 +95,7 @@ bool coverage_assign(const Plan *plan, GError **error)
     return true;
 }
 
-void coverage_shield(const Plan *plan)
+void coverage_choose_copies(const Plan *plan)
 {
     bool is_told = false;
     for (size_t i = 0; i < plan->suites->len; i++) {

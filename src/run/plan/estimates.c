@@ -1,5 +1,7 @@
 #include "run/plan/estimates.h"
 
+#include "base/collections.h"
+
 /* A whole class is known by its own time, which includes its fixtures; a part, by its methods'. */
 static bool estimate_class(History *history, const PlannedSuite *planned, const GPtrArray *tests,
                            int64_t *out_usec)
@@ -34,9 +36,8 @@ static void estimate_unit(History *history, const PlannedSuite *planned, Unit *u
         g_ptr_array_add(tests, test);
     }
     int64_t known_usec = 0, known_tests = 0, cpu_usec = 0, sampled_usec = 0, usec;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, classes);
-    for (GPtrArray *tests; g_hash_table_iter_next(&iterator, NULL, (void **)&tests);) {
+    TABLE_FOREACH_VALUE(classes, value) {
+        GPtrArray *tests = value;
         if (!estimate_class(history, planned, tests, &usec))
             continue;
         known_usec += usec;
@@ -60,9 +61,7 @@ static void estimate_unit(History *history, const PlannedSuite *planned, Unit *u
 Costs *estimates_costs(const Plan *plan, const PlannedSuite *planned)
 {
     Costs *costs = costs_new(plan->info->request->durations);
-    GHashTableIter classes;
-    g_hash_table_iter_init(&classes, planned->catalog->by_class);
-    for (void *members; g_hash_table_iter_next(&classes, NULL, &members);)
+    TABLE_FOREACH_VALUE(planned->catalog->by_class, members)
         costs_add_class(costs, members);
     return costs;
 }

@@ -17,6 +17,11 @@ void plan_clear(Plan *plan)
     g_ptr_array_unref(plan->suites);
 }
 
+bool plan_load(Plan *plan, Build *build, GError **error)
+{
+    return suites_load(build, plan->suites, error);
+}
+
 void plan_fit(Plan *plan, Isolation isolation)
 {
     const RunInfo *info = plan->info;

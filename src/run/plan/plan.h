@@ -28,6 +28,9 @@ typedef struct {
 Plan plan_make(Recorder *recorder, const Build *build, const Rerun *rerun);
 void plan_clear(Plan *plan);
 
+/* Builds the targets, and adds their suites. */
+bool plan_load(Plan *plan, Build *build, GError **error);
+
 /* Settles the width, how suites are split and how many threads their hosts get. */
 void plan_fit(Plan *plan, Isolation isolation);
 void plan_narrow(Plan *plan, int width);

@@ -1,11 +1,12 @@
 /* A run's suites: their tests, and which of those are to run. */
 #pragma once
 #include "drivers/catalog.h"
+#include "run/core/batch_timing.h"
 #include "run/plan/build.h"
 #include "schedule/selection.h"
 
 typedef struct {
-    /* Written by suites.c. */
+    /* Written by suites.c, which also makes and frees the rest. */
     Suite *suite;
     Catalog *catalog;
     Selector *selector;
@@ -17,6 +18,9 @@ typedef struct {
     uint64_t binaries; /* a hash */
     bool is_quick;     /* as quick_suite.h describes */
     GString *discovery_errors;
+
+    /* By batch_timing.c. */
+    Overheads overheads;
 
     /* By selection.c. */
     bool markers_hold; /* across all lanes */

@@ -35,15 +35,10 @@ static void piece_free(void *data)
     g_free(piece);
 }
 
-static GHashTable *table_new(GDestroyNotify free_value)
-{
-    return table_by_text(free_value);
-}
-
 static Piece *add_piece(HoldBack *hold_back, char *name, const Unit *unit)
 {
     Piece *piece = g_new(Piece, 1);
-    *piece = (Piece){name, unit, g_string_new(NULL), .failures = table_new(g_free)};
+    *piece = (Piece){name, unit, g_string_new(NULL), .failures = table_by_text(g_free)};
     g_hash_table_insert(hold_back->pieces, g_strdup(name), piece);
     return piece;
 }
@@ -90,8 +85,7 @@ static void append_for_others(const Event *event, void *out)
     Event slim = as_text(event);
     TestFinished *result = &slim.test_finished;
     result->machine = result->machine != NULL ? result->machine : g_get_host_name();
-    if (!result_is_red(result) && !result_has_failed(result))
-        result->output = result->error_output = NULL;
+    result_drop_passing_output(result);
     event_json_append(out, &slim);
 }
 
@@ -130,7 +124,7 @@ static void hand_in(HoldBack *hold_back, Piece *piece)
 
 /* A host's own trouble is this worker's. Anything else, such as a skipped explicit test, every
  * worker may report, and it counts once. */
-static void take_loose(HoldBack *hold_back, const Event *event)
+static void take_outside_units(HoldBack *hold_back, const Event *event)
 {
     const TestFinished *result = &event->test_finished;
     bool is_own =
@@ -163,7 +157,7 @@ static void take_result(HoldBack *hold_back, const Event *event)
     const TestFinished *result = &event->test_finished;
     Piece *piece = piece_for(hold_back, event);
     if (piece == NULL) {
-        take_loose(hold_back, event);
+        take_outside_units(hold_back, event);
         return;
     }
     const char *earlier = g_hash_table_lookup(piece->failures, result->name);
@@ -205,9 +199,7 @@ void hold_back_seal(HoldBack *hold_back, const Unit *unit, bool is_leaving)
     bool is_unfinished = piece->tally.not_run > 0 || g_hash_table_size(piece->failures) > 0;
     if (is_leaving && is_unfinished && piece->tally.failed == 0)
         return;
-    GHashTableIter failures;
-    g_hash_table_iter_init(&failures, piece->failures);
-    for (void *line; g_hash_table_iter_next(&failures, NULL, &line);)
+    TABLE_FOREACH_VALUE(piece->failures, line)
         held_results_visit(line, hold_as_it_was, &(Holding){hold_back, piece});
     hand_in(hold_back, piece);
 }
@@ -290,10 +282,10 @@ HoldBack *hold_back_new(const SlotPool *pool, Queue *queue)
                             pool,
                             pool->plan->recorder,
                             queue,
-                            table_new(piece_free),
-                            table_new(NULL),
-                            table_new(NULL),
-                            table_new(NULL)};
+                            table_by_text(piece_free),
+                            table_by_text(NULL),
+                            table_by_text(NULL),
+                            table_by_text(NULL)};
     recorder_push_sink(hold_back->recorder, &hold_back->sink);
     return hold_back;
 }

@@ -23,7 +23,7 @@ static void set_limit(json_t *limits, const char *kind, const char *name, int li
 }
 
 /* Only what holds across machines. What one machine lacks, its own scheduler makes up for. */
-static json_t *line_of(const Plan *plan, const Unit *unit)
+static json_t *group_of(const Plan *plan, const Unit *unit)
 {
     const GPtrArray *resources = plan->info->config->resources;
     json_t *limits = json_object();
@@ -42,7 +42,7 @@ static json_t *line_of(const Plan *plan, const Unit *unit)
 
 /* Longest first, or where there is an order, as hosts should begin. That is the choice of whoever
  * starts the queue, so it may rest on its history. */
-static json_t *make_seed(GArray *weighted, const size_t *lines)
+static json_t *make_seed(GArray *weighted, const size_t *groups)
 {
     WeightedUnit *all = (WeightedUnit *)weighted->data;
     g_autofree int64_t *times = g_new(int64_t, weighted->len),
@@ -62,7 +62,7 @@ static json_t *make_seed(GArray *weighted, const size_t *lines)
     for (size_t i = 0; i < weighted->len; i++) {
         const WeightedUnit *entry = &g_array_index(weighted, WeightedUnit, i);
         json_array_append_new(seed, json_integer(entry->shard));
-        json_array_append_new(seed, json_integer((json_int_t)lines[entry->shard]));
+        json_array_append_new(seed, json_integer((json_int_t)groups[entry->shard]));
         json_array_append_new(seed, json_integer(MAX(entry->usec, 1)));
     }
     return seed;
@@ -79,22 +79,22 @@ Manifest manifest_make(const Plan *plan)
     g_array_sort(weighted, by_suite_and_place);
     Manifest manifest = {g_ptr_array_new(), identity_describe(plan, weighted), json_array()};
     g_autoptr(GHashTable) numbers = table_by_text(NULL);
-    g_autofree size_t *lines = g_new(size_t, weighted->len);
+    g_autofree size_t *groups = g_new(size_t, weighted->len);
     uint64_t division = 0;
     for (size_t i = 0; i < weighted->len; i++) {
         Unit *unit = g_array_index(weighted, WeightedUnit, i).owner;
-        g_autoptr(json_t) line = line_of(plan, unit);
-        g_autofree char *text = json_dumps(line, JSON_SORT_KEYS);
+        g_autoptr(json_t) group = group_of(plan, unit);
+        g_autofree char *text = json_dumps(group, JSON_SORT_KEYS);
         division = hash_text(text, division);
-        lines[i] = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, text));
-        if (lines[i] == 0) {
-            json_array_append(manifest.lines, line);
-            lines[i] = json_array_size(manifest.lines);
-            g_hash_table_insert(numbers, g_steal_pointer(&text), GSIZE_TO_POINTER(lines[i]));
+        groups[i] = GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, text));
+        if (groups[i] == 0) {
+            json_array_append(manifest.groups, group);
+            groups[i] = json_array_size(manifest.groups);
+            g_hash_table_insert(numbers, g_steal_pointer(&text), GSIZE_TO_POINTER(groups[i]));
         }
         g_ptr_array_add(manifest.units, unit);
     }
     manifest.share.plan = hash_spelled(division);
-    manifest.seed = make_seed(weighted, lines);
+    manifest.seed = make_seed(weighted, groups);
     return manifest;
 }

@@ -1,4 +1,4 @@
-/* The units of a queue, numbered and put in lines as every worker does. */
+/* The units of a queue, numbered and put in groups as every worker does. */
 #pragma once
 #include "base/json.h"
 #include "run/plan/plan.h"
@@ -6,7 +6,7 @@
 typedef struct {
     GPtrArray *units; /* by their numbers */
     SharePlanned share;
-    json_t *lines, *seed; /* for QueueConfig, which takes them */
+    json_t *groups, *seed; /* for QueueConfig, which takes them */
 } Manifest;
 
 Manifest manifest_make(const Plan *plan);

@@ -8,7 +8,6 @@
 #include "run/result/events.h"
 #include "run/slot/hosts.h"
 #include "run/slot/services.h"
-#include "run/work/announce.h"
 
 #include <inttypes.h>
 
@@ -25,7 +24,7 @@ enum {
 
 typedef struct {
     GPtrArray *units;
-    int64_t line, cost;
+    int64_t group, cost;
     size_t open; /* units */
     bool is_solo, is_fed;
 } ClaimedBatch;
@@ -173,7 +172,7 @@ QueueWorker *worker_join(Dispatcher *dispatcher)
                          plan->is_auto ? worker->info->cores : plan->width,
                          worker->info->settings->worker_timeout_usec,
                          worker->manifest.share,
-                         worker->manifest.lines,
+                         worker->manifest.groups,
                          worker->manifest.seed,
                          request->ci.better_key};
     worker->queue = queue_new(&terms, &listener, worker);
@@ -317,7 +316,7 @@ static bool send_what_is_due(QueueWorker *worker, bool is_at_rest)
     json_t *busy = json_array();
     for (size_t i = 0; i < worker->batches->len; i++)
         json_array_append_new(busy,
-                              json_integer(((ClaimedBatch *)worker->batches->pdata[i])->line));
+                              json_integer(((ClaimedBatch *)worker->batches->pdata[i])->group));
     QueueRequest request = {
         stage,
         g_steal_pointer(&wants),
@@ -329,49 +328,48 @@ static bool send_what_is_due(QueueWorker *worker, bool is_at_rest)
     return false;
 }
 
-static void poll(void *self)
+static void poll(void *round)
 {
-    QueueWorker *worker = self;
-    receive(worker);
-    round_poll(worker->round);
+    receive(((Round *)round)->source);
+    round_poll(round);
 }
 
 /* A claim is for one lane, so the next waits until that one is taken. */
-static void offer(void *self)
+static void offer(void *round)
 {
-    QueueWorker *worker = self;
+    QueueWorker *worker = ((Round *)round)->source;
     do
-        round_offer(worker->round);
-    while (!round_has_more(worker->round, NULL) && feed_next_claim(worker));
+        round_offer(round);
+    while (!round_has_more(round, NULL) && feed_next_claim(worker));
 }
 
-static void finish(void *self, const Slot *slot, const BatchOutcome *outcome)
+static void finish(void *round, const Slot *slot, const BatchOutcome *outcome)
 {
-    QueueWorker *worker = self;
-    round_finish(worker->round, slot, outcome);
+    QueueWorker *worker = ((Round *)round)->source;
+    round_finish(round, slot, outcome);
     finish_units(worker, outcome->units, outcome->test_usec, outcome->request_usec);
 }
 
-static void drain(void *self)
+static void drain(void *round)
 {
-    QueueWorker *worker = self;
+    QueueWorker *worker = ((Round *)round)->source;
     while (feed_next_claim(worker))
         continue;
-    g_autoptr(GPtrArray) units = round_give_up(worker->round);
+    g_autoptr(GPtrArray) units = round_give_up(round);
     finish_units(worker, units, UNKNOWN_USEC, UNKNOWN_USEC);
 }
 
-static bool has_more(const void *self, const Suite *suite)
+static bool has_more(const void *round, const Suite *suite)
 {
-    const QueueWorker *worker = self;
+    const QueueWorker *worker = ((const Round *)round)->source;
     const QueueStatus *status = worker_status(worker);
-    return (suite == NULL && round_has_more(worker->round, NULL)) ||
+    return (suite == NULL && round_has_more(round, NULL)) ||
            (worker->recorder->stop->cause == STOP_NONE && !status->is_dry && !status->is_drained);
 }
 
-static bool is_over(void *worker, bool is_at_rest)
+static bool is_over(void *round, bool is_at_rest)
 {
-    return send_what_is_due(worker, round_is_over(((QueueWorker *)worker)->round, is_at_rest));
+    return send_what_is_due(((Round *)round)->source, round_is_over(round, is_at_rest));
 }
 
 void worker_run(QueueWorker *worker, Round *round)
@@ -379,8 +377,7 @@ void worker_run(QueueWorker *worker, Round *round)
     static const WorkSource source = {poll, offer, finish, drain, has_more, is_over};
     worker->round = round;
     round_prepare(round, true);
-    announce_round(round);
-    dispatcher_run(worker->dispatcher, &source, worker);
+    round_run(round, &source, worker);
 }
 
 void worker_leave(QueueWorker *worker)

@@ -80,9 +80,8 @@ typedef struct {
 /* Looks at the parts `depth` levels down. */
 static void survey(Survey *result, GHashTable *parts, int depth)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, parts);
-    for (Part *part; g_hash_table_iter_next(&iterator, NULL, (void **)&part);) {
+    TABLE_FOREACH_VALUE(parts, value) {
+        Part *part = value;
         if (depth > 1) {
             survey(result, part->parts, depth - 1);
             continue;

@@ -5,7 +5,8 @@
 #pragma once
 #include "run/slot/slot.h"
 
-/* Kills both, as its lane ends. With `is_final`, the next lane counts as never used. */
+/* Kills both, as its lane ends, so the slot is no longer dirty. With `is_final`, it also counts
+ * as never used. */
 void hosts_kill(Slot *slot, bool is_final);
 
 /* Asks a host that has taken a request to exit. Returns whether it is gone. */

@@ -5,6 +5,7 @@
 #include "lane/net/reservations.h"
 #include "run/slot/environment.h"
 #include "run/slot/hosts.h"
+#include "run/slot/result_details.h"
 
 #include <unistd.h>
 
@@ -97,7 +98,7 @@ void slot_free(Slot *slot)
     if (artifacts != NULL)
         rmdir(artifacts);
     g_free(slot->folder);
-    screen_forget(&slot->screen);
+    details_forget_screen(slot);
     g_array_unref(slot->services);
     g_free(slot);
 }
@@ -113,10 +114,10 @@ static void mention_if_sealed(Slot *slot)
                   lane_sealed_by(slot->lane));
 }
 
-static void on_dial(const char *server, void *slot)
+static void on_connect(const char *server, void *slot)
 {
     const SlotListener *listener = &((Slot *)slot)->pool->listener;
-    listener->dialed(slot, server, listener->data);
+    listener->connected(slot, server, listener->data);
 }
 
 static void on_service_changed(void *unused)
@@ -142,7 +143,7 @@ bool slot_open_lane(Slot *slot, GError **error)
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);
-    lane_report_connects(slot->lane, on_dial, slot);
+    lane_report_connects(slot->lane, on_connect, slot);
     place_services(slot);
     slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
     slot->variables = environment_of_slot(slot);

@@ -132,13 +132,13 @@ static void append_sealed_hint(Slot *slot, GString *message)
 {
     ConnectFailures before = slot->connect_failures;
     details_forget_refusals(slot);
-    bool dialed_out = slot->connect_failures.no_route > before.no_route;
-    if (dialed_out || slot->connect_failures.refused > before.refused)
+    bool has_no_route = slot->connect_failures.no_route > before.no_route;
+    if (has_no_route || slot->connect_failures.refused > before.refused)
         g_string_append_printf(
             message,
             "\n\nThis lane is sealed, and a test in it tried to reach %s. Use --network %s.",
-            dialed_out ? "another host"
-                       : "a port that is closed in the lane, perhaps the machine's",
+            has_no_route ? "another host"
+                         : "a port that is closed in the lane, perhaps the machine's",
             slot->lane_network == NETWORK_LOOPBACK ? "auto" : "host");
 }
 

@@ -1,5 +1,5 @@
 /* A slot's services. Each starts when a batch needs it, and stops when it may not be used again.
- * One that has to be prepared is so once a run, in lane 0, which holds what the others copy. */
+ * A `prepare` command runs once a run, in lane 0, and the other lanes copy what it leaves. */
 #pragma once
 #include "run/slot/slot.h"
 

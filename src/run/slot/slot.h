@@ -1,5 +1,6 @@
 /* The state of a run's lanes. A slot is one lane's place in the run: it outlasts the lane itself,
- * its hosts and its services. Each group of members is written only by the file that it names. */
+ * its hosts and its services. Between its making and its end, each group of members is written only
+ * by the file that it names. */
 #pragma once
 #include "drivers/host.h"
 #include "run/plan/plan.h"
@@ -15,7 +16,7 @@ typedef struct {
     void (*host_changed)(const PlannedSuite *planned, void *data);
     /* The slot's host has exited. Returns whether its tool has put the assemblies back. */
     bool (*take_coverage)(Slot *slot, void *data);
-    void (*dialed)(const Slot *slot, const char *server, void *data);
+    void (*connected)(const Slot *slot, const char *server, void *data);
     /* May add to the message of a failure in that slot. */
     void (*add_hints)(const Slot *slot, GString *message, void *data);
     void *data;

@@ -42,12 +42,11 @@ static TestsSelected count_selection(const Plan *plan)
     return selection;
 }
 
-void announce_round(const Round *round)
+void announce_round(const Plan *plan, const BudgetMonitor *budget, const Scheduler *scheduler)
 {
-    const Plan *plan = round->plan;
     TestsSelected selection = count_selection(plan);
-    budget_describe(&round->dispatcher->monitors->budget, &selection);
-    selection.expected_usec = MAX(scheduler_time_left(round->scheduler, run_now(plan->info)), 0);
+    budget_describe(budget, &selection);
+    selection.expected_usec = MAX(scheduler_time_left(scheduler, run_now(plan->info)), 0);
     recorder_emit(plan->recorder, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
     for (size_t i = 0; i < plan->suites->len; i++)
         emit_settled(plan, plan_suite(plan, i));

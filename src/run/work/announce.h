@@ -1,6 +1,7 @@
 /* The events with which a round begins. */
 #pragma once
-#include "run/work/round.h"
+#include "run/monitor/budget.h"
+#include "schedule/scheduler.h"
 
-/* After round_prepare: the selection, and the results that are settled before any test runs. */
-void announce_round(const Round *round);
+/* The selection, and the results that are settled before any test runs. */
+void announce_round(const Plan *plan, const BudgetMonitor *budget, const Scheduler *scheduler);

@@ -36,7 +36,12 @@ static void on_wait(void *loop)
 static bool on_step(void *data)
 {
     const Loop *loop = data;
-    return loop->step(loop->data);
+    const StopState *stop = loop->dispatcher->recorder->stop;
+    Stop before = stop->cause;
+    bool is_over = loop->step(loop->data);
+    if (stop->cause != before)
+        loop_wake();
+    return is_over;
 }
 
 void dispatcher_loop(Dispatcher *dispatcher, bool (*step)(void *data), void *data)

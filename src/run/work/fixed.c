@@ -2,7 +2,6 @@
 
 #include "run/plan/estimates.h"
 #include "run/slot/hosts.h"
-#include "run/work/announce.h"
 #include "run/work/custom_units.h"
 #include "schedule/shuffle.h"
 
@@ -114,14 +113,9 @@ static void offer_to(Fixed *fixed, Slot *slot, GQueue *batches)
     }
 }
 
-static void poll(void *fixed)
+static void offer(void *round)
 {
-    round_poll(((Fixed *)fixed)->round);
-}
-
-static void offer(void *self)
-{
-    Fixed *fixed = self;
+    Fixed *fixed = ((Round *)round)->source;
     for (int lane = 0; lane < fixed->round->plan->width; lane++) {
         Slot *slot = pool_slot(fixed->round->dispatcher->pool, lane);
         if (round_is_idle(fixed->round, slot) && fixed->lanes[lane].length > 0)
@@ -129,14 +123,9 @@ static void offer(void *self)
     }
 }
 
-static void finish(void *fixed, const Slot *slot, const BatchOutcome *outcome)
+static void drain(void *round)
 {
-    round_finish(((Fixed *)fixed)->round, slot, outcome);
-}
-
-static void drain(void *self)
-{
-    Fixed *fixed = self;
+    Fixed *fixed = ((Round *)round)->source;
     for (int lane = 0; lane < fixed->round->plan->width; lane++)
         for (FixedBatch *batch; (batch = g_queue_pop_head(&fixed->lanes[lane])) != NULL;
              fixed_batch_free(batch))
@@ -145,19 +134,16 @@ static void drain(void *self)
     g_ptr_array_unref(round_give_up(fixed->round));
 }
 
-static bool has_more(const void *fixed, const Suite *suite)
+static bool has_more(const void *round, const Suite *suite)
 {
-    return suite == NULL && ((const Fixed *)fixed)->waiting > 0;
-}
-
-static bool is_over(void *fixed, bool is_at_rest)
-{
-    return round_is_over(((Fixed *)fixed)->round, is_at_rest);
+    const Fixed *fixed = ((const Round *)round)->source;
+    return suite == NULL && fixed->waiting > 0;
 }
 
 void fixed_run(Round *round, int seed)
 {
-    static const WorkSource source = {poll, offer, finish, drain, has_more, is_over};
+    static const WorkSource source = {round_poll, offer,    round_finish,
+                                      drain,      has_more, round_is_over};
     const Plan *plan = round->plan;
     g_autofree GQueue *lanes = g_new0(GQueue, plan->width);
     g_autoptr(GPtrArray) own_units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
@@ -170,9 +156,8 @@ void fixed_run(Round *round, int seed)
     round_expect_all(round);
     for (size_t i = 0; i < plan->suites->len; i++)
         estimates_keep_memory_only(plan_suite(plan, i));
-    announce_round(round);
     recorder_push_sink(plan->recorder, &fixed.sink);
-    dispatcher_run(round->dispatcher, &source, &fixed);
+    round_run(round, &source, &fixed);
     recorder_pop_sink(plan->recorder);
     g_queue_clear(&fixed.order);
 }

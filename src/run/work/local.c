@@ -1,7 +1,5 @@
 #include "run/work/local.h"
 
-#include "run/work/announce.h"
-
 static void drain(void *round)
 {
     g_ptr_array_unref(round_give_up(round));
@@ -24,6 +22,5 @@ void local_run(Round *round)
             costs.request_usec = costs.host_start_usec;
         scheduler_add(round->scheduler, planned_scheduled(planned), costs);
     }
-    announce_round(round);
-    dispatcher_run(round->dispatcher, &source, round);
+    round_run(round, &source, NULL);
 }

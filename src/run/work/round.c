@@ -1,10 +1,12 @@
 #include "run/work/round.h"
 
+#include "base/loop.h"
 #include "base/text.h"
 #include "run/plan/estimates.h"
 #include "run/plan/needs.h"
 #include "run/result/events.h"
 #include "run/slot/hosts.h"
+#include "run/work/announce.h"
 #include "run/work/wait_limit.h"
 
 /* A shorter one is no help in finding where the time went. */
@@ -31,9 +33,11 @@ static void count_result(Sink *sink, const Delivery *delivery)
         tally_add(results_of(round, delivery->unit), &delivery->event->test_finished);
     if (test != NULL)
         checklist_tick(round->checklist, test);
-    if (test != NULL && delivery->event->test_finished.outcome == OUTCOME_FAILED)
+    if (test != NULL && delivery->event->test_finished.outcome == OUTCOME_FAILED) {
         progress_count_failure(progress_of(round, test->suite),
                                planned_gates(plan_suite_of(round->plan, test->suite)));
+        loop_wake(); /* it may have stopped its suite, or the run */
+    }
     sink_pass_on(sink, delivery);
 }
 
@@ -89,6 +93,13 @@ void round_expect_all(Round *round)
 {
     for (size_t i = 0; i < round->plan->suites->len; i++)
         checklist_add(round->checklist, plan_suite(round->plan, i)->units);
+}
+
+void round_run(Round *round, const WorkSource *source, void *state)
+{
+    round->source = state;
+    announce_round(round->plan, &round->dispatcher->monitors->budget, round->scheduler);
+    dispatcher_run(round->dispatcher, source, round);
 }
 
 void round_feed(Round *round, const GPtrArray *units)

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *progress;     /* by Suite */
     GHashTable *unit_results; /* Unit -> Tally */
     int64_t selected_at, fed_at, polled_at;
+    void *source; /* the state of the source that runs it */
 } Round;
 
 /* Pushes its sink, which round_free pops. */
@@ -20,8 +21,8 @@ Round *round_new(Dispatcher *dispatcher);
 void round_free(Round *round);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Round, round_free)
 
-/* Makes the scheduler, and gives each unit its estimates. With `is_fed`, the source gives that one
- * batch at a time. */
+/* Makes the scheduler, and gives each unit its estimates. With `is_fed`, the source feeds the
+ * scheduler one batch at a time. */
 void round_prepare(Round *round, bool is_fed);
 
 /* Puts every selected test on its checklist. */
@@ -36,7 +37,10 @@ bool round_is_idle(const Round *round, const Slot *slot);
 /* What a slot is to be given for units that the scheduler has chosen. Takes them. */
 Assignment round_assign(const Round *round, GPtrArray *units);
 
-/* The parts of a WorkSource; `self` is the Round. */
+/* Announces it and runs the source, whose `self` is the Round. */
+void round_run(Round *round, const WorkSource *source, void *state);
+
+/* The usual parts of a WorkSource. */
 void round_poll(void *self);
 void round_offer(void *self);
 void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome);

@@ -121,7 +121,7 @@ static void on_finished(const HostResult *result, void *data)
 {
     Fixture *fixture = data;
     checklist_tick(fixture->checklist,
-                   matcher_book(fixture->matcher, result->test, result->display_name));
+                   matcher_match(fixture->matcher, result->test, result->display_name));
     tally_add(&fixture->tally, &(TestFinished){.outcome = result->outcome});
 }
 

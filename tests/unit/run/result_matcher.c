@@ -49,7 +49,7 @@ static void close_fixture(Fixture *fixture, const void *unused)
 static bool book(Fixture *fixture, const char *id, const char *method, const char *display_name)
 {
     g_autoptr(Test) test = row(id, method, display_name);
-    return matcher_book(fixture->matcher, test, display_name) != test;
+    return matcher_match(fixture->matcher, test, display_name) != test;
 }
 
 static void assert_missing(Fixture *fixture, const char *expected)

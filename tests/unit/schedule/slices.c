@@ -11,6 +11,7 @@ static int choose(const char *picture, SliceTerms terms, int lanes)
     for (int lane = 0; lane < lanes; lane++)
         g_array_append_val(starts, terms.host_usec);
     terms.starts = starts;
+    terms.next_host_usec = terms.host_usec;
     g_autoptr(GArray) units = g_array_new(false, false, sizeof(SliceUnit));
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(int));
     for (int i = 0, position = 1; picture[i] != '\0'; position += picture[i++] != '!') {

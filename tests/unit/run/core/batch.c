@@ -17,13 +17,14 @@ enum {
 typedef struct {
     GPtrArray *tests, *units;
     BatchSpec spec;
+    Overheads overheads;
     Batch *batch;
     int64_t now;
     int fault_percent;
     int dependency_percent; /* of the requests in which the first test runs unasked */
     bool overlaps;          /* its hosts start a second test before the first has ended */
 
-    GHashTable *accounts; /* Test -> how often it was reported or excused */
+    GHashTable *accounts; /* Test -> how often it was reported or waived */
     Tally results;
     int requests, faults, lost_hosts;
 } Simulation;
@@ -134,6 +135,7 @@ static void simulation_init(Simulation *run)
                          .is_quick = by_chance(15),
                          .starts_before_fixtures = by_chance(30),
                          .progress = progress_new(),
+                         .overheads = &run->overheads,
                          .listener = &listener,
                          .data = run},
                         .fault_percent =
