@@ -1,5 +1,6 @@
 #include "run/project_targets.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "run/result/events.h"
 
@@ -12,8 +13,8 @@ static bool is_meant(const Suite *suite, const char *project, const char *assemb
 static bool has_passed(const char *project, const char *assembly, void *data)
 {
     const Plan *plan = data;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const Suite *suite = plan_suite(plan, i)->suite;
+    for (EACH(PlannedSuite, planned, plan->suites)) {
+        const Suite *suite = planned->suite;
         const SuiteTotals *results =
             totals_suite(report_folder_totals(plan->recorder->results), suite->label);
         if (is_meant(suite, project, assembly) && results != NULL &&
@@ -35,8 +36,7 @@ static void on_end(const char *project, const char *assembly, const char *output
     g_autofree char *shown = path_for_display(project);
     g_autofree char *message =
         g_strdup_printf("A target of %s failed after its tests:%s", shown, failure);
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         if (is_meant(planned->suite, project, assembly)) {
             emit_error(plan->recorder, planned->suite,
                        &(SuiteError){"targets", message, .output = output});

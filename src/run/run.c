@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "base/collections.h"
 #include "run/exec.h"
 #include "run/finish.h"
 #include "run/plan/coverage.h"
@@ -60,8 +61,8 @@ static bool load_suites(Run *run, SuiteReports *reports, GError **error)
         return false;
     if (run->info.request->replay != NULL)
         return true;
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (!suite_reports_add(reports, plan_suite(plan, i)->suite, error))
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (!suite_reports_add(reports, planned->suite, error))
             return false;
     return coverage_assign(plan, error);
 }

@@ -1,4 +1,5 @@
 /* Which units an idle lane takes, and how many. */
+#include "base/collections.h"
 #include "schedule/scheduler.h"
 #include "schedule/scheduler_state.h"
 #include "schedule/slices.h"
@@ -175,11 +176,9 @@ static GArray *slice_units(const Taker *taker, const Backlog *backlog)
 {
     const Scheduler *scheduler = taker->scheduler;
     GArray *units = g_array_sized_new(false, false, sizeof(SliceUnit), backlog->ordered->len);
-    for (size_t i = 0; i < backlog->ordered->len; i++) {
-        const Unit *unit = backlog->ordered->pdata[i];
+    for (EACH(const Unit, unit, backlog->ordered))
         g_array_append_val(units, ((SliceUnit){unit->position, backlog_unit_usec(backlog, unit),
                                                unit->failed_last, NO_HOST_AHEAD}));
-    }
     for (int lane = 0; lane < scheduler->lanes; lane++) {
         const Lease *lease = &scheduler->leases[lane];
         size_t index;
@@ -315,8 +314,7 @@ static Offer choose_offer(const Taker *taker)
     const Scheduler *scheduler = taker->scheduler;
     const Backlog *last = scheduler->last[taker->lane].backlog;
     Offer own = {0}, other = {0};
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(Backlog, backlog, scheduler->backlogs)) {
         Offer offer = offer_of(taker, backlog);
         if (offer.backlog == NULL)
             continue;
@@ -439,8 +437,7 @@ static void fill_lease(const Taker *taker)
         others_run |= scheduler->leases[lane].backlog != NULL;
     }
     /* Units that must run alone go first, while no lane has to be waited for. */
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(Backlog, backlog, scheduler->backlogs)) {
         if (backlog->alone->len == 0)
             continue;
         while (!others_run && backlog->alone->len > 0 &&

@@ -1,5 +1,7 @@
 #include "schedule/partition.h"
 
+#include "base/collections.h"
+
 /* Each try allows this part more time than the last. */
 enum {
     STEP_PARTS = 50
@@ -42,8 +44,7 @@ static Slice assign(const Planner *planner, Slice rest, GArray *starts, int64_t 
     Slice best = {rest.first, rest.first};
     int64_t *chosen = NULL;
     double best_fill = -1;
-    for (size_t i = 0; i < starts->len; i++) {
-        int64_t *start = &g_array_index(starts, int64_t, i);
+    for (EACH_AT(int64_t, start, starts)) {
         Slice slice = fitting(planner, rest.first, rest.end, end_usec - *start);
         double fill = (double)slice.usec / (double)MAX(end_usec - *start + planner->host_usec, 1);
         if (slice.end > slice.first && fill > best_fill) {
@@ -62,8 +63,7 @@ static GArray *plan_for(const Planner *planner, const GArray *first_starts, int6
 {
     g_autoptr(GArray) starts = g_array_copy((GArray *)first_starts);
     g_autoptr(GArray) rests = g_array_copy(planner->ranges);
-    for (size_t i = 0; i < rests->len; i++) {
-        Slice *rest = &g_array_index(rests, Slice, i);
+    for (EACH_AT(Slice, rest, rests)) {
         int64_t reached = g_array_index(planner->units, SliceUnit, rest->first).reached_usec;
         if (reached == NO_HOST_AHEAD)
             continue;

@@ -1,5 +1,6 @@
 #include "run/batch/discovery.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "drivers/coverage/output_copy.h"
@@ -22,9 +23,7 @@ struct Discovery {
 
 Discovery *discovery_new(Slot *slot, PlannedSuite *planned)
 {
-    Discovery *discovery = g_new(Discovery, 1);
-    *discovery = (Discovery){slot, planned, HOST_MODE_ROWS};
-    return discovery;
+    return NEW(Discovery, slot, planned, HOST_MODE_ROWS);
 }
 
 void discovery_free(Discovery *discovery)

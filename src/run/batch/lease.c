@@ -1,5 +1,6 @@
 #include "run/batch/lease.h"
 
+#include "base/collections.h"
 #include "drivers/stacks.h"
 #include "run/batch/batch_listener.h"
 #include "run/batch/discovery.h"
@@ -38,8 +39,8 @@ Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
     const Unit *first = work.units->pdata[0];
     slot_begin_work(slot, (SlotWork){planned, first->name, first->needs, work.options});
     details_forget_refusals(slot);
-    Lease *lease = g_new(Lease, 1);
-    *lease = (Lease){slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info)};
+    Lease *lease =
+        NEW(Lease, slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info));
     BatchSpec spec = batch_spec_for(&lease->owner, planned, work.progress);
     lease->batch = batch_new(&spec, work.units, resident_bytes);
 

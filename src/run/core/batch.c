@@ -1,5 +1,6 @@
 #include "run/core/batch.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "run/core/recovery.h"
 
@@ -76,10 +77,8 @@ static bool settle_unconfirmed(Batch *batch, const PendingRequest *current)
     const BatchSpec *spec = &batch->spec;
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
-    for (size_t i = 0; i < current->request->tests->len; i++) {
-        Test *test = current->request->tests->pdata[i];
+    for (EACH(Test, test, current->request->tests))
         g_ptr_array_add(test->is_unconfirmed ? gone : found, test);
-    }
     if (current->unanswered != NULL) {
         spec_give_up(spec, found, current->unanswered);
         for (size_t i = 0; i < gone->len; i++)

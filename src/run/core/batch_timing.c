@@ -24,10 +24,8 @@ struct BatchTiming {
 
 BatchTiming *timing_new(Overheads *overheads)
 {
-    BatchTiming *timing = g_new(BatchTiming, 1);
-    *timing =
-        (BatchTiming){overheads, g_array_new(false, false, sizeof(ClassTime)), table_by_text(NULL)};
-    return timing;
+    return NEW(BatchTiming, overheads, g_array_new(false, false, sizeof(ClassTime)),
+               table_by_text(NULL));
 }
 
 void timing_free(BatchTiming *timing)
@@ -119,8 +117,7 @@ int64_t timing_read(BatchTiming *timing, BatchFinished *batch)
     /* Tests that overlap report more time than has passed. */
     double scale = MIN((double)timing->wall_usec / (double)MAX(timing->reported_usec, 1), 1);
     int64_t total = 0;
-    for (size_t i = 0; i < timing->classes->len; i++) {
-        ClassTime *time = &g_array_index(timing->classes, ClassTime, i);
+    for (EACH_AT(ClassTime, time, timing->classes)) {
         time->usec = (int64_t)((double)time->usec * scale);
         time->tests = MAX(time->tests, 1); /* all its rows may be new in this host */
         total += time->usec;

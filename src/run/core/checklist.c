@@ -1,12 +1,14 @@
 #include "run/core/checklist.h"
 
+#include "base/collections.h"
+
 struct Checklist {
     GHashTable *open; /* of Test */
 };
 
 Checklist *checklist_new(void)
 {
-    return g_memdup2(&(Checklist){g_hash_table_new(NULL, NULL)}, sizeof(Checklist));
+    return NEW(Checklist, g_hash_table_new(NULL, NULL));
 }
 
 void checklist_free(Checklist *checklist)
@@ -17,8 +19,8 @@ void checklist_free(Checklist *checklist)
 
 void checklist_add(Checklist *checklist, const GPtrArray *units)
 {
-    for (size_t u = 0; u < units->len; u++) {
-        const GPtrArray *tests = ((Unit *)units->pdata[u])->tests;
+    for (EACH(Unit, unit, units)) {
+        const GPtrArray *tests = unit->tests;
         for (size_t i = 0; i < tests->len; i++)
             g_hash_table_add(checklist->open, tests->pdata[i]);
     }
@@ -32,8 +34,8 @@ void checklist_tick(Checklist *checklist, const Test *test)
 GPtrArray *checklist_open_in(const Checklist *checklist, const GPtrArray *units)
 {
     GPtrArray *open = g_ptr_array_new();
-    for (size_t u = 0; u < units->len; u++) {
-        const GPtrArray *tests = ((Unit *)units->pdata[u])->tests;
+    for (EACH(Unit, unit, units)) {
+        const GPtrArray *tests = unit->tests;
         for (size_t i = 0; i < tests->len; i++)
             if (g_hash_table_contains(checklist->open, tests->pdata[i]))
                 g_ptr_array_add(open, tests->pdata[i]);

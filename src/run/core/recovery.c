@@ -98,10 +98,8 @@ static bool has_only_lost_hosts(const SuiteProgress *progress)
 static UnexplainedLoss *unexplained_new(const char *message, const char *death, const char *stack,
                                         const char *output)
 {
-    UnexplainedLoss *unexplained = g_new(UnexplainedLoss, 1);
-    *unexplained =
-        (UnexplainedLoss){g_strdup(message), g_strdup(death), g_strdup(stack), g_strdup(output)};
-    return unexplained;
+    return NEW(UnexplainedLoss, g_strdup(message), g_strdup(death), g_strdup(stack),
+               g_strdup(output));
 }
 
 static char *describe_moment(const RequestState *state, const GPtrArray *running)
@@ -205,8 +203,7 @@ static bool blame_overdue(RequestState *state, int64_t noticed_at, const char *s
 {
     g_autoptr(GPtrArray) all = running_tests(state);
     bool any = false;
-    for (size_t i = 0; i < all->len; i++) {
-        const Running *running = all->pdata[i];
+    for (EACH(const Running, running, all)) {
         if (!request_has_timed_out(state, running, noticed_at))
             continue;
         g_autofree char *limit = text_duration(running->limit_usec);
@@ -282,8 +279,7 @@ void recover_from_failed_service(PendingRequests *pending, const SuiteError *fau
     const GPtrArray *tests = pending->current->request->tests;
     GHashTable *unit_of = pending->spec->unit_of;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         if (g_hash_table_lookup(unit_of, test) != g_hash_table_lookup(unit_of, tests->pdata[0]))
             g_ptr_array_add(others, test);
         else
@@ -298,12 +294,10 @@ void recover_from_failed_service(PendingRequests *pending, const SuiteError *fau
 bool recovery_blame_service(RequestState *state, const SuiteError *fault, int64_t now)
 {
     g_autoptr(GPtrArray) all = running_tests(state);
-    for (size_t i = 0; i < all->len; i++) {
-        const Running *running = all->pdata[i];
+    for (EACH(const Running, running, all))
         request_settle(state, &(HostResult){running->test, running->test->display_name,
                                             OUTCOME_FAILED, FAILURE_SERVICE, now - running->since,
                                             fault->message, .output = fault->output});
-    }
     return all->len > 0;
 }
 

@@ -34,15 +34,10 @@ static int64_t quiet_limit(const BatchSpec *spec, const GPtrArray *tests)
 RequestState *request_state_new(const BatchSpec *spec, const Request *request,
                                 int64_t message_delay_usec, int64_t now)
 {
-    RequestState state = {spec,
-                          request,
-                          matcher_new(spec->by_id, request),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, running_free),
-                          g_string_new(NULL),
-                          .last_message_at = now,
-                          .message_delay_usec = message_delay_usec,
-                          .quiet_limit_usec = quiet_limit(spec, request->tests)};
-    return g_memdup2(&state, sizeof state);
+    return NEW(RequestState, spec, request, matcher_new(spec->by_id, request),
+               g_hash_table_new_full(g_str_hash, g_str_equal, NULL, running_free),
+               g_string_new(NULL), .last_message_at = now, .message_delay_usec = message_delay_usec,
+               .quiet_limit_usec = quiet_limit(spec, request->tests));
 }
 
 void request_state_free(RequestState *state)
@@ -65,9 +60,8 @@ static gboolean is_between_rows(void *id, void *running, void *unused)
 
 static Running *add_running(RequestState *state, const Test *test, const char *display_name)
 {
-    Running *running = g_new(Running, 1);
-    *running = (Running){test_copy_as_row(test, display_name), state->last_message_at,
-                         state->spec->listener->time_limit(test, state->spec->data)};
+    Running *running = NEW(Running, test_copy_as_row(test, display_name), state->last_message_at,
+                           state->spec->listener->time_limit(test, state->spec->data));
     g_hash_table_replace(state->running, running->test->id, running);
     return running;
 }

@@ -31,14 +31,11 @@ static GHashTable *index_by(const GPtrArray *tests, size_t field)
 
 ResultMatcher *matcher_new(GHashTable *discovered, const Request *request)
 {
-    ResultMatcher *matcher = g_new(ResultMatcher, 1);
-    *matcher = (ResultMatcher){.discovered = discovered,
-                               .request = request,
-                               .open = g_hash_table_new(NULL, NULL),
-                               .by_id = index_by(request->tests, offsetof(Test, id)),
-                               .new_in_method = table_by_text(NULL),
-                               .new_in_class = table_by_text(NULL),
-                               .methods = table_by_text(NULL)};
+    ResultMatcher *matcher = NEW(
+        ResultMatcher, .discovered = discovered, .request = request,
+        .open = g_hash_table_new(NULL, NULL), .by_id = index_by(request->tests, offsetof(Test, id)),
+        .new_in_method = table_by_text(NULL), .new_in_class = table_by_text(NULL),
+        .methods = table_by_text(NULL));
     for (size_t i = 0; i < request->tests->len; i++)
         g_hash_table_add(matcher->open, request->tests->pdata[i]);
     return matcher;
@@ -142,8 +139,7 @@ static GPtrArray *open_tests(const ResultMatcher *matcher, bool renamed)
     GPtrArray *tests = g_ptr_array_new();
     g_autoptr(GHashTable) in_method = table_by_text(NULL);
     g_autoptr(GHashTable) in_class = table_by_text(NULL);
-    for (size_t i = 0; i < matcher->request->tests->len; i++) {
-        Test *test = matcher->request->tests->pdata[i];
+    for (EACH(Test, test, matcher->request->tests)) {
         if (!g_hash_table_contains(matcher->open, test))
             continue;
         g_autofree char *method = test_method_key(test);

@@ -5,12 +5,10 @@
 
 SuiteProgress *progress_new(void)
 {
-    SuiteProgress progress = {.failed = g_hash_table_new(NULL, NULL),
-                              .reported_dependencies = g_hash_table_new(NULL, NULL),
-                              .dependency_failures =
-                                  g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                              .lost_hosts = table_by_text(NULL)};
-    return g_memdup2(&progress, sizeof progress);
+    return NEW(SuiteProgress, .failed = g_hash_table_new(NULL, NULL),
+               .reported_dependencies = g_hash_table_new(NULL, NULL),
+               .dependency_failures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+               .lost_hosts = table_by_text(NULL));
 }
 
 void progress_free(SuiteProgress *progress)

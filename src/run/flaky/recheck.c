@@ -1,5 +1,6 @@
 #include "run/flaky/recheck.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 #include "model/flaky.h"
 #include "run/flaky/trials.h"
@@ -70,10 +71,8 @@ static void take(Sink *sink, const Delivery *delivery)
 
 Recheck *recheck_new(Dispatcher *dispatcher)
 {
-    Recheck *recheck = g_new(Recheck, 1);
-    *recheck =
-        (Recheck){{take}, dispatcher,         dispatcher->recorder,
-                  1,      g_string_new(NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    Recheck *recheck = NEW(Recheck, {take}, dispatcher, dispatcher->recorder, 1, g_string_new(NULL),
+                           g_hash_table_new_full(NULL, NULL, NULL, g_free));
     recorder_push_sink(recheck->recorder, &recheck->sink);
     return recheck;
 }

@@ -51,8 +51,8 @@ struct Trials {
 static TrialLane trial_lane_make(GPtrArray *units)
 {
     TrialLane lane = {.units = units, .servers = table_by_text(NULL)};
-    for (size_t i = 0; i < units->len; i++)
-        lane.resources |= ((Unit *)units->pdata[i])->needs.resources;
+    for (EACH(Unit, unit, units))
+        lane.resources |= unit->needs.resources;
     return lane;
 }
 
@@ -84,13 +84,11 @@ static void remove_experiment(const Trials *trials, size_t index)
 
 static Experiment *experiment_new(const Trials *trials, Trial *trial)
 {
-    Experiment *experiment = g_new(Experiment, 1);
-    *experiment = (Experiment){
-        trial, trial_lane_make(custom_units_of_target(trials->plan, trial, trials->target)),
-        trial_lane_make(trial->kind == TRIAL_LANE
-                            ? custom_units_of_others(trials->plan, trial, trials->target)
-                            : g_ptr_array_new())};
-    return experiment;
+    return NEW(Experiment, trial,
+               trial_lane_make(custom_units_of_target(trials->plan, trial, trials->target)),
+               trial_lane_make(trial->kind == TRIAL_LANE
+                                   ? custom_units_of_others(trials->plan, trial, trials->target)
+                                   : g_ptr_array_new()));
 }
 
 void trials_free(Trials *trials)
@@ -372,6 +370,6 @@ Trials *trials_new(Dispatcher *dispatcher, const Target *target, int first, int 
     width = dispatcher->pool->isolation.shares_network ? 1 : width;
     pool_extend(dispatcher->pool, first - 1 + width * STARVED_PER_LANE);
     pool_renew(dispatcher->pool);
-    Trials trials = {{take}, dispatcher, dispatcher->plan, target, first, width, g_ptr_array_new()};
-    return g_memdup2(&trials, sizeof trials);
+    return NEW(Trials, {take}, dispatcher, dispatcher->plan, target, first, width,
+               g_ptr_array_new());
 }

@@ -1,5 +1,6 @@
 #include "run/monitor/binaries.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/secrets.h"
@@ -47,8 +48,8 @@ void binaries_check(BinaryMonitor *monitor, const PlannedSuite *planned)
 
 static void check_all(BinaryMonitor *monitor)
 {
-    for (size_t i = 0; i < monitor->plan->suites->len; i++)
-        binaries_check(monitor, plan_suite(monitor->plan, i));
+    for (EACH(PlannedSuite, planned, monitor->plan->suites))
+        binaries_check(monitor, planned);
 }
 
 void binaries_tick(BinaryMonitor *monitor)
@@ -99,8 +100,8 @@ static uint64_t hash_commands(const PlannedSuite *planned)
         g_autofree char *word = secrets_mask(suite->command_argv[i]);
         hash = hash_text(word, hash) + (i < 2 ? hash_if_file(suite, suite->command_argv[i]) : 0);
     }
-    for (size_t i = 0; i < planned->catalog->tests->len; i++)
-        hash += hash_if_file(suite, ((Test *)planned->catalog->tests->pdata[i])->id);
+    for (EACH(Test, test, planned->catalog->tests))
+        hash += hash_if_file(suite, test->id);
     return hash;
 }
 

@@ -1,5 +1,6 @@
 #include "run/monitor/budget.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "lane/limits.h"
 #include "run/slot/hosts.h"
@@ -21,9 +22,8 @@ void budget_begin_round(BudgetMonitor *budget)
     budget->lanes = g_new0(LaneMemory, plan->width);
     budget->admission = admission_new((Budget){
         plan->width, plan->info->cores, plan->is_auto ? plan->width : 0, budget->memory_bytes});
-    for (size_t i = 0; i < plan->suites->len; i++)
-        admission_set_threads(budget->admission, plan_suite(plan, i)->suite,
-                              plan_suite(plan, i)->catalog->threads);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        admission_set_threads(budget->admission, planned->suite, planned->catalog->threads);
 }
 
 void budget_end_round(BudgetMonitor *budget)
@@ -36,8 +36,7 @@ void budget_describe(const BudgetMonitor *budget, TestsSelected *selection)
 {
     const Plan *plan = budget->usage->pool->plan;
     int fewest = MAX_JOBS, most = 0;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         fewest = planned->units->len > 0 ? MIN(fewest, planned->catalog->threads) : fewest;
         most = planned->units->len > 0 ? MAX(most, planned->catalog->threads) : most;
     }

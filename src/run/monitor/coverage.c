@@ -1,5 +1,6 @@
 #include "run/monitor/coverage.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "drivers/coverage/host.h"
 #include "import/cobertura_reader.h"
@@ -22,8 +23,7 @@ CoverageMonitor coverage_monitor_make(const Plan *plan)
     CoverageMonitor monitor = {
         plan, NULL, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)coverage_free),
         g_hash_table_new(NULL, NULL)};
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites)) {
         const CoveragePlan *own = planned->catalog->coverage;
         if (own == NULL || own->tool == COVERAGE_MSBUILD)
             continue;
@@ -138,8 +138,8 @@ void coverage_monitor_finish(const CoverageMonitor *monitor)
         recorder_warn(recorder, "coverage",
                       "the coverage figure is too low, since it lacks the counts of %d host%s",
                       monitor->missing, text_plural(monitor->missing));
-    for (size_t i = 0; i < monitor->plan->suites->len; i++)
-        finish_suite(monitor, plan_suite(monitor->plan, i));
+    for (EACH(PlannedSuite, planned, monitor->plan->suites))
+        finish_suite(monitor, planned);
     CoverageWritten written = report_folder_write_coverage(recorder->results, monitor->sum);
     recorder_emit(recorder, &(Event){EVENT_COVERAGE_WRITTEN, .coverage_written = written});
     if (written.lines == 0 && monitor->reports > 0)

@@ -112,8 +112,7 @@ GPtrArray *build_projects(Build *build, const char *const *targets, GError **err
     if (suites == NULL) {
         /* A path in it may be made of a property's value. */
         g_autofree char *message = secrets_scrub(problem->message);
-        fail(error, error_exit_code(problem), "%s", message);
-        return NULL;
+        return fail_null(error, error_exit_code(problem), "%s", message);
     }
     for (size_t i = 0; i < suites->len; i++)
         apply_flags(info, suites->pdata[i]);

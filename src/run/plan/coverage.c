@@ -1,5 +1,6 @@
 #include "run/plan/coverage.h"
 
+#include "base/collections.h"
 #include "config/collect.h"
 #include "drivers/coverage/output_copy.h"
 #include "run/result/suite_reports.h"
@@ -8,8 +9,8 @@
 
 bool coverage_is_collected(const Plan *plan)
 {
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (plan_suite(plan, i)->catalog->coverage != NULL)
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (planned->catalog->coverage != NULL)
             return true;
     return false;
 }
@@ -74,8 +75,8 @@ bool coverage_assign(const Plan *plan, GError **error)
         settings->collect != NULL || settings->coverlet || settings->coverage, settings->coverlet,
         settings->coverage, configuration, plan->info->request->coverage_arguments};
     g_autoptr(GString) lacking = g_string_new(NULL);
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (!assign_tool(plan, plan_suite(plan, i), &options, lacking, error))
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (!assign_tool(plan, planned, &options, lacking, error))
             return false;
     if (!coverage_is_collected(plan) && options.is_asked)
         return fail(error, EXIT_SETUP, "no suite can collect coverage%s",
@@ -87,19 +88,16 @@ bool coverage_assign(const Plan *plan, GError **error)
               plan->info->request->outputs.names[OUTPUT_COVERAGE] != NULL))
         recorder_warn(plan->recorder, "coverage",
                       "no coverage is collected without --coverage, --coverlet or --collect");
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites))
         if (planned->suite->hits_folder != NULL && planned->catalog->coverage == NULL)
             planned->catalog->coverage = coverage_plan_for_msbuild();
-    }
     return true;
 }
 
 void coverage_choose_copies(const Plan *plan)
 {
     bool is_told = false;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites)) {
         if (planned->catalog->coverage == NULL ||
             (plan->isolation.has_private_copies &&
              !folder_has_linked_assembly(planned->suite->folder)))

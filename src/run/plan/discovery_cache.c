@@ -1,5 +1,6 @@
 #include "run/plan/discovery_cache.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/private_files.h"
@@ -68,8 +69,7 @@ static void append_test(GString *text, const Test *test)
     append_field(text, (char[]){test->is_explicit ? 'x' : '-', test->has_live_data ? 'l' : '-', 0});
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         append_field(text, G_STRUCT_MEMBER(char *, test, names[i]));
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
+    for (EACH_AT(const Trait, trait, test->traits)) {
         append_field(g_string_append_c(text, TRAIT_MARK), trait->name);
         append_field(text, trait->value);
     }
@@ -140,9 +140,9 @@ CachedDiscovery *discovery_cache_read(const Plan *plan, const PlannedSuite *plan
                     *start = g_strdup_printf("%s %s ", key, hash);
     if (!g_str_has_prefix(head, start) || fields.at == fields.end)
         return NULL;
-    CachedDiscovery *cached = g_new(CachedDiscovery, 1);
-    *cached = (CachedDiscovery){g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
-                                (int)g_ascii_strtoll(head + strlen(start), NULL, 10)};
+    CachedDiscovery *cached =
+        NEW(CachedDiscovery, g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
+            (int)g_ascii_strtoll(head + strlen(start), NULL, 10));
     while (fields.at < fields.end)
         g_ptr_array_add(cached->tests, read_test(planned->suite, &fields));
     return cached;
@@ -174,11 +174,9 @@ bool discovery_cache_rules_out(const CachedDiscovery *cached, const Catalog *cat
     if (filter == NULL)
         return false;
     bool ignores_rows = asks_only_for_methods(filter);
-    for (size_t i = 0; i < cached->tests->len; i++) {
-        const Test *test = cached->tests->pdata[i];
+    for (EACH(const Test, test, cached->tests))
         if (filter_matches(filter, test) ||
             (!ignores_rows && (test->has_live_data || catalog->framework->has_live_traits)))
             return false;
-    }
     return true;
 }

@@ -28,8 +28,7 @@ static void estimate_unit(History *history, const PlannedSuite *planned, Unit *u
 {
     g_autoptr(GHashTable) classes =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        Test *test = unit->tests->pdata[i];
+    for (EACH(Test, test, unit->tests)) {
         GPtrArray *tests = g_hash_table_lookup(classes, test->class_name);
         if (tests == NULL)
             g_hash_table_insert(classes, test->class_name, tests = g_ptr_array_new());
@@ -72,8 +71,7 @@ void estimates_assign(const Plan *plan, const PlannedSuite *planned)
     if (plan->recorder->history != NULL)
         history_follow_renames(plan->recorder->history, planned->history_key,
                                planned->catalog->by_class);
-    for (size_t i = 0; i < planned_scheduled(planned)->len; i++) {
-        Unit *unit = planned_scheduled(planned)->pdata[i];
+    for (EACH(Unit, unit, planned_scheduled(planned))) {
         int64_t known = 0, from_file = costs_of_unit(costs, unit, &known);
         unit->expected_usec = UNKNOWN_USEC;
         unit->demand = (Demand){0};
@@ -86,8 +84,7 @@ void estimates_assign(const Plan *plan, const PlannedSuite *planned)
 
 void estimates_keep_memory_only(const PlannedSuite *planned)
 {
-    for (size_t i = 0; i < planned->units->len; i++) {
-        Unit *unit = planned->units->pdata[i];
+    for (EACH(Unit, unit, planned->units)) {
         unit->expected_usec = UNKNOWN_USEC;
         unit->demand.cpu_percent = 0;
     }

@@ -1,5 +1,6 @@
 #include "run/plan/identity.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 #include "base/secrets.h"
 #include "base/slow_digest.h"
@@ -12,10 +13,8 @@
 static uint64_t hash_unit(const Unit *unit)
 {
     uint64_t methods = 0;
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        const Test *test = unit->tests->pdata[i];
+    for (EACH(const Test, test, unit->tests))
         methods += hash_text(test->method, hash_text(test->class_name, 0));
-    }
     return hash_text(unit->name, hash_text(unit->suite->label, methods));
 }
 
@@ -87,8 +86,7 @@ SharePlanned identity_describe(const Plan *plan, const GArray *weighted)
         selection += hash_unit(g_array_index(weighted, WeightedUnit, i).owner);
         tests += g_array_index(weighted, WeightedUnit, i).tests;
     }
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         tests += planned->catalog->framework->reports_explicit ? planned->explicit_skips->len : 0;
         binaries += hash_text(planned->suite->label, planned->binaries);
     }

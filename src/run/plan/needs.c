@@ -1,5 +1,6 @@
 #include "run/plan/needs.h"
 
+#include "base/collections.h"
 #include "lane/net/reservations.h"
 #include "services/preset.h"
 
@@ -16,11 +17,9 @@ static bool selects_any(const Filter *filter, const GPtrArray *tests)
 static NetworkMode network_of(const Plan *plan, const Unit *unit)
 {
     const Config *config = plan->info->config;
-    for (size_t i = 0; i < config->networks->len; i++) {
-        const Rule *rule = config->networks->pdata[i];
+    for (EACH(const Rule, rule, config->networks))
         if (selects_any(rule->filter, unit->tests))
             return rule->network;
-    }
     return plan_suite_of(plan, unit->suite)->network;
 }
 
@@ -61,15 +60,13 @@ bool needs_are_exclusive(const Config *config, uint64_t resources)
 bool needs_check_ports(const Config *config, GError **error)
 {
     const GPtrArray *services = config->services;
-    for (size_t i = 0; i < services->len; i++) {
-        const ServiceConfig *service = services->pdata[i];
+    for (EACH(const ServiceConfig, service, services))
         if (service->port != 0 && port_is_taken(service->port))
             return fail(error, EXIT_SETUP,
                         "port %d of [service %s] is in use on this machine, and tests that share "
                         "the machine's network could reach that server instead. Stop it, or give "
                         "the lanes their own network (`lanes doctor`)",
                         service->port, service->name);
-    }
     return true;
 }
 
@@ -87,9 +84,8 @@ static void mention_if_idle(const Plan *plan, const char *kind, const char *name
 
 void needs_mention_idle(const Plan *plan, const char *kind, const GPtrArray *rules)
 {
-    for (size_t i = 0; i < rules->len; i++)
-        mention_if_idle(plan, kind, ((Rule *)rules->pdata[i])->name,
-                        ((Rule *)rules->pdata[i])->filter);
+    for (EACH(Rule, rule, rules))
+        mention_if_idle(plan, kind, rule->name, rule->filter);
 }
 
 static bool check_service(Plan *plan, unsigned index, const Needs *all, GError **error)
@@ -114,14 +110,12 @@ bool needs_assign(Plan *plan, GError **error)
 {
     const Config *config = plan->info->config;
     Needs all = {0};
-    for (size_t s = 0; s < plan->suites->len; s++) {
-        const PlannedSuite *planned = plan_suite(plan, s);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         g_autoptr(GPtrArray) units = g_ptr_array_new();
         g_ptr_array_extend(units, planned->units, NULL, NULL);
         if (planned->is_quick)
             g_ptr_array_extend(units, planned->whole, NULL, NULL);
-        for (size_t i = 0; i < units->len; i++) {
-            Unit *unit = units->pdata[i];
+        for (EACH(Unit, unit, units)) {
             unit->needs = needs_of(plan, unit);
             bool is_exclusive = needs_are_exclusive(config, unit->needs.resources);
             unit->alone |= is_exclusive;

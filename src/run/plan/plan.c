@@ -1,5 +1,7 @@
 #include "run/plan/plan.h"
 
+#include "base/collections.h"
+
 Plan plan_make(Recorder *recorder, const Build *build, const Rerun *rerun)
 {
     const RunInfo *info = recorder->info;
@@ -39,8 +41,8 @@ void plan_fit(Plan *plan, Isolation isolation)
         plan->split = SPLIT_ASSEMBLY;
     else if (plan->is_auto)
         plan->width = MIN(info->cores * LANES_PER_CORE, MAX_JOBS);
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        Catalog *catalog = plan_suite(plan, i)->catalog;
+    for (EACH(PlannedSuite, planned, plan->suites)) {
+        Catalog *catalog = planned->catalog;
         catalog->threads = settings->threads > 0          ? settings->threads
                            : isolation.keeps_suites_whole ? THREADS_UNTOUCHED
                            : settings->jobs == 1          ? 1
@@ -55,17 +57,17 @@ void plan_narrow(Plan *plan, int width)
 
 PlannedSuite *plan_suite_of(const Plan *plan, const Suite *suite)
 {
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (plan_suite(plan, i)->suite == suite)
-            return plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (planned->suite == suite)
+            return planned;
     return NULL;
 }
 
 PlannedSuite *plan_suite_labelled(const Plan *plan, const char *label)
 {
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (g_str_equal(plan_suite(plan, i)->suite->label, label))
-            return plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (g_str_equal(planned->suite->label, label))
+            return planned;
     return NULL;
 }
 
@@ -76,8 +78,8 @@ const Unit *plan_unit_of(const Plan *plan, const Test *test)
 
 bool plan_allows_no_tests(const Plan *plan)
 {
-    for (size_t i = 0; i < plan->suites->len; i++)
-        if (!planned_gates(plan_suite(plan, i))->may_be_empty)
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (!planned_gates(planned)->may_be_empty)
             return false;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "run/plan/quick_suite.h"
 
+#include "base/collections.h"
 #include "drivers/frameworks/framework.h"
 
 /* A class's time includes what its host spends on each test besides running it. That is at most
@@ -30,8 +31,7 @@ bool quick_suite_pays(const Plan *plan, const PlannedSuite *planned, const Cache
     int64_t usec = 0, host_usec = 0, request_usec = 0;
     const ClassPast *past = NULL;
     const char *class_name = NULL;
-    for (size_t i = 0; i < cached->tests->len; i++) {
-        const Test *test = cached->tests->pdata[i];
+    for (EACH(const Test, test, cached->tests)) {
         if (test->is_explicit && planned->catalog->framework->abandons_explicit)
             return false;
         if (test->is_explicit)

@@ -1,5 +1,6 @@
 #include "run/plan/selection.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "drivers/coverage/output_copy.h"
 #include "drivers/frameworks/framework.h"
@@ -27,8 +28,7 @@ static bool check_matched(const Plan *plan, const GPtrArray *all_tests, GError *
 static GHashTable *replayed_tests(const Replay *replay, PlannedSuite *planned, size_t *gone)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < replay->requests->len; i++) {
-        const ReplayRequest *request = replay->requests->pdata[i];
+    for (EACH(const ReplayRequest, request, replay->requests)) {
         for (size_t k = 0;
              g_str_equal(request->suite, planned->suite->label) && k < request->tests->len; k++) {
             const Test *test = planned_find_past(planned, request->tests->pdata[k]);
@@ -72,8 +72,7 @@ static void split_suite(const Plan *plan, PlannedSuite *planned, size_t *gone)
     if (plan->info->request->replay != NULL)
         failed = replayed_tests(plan->info->request->replay, planned, gone);
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
-    for (size_t i = 0; i < catalog->tests->len; i++) {
-        Test *test = catalog->tests->pdata[i];
+    for (EACH(Test, test, catalog->tests)) {
         Pick pick = selector_pick(planned->selector, test);
         if (failed != NULL && pick != PICK_NO)
             pick = g_hash_table_contains(failed, test) ? PICK_YES : PICK_NO;
@@ -97,11 +96,9 @@ static void split_suite(const Plan *plan, PlannedSuite *planned, size_t *gone)
 static void keep_own_shard(const Plan *plan)
 {
     g_autoptr(GHashTable) own_units = shard_take(plan);
-    for (size_t s = 0; s < plan->suites->len; s++) {
-        PlannedSuite *planned = plan_suite(plan, s);
+    for (EACH(PlannedSuite, planned, plan->suites)) {
         g_autoptr(GPtrArray) own = g_ptr_array_new();
-        for (size_t i = 0; i < planned->catalog->tests->len; i++) {
-            Test *test = planned->catalog->tests->pdata[i];
+        for (EACH(Test, test, planned->catalog->tests)) {
             const Unit *unit = g_hash_table_lookup(planned->unit_of, test);
             if (g_hash_table_contains(own_units, unit))
                 g_ptr_array_add(own, test);
@@ -119,24 +116,21 @@ static void review_quarantines(const Plan *plan)
 {
     const GPtrArray *rules = plan->info->config->quarantines;
     needs_mention_idle(plan, "quarantine", rules);
-    for (size_t i = 0; i < rules->len; i++) {
-        const Rule *rule = rules->pdata[i];
+    for (EACH(const Rule, rule, rules))
         if (run_is_past_expiry(plan->info, rule))
             recorder_warn(plan->recorder, "quarantine-expired",
                           "[quarantine%s%s] expired on %s, so its tests count again: %s",
                           rule->name[0] != '\0' ? " " : "", rule->name, rule->expires,
                           rule->reason);
-    }
 }
 
 bool plan_select(Plan *plan, GError **error)
 {
     g_autoptr(GPtrArray) all_tests = g_ptr_array_new();
-    for (size_t i = 0; i < plan->suites->len; i++)
-        g_ptr_array_extend(all_tests, plan_suite(plan, i)->catalog->tests, NULL, NULL);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        g_ptr_array_extend(all_tests, planned->catalog->tests, NULL, NULL);
     size_t selected = 0, explicit = 0, gone = 0;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(PlannedSuite, planned, plan->suites)) {
         selector_survey(planned->selector, all_tests);
         split_suite(plan, planned, &gone);
         selected += g_hash_table_size(planned->unit_of);

@@ -1,5 +1,6 @@
 #include "run/plan/shard.h"
 
+#include "base/collections.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "run/plan/estimates.h"
@@ -37,13 +38,11 @@ GArray *shard_weigh_units(const Plan *plan, bool *out_has_times)
 {
     GArray *weighted = g_array_new(false, false, sizeof(WeightedUnit));
     int64_t known = 0, tests = 0;
-    for (size_t s = 0; s < plan->suites->len; s++) {
-        const PlannedSuite *planned = plan_suite(plan, s);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         g_autoptr(Costs) costs = estimates_costs(plan, planned);
         if (plan->info->request->durations == NULL)
             estimates_assign(plan, planned);
-        for (size_t i = 0; i < planned->units->len; i++) {
-            Unit *unit = planned->units->pdata[i];
+        for (EACH(Unit, unit, planned->units)) {
             int64_t weight = costs_of_unit(costs, unit, &known);
             WeightedUnit entry = {
                 planned->suite->label,     unit->name, unit->tests->len, weight, weight, unit,
@@ -63,11 +62,11 @@ static void mention_local_limits(const Plan *plan)
     const GPtrArray *resources = plan->info->config->resources;
     if (plan->info->request->shard.count == 1 || !run_executes_tests(plan->info))
         return;
-    for (size_t i = 0; i < resources->len; i++)
+    for (EACH(Rule, rule, resources))
         recorder_warn(plan->recorder, "shard-limit",
                       "the limit of [resource %s] holds in each shard by itself; --queue keeps it "
                       "across machines",
-                      ((Rule *)resources->pdata[i])->name);
+                      rule->name);
     if (plan->info->settings->serial == SERIAL_RUN)
         recorder_warn(
             plan->recorder, "shard-limit",
@@ -87,8 +86,7 @@ GHashTable *shard_take(const Plan *plan)
     g_auto(SharePlanned) share = identity_describe(plan, weighted);
     GHashTable *own_units = g_hash_table_new(NULL, NULL);
     uint64_t division = 0;
-    for (size_t i = 0; i < weighted->len; i++) {
-        const WeightedUnit *entry = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(const WeightedUnit, entry, weighted)) {
         division += hash_text(entry->name, hash_text(entry->suite, entry->shard));
         if (entry->shard + 1 == shard.index)
             g_hash_table_add(own_units, entry->owner);

@@ -1,5 +1,6 @@
 #include "run/plan/suites.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "config/collect.h"
@@ -30,8 +31,7 @@ static bool is_configured(const Config *config, const char *name)
 /* Events know a suite by its label alone. */
 static void label_apart(Suite *command, const GPtrArray *suites)
 {
-    for (size_t i = 0; i < suites->len; i++) {
-        const Suite *other = suites->pdata[i];
+    for (EACH(const Suite, other, suites)) {
         if (other != command && strcmp(other->label, command->label) == 0) {
             g_free(command->label);
             command->label = g_strconcat(command->name, " (command)", NULL);
@@ -48,8 +48,7 @@ static bool find_suites(Build *build, GPtrArray *suites, GError **error)
     for (const char *const *name = named; *name != NULL; name++)
         if (!is_configured(config, *name))
             g_strv_builder_add(builder, *name);
-    for (size_t i = 0; i < config->suites->len; i++) {
-        const SuiteConfig *suite = config->suites->pdata[i];
+    for (EACH(const SuiteConfig, suite, config->suites)) {
         if (named[0] != NULL && !g_strv_contains(named, suite->name))
             continue;
         if (suite->target != NULL)
@@ -116,8 +115,7 @@ static bool is_from_target(const Suite *suite, const char *target)
 static NetworkMode network_of(const RunInfo *info, const Suite *suite)
 {
     const GPtrArray *sections = info->config->suites;
-    for (size_t i = 0; i < sections->len; i++) {
-        const SuiteConfig *section = sections->pdata[i];
+    for (EACH(const SuiteConfig, section, sections)) {
         if (section->network < 0 || (section->target == NULL) != (suite->path == NULL))
             continue;
         if (section->target == NULL ? strcmp(section->name, suite->name) == 0
@@ -144,17 +142,14 @@ static bool apply_project_limits(const PlannedSuite *planned, GError **error)
 static bool add_suite(const Build *build, Suite *suite, GPtrArray *out_suites, GError **error)
 {
     const RunInfo *info = build->recorder->info;
-    PlannedSuite *planned = g_new(PlannedSuite, 1);
-    *planned = (PlannedSuite){
-        .suite = suite,
-        .history_key = g_strjoin(
-            " ", suite->name,
-            suite->protocol == PROTOCOL_COMMAND ? "command" : suite->target_framework, NULL),
-        .network = network_of(info, suite),
-        .discovery_errors = g_string_new(NULL),
-        .unit_of = g_hash_table_new(NULL, NULL),
-        .other_shards = g_hash_table_new(NULL, NULL),
-        .explicit_skips = g_ptr_array_new()};
+    PlannedSuite *planned =
+        NEW(PlannedSuite, .suite = suite,
+            .history_key = g_strjoin(
+                " ", suite->name,
+                suite->protocol == PROTOCOL_COMMAND ? "command" : suite->target_framework, NULL),
+            .network = network_of(info, suite), .discovery_errors = g_string_new(NULL),
+            .unit_of = g_hash_table_new(NULL, NULL), .other_shards = g_hash_table_new(NULL, NULL),
+            .explicit_skips = g_ptr_array_new());
     g_ptr_array_add(out_suites, planned);
     SettingsRequest request = settings_request(build);
     Catalog *catalog = catalog_new(suite, xml_new("RunSettings"), info->cores, error);
@@ -169,8 +164,8 @@ static bool check_options_are_used(const RunInfo *info, const GPtrArray *suites,
 {
     const char *const *words = info->request->overrides;
     const char *const *options = runsettings_words_end(words);
-    for (size_t i = 0; i < suites->len; i++)
-        if (((Suite *)suites->pdata[i])->protocol == PROTOCOL_MTP)
+    for (EACH(Suite, suite, suites))
+        if (suite->protocol == PROTOCOL_MTP)
             return true;
     return *options == NULL ||
            fail(

@@ -37,8 +37,7 @@ static void piece_free(void *data)
 
 static Piece *add_piece(HoldBack *hold_back, char *name, const Unit *unit)
 {
-    Piece *piece = g_new(Piece, 1);
-    *piece = (Piece){name, unit, g_string_new(NULL), .failures = table_by_text(g_free)};
+    Piece *piece = NEW(Piece, name, unit, g_string_new(NULL), .failures = table_by_text(g_free));
     g_hash_table_insert(hold_back->pieces, g_strdup(name), piece);
     return piece;
 }
@@ -277,15 +276,9 @@ void hold_back_adopt(HoldBack *hold_back, const char *piece, const char *events)
 
 HoldBack *hold_back_new(const SlotPool *pool, Queue *queue)
 {
-    HoldBack *hold_back = g_new(HoldBack, 1);
-    *hold_back = (HoldBack){{take},
-                            pool,
-                            pool->plan->recorder,
-                            queue,
-                            table_by_text(piece_free),
-                            table_by_text(NULL),
-                            table_by_text(NULL),
-                            table_by_text(NULL)};
+    HoldBack *hold_back =
+        NEW(HoldBack, {take}, pool, pool->plan->recorder, queue, table_by_text(piece_free),
+            table_by_text(NULL), table_by_text(NULL), table_by_text(NULL));
     recorder_push_sink(hold_back->recorder, &hold_back->sink);
     return hold_back;
 }

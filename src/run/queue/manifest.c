@@ -59,8 +59,7 @@ static json_t *make_seed(GArray *weighted, const size_t *groups)
     }
     weighted_units_sort(weighted);
     json_t *seed = json_array();
-    for (size_t i = 0; i < weighted->len; i++) {
-        const WeightedUnit *entry = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(const WeightedUnit, entry, weighted)) {
         json_array_append_new(seed, json_integer(entry->shard));
         json_array_append_new(seed, json_integer((json_int_t)groups[entry->shard]));
         json_array_append_new(seed, json_integer(MAX(entry->usec, 1)));

@@ -1,5 +1,6 @@
 #include "run/queue/worker.h"
 
+#include "base/collections.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "run/plan/identity.h"
@@ -63,8 +64,7 @@ static void give_up(QueueWorker *worker, const Unit *unit, int64_t workers_lost)
                         "nothing else to do, so it is not tried again. "
                         "Look for what ends a whole job, such as running out of memory.",
                         workers_lost, unit->name);
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        const Test *test = unit->tests->pdata[i];
+    for (EACH(const Test, test, unit->tests)) {
         HostResult crash = {test, test->display_name, OUTCOME_FAILED, FAILURE_CRASH,
                             .message = message};
         HostResult unrun = {test, test->display_name, OUTCOME_NOT_RUN,
@@ -160,11 +160,9 @@ QueueWorker *worker_join(Dispatcher *dispatcher)
                                            on_warned};
     const Plan *plan = dispatcher->plan;
     const RunRequest *request = plan->info->request;
-    QueueWorker *worker = g_new(QueueWorker, 1);
-    *worker = (QueueWorker){
-        dispatcher,          plan->info,
-        plan->recorder,      NULL,
-        manifest_make(plan), .batches = g_ptr_array_new_with_free_func(claimed_batch_free)};
+    QueueWorker *worker =
+        NEW(QueueWorker, dispatcher, plan->info, plan->recorder, NULL, manifest_make(plan),
+            .batches = g_ptr_array_new_with_free_func(claimed_batch_free));
     QueueConfig terms = {request->queue,
                          request->queue_key,
                          worker->info->id,
@@ -207,8 +205,7 @@ void worker_free(QueueWorker *worker)
 /* False when there is none. */
 static bool feed_next_claim(QueueWorker *worker)
 {
-    for (size_t i = 0; i < worker->batches->len; i++) {
-        ClaimedBatch *batch = worker->batches->pdata[i];
+    for (EACH(ClaimedBatch, batch, worker->batches)) {
         if (batch->is_fed)
             continue;
         batch->is_fed = true;
@@ -270,9 +267,8 @@ static json_t *wants_of(const QueueWorker *worker)
     json_t *wants = json_array();
     if (worker->recorder->stop->cause == STOP_FAILURES)
         json_array_append_new(wants, json_object());
-    for (size_t i = 0; i < worker->batches->len; i++)
-        if (((ClaimedBatch *)worker->batches->pdata[i])->is_solo ||
-            !((ClaimedBatch *)worker->batches->pdata[i])->is_fed)
+    for (EACH(ClaimedBatch, batch, worker->batches))
+        if (batch->is_solo || !batch->is_fed)
             return wants;
     for (int i = 0; worker->recorder->stop->cause == STOP_NONE && i < plan->width &&
                     !round_has_more(worker->round, NULL);
@@ -314,9 +310,8 @@ static bool send_what_is_due(QueueWorker *worker, bool is_at_rest)
     if (!queue_is_due(worker->queue, stage, json_array_size(wants) > 0, now))
         return false;
     json_t *busy = json_array();
-    for (size_t i = 0; i < worker->batches->len; i++)
-        json_array_append_new(busy,
-                              json_integer(((ClaimedBatch *)worker->batches->pdata[i])->group));
+    for (EACH(ClaimedBatch, batch, worker->batches))
+        json_array_append_new(busy, json_integer(batch->group));
     QueueRequest request = {
         stage,
         g_steal_pointer(&wants),

@@ -1,5 +1,6 @@
 #include "run/result/suite_reports.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "config/loggers.h"
@@ -35,9 +36,8 @@ static void wanted_free(void *data)
 
 SuiteReports *suite_reports_new(Recorder *recorder)
 {
-    SuiteReports reports = {recorder, g_ptr_array_new_with_free_func(wanted_free),
-                            VERBOSITY_MINIMAL};
-    return g_memdup2(&reports, sizeof reports);
+    return NEW(SuiteReports, recorder, g_ptr_array_new_with_free_func(wanted_free),
+               VERBOSITY_MINIMAL);
 }
 
 void suite_reports_free(SuiteReports *reports)

@@ -1,5 +1,6 @@
 #include "run/slot/environment.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "config/placeholders.h"
 
@@ -23,9 +24,8 @@ static void add_proxy_exceptions(const Slot *slot, GStrvBuilder *variables)
         return;
     g_autofree char *list =
         g_strjoin(",", "localhost,127.0.0.1,::1,[::1]", text_is_empty(old) ? NULL : old, NULL);
-    g_autofree char *lower = g_strconcat("no_proxy=", list, NULL);
-    g_autofree char *upper = g_strconcat("NO_PROXY=", list, NULL);
-    g_strv_builder_add_many(variables, lower, upper, NULL);
+    strv_add_printf(variables, "no_proxy=%s", list);
+    strv_add_printf(variables, "NO_PROXY=%s", list);
 }
 
 char **environment_of_slot(const Slot *slot)
@@ -33,15 +33,13 @@ char **environment_of_slot(const Slot *slot)
     const Config *config = slot->info->config;
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     add_proxy_exceptions(slot, variables);
-    g_autofree char *temp = g_strconcat("TMPDIR=", g_get_tmp_dir(), NULL);
-    if (slot->work.options.is_outside)
-        g_strv_builder_add(variables, temp);
+    const SlotOptions *options = &slot->work.options;
+    if (options->is_outside)
+        strv_add_printf(variables, "TMPDIR=%s", g_get_tmp_dir());
     /* A pool that adds threads slowly would run one after another the tests that are to overlap. */
-    g_autofree char *pool =
-        g_strdup_printf("DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
-                        (unsigned)(slot->work.options.threads + slot->info->cores));
-    if (slot->work.options.is_trial && slot->work.options.threads > 1)
-        g_strv_builder_add(variables, pool);
+    if (options->is_trial && options->threads > 1)
+        strv_add_printf(variables, "DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
+                        (unsigned)(options->threads + slot->info->cores));
     for (size_t i = 0; !slot->work.options.is_outside && i < config->services->len; i++)
         preset_add_removals(config->services->pdata[i], variables);
     for (size_t i = 0; i < slot->services->len; i++) {
@@ -54,10 +52,9 @@ char **environment_of_slot(const Slot *slot)
         g_strv_builder_add(variables, filled);
     }
     g_strv_builder_addv(variables, (const char **)slot->info->request->variables);
-    g_autofree char *lane = g_strdup_printf("LANES_LANE=%d", slot->number);
-    g_autofree char *id = g_strconcat("LANES_RUN=", slot->info->id, NULL);
-    g_autofree char *kept = g_strconcat("LANES_ARTIFACTS=", slot->folder, "/artifacts", NULL);
-    g_autofree char *steps = g_strconcat("LANES_STEPS=", step_pipe_path(slot->steps), NULL);
-    g_strv_builder_add_many(variables, lane, id, kept, steps, NULL);
+    strv_add_printf(variables, "LANES_LANE=%d", slot->number);
+    strv_add_printf(variables, "LANES_RUN=%s", slot->info->id);
+    strv_add_printf(variables, "LANES_ARTIFACTS=%s/artifacts", slot->folder);
+    strv_add_printf(variables, "LANES_STEPS=%s", step_pipe_path(slot->steps));
     return g_strv_builder_end(variables);
 }

@@ -1,5 +1,6 @@
 #include "run/slot/mounts.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "lane/spec.h"
 
@@ -58,7 +59,7 @@ GArray *mounts_of_plan(const Plan *plan)
         mounts_add_named_by(mounts, (const char *const *)plan->info->config->variables);
     if (access(KEYMAP_FOLDER, W_OK) == 0)
         mounts_add(mounts, MOUNT_HIDDEN, KEYMAP_FOLDER, NULL);
-    for (size_t i = 0; i < plan->suites->len; i++)
-        add_suite(mounts, plan_suite(plan, i));
+    for (EACH(PlannedSuite, planned, plan->suites))
+        add_suite(mounts, planned);
     return mounts;
 }

@@ -1,5 +1,6 @@
 #include "run/slot/pool.h"
 
+#include "base/collections.h"
 #include "run/plan/needs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/mounts.h"
@@ -92,8 +93,8 @@ void pool_extend(SlotPool *pool, int count)
 
 void pool_renew(SlotPool *pool)
 {
-    for (size_t i = 0; i < pool->slots->len; i++)
-        slot_close_lane(pool_slot(pool, i));
+    for (EACH(Slot, slot, pool->slots))
+        slot_close_lane(slot);
 }
 
 void pool_close(SlotPool *pool)
@@ -101,10 +102,10 @@ void pool_close(SlotPool *pool)
     if (pool->preparing != NULL)
         g_ptr_array_add(pool->slots, g_steal_pointer(&pool->preparing));
     /* So they end side by side. */
-    for (size_t i = 0; i < pool->slots->len; i++)
-        slot_empty_lane(pool_slot(pool, i));
+    for (EACH(Slot, slot, pool->slots))
+        slot_empty_lane(slot);
     pool_renew(pool);
-    for (size_t i = 0; i < pool->slots->len; i++)
-        slot_free(pool_slot(pool, i));
+    for (EACH(Slot, slot, pool->slots))
+        slot_free(slot);
     g_ptr_array_set_size(pool->slots, 0);
 }

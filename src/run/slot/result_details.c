@@ -1,5 +1,6 @@
 #include "run/slot/result_details.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "run/result/events.h"
@@ -69,8 +70,7 @@ static void add_steps(Slot *slot, const GArray *steps, Span span, GString *outpu
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     separate(output);
     g_string_append(output, "Steps\n");
-    for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = &g_array_index(steps, Step, i);
+    for (EACH_AT(const Step, step, steps)) {
         int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, step->name)) + 1;
         g_hash_table_insert(counts, step->name, GINT_TO_POINTER(count));
         g_autofree char *numbered = g_strdup_printf("%s (%d)", step->name, count);

@@ -1,15 +1,13 @@
 #include "run/slot/slot.h"
 
+#include "base/collections.h"
+
 Slot *slot_new(SlotPool *pool, int number)
 {
     const Plan *plan = pool->plan;
-    Slot slot = {pool,
-                 plan->info,
-                 plan->recorder,
-                 number,
-                 .work.needs.network = plan->info->settings->network,
-                 .services = g_array_new(false, false, sizeof(SlotService))};
-    return g_memdup2(&slot, sizeof slot);
+    return NEW(Slot, pool, plan->info, plan->recorder, number,
+               .work.needs.network = plan->info->settings->network,
+               .services = g_array_new(false, false, sizeof(SlotService)));
 }
 
 void slot_begin_work(Slot *slot, SlotWork work)

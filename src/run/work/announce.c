@@ -1,5 +1,6 @@
 #include "run/work/announce.h"
 
+#include "base/collections.h"
 #include "drivers/frameworks/framework.h"
 #include "run/plan/needs.h"
 #include "run/result/events.h"
@@ -24,17 +25,15 @@ static TestsSelected count_selection(const Plan *plan)
 {
     TestsSelected selection = {.isolated = plan->isolation.is_on};
     int64_t displays = 0, joined = 0;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         size_t explicit = planned->explicit_skips->len;
         bool reported = planned->catalog->framework->reports_explicit;
         selection.discovered += planned->catalog->tests->len - (reported ? 0 : explicit);
         selection.selected += g_hash_table_size(planned->unit_of) + (reported ? explicit : 0);
         selection.units += planned->units->len;
         joined += planned->units->len - planned_scheduled(planned)->len;
-        for (size_t k = 0; k < planned->units->len; k++)
-            displays += (((Unit *)planned->units->pdata[k])->needs.resources &
-                         needs_bit(RESOURCE_DISPLAYS)) != 0;
+        for (EACH(Unit, unit, planned->units))
+            displays += (unit->needs.resources & needs_bit(RESOURCE_DISPLAYS)) != 0;
     }
     int64_t most = selection.units - joined - displays +
                    MIN(displays, needs_limit(plan->info, RESOURCE_DISPLAYS));
@@ -48,6 +47,6 @@ void announce_round(const Plan *plan, const BudgetMonitor *budget, const Schedul
     budget_describe(budget, &selection);
     selection.expected_usec = MAX(scheduler_time_left(scheduler, run_now(plan->info)), 0);
     recorder_emit(plan->recorder, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
-    for (size_t i = 0; i < plan->suites->len; i++)
-        emit_settled(plan, plan_suite(plan, i));
+    for (EACH(PlannedSuite, planned, plan->suites))
+        emit_settled(plan, planned);
 }

@@ -1,5 +1,6 @@
 #include "run/work/discover.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "run/batch/discovery.h"
 #include "run/plan/coverage.h"
@@ -62,11 +63,11 @@ void discover_suites(Dispatcher *dispatcher)
     g_autofree Discovery **running = g_new0(Discovery *, plan->info->cores);
     Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running};
     size_t spared = 0;
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        if (discovery_is_spared(plan, plan_suite(plan, i)))
-            spared += !plan_suite(plan, i)->is_quick;
+    for (EACH(PlannedSuite, planned, plan->suites)) {
+        if (discovery_is_spared(plan, planned))
+            spared += !planned->is_quick;
         else
-            g_queue_push_tail(&all.waiting, plan_suite(plan, i));
+            g_queue_push_tail(&all.waiting, planned);
     }
     if (spared > 0)
         recorder_inform(plan->recorder, "suites-spared",

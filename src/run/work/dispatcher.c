@@ -1,5 +1,6 @@
 #include "run/work/dispatcher.h"
 
+#include "base/collections.h"
 #include "base/loop.h"
 #include "run/slot/hosts.h"
 #include "run/slot/result_details.h"
@@ -83,8 +84,7 @@ static void abandon_all(const Dispatch *dispatch)
     const Dispatcher *dispatcher = dispatch->dispatcher;
     /* A result may give the run a graver reason meanwhile. */
     g_autofree char *reason = g_strdup(dispatcher->recorder->stop->reason);
-    for (size_t i = 0; i < dispatcher->pool->slots->len; i++) {
-        Slot *slot = pool_slot(dispatcher->pool, i);
+    for (EACH(Slot, slot, dispatcher->pool->slots)) {
         Lease *lease = g_hash_table_lookup(dispatcher->leases, slot);
         if (lease != NULL) {
             lease_abandon(lease, reason);
@@ -120,8 +120,7 @@ static void advance_slot(const Dispatch *dispatch, Slot *slot)
 static bool wind_down(const Dispatcher *dispatcher)
 {
     bool are_gone = true;
-    for (size_t i = 0; i < dispatcher->pool->slots->len; i++) {
-        Slot *slot = pool_slot(dispatcher->pool, i);
+    for (EACH(Slot, slot, dispatcher->pool->slots)) {
         if (!slot->is_busy)
             hosts_retire(slot, false);
         are_gone &= !slot->is_busy && slot->current.host == NULL &&
@@ -139,8 +138,8 @@ static bool take_turn(void *data)
         source->poll(dispatch->self);
     if (recorder_must_stop(dispatcher->recorder))
         abandon_all(dispatch);
-    for (size_t i = 0; i < dispatcher->pool->slots->len; i++)
-        advance_slot(dispatch, pool_slot(dispatcher->pool, i));
+    for (EACH(Slot, slot, dispatcher->pool->slots))
+        advance_slot(dispatch, slot);
     if (dispatcher->recorder->stop->cause == STOP_NONE)
         source->offer(dispatch->self);
     return source->is_over(dispatch->self,

@@ -1,5 +1,6 @@
 #include "run/work/fixed.h"
 
+#include "base/collections.h"
 #include "run/plan/estimates.h"
 #include "run/slot/hosts.h"
 #include "run/work/custom_units.h"
@@ -35,21 +36,18 @@ static void add_batch(Fixed *fixed, int lane, FixedBatch batch)
 static void add_shuffled(Fixed *fixed, const Plan *plan, int seed)
 {
     g_autoptr(GPtrArray) units = g_ptr_array_new();
-    for (size_t i = 0; i < plan->suites->len; i++)
-        g_ptr_array_extend(units, plan_suite(plan, i)->units, NULL, NULL);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        g_ptr_array_extend(units, planned->units, NULL, NULL);
     g_autoptr(GArray) deals = shuffle_deal(units, plan->width, seed);
-    for (size_t i = 0; i < deals->len; i++) {
-        const Deal *deal = &g_array_index(deals, Deal, i);
+    for (EACH_AT(const Deal, deal, deals))
         add_batch(fixed, deal->lane, (FixedBatch){g_ptr_array_ref(deal->units)});
-    }
 }
 
 static void add_replayed(Fixed *fixed, const Plan *plan, const Replay *replay)
 {
     int64_t host = -1;
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < replay->requests->len; i++) {
-        const ReplayRequest *request = replay->requests->pdata[i];
+    for (EACH(const ReplayRequest, request, replay->requests)) {
         const PlannedSuite *planned = plan_suite_labelled(plan, request->suite);
         g_autoptr(GPtrArray) tests = g_ptr_array_new();
         for (size_t k = 0; planned != NULL && k < request->tests->len; k++) {
@@ -154,8 +152,8 @@ void fixed_run(Round *round, int seed)
         add_replayed(&fixed, plan, plan->info->request->replay);
     round_prepare(round, true);
     round_expect_all(round);
-    for (size_t i = 0; i < plan->suites->len; i++)
-        estimates_keep_memory_only(plan_suite(plan, i));
+    for (EACH(PlannedSuite, planned, plan->suites))
+        estimates_keep_memory_only(planned);
     recorder_push_sink(plan->recorder, &fixed.sink);
     round_run(round, &source, &fixed);
     recorder_pop_sink(plan->recorder);

@@ -1,5 +1,7 @@
 #include "run/work/local.h"
 
+#include "base/collections.h"
+
 static void drain(void *round)
 {
     g_ptr_array_unref(round_give_up(round));
@@ -12,8 +14,7 @@ void local_run(Round *round)
     const Plan *plan = round->plan;
     round_prepare(round, false);
     round_expect_all(round);
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        const PlannedSuite *planned = plan_suite(plan, i);
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
         SuiteCosts costs = {0};
         if (plan->recorder->history != NULL)
             history_suite_costs(plan->recorder->history, planned->history_key,

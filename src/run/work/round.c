@@ -1,5 +1,6 @@
 #include "run/work/round.h"
 
+#include "base/collections.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "run/plan/estimates.h"
@@ -44,17 +45,13 @@ static void count_result(Sink *sink, const Delivery *delivery)
 Round *round_new(Dispatcher *dispatcher)
 {
     const Plan *plan = dispatcher->plan;
-    Round *round = g_new(Round, 1);
-    *round =
-        (Round){{count_result},
-                dispatcher,
-                plan,
-                .checklist = checklist_new(),
-                .progress = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)progress_free),
-                .unit_results = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    Round *round =
+        NEW(Round, {count_result}, dispatcher, plan, .checklist = checklist_new(),
+            .progress = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)progress_free),
+            .unit_results = g_hash_table_new_full(NULL, NULL, NULL, g_free));
     round->selected_at = round->fed_at = round->polled_at = run_now(plan->info);
-    for (size_t i = 0; i < plan->suites->len; i++)
-        g_hash_table_insert(round->progress, plan_suite(plan, i)->suite, progress_new());
+    for (EACH(PlannedSuite, planned, plan->suites))
+        g_hash_table_insert(round->progress, planned->suite, progress_new());
     recorder_push_sink(plan->recorder, &round->sink);
     return round;
 }
@@ -83,16 +80,16 @@ void round_prepare(Round *round, bool is_fed)
     budget_begin_round(&monitors->budget);
     scheduler_govern(round->scheduler, monitors->budget.admission);
     servers_begin_round(&monitors->servers, round->scheduler, monitors->budget.admission);
-    for (size_t i = 0; i < plan->suites->len; i++) {
-        estimates_assign(plan, plan_suite(plan, i));
-        budget_review(&monitors->budget, plan_suite(plan, i));
+    for (EACH(PlannedSuite, planned, plan->suites)) {
+        estimates_assign(plan, planned);
+        budget_review(&monitors->budget, planned);
     }
 }
 
 void round_expect_all(Round *round)
 {
-    for (size_t i = 0; i < round->plan->suites->len; i++)
-        checklist_add(round->checklist, plan_suite(round->plan, i)->units);
+    for (EACH(PlannedSuite, planned, round->plan->suites))
+        checklist_add(round->checklist, planned->units);
 }
 
 void round_run(Round *round, const WorkSource *source, void *state)
@@ -110,11 +107,9 @@ void round_feed(Round *round, const GPtrArray *units)
 
 static bool is_worked_on(const SlotPool *pool, const PlannedSuite *planned)
 {
-    for (size_t i = 0; i < pool->slots->len; i++) {
-        const Slot *slot = pool_slot(pool, i);
+    for (EACH(const Slot, slot, pool->slots))
         if (slot->is_busy && slot->work.planned == planned && slot->current.planned == planned)
             return true;
-    }
     return false;
 }
 
@@ -139,8 +134,8 @@ void round_poll(void *self)
     int64_t now = run_now(plan->info);
     wait_limit_check(round->dispatcher->pool, round->scheduler,
                      now - MAX(round->fed_at, plan->recorder->progress_at));
-    for (size_t i = 0; i < plan->suites->len; i++)
-        check_time_limit(round, plan_suite(plan, i), now - round->polled_at);
+    for (EACH(PlannedSuite, planned, plan->suites))
+        check_time_limit(round, planned, now - round->polled_at);
     round->polled_at = now;
 }
 
@@ -252,8 +247,8 @@ GPtrArray *round_give_up(Round *round)
 {
     Recorder *recorder = round->plan->recorder;
     GPtrArray *units = scheduler_drain(round->scheduler);
-    for (size_t u = 0; u < units->len; u++) {
-        const GPtrArray *tests = ((Unit *)units->pdata[u])->tests;
+    for (EACH(Unit, unit, units)) {
+        const GPtrArray *tests = unit->tests;
         for (size_t i = 0; i < tests->len; i++)
             emit_outcome(recorder, 0, tests->pdata[i], plan_unit_of(round->plan, tests->pdata[i]),
                          OUTCOME_NOT_RUN, recorder->stop->reason);

@@ -1,5 +1,6 @@
 #include "run/work/wait_limit.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #define USUAL_LIMIT_USEC (10 * G_TIME_SPAN_MINUTE)
@@ -31,10 +32,9 @@ void wait_limit_check(const SlotPool *pool, const Scheduler *scheduler, int64_t 
 {
     const Plan *plan = pool->plan;
     int64_t suite_limit = 0;
-    for (size_t i = 0; i < plan->suites->len; i++)
-        suite_limit =
-            MAX(suite_limit, settings_timeout(plan->info->settings,
-                                              planned_gates(plan_suite(plan, i))->hang_limit_usec));
+    for (EACH(PlannedSuite, planned, plan->suites))
+        suite_limit = MAX(suite_limit, settings_timeout(plan->info->settings,
+                                                        planned_gates(planned)->hang_limit_usec));
     int64_t limit = wait_limit_of(plan->info->config, suite_limit);
     size_t units = scheduler_waiting(scheduler, NULL);
     if (limit == 0 || units == 0 || stalled_usec < limit)
@@ -44,11 +44,9 @@ void wait_limit_check(const SlotPool *pool, const Scheduler *scheduler, int64_t 
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%zu unit%s waited for %s, and no test ended in %s (--wait-timeout)",
                     units, text_plural((int64_t)units), awaited, time);
-    for (size_t i = 0; i < pool->slots->len; i++) {
-        const Slot *slot = pool_slot(pool, i);
+    for (EACH(const Slot, slot, pool->slots))
         if (slot->is_busy)
             g_string_append_printf(text, "; lane %d had %s", slot->number, slot->work.unit_name);
-    }
     g_autoptr(GError) error = NULL;
     fail(&error, EXIT_SETUP, "%s", text->str);
     stop_fail(plan->recorder->stop, error);
