@@ -1,5 +1,6 @@
 #include "report/annotations.h"
 
+#include "base/collections.h"
 #include "base/excerpt.h"
 #include "base/files.h"
 #include "formats/stack_frames.h"
@@ -16,21 +17,20 @@ struct Annotations {
     char *checkout;
     GString *commands;
     int errors, warnings;
-    CiSummary *summary;
+    CiSummary summary;
 };
 
 Annotations *annotations_new(void)
 {
-    Annotations *annotations = g_new(Annotations, 1);
-    *annotations = (Annotations){ci_checkout(), g_string_new(NULL), .summary = ci_summary_new()};
-    return annotations;
+    return NEW(Annotations, ci_checkout(), g_string_new(NULL),
+               .summary = {g_ptr_array_new_with_free_func(g_free)});
 }
 
 void annotations_free(Annotations *annotations)
 {
     g_free(annotations->checkout);
     g_string_free(annotations->commands, true);
-    ci_summary_free(annotations->summary);
+    g_ptr_array_unref(annotations->summary.failures);
     g_free(annotations);
 }
 
@@ -81,7 +81,7 @@ void annotations_add(Annotations *annotations, const TestFinished *result)
     bool is_error = result->outcome == OUTCOME_FAILED;
     if ((is_error ? annotations->errors++ : annotations->warnings++) < MOST_OF_A_KIND)
         annotate(annotations, result, is_error);
-    ci_summary_add(annotations->summary, result);
+    ci_summary_add(&annotations->summary, result);
 }
 
 void annotations_finish(const Annotations *annotations, const Totals *totals, GString *out)
@@ -95,7 +95,7 @@ void annotations_finish(const Annotations *annotations, const Totals *totals, GS
         ci_log_annotate(out, &(Annotation){true, "lanes", message});
     }
     g_autofree char *markdown =
-        ci_summary_text(annotations->summary, totals, ci_log_summary_room());
+        ci_summary_text(&annotations->summary, totals, ci_log_summary_room());
     g_autoptr(GError) error = NULL;
     if (!ci_log_summarise(out, markdown, &error))
         ci_log_annotate(out, &(Annotation){false, "lanes", error->message});

@@ -12,24 +12,6 @@ enum {
     ENDING_BYTES = 200,
 };
 
-struct CiSummary {
-    GPtrArray *failures; /* of text */
-    int64_t failure_count;
-};
-
-CiSummary *ci_summary_new(void)
-{
-    CiSummary *summary = g_new(CiSummary, 1);
-    *summary = (CiSummary){g_ptr_array_new_with_free_func(g_free)};
-    return summary;
-}
-
-void ci_summary_free(CiSummary *summary)
-{
-    g_ptr_array_unref(summary->failures);
-    g_free(summary);
-}
-
 /* All is HTML on one line, since Markdown starts again after an empty one. */
 static void append_element(GString *out, const char *tag, const char *text)
 {

@@ -2,10 +2,10 @@
 #pragma once
 #include "report/totals.h"
 
-typedef struct CiSummary CiSummary;
-
-CiSummary *ci_summary_new(void);
-void ci_summary_free(CiSummary *summary);
+typedef struct {
+    GPtrArray *failures; /* of text */
+    int64_t failure_count;
+} CiSummary;
 
 /* For a result that has failed. */
 void ci_summary_add(CiSummary *summary, const TestFinished *result);

@@ -1,5 +1,6 @@
 #include "report/cobertura.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "report/xml_writer.h"
 
@@ -56,8 +57,7 @@ static void write_parts(Spool *file, const CoveredPart *parent, Level level, con
                                           {"classes", "class", "filename"},
                                           {"methods", "method", "signature"}};
     g_string_append_printf(spool_text(file), "<%s>\n", tags[level][0]);
-    for (size_t i = 0; i < parent->parts->len; i++) {
-        const CoveredPart *part = parent->parts->pdata[i];
+    for (EACH(const CoveredPart, part, parent->parts)) {
         GString *out = spool_text(file);
         g_string_append_printf(out, "<%s", tags[level][1]);
         xml_writer_attribute(out, "name", part->name);
@@ -69,8 +69,8 @@ static void write_parts(Spool *file, const CoveredPart *parent, Level level, con
         if (level != LEVEL_METHOD)
             write_parts(file, part, level + 1, root);
         g_string_append(spool_text(file), level != LEVEL_PACKAGE ? "<lines>\n" : "");
-        for (size_t k = 0; k < part->lines->len; k++)
-            append_line(spool_text(file), &g_array_index(part->lines, CoveredLine, k));
+        for (EACH_AT(const CoveredLine, line, part->lines))
+            append_line(spool_text(file), line);
         g_string_append_printf(spool_text(file), "%s</%s>\n",
                                level != LEVEL_PACKAGE ? "</lines>\n" : "", tags[level][1]);
     }
@@ -82,11 +82,10 @@ static char *common_root(const Coverage *coverage)
 {
     const char *first = NULL;
     size_t length = 0;
-    for (size_t p = 0; coverage->has_sources && p < coverage->root->parts->len; p++) {
-        const GPtrArray *classes = ((CoveredPart *)coverage->root->parts->pdata[p])->parts;
-        for (size_t i = 0; i < classes->len; i++) {
-            const char *path = ((CoveredPart *)classes->pdata[i])->detail;
-            if (path[0] != '/')
+    for (EACH(const CoveredPart, package, coverage->root->parts)) {
+        for (EACH(const CoveredPart, class, package->parts)) {
+            const char *path = class->detail;
+            if (!coverage->has_sources || path[0] != '/')
                 continue;
             length = first == NULL ? strlen(first = path) : length;
             while (strncmp(first, path, length) != 0 || first[length - 1] != '/')

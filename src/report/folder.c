@@ -1,5 +1,6 @@
 #include "report/folder.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "formats/event_json.h"
 #include "model/coverage_tools.h"
@@ -109,12 +110,10 @@ static bool succeeded(const ReportFolder *results, GError **error)
 
 ReportFolder *report_folder_open(const char *folder, const RunStarted *run, GError **error)
 {
-    g_autoptr(ReportFolder) results = g_new0(ReportFolder, 1);
-    results->lock = -1;
-    results->last_line = g_string_new(NULL);
-    results->totals = totals_new(run->id);
-    results->suffix = shard_suffix(run->shard, run->shards);
-    results->first_line = g_string_new(NULL);
+    g_autoptr(ReportFolder) results =
+        NEW(ReportFolder, .suffix = shard_suffix(run->shard, run->shards),
+            .first_line = g_string_new(NULL), .lock = -1, .last_line = g_string_new(NULL),
+            .totals = totals_new(run->id));
     event_json_append(results->first_line, &(Event){EVENT_RUN_STARTED, .run_started = *run});
     if (!take_folder(results, folder, run->id, error))
         return NULL;
@@ -307,10 +306,9 @@ bool report_folder_would_replace(const char *folder, const char *path)
 bool report_folder_is_idle(const char *folder, const RunStarted *run)
 {
     g_autofree char *suffix = shard_suffix(run->shard, run->shards);
-    g_autofree char *summary =
-        report_location_path((ReportLocation){folder, suffix}, REPORT_SUMMARY);
-    autofd int lock =
-        access(summary, F_OK) == 0 ? lock_place((ReportLocation){folder, suffix}) : -1;
+    ReportLocation location = {folder, suffix};
+    g_autofree char *summary = report_location_path(location, REPORT_SUMMARY);
+    autofd int lock = access(summary, F_OK) == 0 ? lock_place(location) : -1;
     return lock >= 0;
 }
 

@@ -9,6 +9,7 @@
 #include "base/excerpt.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "formats/event_json.h"
 #include "formats/xml.h"
 
@@ -56,9 +57,6 @@ static char *script_hash(void)
 
 Html *html_new(Spool *file, const Totals *totals, ReportLocation location)
 {
-    Html *html = g_new(Html, 1);
-    *html =
-        (Html){file, totals, g_strdup(location.folder), g_string_new(NULL), table_by_text(NULL)};
     g_autofree char *hash = script_hash();
     g_string_append_printf(
         spool_text(file),
@@ -68,7 +66,8 @@ Html *html_new(Spool *file, const Totals *totals, ReportLocation location)
         "style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
         "<style>\n%s</style>\n<script id=\"data\" type=\"application/x-ndjson\">\n",
         hash, page_css);
-    return html;
+    return NEW(Html, file, totals, g_strdup(location.folder), g_string_new(NULL),
+               table_by_text(NULL));
 }
 
 void html_free(Html *html)
@@ -137,8 +136,7 @@ static void write_image(Html *html, const char *name)
     g_autofree char *bytes = NULL;
     gsize length;
     struct stat status;
-    if (!g_regex_match_simple("\\.(png|jpe?g|gif|webp)$", name, G_REGEX_RAW | G_REGEX_CASELESS,
-                              0) ||
+    if (!text_matches("\\.(png|jpe?g|gif|webp)$", name) ||
         path_inside(path, html->folder) == NULL || stat(path, &status) != 0 ||
         !S_ISREG(status.st_mode) || status.st_size > IMAGE_BYTES ||
         html->image_bytes + status.st_size > ALL_IMAGES_BYTES ||
@@ -161,10 +159,9 @@ static void write_detail(Html *html, const Event *event)
                             &result->error_output};
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        char *text = has_room     ? excerpt_of(*texts[i], TEXT_BYTES)
-                     : has_failed ? excerpt_of(*texts[i], BRIEF_BYTES)
-                     : i == 0     ? excerpt_of(*texts[i], BRIEF_BYTES)
-                                  : NULL;
+        char *text = has_failed || i == 0
+                         ? excerpt_of(*texts[i], has_room ? TEXT_BYTES : BRIEF_BYTES)
+                         : NULL;
         g_ptr_array_add(kept, text);
         html->text_bytes += has_room && text != NULL ? strlen(text) : 0;
         *texts[i] = text;

@@ -1,5 +1,6 @@
 #include "report/journal.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "formats/event_json.h"
 
@@ -18,11 +19,9 @@ Journal *journal_open(const char *state_folder, const char *run_id, GError **err
     g_autofree char *live = g_build_filename(folder, JOURNAL_LIVE, NULL);
     if (!folder_make(folder, error))
         return NULL;
-    g_autoptr(Journal) journal = g_new(Journal, 1);
-    *journal = (Journal){.path = g_build_filename(folder, JOURNAL_LOG, NULL),
-                         .live_fd = open(live, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
-                         .fd = -1,
-                         .buffer = g_string_new(NULL)};
+    g_autoptr(Journal) journal = NEW(Journal, .path = g_build_filename(folder, JOURNAL_LOG, NULL),
+                                     .live_fd = open(live, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+                                     .fd = -1, .buffer = g_string_new(NULL));
     /* The log comes last, so that nobody takes a run that is starting for one that was killed. */
     if (journal->live_fd >= 0 &&
         fcntl(journal->live_fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)

@@ -1,5 +1,6 @@
 #include "report/junit.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "formats/names.h"
 #include "formats/xml.h"
@@ -47,8 +48,7 @@ static guint group_hash(const void *data)
 
 static int group_compare(const void *left, const void *right)
 {
-    const Group *a = left;
-    const Group *b = right;
+    const Group *a = left, *b = right;
     int order = strcmp(a->suite, b->suite);
     return order != 0 ? order : strcmp(a->class_name, b->class_name);
 }
@@ -70,14 +70,9 @@ static void group_free(void *data)
 Junit *junit_new(Spool *file, const Totals *totals, const XmlEvents *xml_events,
                  ReportLocation location, GError **error)
 {
-    Junit *junit = g_new0(Junit, 1);
-    junit->totals = totals;
-    junit->file = file;
-    junit->cases = spool_new(location, "junit.xml", SPOOL_SCRATCH, error);
-    junit->shown_folder = path_for_display(location.folder);
-    junit->xml_events = xml_events;
-    junit->groups = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
-    return junit;
+    return NEW(Junit, totals, file, spool_new(location, "junit.xml", SPOOL_SCRATCH, error),
+               xml_events, path_for_display(location.folder),
+               g_hash_table_new_full(group_hash, group_equal, group_free, NULL));
 }
 
 void junit_free(Junit *junit)
@@ -95,11 +90,9 @@ static Group *group_for(Junit *junit, const Event *event)
     Group key = {(char *)result->suite, (char *)class_name};
     Group *group = g_hash_table_lookup(junit->groups, &key);
     if (group == NULL) {
-        group = g_new0(Group, 1);
-        group->suite = g_strdup(result->suite);
-        group->class_name = g_strdup(class_name);
-        group->started_at = junit->totals->started_at + event->usec - result->duration_usec;
-        group->extents = g_array_new(false, false, sizeof(Extent));
+        group = NEW(Group, g_strdup(result->suite), g_strdup(class_name),
+                    junit->totals->started_at + event->usec - result->duration_usec,
+                    .extents = g_array_new(false, false, sizeof(Extent)));
         g_hash_table_add(junit->groups, group);
     }
     return group;
@@ -155,25 +148,20 @@ static void append_problem(GString *out, const TestFinished *result)
                                                            : outcome_names[result->outcome]);
     g_string_append_c(out, '>');
     xml_append_text(out, message, TEXT_BLOCK);
-    if (!text_is_empty(result->stack)) {
-        g_string_append_c(out, '\n');
-        xml_append_text(out, result->stack, TEXT_BLOCK);
-    }
+    if (!text_is_empty(result->stack))
+        xml_append_text(g_string_append_c(out, '\n'), result->stack, TEXT_BLOCK);
     g_string_append_printf(out, "</%s>\n", element);
 }
 
 /* Jenkins and GitLab resolve an attachment against the workspace, not against the report. */
 static void append_output(GString *out, const Junit *junit, const TestFinished *result)
 {
-    if (result->attachments == NULL || result->attachments[0] == NULL) {
-        xml_writer_element(out, 6, "system-out", result->output);
-        return;
-    }
     g_autoptr(GString) text = g_string_new(result->output);
-    if (text->len > 0 && text->str[text->len - 1] != '\n')
-        g_string_append_c(text, '\n');
-    for (const char *const *path = result->attachments; *path != NULL; path++)
+    for (const char *const *path = result->attachments; path != NULL && *path != NULL; path++) {
+        if (text->len > 0 && text->str[text->len - 1] != '\n')
+            g_string_append_c(text, '\n');
         g_string_append_printf(text, "[[ATTACHMENT|%s/%s]]\n", junit->shown_folder, *path);
+    }
     xml_writer_element(out, 6, "system-out", text->str);
 }
 
@@ -231,10 +219,8 @@ static void write_group(Junit *junit, const Group *group)
     xml_writer_time(out, "timestamp", group->started_at);
     xml_writer_attribute(out, "hostname", junit->totals->machine);
     g_string_append(out, ">\n");
-    for (size_t i = 0; i < group->extents->len; i++) {
-        const Extent *extent = &g_array_index(group->extents, Extent, i);
+    for (EACH_AT(const Extent, extent, group->extents))
         spool_copy(junit->file, junit->cases, extent->offset, extent->length);
-    }
     g_string_append(spool_text(junit->file), "  </testsuite>\n");
 }
 

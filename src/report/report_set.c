@@ -1,5 +1,6 @@
 #include "report/report_set.h"
 
+#include "base/collections.h"
 #include "report/html.h"
 #include "report/junit.h"
 #include "report/summary.h"
@@ -24,13 +25,11 @@ struct ReportSet {
 
 ReportSet *report_set_new(ReportLocation location, Totals *totals, GError **error)
 {
-    ReportSet *reports = g_new0(ReportSet, 1);
-    reports->totals = totals;
-    xml_events_init(&reports->xml_events);
+    ReportSet *reports =
+        NEW(ReportSet, totals, .xml_events = xml_events_new(), .timings = timings_new());
     reports->trx_file = spool_new(location, REPORT_TRX, SPOOL_REPORT, error);
     reports->junit_file = spool_new(location, REPORT_JUNIT, SPOOL_REPORT, error);
     reports->timings_file = spool_new(location, REPORT_TIMINGS, SPOOL_REPORT, error);
-    reports->timings = timings_new();
     reports->html_file = spool_new(location, REPORT_HTML, SPOOL_REPORT, error);
     reports->html = html_new(reports->html_file, totals, location);
     reports->summary_file = spool_new(location, REPORT_SUMMARY, SPOOL_REPORT, error);

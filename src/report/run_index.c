@@ -1,5 +1,6 @@
 #include "report/run_index.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "report/event_log.h"
 #include "report/folder.h"
@@ -36,9 +37,8 @@ GPtrArray *run_index_list(const char *state_folder)
     g_autofree char *folder = g_build_filename(state_folder, JOURNAL_RUNS, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
-        KnownRun *run = g_new(KnownRun, 1);
-        *run = (KnownRun){g_strdup(name), g_build_filename(folder, name, NULL),
-                          g_build_filename(folder, name, JOURNAL_LOG, NULL)};
+        KnownRun *run = NEW(KnownRun, g_strdup(name), g_build_filename(folder, name, NULL),
+                            g_build_filename(folder, name, JOURNAL_LOG, NULL));
         if (access(run->log, F_OK) == 0)
             g_ptr_array_add(runs, run);
         else

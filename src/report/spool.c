@@ -1,5 +1,6 @@
 #include "report/spool.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -37,10 +38,8 @@ char *report_location_path(ReportLocation location, const char *name)
 
 Spool *spool_new(ReportLocation location, const char *name, SpoolKind kind, GError **error)
 {
-    Spool *spool = g_new0(Spool, 1);
-    spool->path = report_location_path(location, name);
-    spool->buffer = g_string_new(NULL);
-    spool->error = error;
+    Spool *spool = NEW(Spool, .path = report_location_path(location, name),
+                       .buffer = g_string_new(NULL), .error = error);
 
     /* Fixed names, so that the next run replaces what a killed one leaves. */
     if (kind == SPOOL_REPORT)

@@ -16,7 +16,7 @@ static void set_integer(json_t *object, const char *key, int64_t value)
 
 static void set_seconds(json_t *object, const char *key, int64_t usec)
 {
-    json_object_set_new(object, key, json_real((double)usec / G_USEC_PER_SEC));
+    json_object_set_new(object, key, json_real(usec_to_seconds(usec)));
 }
 
 static void set_tally(json_t *object, const Tally *tally)
@@ -118,23 +118,14 @@ void summary_append(GString *out, const Totals *totals)
     g_string_append_printf(out, "%s\n", text);
 }
 
-static json_t *read_summary(const char *path)
-{
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, NULL))
-        return NULL;
-    return json_parse(text, length, NULL);
-}
-
 bool summary_is_rebuilt(const char *path)
 {
-    g_autoptr(json_t) root = read_summary(path);
+    g_autoptr(json_t) root = json_parse_file(path, NULL);
     return json_get_bool(root, "rebuilt");
 }
 
 bool summary_is_merged(const char *path)
 {
-    g_autoptr(json_t) root = read_summary(path);
+    g_autoptr(json_t) root = json_parse_file(path, NULL);
     return json_get_integer(root, "merged") > 0;
 }

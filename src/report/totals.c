@@ -1,5 +1,6 @@
 #include "report/totals.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -33,24 +34,17 @@ static void notice_summary_free(void *data)
 
 Totals *totals_new(const char *id)
 {
-    Totals *totals = g_new0(Totals, 1);
-    totals->id = g_strdup(id);
-    totals->machine = g_strdup("");
-    totals->results_folder = g_strdup("");
-    totals->started_at = g_get_real_time();
-    totals->suites = g_ptr_array_new_with_free_func(suite_totals_free);
-    totals->failures = g_ptr_array_new_with_free_func(failure_summary_free);
-    totals->excused = g_ptr_array_new_with_free_func(failure_summary_free);
-    totals->notices = g_ptr_array_new_with_free_func(notice_summary_free);
-    totals->verdict = VERDICT_INCOMPLETE;
-    totals->exit_code = EXIT_INCOMPLETE;
-    return totals;
+    return NEW(Totals, .id = g_strdup(id), .machine = g_strdup(""), .results_folder = g_strdup(""),
+               .started_at = g_get_real_time(),
+               .suites = g_ptr_array_new_with_free_func(suite_totals_free),
+               .failures = g_ptr_array_new_with_free_func(failure_summary_free),
+               .excused = g_ptr_array_new_with_free_func(failure_summary_free),
+               .notices = g_ptr_array_new_with_free_func(notice_summary_free),
+               .verdict = VERDICT_INCOMPLETE, .exit_code = EXIT_INCOMPLETE);
 }
 
 void totals_free(Totals *totals)
 {
-    if (totals == NULL)
-        return;
     g_free(totals->id);
     g_free(totals->machine);
     g_free(totals->results_folder);
@@ -64,22 +58,17 @@ void totals_free(Totals *totals)
 
 SuiteTotals *totals_suite(const Totals *totals, const char *label)
 {
-    for (size_t i = 0; i < totals->suites->len; i++) {
-        SuiteTotals *suite = totals->suites->pdata[i];
+    for (EACH(SuiteTotals, suite, totals->suites))
         if (g_str_equal(suite->label, label))
             return suite;
-    }
     return NULL;
 }
 
 static SuiteTotals *ensure_suite(Totals *totals, const char *label)
 {
     SuiteTotals *suite = totals_suite(totals, label);
-    if (suite == NULL) {
-        suite = g_new0(SuiteTotals, 1);
-        suite->label = g_strdup(label);
-        g_ptr_array_add(totals->suites, suite);
-    }
+    if (suite == NULL)
+        g_ptr_array_add(totals->suites, suite = NEW(SuiteTotals, g_strdup(label)));
     return suite;
 }
 
@@ -101,19 +90,16 @@ static void add_result(Totals *totals, const TestFinished *result)
         return;
     totals->errors += result->failure == FAILURE_ERROR;
     GPtrArray *list = result->outcome == OUTCOME_FAILED ? totals->failures : totals->excused;
-    if (list->len < TOTALS_MAX_FAILURES) {
-        FailureSummary failure = {suite,         g_strdup(result->name), result->failure,
-                                  result->flaky, result->fails_alone,    result->quarantined};
-        g_ptr_array_add(list, g_memdup2(&failure, sizeof failure));
-    }
+    if (list->len < TOTALS_MAX_FAILURES)
+        g_ptr_array_add(list, NEW(FailureSummary, suite, g_strdup(result->name), result->failure,
+                                  result->flaky, result->fails_alone, result->quarantined));
 }
 
 static void add_notice(Totals *totals, const Notice *notice)
 {
-    if (totals->notice_count++ < TOTALS_MAX_NOTICES) {
-        NoticeSummary copy = {notice->level, g_strdup(notice->code), g_strdup(notice->text)};
-        g_ptr_array_add(totals->notices, g_memdup2(&copy, sizeof copy));
-    }
+    if (totals->notices->len < TOTALS_MAX_NOTICES)
+        g_ptr_array_add(totals->notices, NEW(NoticeSummary, notice->level, g_strdup(notice->code),
+                                             g_strdup(notice->text)));
 }
 
 void totals_add(Totals *totals, const Event *event)
@@ -178,8 +164,8 @@ void totals_add(Totals *totals, const Event *event)
 static void take_failures(Totals *totals, GPtrArray *own, const GPtrArray *others)
 {
     g_ptr_array_set_size(own, 0);
-    for (size_t i = 0; i < others->len; i++) {
-        FailureSummary *failure = g_memdup2(others->pdata[i], sizeof *failure);
+    for (EACH(const FailureSummary, other, others)) {
+        FailureSummary *failure = g_memdup2(other, sizeof *failure);
         failure->suite = ensure_suite(totals, failure->suite->label);
         failure->name = g_strdup(failure->name);
         g_ptr_array_add(own, failure);

@@ -49,7 +49,6 @@ typedef struct {
     GPtrArray *failures; /* of FailureSummary: the first ones */
     GPtrArray *excused;  /* the same, of those that do not fail the run */
     GPtrArray *notices;  /* of NoticeSummary: the first ones */
-    int64_t notice_count;
     bool has_coverage;
     CoverageWritten coverage; /* without its file */
 

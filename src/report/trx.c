@@ -1,5 +1,6 @@
 #include "report/trx.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "report/xml_writer.h"
 
@@ -87,15 +88,10 @@ static void append_head(GString *out, const Trx *trx)
 Trx *trx_new(Spool *file, const Totals *totals, const XmlEvents *xml_events,
              ReportLocation location, GError **error)
 {
-    Trx *trx = g_new0(Trx, 1);
-    trx->totals = totals;
-    trx->file = file;
-    trx->xml_events = xml_events;
-    trx->deployment_root = g_strconcat("attachments", location.suffix, NULL);
-    trx->definitions = spool_new(location, "results.trx", SPOOL_SCRATCH, error);
-    trx->entries = spool_new(location, "results.trx", SPOOL_SCRATCH, error);
-    trx->uses = g_hash_table_new(NULL, NULL);
-    return trx;
+    return NEW(Trx, totals, file, spool_new(location, "results.trx", SPOOL_SCRATCH, error),
+               spool_new(location, "results.trx", SPOOL_SCRATCH, error), xml_events,
+               g_strconcat("attachments", location.suffix, NULL),
+               .uses = g_hash_table_new(NULL, NULL));
 }
 
 void trx_free(Trx *trx)
@@ -315,11 +311,9 @@ static void append_run_infos(GString *out, const Totals *totals)
         g_autofree char *verdict = totals_verdict(totals);
         append_run_info(infos, totals, "Error", verdict);
     }
-    for (size_t i = 0; i < totals->notices->len; i++) {
-        const NoticeSummary *notice = totals->notices->pdata[i];
+    for (EACH(const NoticeSummary, notice, totals->notices))
         if (notice->level == NOTICE_WARNING)
             append_run_info(infos, totals, "Warning", notice->text);
-    }
     if (infos->len > 0)
         g_string_append_printf(out, "    <RunInfos>\n%s    </RunInfos>\n", infos->str);
 }

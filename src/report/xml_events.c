@@ -2,9 +2,9 @@
 
 #include "formats/event_json.h"
 
-void xml_events_init(XmlEvents *xml_events)
+XmlEvents xml_events_new(void)
 {
-    *xml_events = (XmlEvents){g_string_new(NULL), g_string_new(NULL)};
+    return (XmlEvents){g_string_new(NULL), g_string_new(NULL)};
 }
 
 void xml_events_clear(XmlEvents *xml_events)

@@ -12,7 +12,7 @@ typedef struct {
     bool has_results;
 } XmlEvents;
 
-void xml_events_init(XmlEvents *xml_events);
+XmlEvents xml_events_new(void);
 void xml_events_clear(XmlEvents *xml_events);
 void xml_events_add(XmlEvents *xml_events, const Event *event);
 

@@ -1,5 +1,6 @@
 #include "report/console/console.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "report/annotations.h"
 #include "report/ci_log.h"
@@ -34,19 +35,15 @@ struct Console {
 
 Console *console_new(int fd, Verbosity verbosity)
 {
-    Console *console = g_new0(Console, 1);
-    console->fd = fd;
-    console->terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
-                        text_is_empty(g_getenv("CI")) && ci_service() == CI_NONE;
-    console->colour = console->terminal && text_is_empty(g_getenv("NO_COLOR"));
-    console->output = console_stdout_new(fd);
-    console->totals = totals_new("");
-    console->lines = console_lines_new(console->totals, verbosity);
-    console->progress = console_progress_new(console->totals);
-    console->annotations = ci_service() != CI_NONE ? annotations_new() : NULL;
-    console->block = g_string_new(NULL);
-    console->after_blank_line = true;
-    return console;
+    bool terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+                    text_is_empty(g_getenv("CI")) && ci_service() == CI_NONE;
+    Totals *totals = totals_new("");
+    return NEW(Console, fd, terminal, .colour = terminal && text_is_empty(g_getenv("NO_COLOR")),
+               .output = console_stdout_new(fd), .totals = totals,
+               .lines = console_lines_new(totals, verbosity),
+               .progress = console_progress_new(totals),
+               .annotations = ci_service() != CI_NONE ? annotations_new() : NULL,
+               .block = g_string_new(NULL), .after_blank_line = true);
 }
 
 static void append_move_to_block(GString *buffer, const Console *console)

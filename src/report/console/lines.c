@@ -1,5 +1,6 @@
 #include "report/console/lines.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -27,11 +28,7 @@ struct ConsoleLines {
 
 ConsoleLines *console_lines_new(const Totals *totals, Verbosity verbosity)
 {
-    ConsoleLines *lines = g_new0(ConsoleLines, 1);
-    lines->totals = totals;
-    lines->verbosity = verbosity;
-    lines->advice = g_ptr_array_new_with_free_func(g_free);
-    return lines;
+    return NEW(ConsoleLines, totals, verbosity, .advice = g_ptr_array_new_with_free_func(g_free));
 }
 
 void console_lines_set_verbosity(ConsoleLines *lines, Verbosity verbosity)
@@ -47,12 +44,6 @@ void console_lines_free(ConsoleLines *lines)
     g_free(lines);
 }
 
-static void print_line(ConsoleText *out, Style style, const char *text)
-{
-    console_text_add(out, style, "%s", text);
-    console_text_end_line(out);
-}
-
 static void print_start(ConsoleText *out, const Totals *totals)
 {
     const TestsSelected *selection = &totals->selection;
@@ -63,11 +54,9 @@ static void print_start(ConsoleText *out, const Totals *totals)
                          selection->selected == 0 ? " is empty" : ". ");
     if (totals->shards > 0 && selection->selected == 0)
         console_text_end_line(out);
-    if (totals->is_merge) {
-        console_text_add(out, STYLE_BOLD, "Merging %" PRId64 " report%s", totals->sources,
-                         text_plural(totals->sources));
-        console_text_end_line(out);
-    }
+    if (totals->is_merge)
+        console_text_add_line(out, STYLE_BOLD, "Merging %" PRId64 " report%s", totals->sources,
+                              text_plural(totals->sources));
     if (selection->selected == 0 || totals->is_merge)
         return;
     console_text_add(out, STYLE_BOLD, "%s %" PRId64 " test%s",
@@ -91,30 +80,23 @@ static void print_start(ConsoleText *out, const Totals *totals)
     console_text_end_line(out);
 }
 
-static char *path_in_results(const Totals *totals, const char *name)
-{
-    g_autofree char *path = g_build_filename(totals->results_folder, name, NULL);
-    return path_for_display(path);
-}
-
 static void print_section(ConsoleText *out, const char *title, const char *text)
 {
     if (text_is_blank(text))
         return;
-    print_line(out, STYLE_DIM, title);
+    console_text_add_line(out, STYLE_DIM, "%s", title);
     console_text_add_block(out, STYLE_PLAIN, INDENT, text);
 }
 
-static void print_attachments(const ConsoleLines *lines, ConsoleText *out,
-                              const char *const *attachments)
+static void print_attachments(const char *folder, ConsoleText *out, const char *const *attachments)
 {
     if (attachments == NULL || attachments[0] == NULL)
         return;
-    print_line(out, STYLE_DIM, "  Attachments");
+    console_text_add_line(out, STYLE_DIM, "  Attachments");
     for (; *attachments != NULL; attachments++) {
-        g_autofree char *path = path_in_results(lines->totals, *attachments);
-        console_text_add(out, STYLE_PLAIN, "%*s%s", INDENT, "", path);
-        console_text_end_line(out);
+        g_autofree char *whole = g_build_filename(folder, *attachments, NULL);
+        g_autofree char *path = path_for_display(whole);
+        console_text_add_line(out, STYLE_PLAIN, "%*s%s", INDENT, "", path);
     }
 }
 
@@ -131,7 +113,7 @@ static void print_failure(const ConsoleLines *lines, ConsoleText *out, const Eve
                      result->quarantined ? "QUARANTINED"
                      : result->flaky     ? "FLAKY"
                                          : words[result->failure]);
-    print_line(out, STYLE_BOLD, result->name);
+    console_text_add_line(out, STYLE_BOLD, "%s", result->name);
     console_text_add(out, STYLE_DIM, "  %s, ", result->suite);
     if (result->machine != NULL)
         console_text_add(out, STYLE_DIM, "%s, ", result->machine);
@@ -145,7 +127,7 @@ static void print_failure(const ConsoleLines *lines, ConsoleText *out, const Eve
     print_section(out, "  Stack", result->stack);
     print_section(out, "  Output", result->output);
     print_section(out, "  Error output", result->error_output);
-    print_attachments(lines, out, result->attachments);
+    print_attachments(lines->totals->results_folder, out, result->attachments);
     print_section(out, "  Rerun", result->rerun);
     print_section(out, "  Find the cause", result->why);
     console_text_end_line(out);
@@ -224,7 +206,8 @@ static void print_names(const Totals *totals, ConsoleText *out, const char *titl
     int64_t named = MIN(failures->len, MAX_NAMED_FAILURES);
     if (named == 0)
         return;
-    print_line(out, failures == totals->failures ? STYLE_BAD : STYLE_WARNING, title);
+    console_text_add_line(out, failures == totals->failures ? STYLE_BAD : STYLE_WARNING, "%s",
+                          title);
     for (int64_t i = 0; i < named; i++) {
         const FailureSummary *failure = failures->pdata[i];
         console_text_add(out, STYLE_PLAIN, "%*s%s", INDENT, "", failure->name);
@@ -236,10 +219,8 @@ static void print_names(const Totals *totals, ConsoleText *out, const char *titl
             console_text_add(out, STYLE_DIM, "  (%s)", failure_label(failure));
         console_text_end_line(out);
     }
-    if (count > named) {
-        console_text_add(out, STYLE_DIM, "%*sand %" PRId64 " more", INDENT, "", count - named);
-        console_text_end_line(out);
-    }
+    if (count > named)
+        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " more", INDENT, "", count - named);
     console_text_end_line(out);
 }
 
@@ -259,7 +240,7 @@ static void print_reasons(const ConsoleLines *lines, ConsoleText *out)
     int64_t others = lines->totals->tally.not_run;
     if (others == 0)
         return;
-    print_line(out, STYLE_BAD, "Not run");
+    console_text_add_line(out, STYLE_BAD, "Not run");
     for (const Reason *reason = lines->reasons; reason < lines->reasons + lines->reason_count;
          reason++) {
         console_text_add(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: ", INDENT, "", reason->tests,
@@ -268,16 +249,13 @@ static void print_reasons(const ConsoleLines *lines, ConsoleText *out)
         others -= reason->tests;
     }
     if (lines->totals->unaccounted > 0) {
-        console_text_add(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: in no report", INDENT, "",
-                         lines->totals->unaccounted, text_plural(lines->totals->unaccounted));
-        console_text_end_line(out);
+        console_text_add_line(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: in no report", INDENT, "",
+                              lines->totals->unaccounted, text_plural(lines->totals->unaccounted));
         others -= lines->totals->unaccounted;
     }
-    if (others > 0) {
-        console_text_add(out, STYLE_DIM, "%*sand %" PRId64 " for other reasons", INDENT, "",
-                         others);
-        console_text_end_line(out);
-    }
+    if (others > 0)
+        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " for other reasons", INDENT, "",
+                              others);
     console_text_end_line(out);
 }
 
@@ -285,17 +263,13 @@ static void print_counts(const Totals *totals, ConsoleText *out)
 {
     console_text_add(out, STYLE_DIM, LABEL, "Tests");
     console_text_add_tally(out, &totals->tally);
-    console_text_add(out, STYLE_PLAIN, ", %" PRId64 " in all", tally_total(&totals->tally));
-    console_text_end_line(out);
-    const TestsSelected *selection = &totals->selection;
-    int64_t discovered = selection->discovered;
-    int64_t selected = MAX(selection->selected, totals->shared_tests);
-    if (selected < discovered) {
-        console_text_add(out, STYLE_WARNING,
-                         LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
-                         discovered - selected, discovered, text_plural(discovered));
-        console_text_end_line(out);
-    }
+    console_text_add_line(out, STYLE_PLAIN, ", %" PRId64 " in all", tally_total(&totals->tally));
+    int64_t discovered = totals->selection.discovered;
+    int64_t selected = MAX(totals->selection.selected, totals->shared_tests);
+    if (selected < discovered)
+        console_text_add_line(out, STYLE_WARNING,
+                              LABEL "the selection left out %" PRId64 " of %" PRId64 " test%s", "",
+                              discovered - selected, discovered, text_plural(discovered));
 }
 
 static void print_times(const Totals *totals, ConsoleText *out)
@@ -309,12 +283,10 @@ static void print_times(const Totals *totals, ConsoleText *out)
     if (ratio >= 1.05)
         console_text_add(out, STYLE_PLAIN, " (%.1fx)", ratio);
     console_text_end_line(out);
-    if (totals->crowded) {
-        console_text_add(out, STYLE_WARNING,
-                         LABEL "not comparable: other programs kept %.1f CPUs busy", "",
-                         (double)totals->outside_cpu_percent / 100);
-        console_text_end_line(out);
-    }
+    if (totals->crowded)
+        console_text_add_line(out, STYLE_WARNING,
+                              LABEL "not comparable: other programs kept %.1f CPUs busy", "",
+                              (double)totals->outside_cpu_percent / 100);
 }
 
 static void print_summary(const ConsoleLines *lines, ConsoleText *out)
@@ -330,15 +302,15 @@ static void print_summary(const ConsoleLines *lines, ConsoleText *out)
     g_autofree char *coverage = totals_coverage(totals);
     if (coverage != NULL) {
         console_text_add(out, STYLE_DIM, LABEL, "Coverage");
-        print_line(out, STYLE_PLAIN, coverage);
+        console_text_add_line(out, STYLE_PLAIN, "%s", coverage);
     }
-    for (size_t i = 0; i < lines->advice->len; i++) {
+    for (EACH(const char, advice, lines->advice)) {
         console_text_add(out, STYLE_DIM, LABEL, "Advice");
-        console_text_add_hanging(out, STYLE_PLAIN, LABEL_WIDTH, lines->advice->pdata[i]);
+        console_text_add_hanging(out, STYLE_PLAIN, LABEL_WIDTH, advice);
     }
     g_autofree char *folder = path_for_display(totals->results_folder);
     console_text_add(out, STYLE_DIM, LABEL, "Results");
-    print_line(out, STYLE_PLAIN, folder);
+    console_text_add_line(out, STYLE_PLAIN, "%s", folder);
 
     g_autofree char *verdict = totals_verdict(totals);
     console_text_add(out, STYLE_DIM, LABEL, "Verdict");

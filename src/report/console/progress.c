@@ -29,10 +29,7 @@ static void lane_view_clear(void *data)
 
 ConsoleProgress *console_progress_new(const Totals *totals)
 {
-    ConsoleProgress *progress = g_new0(ConsoleProgress, 1);
-    progress->totals = totals;
-    progress->lanes = array_new(sizeof(LaneView), lane_view_clear);
-    return progress;
+    return NEW(ConsoleProgress, totals, array_new(sizeof(LaneView), lane_view_clear));
 }
 
 void console_progress_free(ConsoleProgress *progress)
@@ -130,8 +127,7 @@ static int by_number(const void *left, const void *right)
 
 static int longest_running_first(const void *left, const void *right)
 {
-    const LaneView *a = left;
-    const LaneView *b = right;
+    const LaneView *a = left, *b = right;
     int64_t a_since = a->unit == NULL ? INT64_MAX : a->since;
     int64_t b_since = b->unit == NULL ? INT64_MAX : b->since;
     return (a_since > b_since) - (a_since < b_since);
@@ -152,9 +148,7 @@ void console_progress_print_block(const ConsoleProgress *progress, ConsoleText *
     for (size_t i = 0; i < shown->len; i++)
         print_lane(&g_array_index(shown, LaneView, i), out, usec, digits);
     int hidden = count - (int)shown->len;
-    if (hidden > 0 && height > 1) {
-        console_text_add(out, STYLE_DIM, "  and %d more lane%s", hidden, text_plural(hidden));
-        console_text_end_line(out);
-    }
+    if (hidden > 0 && height > 1)
+        console_text_add_line(out, STYLE_DIM, "  and %d more lane%s", hidden, text_plural(hidden));
     console_progress_print_line(progress, out, usec);
 }

@@ -1,5 +1,7 @@
 #include "report/console/stdout.h"
 
+#include "base/collections.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,14 +23,11 @@ struct ConsoleStdout {
 
 ConsoleStdout *console_stdout_new(int fd)
 {
-    ConsoleStdout *output = g_new0(ConsoleStdout, 1);
     struct stat status = {0};
-    output->fd = fd;
-    output->broken = fstat(fd, &status) != 0;
+    bool broken = fstat(fd, &status) != 0;
     /* A pipe that polls as writable blocks on more than this, and keeps no more than it whole. */
-    output->piece = S_ISFIFO(status.st_mode) ? PIPE_BUF : SSIZE_MAX;
-    output->waiting = g_string_new(NULL);
-    return output;
+    size_t piece = S_ISFIFO(status.st_mode) ? PIPE_BUF : SSIZE_MAX;
+    return NEW(ConsoleStdout, fd, piece, broken, g_string_new(NULL));
 }
 
 void console_stdout_free(ConsoleStdout *output)

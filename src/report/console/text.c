@@ -59,12 +59,10 @@ static void append_styled(ConsoleText *out, Style style, const char *text, size_
         g_string_append(out->text, "\033[0m");
 }
 
-void console_text_add(ConsoleText *out, Style style, const char *format, ...)
+G_GNUC_PRINTF(3, 0)
+static void add_formatted(ConsoleText *out, Style style, const char *format, va_list arguments)
 {
-    va_list arguments;
-    va_start(arguments, format);
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     g_autoptr(GString) text = g_string_new(NULL);
     text_append_printable(text, raw, TEXT_LINE);
     if (out->width > 0) {
@@ -74,6 +72,23 @@ void console_text_add(ConsoleText *out, Style style, const char *format, ...)
         out->column = fits ? out->column + console_text_cells(text->str) : out->width;
     }
     append_styled(out, style, text->str, text->len);
+}
+
+void console_text_add(ConsoleText *out, Style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(out, style, format, arguments);
+    va_end(arguments);
+}
+
+void console_text_add_line(ConsoleText *out, Style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(out, style, format, arguments);
+    va_end(arguments);
+    console_text_end_line(out);
 }
 
 void console_text_add_duration(ConsoleText *out, Style style, int64_t usec)

@@ -26,6 +26,8 @@ void console_text_add_duration(ConsoleText *out, Style style, int64_t usec);
 void console_text_add_tally(ConsoleText *out, const Tally *tally);
 
 void console_text_end_line(ConsoleText *out);
+void console_text_add_line(ConsoleText *out, Style style, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* Adds every line of `text` behind `indent` blanks, without the empty lines around it. */
 void console_text_add_block(ConsoleText *out, Style style, int indent, const char *text);
