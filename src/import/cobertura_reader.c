@@ -106,19 +106,14 @@ static void on_end(XmlStream *stream, const char *name, const char *text, void *
         g_ptr_array_add(reader->sources, g_strdup(text));
 }
 
-static void on_comment(XmlStream *stream, const char *text, void *data)
-{
-}
-
 Coverage *cobertura_read(const char *path, const char *branches, GError **error)
 {
-    static const XmlListener listener = {on_start, on_end, on_comment};
     g_autoptr(CoverletBranches) taken = NULL;
     if (branches != NULL && (taken = coverlet_branches_read(branches, error)) == NULL)
         return NULL;
     g_autoptr(Coverage) coverage = coverage_new();
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    return xml_stream_read(path, &listener, &(Reader){coverage, taken, sources}, error)
-               ? g_steal_pointer(&coverage)
-               : NULL;
+    Reader reader = {coverage, taken, sources};
+    bool is_read = xml_stream_read(path, &(XmlListener){on_start, on_end}, &reader, error);
+    return is_read ? g_steal_pointer(&coverage) : NULL;
 }

@@ -38,10 +38,9 @@ static void add_method(GHashTable *places, const char *package, const char *clas
         if (json_object_get(json_object_get(method, "Lines"), strrchr(key, '\n') + 1) == NULL)
             continue;
         BranchSite *site = g_hash_table_lookup(places, key);
-        if (site == NULL) {
-            site = g_memdup2(&(BranchSite){g_ptr_array_new()}, sizeof *site);
-            g_hash_table_insert(places, g_steal_pointer(&key), site);
-        }
+        if (site == NULL)
+            g_hash_table_insert(places, g_steal_pointer(&key),
+                                site = NEW(BranchSite, g_ptr_array_new()));
         if (!g_ptr_array_find(site->methods, branches, NULL))
             g_ptr_array_add(site->methods, branches);
     }
@@ -68,14 +67,10 @@ static void add_module(GHashTable *places, const char *file_name, json_t *files)
 
 CoverletBranches *coverlet_branches_read(const char *path, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    gsize length;
-    json_t *document =
-        g_file_get_contents(path, &bytes, &length, error) ? json_parse(bytes, length, error) : NULL;
+    json_t *document = json_parse_file(path, error);
     if (document == NULL)
         return NULL;
-    CoverletBranches *branches = g_new(CoverletBranches, 1);
-    *branches = (CoverletBranches){document, table_by_text(site_free)};
+    CoverletBranches *branches = NEW(CoverletBranches, document, table_by_text(site_free));
     const char *module;
     json_t *files;
     json_object_foreach(document, module, files)

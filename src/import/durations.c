@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "import/find_reports.h"
 
 #define MAX_FILE_MIB 64
@@ -70,9 +71,9 @@ static void add_batch(DurationReader *reader, const BatchFinished *batch)
     for (size_t i = 0; i < batch->class_count && whole_runs(reader, batch->suite) < reader->most;
          i++) {
         const ClassTime *time = &batch->classes[i];
-        ClassTime *sum = &fixtures_of(reader, durations_class(reader->out->durations, batch->suite,
-                                                              time->class_name))
-                              ->batches;
+        ClassDuration *class =
+            durations_class(reader->out->durations, batch->suite, time->class_name);
+        ClassTime *sum = &fixtures_of(reader, class)->batches;
         sum->usec += MAX(time->usec, 0);
         sum->cpu_usec += MAX(time->cpu_usec, 0);
         sum->peak_bytes = MAX(sum->peak_bytes, time->peak_bytes);
@@ -134,11 +135,9 @@ static DurationReader duration_reader_start(int runs, MeasuredDurations *out)
 static void duration_reader_finish(DurationReader *reader)
 {
     const GPtrArray *classes = reader->out->durations->classes;
-    for (size_t i = 0; i < classes->len; i++) {
-        ClassDuration *class = classes->pdata[i];
-        GHashTableIter methods;
-        g_hash_table_iter_init(&methods, class->methods);
-        for (MethodDuration *method; g_hash_table_iter_next(&methods, NULL, (void **)&method);) {
+    for (EACH(ClassDuration, class, classes)) {
+        TABLE_FOREACH_VALUE(class->methods, value) {
+            MethodDuration *method = value;
             class->usec += method->usec /= method->samples;
             class->tests += method->tests;
         }
@@ -175,23 +174,21 @@ void durations_from_history(const GPtrArray *logs, int runs, MeasuredDurations *
 {
     g_auto(DurationReader) reader = duration_reader_start(runs, out);
     for (size_t i = logs->len; i-- > 0;) {
-        bool is_other_xml;
         /* A log that cannot be read is a newer version's, or was pruned just now. */
-        g_autoptr(ReportFile) report = report_file_scan(logs->pdata[i], &is_other_xml, NULL);
+        g_autoptr(ReportFile) report = report_file_scan(logs->pdata[i], NULL, NULL);
         if (report == NULL || !add_report(&reader, report, NULL))
             continue;
         bool is_whole = report->is_finished && report->verdict <= VERDICT_FAILED &&
                         report->tally.not_run == 0 && report->queue == NULL &&
                         report->selection.selected >= report->selection.discovered;
-        for (size_t k = 0; is_whole && k < reader.suites->len; k++) {
-            const char *suite = reader.suites->pdata[k];
+        if (!is_whole)
+            continue;
+        for (EACH(const char, suite, reader.suites))
             g_hash_table_insert(reader.closed, g_strdup(suite),
                                 GINT_TO_POINTER(whole_runs(&reader, suite) + 1));
-        }
     }
-    for (size_t i = 0; i < out->durations->classes->len; i++)
-        out->is_partial |=
-            whole_runs(&reader, ((ClassDuration *)out->durations->classes->pdata[i])->suite) == 0;
+    for (EACH(const ClassDuration, class, out->durations->classes))
+        out->is_partial |= whole_runs(&reader, class->suite) == 0;
 }
 
 static Durations *load_file(const char *path, GError **error)
@@ -199,24 +196,23 @@ static Durations *load_file(const char *path, GError **error)
     g_autoptr(GError) problem = NULL;
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, &problem) : NULL;
-    size_t length = file != NULL ? g_mapped_file_get_length(file) : 0;
     if (file == NULL)
-        fail(error, EXIT_USAGE, "%s",
-             problem != NULL ? problem->message
+        return fail_null(error, EXIT_USAGE, "%s",
+                         problem != NULL
+                             ? problem->message
                              : "there is no such file; `lanes durations -o FILE` writes one");
-    else if (length == 0)
-        fail(error, EXIT_USAGE, "it is empty; `lanes durations -o FILE` writes it anew");
-    else if (length > (size_t)MAX_FILE_MIB << 20)
-        fail(error, EXIT_USAGE, "it is larger than the limit of %d MiB", MAX_FILE_MIB);
-    else
-        return durations_parse(g_mapped_file_get_contents(file), length, error);
-    return NULL;
+    size_t length = g_mapped_file_get_length(file);
+    if (length == 0)
+        return fail_null(error, EXIT_USAGE,
+                         "it is empty; `lanes durations -o FILE` writes it anew");
+    if (length > (size_t)MAX_FILE_MIB << 20)
+        return fail_null(error, EXIT_USAGE, "it is larger than the limit of %d MiB", MAX_FILE_MIB);
+    return durations_parse(g_mapped_file_get_contents(file), length, error);
 }
 
 Durations *durations_from_path(const char *path, GError **error)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR) ||
-        g_regex_match_simple("\\.(trx|xml|jsonl)$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR) || text_matches("\\.(trx|xml|jsonl)$", path)) {
         g_auto(MeasuredDurations) measured = {0};
         return durations_from_reports((const char *const[]){path, NULL}, INT_MAX, &measured, error)
                    ? g_steal_pointer(&measured.durations)

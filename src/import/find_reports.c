@@ -73,12 +73,10 @@ static bool add_named(Search *search, const char *path, GError **error)
     /* A wildcard in a results folder names these too. */
     if (text_matches(
             "(^|/)((timings|report)(-\\d+of\\d+)?\\.(md|html)|\\.lanes-[^/]*|\\.[^/]*\\.part)$",
-            path))
+            path) ||
+        cobertura_is_ours(path, NULL))
         return true;
-    if (cobertura_is_ours(path, NULL))
-        return true;
-    bool is_other_xml;
-    ReportFile *report = report_file_scan(path, &is_other_xml, error);
+    ReportFile *report = report_file_scan(path, NULL, error);
     if (report != NULL)
         g_ptr_array_add(search->reports, report);
     return report != NULL;
@@ -160,19 +158,13 @@ static bool drop_repeated_merges(FoundReports *found, GError **error)
     return true;
 }
 
-static void free_unless_taken(void *report)
-{
-    if (report != NULL)
-        report_file_free(report);
-}
-
 bool find_reports(const char *const *paths, const char *own_folder, FoundReports *out,
                   GError **error)
 {
     *out = (FoundReports){g_ptr_array_new_with_free_func((GDestroyNotify)report_file_free),
                           g_ptr_array_new_with_free_func(g_free),
                           g_ptr_array_new_with_free_func(g_free), table_by_text(g_free)};
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_unless_taken);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)report_file_free);
     g_autoptr(GHashTable) searched = table_by_text(NULL);
     g_autofree char *resolved = own_folder != NULL ? path_resolve(own_folder) : NULL;
     for (const char *const *path = paths; *path != NULL; path++) {
@@ -192,8 +184,8 @@ bool find_reports(const char *const *paths, const char *own_folder, FoundReports
 bool found_reports_have_file(const FoundReports *found, const char *path)
 {
     const char *id = g_hash_table_lookup(found->files, path);
-    for (size_t i = 0; id != NULL && i < found->reports->len; i++)
-        if (strcmp(((ReportFile *)found->reports->pdata[i])->id, id) == 0)
+    for (EACH(const ReportFile, report, found->reports))
+        if (g_strcmp0(report->id, id) == 0)
             return true;
     return false;
 }

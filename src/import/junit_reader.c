@@ -14,7 +14,7 @@ typedef struct {
     Case *item;
     char *headline; /* of the open failure */
     GArray *due;    /* for each open suite, how many results there are to be at its end */
-    int64_t declared_failures;
+    bool has_declared_failure;
     GRegex *grouped, *ambiguous, *attachment;
 } Reader;
 
@@ -75,6 +75,11 @@ static bool is_failure(const char *name)
     return strcmp(name, "failure") == 0 || strcmp(name, "error") == 0;
 }
 
+static int64_t count_in(const char **attributes, const char *name)
+{
+    return g_ascii_strtoll(xml_stream_attribute(attributes, name, "0"), NULL, 10);
+}
+
 static void open_suite(Reader *reader, const char **attributes)
 {
     if (reader->suites->len == 0)
@@ -82,19 +87,16 @@ static void open_suite(Reader *reader, const char **attributes)
     if (reader->report.started_at == 0)
         reader->report.started_at =
             text_iso_time(xml_stream_attribute(attributes, "timestamp", NULL), true);
-    g_ptr_array_add(reader->suites, g_strdup(xml_stream_attribute(attributes, "name", "")));
+    const char *name = xml_stream_attribute(attributes, "name", "");
+    g_ptr_array_add(reader->suites, g_strdup(name));
     /* pytest counts subtests, which have no element. */
-    int64_t due = strcmp(xml_stream_attribute(attributes, "name", ""), "pytest") == 0
-                      ? 0
-                      : g_ascii_strtoll(xml_stream_attribute(attributes, "tests", "0"), NULL, 10);
+    int64_t due = strcmp(name, "pytest") == 0 ? 0 : count_in(attributes, "tests");
     due = CLAMP(due, 0, INT32_MAX) + tally_total(&reader->report.tally);
     g_array_append_val(reader->due, due);
     text_set(&reader->package, xml_stream_attribute(attributes, "package", NULL));
     text_set(&reader->machine, xml_stream_attribute(attributes, "hostname", NULL));
-    reader->declared_failures +=
-        g_ascii_strtoll(xml_stream_attribute(attributes, "failures", "0"), NULL, 10) > 0;
-    reader->declared_failures +=
-        g_ascii_strtoll(xml_stream_attribute(attributes, "errors", "0"), NULL, 10) > 0;
+    reader->has_declared_failure |=
+        count_in(attributes, "failures") > 0 || count_in(attributes, "errors") > 0;
 }
 
 static void close_suite(Reader *reader)
@@ -119,7 +121,7 @@ static void on_start(XmlStream *stream, const char *name, const char **attribute
             open_suite(reader, attributes);
         else if (strcmp(name, "testcase") == 0)
             open_case(reader, stream, attributes);
-        reader->declared_failures += is_failure(name);
+        reader->has_declared_failure |= is_failure(name);
         return;
     }
     if (strcmp(name, "testcase") == 0)
@@ -200,16 +202,13 @@ bool junit_read(ReadRequest *request, GError **error)
         g_regex_new("\\[\\[ATTACHMENT\\|(.+?)\\]\\]\\n?", G_REGEX_RAW, 0, NULL);
     g_autoptr(GPtrArray) suites = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) due = g_array_new(false, false, sizeof(int64_t));
-    Reader reader = {.suites = suites,
-                     .due = due,
-                     .grouped = grouped,
-                     .ambiguous = ambiguous,
-                     .attachment = attachment};
-    xml_report_init(&reader.report, request);
+    Reader reader = {
+        xml_report_new(request), suites, .due = due, .grouped = grouped, .ambiguous = ambiguous,
+        .attachment = attachment};
 
     bool is_read = xml_stream_read(request->path, &(XmlListener){on_start, on_end, on_comment},
                                    &reader, error);
-    if (reader.declared_failures > 0 && reader.report.run_error == NULL)
+    if (reader.has_declared_failure && reader.report.run_error == NULL)
         reader.report.run_error = g_strdup("it counts a failure or an error that no test has");
     if (is_read)
         xml_report_finish(&reader.report);

@@ -89,15 +89,16 @@ static bool is_named_as_shard(ReportFile *report)
 
 ReportFile *report_file_scan(const char *path, bool *out_is_other_xml, GError **error)
 {
-    g_autoptr(ReportFile) report = g_new(ReportFile, 1);
-    *report = (ReportFile){
-        g_canonicalize_filename(path, NULL), .workers = g_ptr_array_new_with_free_func(g_free),
-        .parts = g_ptr_array_new_with_free_func(g_free), .pieces = table_by_text(g_free)};
+    g_autoptr(ReportFile) report =
+        NEW(ReportFile, g_canonicalize_filename(path, NULL),
+            .workers = g_ptr_array_new_with_free_func(g_free),
+            .parts = g_ptr_array_new_with_free_func(g_free), .pieces = table_by_text(g_free));
     report->shown = path_for_display(report->path);
     ReadRequest request = {path, add_event, report, .is_brief = true};
     g_autoptr(GError) problem = NULL;
     read_report(&request, &problem);
-    *out_is_other_xml = request.is_other_xml;
+    if (out_is_other_xml != NULL)
+        *out_is_other_xml = request.is_other_xml;
     if (problem != NULL && !is_named_as_shard(report) &&
         error_exit_code(problem) != EXIT_INCOMPLETE) {
         g_propagate_prefixed_error(error, g_steal_pointer(&problem), "%s: ", report->shown);
@@ -119,6 +120,8 @@ ReportFile *report_file_scan(const char *path, bool *out_is_other_xml, GError **
 
 void report_file_free(ReportFile *report)
 {
+    if (report == NULL)
+        return;
     const char *texts[] = {report->path,       report->shown,           report->id,
                            report->machine,    report->queue,           report->ci_run,
                            report->ci_job,     report->ci_attempt,      report->reason,

@@ -40,7 +40,7 @@ typedef struct {
 } PieceCount;
 
 /* Reads the file once. One that is cut short is no error. The error names the file.
- * `out_is_other_xml` tells an XML document of another kind from a damaged report. */
+ * `out_is_other_xml`, unless NULL, tells XML of another kind from a damaged report. */
 ReportFile *report_file_scan(const char *path, bool *out_is_other_xml, GError **error);
 void report_file_free(ReportFile *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportFile, report_file_free)

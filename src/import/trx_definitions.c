@@ -1,5 +1,6 @@
 #include "import/trx_definitions.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
@@ -90,9 +91,9 @@ static int by_id(const void *left, const void *right)
 
 Definitions *definitions_read(const char *path, GError **error)
 {
-    g_autoptr(Definitions) definitions = g_new(Definitions, 1);
-    *definitions = (Definitions){file_scratch(error), g_array_new(false, false, sizeof(Entry)),
-                                 .names = g_string_new(NULL), .categories = g_string_new(NULL)};
+    g_autoptr(Definitions) definitions =
+        NEW(Definitions, file_scratch(error), g_array_new(false, false, sizeof(Entry)),
+            .names = g_string_new(NULL), .categories = g_string_new(NULL));
     if (definitions->file == NULL)
         return NULL;
     xml_stream_read(path, &(XmlListener){on_start, on_end}, definitions, NULL);

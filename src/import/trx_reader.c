@@ -236,8 +236,7 @@ bool trx_read(ReadRequest *request, GError **error)
     g_autoptr(Definitions) definitions = NULL;
     if (!request->is_brief && (definitions = definitions_read(request->path, error)) == NULL)
         return false;
-    Reader reader = {.definitions = definitions, .open = array_new(sizeof(Open), open_clear)};
-    xml_report_init(&reader.report, request);
+    Reader reader = {xml_report_new(request), definitions, array_new(sizeof(Open), open_clear)};
 
     bool is_read = xml_stream_read(request->path, &(XmlListener){on_start, on_end, on_comment},
                                    &reader, error);

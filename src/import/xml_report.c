@@ -15,10 +15,7 @@
 
 Case *case_new(void)
 {
-    Case *item = g_new0(Case, 1);
-    item->categories = g_strv_builder_new();
-    item->attachments = g_strv_builder_new();
-    return item;
+    return NEW(Case, .categories = g_strv_builder_new(), .attachments = g_strv_builder_new());
 }
 
 void case_free(Case *item)
@@ -46,10 +43,9 @@ void case_add_text(GString **to, const char *text)
         g_string_append_printf(*to, "\n%s", text);
 }
 
-void xml_report_init(XmlReport *report, ReadRequest *request)
+XmlReport xml_report_new(ReadRequest *request)
 {
-    *report =
-        (XmlReport){request, .labels = table_by_text(g_free), .commands = table_by_text(NULL)};
+    return (XmlReport){request, .labels = table_by_text(g_free), .commands = table_by_text(NULL)};
 }
 
 void xml_report_clear(XmlReport *report)
@@ -65,11 +61,7 @@ void xml_report_identify(XmlReport *report, const char **attributes)
 {
     const char *title = xml_stream_attribute(attributes, "name", "");
     report->request->is_foreign = !g_str_has_prefix(title, TITLE_PREFIX);
-    if (report->request->is_foreign) {
-        report->id = g_strdup("");
-        return;
-    }
-    const char *id = title + strlen(TITLE_PREFIX);
+    const char *id = report->request->is_foreign ? "" : title + strlen(TITLE_PREFIX);
     report->id = g_strndup(id, strcspn(id, " "));
     report->is_part = strchr(id, ' ') != NULL;
 }

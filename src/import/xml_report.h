@@ -39,7 +39,7 @@ typedef struct {
     GHashTable *commands; /* the labels of suites whose tests have no class in their names */
 } XmlReport;
 
-void xml_report_init(XmlReport *report, ReadRequest *request);
+XmlReport xml_report_new(ReadRequest *request);
 void xml_report_clear(XmlReport *report);
 
 /* From the root element. */
