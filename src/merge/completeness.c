@@ -6,20 +6,24 @@
 
 #define MAX_NAMED 20
 
+G_GNUC_PRINTF(2, 3)
+static void add_text(GPtrArray *texts, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(texts, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
 static void add_problem(Completeness *completeness, const ReportFile *report, const char *text)
 {
     g_autofree char *name = report_file_name(report);
-    g_ptr_array_add(completeness->problems, g_strconcat(name, ": ", text, NULL));
+    add_text(completeness->problems, "%s: %s", name, text);
 }
 
 static bool is_part(const ReportFile *report)
 {
     return report->shards > 0 || report->queue != NULL;
-}
-
-static bool is_void(const ReportFile *report)
-{
-    return report->is_finished && report->verdict == VERDICT_VOID;
 }
 
 /* Jobs that see none of CI's variables, as in a container, cannot be told stale by them. */
@@ -43,12 +47,11 @@ static const char *run_name(const char *key)
 static char *difference(const ReportFile *report, const ReportFile *model)
 {
     const SharePlanned *own = &report->share, *wanted = &model->share;
-    if (g_strcmp0(report->ci_run, model->ci_run) != 0 && !report->is_anonymous &&
-        !model->is_anonymous)
+    bool are_named = !report->is_anonymous && !model->is_anonymous;
+    if (are_named && g_strcmp0(report->ci_run, model->ci_run) != 0)
         return g_strdup_printf("it is from another CI run (%s, not %s)", run_name(report->ci_run),
                                run_name(model->ci_run));
-    if (g_strcmp0(report->ci_job, model->ci_job) != 0 && !report->is_anonymous &&
-        !model->is_anonymous)
+    if (are_named && g_strcmp0(report->ci_job, model->ci_job) != 0)
         return g_strdup_printf(
             "it is from another job (%s, not %s); merge each job's reports by themselves, and then "
             "merge the merges. Jobs that divide one run between them need one --run-key",
@@ -75,8 +78,7 @@ static const ReportFile *find_model(const GPtrArray *parts)
 {
     const ReportFile *best = NULL;
     size_t most = 0;
-    for (size_t i = 0; i < parts->len; i++) {
-        const ReportFile *candidate = parts->pdata[i];
+    for (EACH(const ReportFile, candidate, parts)) {
         size_t votes = 0;
         for (size_t k = 0; candidate->share.plan != NULL && k < parts->len; k++) {
             g_autofree char *text = difference(parts->pdata[k], candidate);
@@ -95,8 +97,7 @@ static const ReportFile *best_attempt(const GPtrArray *parts, int64_t shard)
 {
     const ReportFile *best = NULL;
     bool is_best_whole = false;
-    for (size_t i = 0; i < parts->len; i++) {
-        const ReportFile *attempt = parts->pdata[i];
+    for (EACH(const ReportFile, attempt, parts)) {
         if (attempt->shard != shard)
             continue;
         g_autofree char *why_incomplete = report_file_why_incomplete(attempt);
@@ -131,14 +132,6 @@ static void check_for_duplicate(Completeness *completeness, const GPtrArray *par
     }
 }
 
-static void mention_replaced(Completeness *completeness, const ReportFile *report,
-                             const ReportFile *counted)
-{
-    g_autofree char *name = report_file_name(report);
-    g_ptr_array_add(completeness->warnings,
-                    g_strdup_printf("%s gives way to %s", name, counted->shown));
-}
-
 static void check_shards(Completeness *completeness, const GPtrArray *parts)
 {
     int64_t shards = CLAMP(completeness->model->shards, 1, G_MAXUINT16), missing = 0;
@@ -151,19 +144,20 @@ static void check_shards(Completeness *completeness, const GPtrArray *parts)
         if (best != NULL) {
             g_hash_table_remove(completeness->replaced, best);
             check_whole(completeness, best);
-            for (size_t i = 0; i < parts->len; i++)
-                if (parts->pdata[i] != best && ((ReportFile *)parts->pdata[i])->shard == shard)
-                    mention_replaced(completeness, parts->pdata[i], best);
+            for (EACH(const ReportFile, other, parts)) {
+                if (other == best || other->shard != shard)
+                    continue;
+                g_autofree char *name = report_file_name(other);
+                add_text(completeness->warnings, "%s gives way to %s", name, best->shown);
+            }
         } else if (missing++ < MAX_NAMED) {
-            g_ptr_array_add(
-                completeness->problems,
-                g_strdup_printf("shard %" PRId64 "/%" PRId64 " is missing", shard, shards));
+            add_text(completeness->problems, "shard %" PRId64 "/%" PRId64 " is missing", shard,
+                     shards);
         }
     }
     if (missing > MAX_NAMED)
-        g_ptr_array_add(
-            completeness->problems,
-            g_strdup_printf("%" PRId64 " more shards are missing", missing - MAX_NAMED));
+        add_text(completeness->problems, "%" PRId64 " more shards are missing",
+                 missing - MAX_NAMED);
 }
 
 /* A later attempt wins, and within one the worker that ran it, which has its output and files. */
@@ -185,16 +179,12 @@ static void take_pieces(Completeness *completeness, const ReportFile *worker)
 static void name_absent_workers(Completeness *completeness, const GPtrArray *workers,
                                 const ReportFile *saw_end)
 {
-    for (size_t i = 0; i < saw_end->workers->len; i++) {
-        const char *name = saw_end->workers->pdata[i];
+    for (EACH(const char, name, saw_end->workers)) {
         const ReportFile *found = NULL;
-        for (size_t k = 0; k < workers->len; k++)
-            found = g_str_has_prefix(name, ((ReportFile *)workers->pdata[k])->id)
-                        ? workers->pdata[k]
-                        : found;
+        for (EACH(const ReportFile, worker, workers))
+            found = g_str_has_prefix(name, worker->id) ? worker : found;
         if (found == NULL)
-            g_ptr_array_add(completeness->problems,
-                            g_strdup_printf("the report of worker %s is missing", name));
+            add_text(completeness->problems, "the report of worker %s is missing", name);
         else if (!found->is_finished || tally_total(&found->tally) < found->results)
             check_whole(completeness, found);
     }
@@ -203,8 +193,7 @@ static void name_absent_workers(Completeness *completeness, const GPtrArray *wor
 static void check_workers(Completeness *completeness, const GPtrArray *workers)
 {
     const ReportFile *saw_end = NULL; /* of the queue's end */
-    for (size_t i = 0; i < workers->len; i++) {
-        const ReportFile *worker = workers->pdata[i];
+    for (EACH(const ReportFile, worker, workers)) {
         take_pieces(completeness, worker);
         saw_end = worker->queue_pieces > 0 ? worker : saw_end;
     }
@@ -216,25 +205,23 @@ static void check_workers(Completeness *completeness, const GPtrArray *workers)
     }
 
     bool is_whole = saw_end != NULL && units >= planned && pieces >= saw_end->queue_pieces;
-    for (size_t i = 0; i < workers->len; i++) {
-        const ReportFile *worker = workers->pdata[i];
+    for (EACH(const ReportFile, worker, workers)) {
         g_autofree char *name = report_file_name(worker),
                         *why_incomplete = report_file_why_incomplete(worker);
         if (worker->queue_pieces == 0 && why_incomplete != NULL)
-            g_ptr_array_add(completeness->warnings,
-                            g_strconcat(name, " left early: ", why_incomplete, NULL));
+            add_text(completeness->warnings, "%s left early: %s", name, why_incomplete);
     }
     if (is_whole)
         return;
     if (saw_end != NULL)
         name_absent_workers(completeness, workers, saw_end);
-    g_ptr_array_add(completeness->problems,
-                    units < planned
-                        ? g_strdup_printf("no worker's report has %" PRId64 " of the %" PRId64
-                                          " units",
-                                          planned - units, planned)
-                        : g_strdup(saw_end == NULL ? "no worker saw the queue to its end"
-                                                   : "results outside the units are missing"));
+    if (units < planned)
+        add_text(completeness->problems,
+                 "no worker's report has %" PRId64 " of the %" PRId64 " units", planned - units,
+                 planned);
+    else
+        add_text(completeness->problems, saw_end == NULL ? "no worker saw the queue to its end"
+                                                         : "results outside the units are missing");
 }
 
 static void leave_out_strangers(Completeness *completeness, GPtrArray *parts)
@@ -258,8 +245,7 @@ void completeness_check(Completeness *completeness, const GPtrArray *reports, Ex
         g_ptr_array_new(), g_hash_table_new(NULL, NULL), g_hash_table_new(g_str_hash, g_str_equal)};
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     g_autoptr(GPtrArray) wholes = g_ptr_array_new();
-    for (size_t i = 0; i < reports->len; i++) {
-        ReportFile *report = reports->pdata[i];
+    for (EACH(ReportFile, report, reports)) {
         if (is_stale(report, expected)) {
             g_autofree char *text = g_strdup_printf(
                 "it is from another CI run (%s, not %s); --run-key names the run to merge",
@@ -270,8 +256,7 @@ void completeness_check(Completeness *completeness, const GPtrArray *reports, Ex
         }
     }
     leave_out_strangers(completeness, parts);
-    for (size_t i = 0; i < wholes->len; i++) {
-        const ReportFile *whole = wholes->pdata[i];
+    for (EACH(const ReportFile, whole, wholes)) {
         if (completeness->model != NULL &&
             is_stale(whole, (ExpectedRun){completeness->model->ci_run}))
             add_problem(completeness, whole, "it is from another CI run than the rest");
@@ -280,10 +265,10 @@ void completeness_check(Completeness *completeness, const GPtrArray *reports, Ex
     if (completeness->model != NULL)
         (completeness->model->shards > 0 ? check_shards : check_workers)(completeness, parts);
 
-    for (size_t i = 0; i < reports->len; i++) {
-        ReportFile *report = reports->pdata[i];
+    for (EACH(ReportFile, report, reports)) {
+        bool is_void = report->is_finished && report->verdict == VERDICT_VOID;
         /* A worker checks its binaries before it hands in each result. */
-        if ((!is_void(report) || report->queue != NULL) &&
+        if ((!is_void || report->queue != NULL) &&
             g_ptr_array_find(is_part(report) ? parts : wholes, report, NULL))
             g_ptr_array_add(completeness->taken, report);
     }

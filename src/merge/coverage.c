@@ -66,8 +66,7 @@ Coverage *merge_coverage(Completeness *completeness)
     g_autoptr(Coverage) coverage = coverage_new();
     g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);
     size_t written = 0, found = 0;
-    for (size_t i = 0; i < completeness->taken->len; i++) {
-        const ReportFile *report = completeness->taken->pdata[i];
+    for (EACH(const ReportFile, report, completeness->taken)) {
         g_autofree char *path = report->coverage_file != NULL ? find_file(report) : NULL;
         written += report->coverage_file != NULL;
         found += path != NULL;

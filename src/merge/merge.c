@@ -41,9 +41,8 @@ static void notify(Merge *merge, NoticeLevel level, const char *code, const char
 
 static int64_t lane_of(const Merge *merge, const ReportFile *report, int64_t lane)
 {
-    return lane <= 0
-               ? 0
-               : lane + (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(merge->first_lanes, report));
+    size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(merge->first_lanes, report));
+    return lane <= 0 ? 0 : lane + (int64_t)before;
 }
 
 static bool copy_file(const ReportFile *report, const char *name, AttachmentFolder *attachments,
@@ -87,8 +86,8 @@ static void take_result(const Event *event, const ReportFile *report, void *data
 static bool is_new_notice(const Merge *merge, const Notice *notice)
 {
     const GPtrArray *known = report_folder_totals(merge->results)->notices;
-    for (size_t i = 0; i < known->len; i++)
-        if (strcmp(((NoticeSummary *)known->pdata[i])->text, notice->text) == 0)
+    for (EACH(NoticeSummary, summary, known))
+        if (strcmp(summary->text, notice->text) == 0)
             return false;
     return true;
 }
@@ -162,25 +161,23 @@ static void announce(Merge *merge, const FoundReports *found)
     if (model != NULL)
         selection = (TestsSelected){model->selection.discovered, model->share.tests,
                                     model->share.units, 0, true};
-    for (size_t i = 0; i < merge->completeness.taken->len; i++)
-        announce_report(merge, merge->completeness.taken->pdata[i], &selection);
+    for (EACH(const ReportFile, report, merge->completeness.taken))
+        announce_report(merge, report, &selection);
     emit(merge, &(Event){EVENT_TESTS_SELECTED, .tests_selected = selection});
-    const GPtrArray *lists[] = {found->warnings, merge->completeness.warnings};
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        for (size_t i = 0; i < lists[list]->len; i++)
-            notify(merge, NOTICE_WARNING, "merge", lists[list]->pdata[i]);
+    for (EACH(const char, warning, found->warnings))
+        notify(merge, NOTICE_WARNING, "merge", warning);
+    for (EACH(const char, warning, merge->completeness.warnings))
+        notify(merge, NOTICE_WARNING, "merge", warning);
 }
 
 static UnmetGate unmet_gate(const Merge *merge)
 {
     UnmetGate gate = {0};
     const GPtrArray *suites = report_folder_totals(merge->results)->suites;
-    for (size_t i = 0; i < suites->len; i++) {
-        const SuiteTotals *suite = suites->pdata[i];
+    for (EACH(const SuiteTotals, suite, suites))
         gate_check_minimum(&gate, suite->label, &suite->tally,
                            GPOINTER_TO_INT(g_hash_table_lookup(merge->minimums, suite->label)),
                            "its configuration");
-    }
     return gate;
 }
 
@@ -198,10 +195,8 @@ static RunFinished decide(const Merge *merge, char **out_reason)
         .missing = missing,
         .gate = gate,
         .minimum = merge->request->minimum_expected_tests};
-    for (size_t i = 0; i < merge->completeness.taken->len; i++)
-        input.minimum =
-            MAX(input.minimum,
-                ((ReportFile *)merge->completeness.taken->pdata[i])->share.minimum_expected_tests);
+    for (EACH(const ReportFile, report, merge->completeness.taken))
+        input.minimum = MAX(input.minimum, report->share.minimum_expected_tests);
     return verdict_decide(&input, out_reason);
 }
 
@@ -210,9 +205,8 @@ static bool take_reports(Merge *merge, GError **error)
     merge->retries = retries_compare(&merge->completeness, merge->request->flaky_passes, error);
     if (merge->retries == NULL)
         return false;
-    for (size_t i = 0; i < merge->completeness.taken->len; i++)
-        if (!report_file_read(merge->current = merge->completeness.taken->pdata[i], take_event,
-                              merge, error))
+    for (EACH(const ReportFile, report, merge->completeness.taken))
+        if (!report_file_read(merge->current = report, take_event, merge, error))
             return false;
     retries_finish(merge->retries, take_result, merge);
     return true;
@@ -220,9 +214,8 @@ static bool take_reports(Merge *merge, GError **error)
 
 static ExitCode write_merge(Merge *merge, const FoundReports *found)
 {
-    for (size_t i = 0; i < found->absent->len; i++)
-        g_ptr_array_add(merge->completeness.problems,
-                        g_strconcat(found->absent->pdata[i], " does not exist", NULL));
+    for (EACH(const char, path, found->absent))
+        g_ptr_array_add(merge->completeness.problems, g_strconcat(path, " does not exist", NULL));
     if (found->reports->len == 0)
         g_ptr_array_add(merge->completeness.problems,
                         g_strdup("no report was found: no TRX, JUnit XML or events.jsonl"));
@@ -240,8 +233,7 @@ static ExitCode write_merge(Merge *merge, const FoundReports *found)
         take_reports(merge, &problem)
             ? decide(merge, &reason)
             : (RunFinished){VERDICT_ERROR, error_exit_code(problem), problem->message};
-    for (size_t i = 0; i < merge->completeness.taken->len; i++) {
-        const ReportFile *report = merge->completeness.taken->pdata[i];
+    for (EACH(const ReportFile, report, merge->completeness.taken)) {
         event.run_finished.crowded |= report->is_crowded;
         event.run_finished.outside_cpu_percent =
             MAX(event.run_finished.outside_cpu_percent, report->outside_cpu_percent);
@@ -304,10 +296,9 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
         return EXIT_USAGE;
     }
     for (size_t i = found.reports->len; i-- > 0;) {
-        int64_t time = ((ReportFile *)found.reports->pdata[i])->started_at;
-        started.started_at = time > 0 ? time : started.started_at;
-        started.ci_run = started.ci_run != NULL ? started.ci_run
-                                                : ((ReportFile *)found.reports->pdata[i])->ci_run;
+        const ReportFile *report = found.reports->pdata[i];
+        started.started_at = report->started_at > 0 ? report->started_at : started.started_at;
+        started.ci_run = started.ci_run != NULL ? started.ci_run : report->ci_run;
     }
     g_autoptr(ReportFolder) results = open_beside(&found, request->results_folder, &started, error);
     if (results == NULL)

@@ -74,17 +74,18 @@ static void note_other_attempt(const Event *event, void *data)
 
 Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GError **error)
 {
-    g_autoptr(Retries) retries = g_new(Retries, 1);
-    *retries = (Retries){completeness, flaky_passes, table_by_text(record_free)};
-    for (size_t i = 0;
-         g_hash_table_size(completeness->replaced) > 0 && i < completeness->taken->len; i++) {
-        const ReportFile *report = retries->request = completeness->taken->pdata[i];
+    g_autoptr(Retries) retries =
+        NEW(Retries, completeness, flaky_passes, table_by_text(record_free));
+    if (g_hash_table_size(completeness->replaced) == 0)
+        return g_steal_pointer(&retries);
+    for (EACH(const ReportFile, report, completeness->taken)) {
+        retries->request = report;
         if (report->tally.failed + report->tally.flaky > 0 && report->share.plan != NULL &&
             !report_file_read(report, note_failure_that_counts, retries, error))
             return NULL;
     }
-    for (size_t i = 0; i < completeness->taken->len; i++) {
-        const ReportFile *report = retries->request = completeness->taken->pdata[i];
+    for (EACH(const ReportFile, report, completeness->taken)) {
+        retries->request = report;
         if (g_hash_table_contains(completeness->replaced, report) &&
             !report_file_read(report, note_other_attempt, retries, error))
             return NULL;
@@ -144,10 +145,10 @@ void retries_judge(Retries *retries, const ReportFile *report, const Event *even
 
 void retries_finish(Retries *retries, ResultSink sink, void *data)
 {
-    GHashTableIter records;
-    g_hash_table_iter_init(&records, retries->records);
-    for (Record *record; g_hash_table_iter_next(&records, NULL, (void **)&record);)
+    TABLE_FOREACH_VALUE(retries->records, value) {
+        Record *record = value;
         if (!record->fails_now && record->failure != NULL)
             pass_earlier_failure(record,
                                  (RetryMatch){retries, record->failed_in, NULL, sink, data});
+    }
 }
