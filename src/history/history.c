@@ -16,11 +16,6 @@ struct History {
     GHashTable *method_times; /* int64_t */
 };
 
-static GHashTable *suite_table_new(void)
-{
-    return table_by_text((GDestroyNotify)g_hash_table_unref);
-}
-
 History *history_open(const char *state_folder, GError **error)
 {
     /* Absolute, since SQLite takes a relative name that starts with "file:" for a URI. */
@@ -29,12 +24,9 @@ History *history_open(const char *state_folder, GError **error)
     Store *store = folder_make(folder, error) ? store_open(path, error) : NULL;
     if (store == NULL)
         return NULL;
-    History *history = g_new0(History, 1);
-    history->store = store;
-    history->measurements = measurements_new();
-    history->classes = suite_table_new();
-    history->method_times = suite_table_new();
-    return history;
+    return NEW(History, store, measurements_new(),
+               table_by_text((GDestroyNotify)g_hash_table_unref),
+               table_by_text((GDestroyNotify)g_hash_table_unref));
 }
 
 void history_free(History *history)
@@ -101,23 +93,19 @@ void history_follow_renames(History *history, const char *suite_key, GHashTable 
     GHashTable *classes = classes_of(history, suite_key);
     /* By shape, and by shape and last name for a namespace of classes that look alike. */
     g_autoptr(GHashTable) gone = table_by_text(NULL);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, classes);
-    for (void *name, *class; g_hash_table_iter_next(&iterator, &name, &class);) {
+    TABLE_FOREACH(classes, name, class) {
         if (g_hash_table_contains(by_class, name))
             continue;
         g_hash_table_insert(gone, g_strdup(((StoredClass *)class)->shape), class);
         g_hash_table_insert(gone, g_strconcat(((StoredClass *)class)->shape, last_name(name), NULL),
                             class);
     }
-    g_hash_table_iter_init(&iterator, by_class);
-    for (void *name, *members;
-         g_hash_table_size(gone) > 0 && g_hash_table_iter_next(&iterator, &name, &members);) {
-        if (g_hash_table_contains(classes, name))
+    TABLE_FOREACH(by_class, name, members) {
+        if (g_hash_table_size(gone) == 0 || g_hash_table_contains(classes, name))
             continue;
         g_autoptr(GHashTable) methods = g_hash_table_new(g_str_hash, g_str_equal);
-        for (size_t i = 0; i < ((GPtrArray *)members)->len; i++)
-            g_hash_table_add(methods, ((Test *)((GPtrArray *)members)->pdata[i])->method);
+        for (EACH(Test, test, members))
+            g_hash_table_add(methods, test->method);
         g_autofree char *shape = measurements_shape(methods),
                         *exact = g_strconcat(shape, last_name(name), NULL);
         const StoredClass *old =
@@ -138,7 +126,7 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
     for (sqlite3_stmt *row = is_new ? store_query(history->store, sql, "t", suite_key) : NULL;
          row != NULL; row = store_next(history->store, row))
         g_hash_table_insert(times, g_strdup(store_text(row, 0)),
-                            g_memdup2(&(int64_t){sqlite3_column_int64(row, 1)}, sizeof(int64_t)));
+                            NEW(int64_t, sqlite3_column_int64(row, 1)));
     g_autofree char *name = g_strconcat(class_name, SEPARATOR, method, NULL);
     const int64_t *usec = g_hash_table_lookup(times, name);
     if (usec != NULL)
@@ -190,9 +178,8 @@ bool history_begin_import(History *history, const char *id)
     measurements_free(history->measurements);
     history->measurements = measurements_new();
     history->measurements->is_imported = true;
-    return store_integer(history->store,
-                         store_query(history->store, "SELECT 1 FROM runs WHERE id = ?", "t", id)) ==
-           0;
+    sqlite3_stmt *row = store_query(history->store, "SELECT 1 FROM runs WHERE id = ?", "t", id);
+    return store_integer(history->store, row) == 0;
 }
 
 bool history_trends(History *history, int runs, Trends *out, GError **error)

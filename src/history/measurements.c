@@ -27,15 +27,9 @@ static void suite_measurements_free(void *data)
 
 Measurements *measurements_new(void)
 {
-    Measurements *measurements = g_new0(Measurements, 1);
-    measurements->texts = g_string_chunk_new(16384);
-    measurements->id = "";
-    measurements->rounds = 1;
-    measurements->verdict = VERDICT_INCOMPLETE;
-    measurements->suites = table_new(suite_measurements_free);
-    measurements->spans = table_new(g_free);
-    measurements->failures = g_array_new(false, false, sizeof(Failure));
-    return measurements;
+    return NEW(Measurements, .texts = g_string_chunk_new(16384), .id = "", .rounds = 1,
+               .verdict = VERDICT_INCOMPLETE, .suites = table_new(suite_measurements_free),
+               .spans = table_new(g_free), .failures = g_array_new(false, false, sizeof(Failure)));
 }
 
 void measurements_free(Measurements *measurements)
@@ -56,24 +50,21 @@ static char *keep(Measurements *measurements, const char *text)
 static void *ensure(Measurements *measurements, GHashTable *table, const char *name, size_t size)
 {
     void *value = g_hash_table_lookup(table, name);
-    if (value == NULL) {
-        value = g_malloc0(size);
-        g_hash_table_insert(table, keep(measurements, name), value);
-    }
+    if (value == NULL)
+        g_hash_table_insert(table, keep(measurements, name), value = g_malloc0(size));
     return value;
 }
 
 static SuiteMeasurements *suite_for(Measurements *measurements, const char *label)
 {
     SuiteMeasurements *suite = ensure(measurements, measurements->suites, label, sizeof *suite);
-    if (suite->classes == NULL) {
-        suite->key = keep(measurements, label);
-        suite->classes = table_new(class_measurements_free);
-        suite->servers = table_new(g_free);
-        suite->binaries = "";
-        suite->passed = g_hash_table_new(NULL, NULL);
-        suite->failed = g_hash_table_new(NULL, NULL);
-    }
+    if (suite->classes == NULL)
+        *suite = (SuiteMeasurements){.key = keep(measurements, label),
+                                     .binaries = "",
+                                     .passed = g_hash_table_new(NULL, NULL),
+                                     .failed = g_hash_table_new(NULL, NULL),
+                                     .classes = table_new(class_measurements_free),
+                                     .servers = table_new(g_free)};
     return suite;
 }
 

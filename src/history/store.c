@@ -1,5 +1,7 @@
 #include "history/store.h"
 
+#include "base/collections.h"
+
 #define BUSY_MSEC 3000
 #define MAX_CHECKED_PAGES 256
 
@@ -183,9 +185,8 @@ static void finalize(void *statement)
 
 Store *store_open(const char *path, GError **error)
 {
-    g_autoptr(Store) store = g_new0(Store, 1);
-    store->path = g_strdup(path);
-    store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    g_autoptr(Store) store =
+        NEW(Store, g_strdup(path), .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize));
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (check(store, sqlite3_open_v2(path, &store->db, flags, NULL)))
         sqlite3_busy_timeout(store->db, BUSY_MSEC);
@@ -199,8 +200,6 @@ Store *store_open(const char *path, GError **error)
 
 void store_free(Store *store)
 {
-    if (store == NULL)
-        return;
     g_hash_table_unref(store->statements);
     sqlite3_close(store->db);
     g_clear_error(&store->error);

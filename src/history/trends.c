@@ -41,21 +41,16 @@ static void read_runs(Trends *trends, Store *store, int64_t most)
                     "FROM shown ORDER BY started_at, number";
     for (sqlite3_stmt *row = store_query(store, sql, "i", most); row != NULL;
          row = store_next(store, row)) {
-        int64_t n[12];
-        for (int i = 2; i < (int)G_N_ELEMENTS(n); i++)
-            n[i] = sqlite3_column_int64(row, i);
-        RunTrend run = {text_of(trends, row, 0),
-                        text_of(trends, row, 1),
-                        n[2],
-                        n[3],
-                        n[4],
-                        n[5],
-                        n[6],
-                        n[7],
-                        n[8],
-                        n[9],
-                        n[10],
-                        n[11]};
+        RunTrend run = {text_of(trends, row, 0), text_of(trends, row, 1)};
+        int64_t *numbers[] = {&run.started_at, &run.wall_usec, &run.tests, &run.failed,
+                              &run.rounds};
+        bool *flags[] = {&run.is_imported, &run.is_comparable, &run.is_whole, &run.is_judged,
+                         &run.is_flaky};
+        int column = 2;
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            *numbers[i] = sqlite3_column_int64(row, column++);
+        for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+            *flags[i] = sqlite3_column_int64(row, column++);
         g_array_append_val(trends->runs, run);
     }
 }

@@ -91,13 +91,6 @@ static void write_servers(const Measurements *measurements, Store *store,
                     suite->key, measurements->started_at);
 }
 
-static void write_spans(const Measurements *measurements, Store *store)
-{
-    TABLE_FOREACH(measurements->spans, key, sum)
-        store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
-                    measurements->started_at);
-}
-
 static void write_suite(const Measurements *measurements, Store *store,
                         const SuiteMeasurements *suite)
 {
@@ -131,9 +124,8 @@ static void write_coverage(const Measurements *measurements, Store *store, int64
          row != NULL; row = store_next(store, row))
         if (measurements_has_pass(suite, store_text(row, 1)))
             g_array_append_vals(passed, &(int64_t){sqlite3_column_int64(row, 0)}, 1);
-    for (size_t i = 0; i < passed->len; i++)
-        store_query(store, "UPDATE failures SET flaky = 1 WHERE rowid = ?", "i",
-                    g_array_index(passed, int64_t, i));
+    for (EACH_AT(const int64_t, rowid, passed))
+        store_query(store, "UPDATE failures SET flaky = 1 WHERE rowid = ?", "i", *rowid);
     bool is_complete = !suite->has_gap && measurements->verdict <= VERDICT_FAILED;
     g_autofree char *covered = is_complete ? hash_spelled(suite->covered) : NULL;
     store_query(store, "REPLACE INTO run_suites VALUES (?, ?, ?, ?, ?)", "ittti", run, suite->key,
@@ -160,15 +152,13 @@ static int64_t write_run(const Measurements *measurements, Store *store)
 
 static void write_failures(const Measurements *measurements, Store *store, int64_t run)
 {
-    for (size_t i = 0; i < measurements->failures->len; i++) {
-        const Failure *failure = &g_array_index(measurements->failures, Failure, i);
+    for (EACH_AT(const Failure, failure, measurements->failures))
         store_query(store,
                     "INSERT INTO failures (run, suite_key, name, class_name, method, outcome, "
                     "failure, flaky) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     "itttttti", run, failure->suite_key, failure->name, failure->class_name,
                     failure->method, outcome_names[failure->outcome], failure_names[failure->kind],
                     (int64_t)failure->flaky);
-    }
 }
 
 /* These scan whole tables, so only the first run of a day does it. */
@@ -210,7 +200,9 @@ void writer_store_run(const Measurements *measurements, Store *store)
     if (is_recorded) {
         write_failures(measurements, store, run);
         if (!measurements->is_imported)
-            write_spans(measurements, store);
+            TABLE_FOREACH(measurements->spans, key, sum)
+                store_query(store, "REPLACE INTO spans VALUES (?, ?, ?)", "tii", key, sum_mean(sum),
+                            measurements->started_at);
         TABLE_FOREACH_VALUE(measurements->suites, suite) {
             write_coverage(measurements, store, run, suite);
             write_suite(measurements, store, suite);
