@@ -1,5 +1,7 @@
 #include "queue/connection.h"
 
+#include "base/collections.h"
+
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <hiredis.h>
@@ -24,10 +26,8 @@ struct QueueConnection {
 QueueConnection *queue_connection_new(const QueueUrl *url, const char *script,
                                       void (*changed)(void *data), void *data)
 {
-    QueueConnection *connection = g_new(QueueConnection, 1);
-    *connection = (QueueConnection){
-        url, script, g_compute_checksum_for_string(G_CHECKSUM_SHA1, script, -1), changed, data};
-    return connection;
+    return NEW(QueueConnection, url, script,
+               g_compute_checksum_for_string(G_CHECKSUM_SHA1, script, -1), changed, data);
 }
 
 static void hang_up(QueueConnection *connection)

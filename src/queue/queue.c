@@ -1,5 +1,6 @@
 #include "queue/queue.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "queue/connection.h"
@@ -46,21 +47,13 @@ struct Queue {
 
 Queue *queue_new(const QueueConfig *config, const QueueListener *listener, void *data)
 {
-    Queue *queue = g_new(Queue, 1);
     /* The braces keep a run's keys on one node of a cluster. */
-    *queue = (Queue){*config,
-                     listener,
-                     data,
-                     queue_connection_new(config->url, queue_lua, listener->changed, data),
-                     g_strconcat(config->url->prefix, "{", config->key, "}:", NULL),
-                     g_strconcat(config->worker, " on ", config->machine, NULL),
-                     .held = json_object(),
-                     .outbox = json_object(),
-                     .accepted = json_object(),
-                     .failures = json_array(),
-                     .cursor = g_strdup("0"),
-                     .needs_resync = true};
-    return queue;
+    return NEW(Queue, *config, listener, data,
+               queue_connection_new(config->url, queue_lua, listener->changed, data),
+               g_strconcat(config->url->prefix, "{", config->key, "}:", NULL),
+               g_strconcat(config->worker, " on ", config->machine, NULL), .held = json_object(),
+               .outbox = json_object(), .accepted = json_object(), .failures = json_array(),
+               .cursor = g_strdup("0"), .needs_resync = true);
 }
 
 void queue_free(Queue *queue)
@@ -177,12 +170,9 @@ void queue_send(Queue *queue, const QueueRequest *request, int64_t now)
 }
 
 /* Lua writes an empty list as {}, for which jansson's array functions give nothing too. */
-#define FOR_EACH_IN(list, index) for (size_t index = 0; (index) < json_array_size(list); (index)++)
-
 static void settle(Queue *queue, const json_t *names, bool counts)
 {
-    FOR_EACH_IN(names, i)
-    {
+    for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         g_autoptr(json_t) piece = json_incref(json_object_get(queue->outbox, name));
         if (piece == NULL)
@@ -198,8 +188,7 @@ static void settle(Queue *queue, const json_t *names, bool counts)
 
 static void hand_in_again(Queue *queue, const json_t *names)
 {
-    FOR_EACH_IN(names, i)
-    {
+    for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         json_t *piece = json_object_get(queue->accepted, name);
         if (piece == NULL)
@@ -218,14 +207,12 @@ static int64_t number_in(const json_t *object, const char *key)
 
 static void take_claims(Queue *queue, const json_t *claims)
 {
-    FOR_EACH_IN(claims, i)
-    {
+    for (size_t i = 0; i < json_array_size(claims); i++) {
         const json_t *object = json_array_get(claims, i);
         Claim claim = {json_object_get(object, "units"), json_object_get(object, "failures"),
                        number_in(object, "line"),        number_in(object, "cost"),
                        json_get_bool(object, "is_solo"), number_in(object, "workers_lost")};
-        FOR_EACH_IN(claim.units, k)
-        {
+        for (size_t k = 0; k < json_array_size(claim.units); k++) {
             g_autofree char *name = g_strdup_printf(
                 "%" PRId64, (int64_t)json_integer_value(json_array_get(claim.units, k)));
             json_object_set_new(queue->held, name, json_true());
@@ -247,9 +234,9 @@ static void take_bequest(Queue *queue, const json_t *answer)
         return;
     const json_t *workers = json_object_get(answer, "workers");
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    FOR_EACH_IN(workers, i)
-    if (json_is_string(json_array_get(workers, i)))
-        g_strv_builder_add(names, json_string_value(json_array_get(workers, i)));
+    for (size_t i = 0; i < json_array_size(workers); i++)
+        if (json_is_string(json_array_get(workers, i)))
+            g_strv_builder_add(names, json_string_value(json_array_get(workers, i)));
     queue->status.workers = g_strv_builder_end(names);
     queue->status.is_over = true;
 }
@@ -273,11 +260,10 @@ static void take_answer(Queue *queue, const json_t *answer)
     settle(queue, json_object_get(answer, "rejected"), false);
     hand_in_again(queue, json_object_get(answer, "forgotten"));
     take_claims(queue, json_object_get(answer, "claims"));
-    if (json_get_string(answer, "cursor") != NULL) {
+    if (json_get_string(answer, "cursor") != NULL)
         take_bequest(queue, answer);
-    } else {
+    else
         text_set(&queue->cursor, "0");
-    }
 }
 
 static bool refuse(const Queue *queue, const char *differs, GError **error)

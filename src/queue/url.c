@@ -42,12 +42,8 @@ static void read_path(QueueUrl *url, const char *path)
         url->database = g_strndup(path, digits);
         path += digits + strspn(path + digits, "/");
     }
-    url->prefix = g_strconcat("lanes:", path, NULL);
-    if (path[0] != '\0') {
-        g_autofree char *bare = url->prefix;
-        url->prefix =
-            g_strdup_printf("%.*s:", (int)strlen(bare) - g_str_has_suffix(bare, "/"), bare);
-    }
+    int length = (int)strlen(path) - g_str_has_suffix(path, "/");
+    url->prefix = g_strdup_printf("lanes:%.*s%s", length, path, path[0] != '\0' ? ":" : "");
 }
 
 QueueUrl *queue_url_parse(const char *text, GError **error)
@@ -55,12 +51,11 @@ QueueUrl *queue_url_parse(const char *text, GError **error)
     static const char *const schemes[] = {"redis", "valkey", NULL};
     g_autofree char *whole = g_strstrip(g_strdup(text));
     const char *scheme = g_uri_peek_scheme(whole), *login = strstr(whole, "://");
-    if (g_strcmp0(scheme, "rediss") == 0 || g_strcmp0(scheme, "valkeys") == 0) {
-        fail(error, EXIT_USAGE,
-             "lanes does not speak TLS; reach the server through a tunnel, such as stunnel, with "
-             "redis://");
-        return NULL;
-    }
+    if (g_strcmp0(scheme, "rediss") == 0 || g_strcmp0(scheme, "valkeys") == 0)
+        return fail_null(
+            error, EXIT_USAGE,
+            "lanes does not speak TLS; reach the server through a tunnel, such as stunnel, with "
+            "redis://");
     g_autoptr(QueueUrl) url = g_new0(QueueUrl, 1);
     g_autofree char *path = NULL, *query = NULL;
     if (scheme != NULL && login != NULL && g_strv_contains(schemes, scheme)) {
@@ -71,11 +66,9 @@ QueueUrl *queue_url_parse(const char *text, GError **error)
         g_uri_split(url->shown, G_URI_FLAGS_NONE, NULL, NULL, &url->host, &url->port, &path, &query,
                     NULL, NULL);
     }
-    if (text_is_empty(url->host) || query != NULL || strpbrk(url->shown, ",;=") != NULL) {
-        fail(error, EXIT_USAGE,
-             "expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][/PREFIX]");
-        return NULL;
-    }
+    if (text_is_empty(url->host) || query != NULL || strpbrk(url->shown, ",;=") != NULL)
+        return fail_null(error, EXIT_USAGE,
+                         "expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][/PREFIX]");
     url->port = url->port > 0 ? url->port : DEFAULT_PORT;
     read_path(url, path);
     return g_steal_pointer(&url);
