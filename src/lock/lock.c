@@ -88,8 +88,7 @@ static bool take_ticket(Lock *lock)
 
 static Lock *lock_open(const char *folder, bool exclusive, GError **error)
 {
-    g_autoptr(Lock) lock = g_new0(Lock, 1);
-    *lock = (Lock){.fd = open_folder(folder, error), .exclusive = exclusive};
+    g_autoptr(Lock) lock = NEW(Lock, .fd = open_folder(folder, error), .exclusive = exclusive);
     if (lock->fd < 0)
         return NULL;
     struct stat status = {0};
@@ -131,10 +130,9 @@ static char *command_of(pid_t pid)
     g_auto(GStrv) words = proc_arguments(pid);
     GString *command = g_string_new("lanes");
     /* The pid may be from another namespace, or its process gone while its lanes end. */
-    if (words[0] == NULL || !g_str_has_suffix(words[0], "lanes"))
-        return g_string_free(command, false);
+    bool is_ours = words[0] != NULL && g_str_has_suffix(words[0], "lanes");
     bool shows = true;
-    for (size_t i = 1, shown = 0; words[i] != NULL && shown < MAX_COMMAND_WORDS; i++) {
+    for (size_t i = 1, shown = 0; is_ours && words[i] != NULL && shown < MAX_COMMAND_WORDS; i++) {
         shows = (shows && words[i][0] != '-') ||
                 (g_str_equal(words[i], "--") && g_str_equal(words[1], "lock"));
         g_autofree char *masked = secrets_mask(words[i]);
