@@ -71,11 +71,10 @@ static void start(StartPlan *plan)
     Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
     stage->text = config->ready_path;
     stage->probe = config->ready_argv != NULL ? start_plan_expand(plan, config->ready_argv) : NULL;
-    if (config->is_per_unit || config->resets || config->prepare_argv != NULL) {
+    if (config->is_per_unit || config->resets || config->prepare_argv != NULL)
         move_to_data_folder(plan, stage);
-    } else {
+    else
         text_set(&stage->folder, config->folder);
-    }
 }
 
 const PresetRules command_preset = {.start = start, .prepare = prepare};

@@ -1,5 +1,6 @@
 #include "services/service.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -242,15 +243,11 @@ static void advance(void *data)
 
 Service *service_start(const ServiceSite *site, StartPlan plan, int64_t limit_usec)
 {
-    Service *service = g_new(Service, 1);
-    *service = (Service){
-        .site = site,
-        .plan = plan,
-        .log_path = g_strdup_printf("%s/service-%s.log", site->log_folder, plan.config->name),
-        .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free),
-        .probe = PROBE_INIT,
-        .began_at = g_get_monotonic_time(),
-        .limit_usec = limit_usec};
+    Service *service =
+        NEW(Service, .site = site, .plan = plan,
+            .log_path = g_strdup_printf("%s/service-%s.log", site->log_folder, plan.config->name),
+            .children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free),
+            .probe = PROBE_INIT, .began_at = g_get_monotonic_time(), .limit_usec = limit_usec);
     /* A folder that cannot be made shows when the first program cannot enter it. */
     tree_remove(plan.placement->folder);
     mkdir(plan.placement->folder, 0700);

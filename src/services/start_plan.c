@@ -14,8 +14,7 @@ static void stage_clear(void *data)
 
 StartPlan start_plan_new(const ServiceConfig *config, const Placement *placement)
 {
-    StartPlan plan = {config, placement, array_new(sizeof(Stage), stage_clear)};
-    return plan;
+    return (StartPlan){config, placement, array_new(sizeof(Stage), stage_clear)};
 }
 
 void start_plan_clear(StartPlan *plan)
@@ -60,7 +59,7 @@ bool require_program(const char *program, const char *package, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(program);
     return path != NULL ||
-           fail(error, EXIT_SETUP, "%s is not installed%s%s", program,
-                package != NULL ? "; on Debian and Ubuntu: sudo apt-get install " : "",
-                package != NULL ? package : "");
+           fail(error, EXIT_SETUP,
+                "%s is not installed; on Debian and Ubuntu: sudo apt-get install %s", program,
+                package);
 }

@@ -53,5 +53,5 @@ char **start_plan_expand(const StartPlan *plan, char **argv);
 void placement_expand(GStrvBuilder *list, char **words, const ServiceConfig *config,
                       const Placement *placement);
 
-/* `package` is Debian's, or NULL when unknown. */
+/* `package` is Debian's. */
 bool require_program(const char *program, const char *package, GError **error);
