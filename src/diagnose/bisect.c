@@ -1,5 +1,7 @@
 #include "diagnose/bisect.h"
 
+#include "base/collections.h"
+
 /* 5 of 5 against 0 of 7 is the least that reaches the first, and against 0 of 3 the second. */
 #define SURE 0.002
 #define LIKELY 0.02
@@ -143,19 +145,17 @@ static Setup control_for(const TrialLog *log, const Setup *setup)
     if (setup->kind != TRIAL_LANE)
         return (Setup){TRIAL_ALONE};
     int most = 1;
-    for (size_t i = 0; setup->runs == 0 && i < log->trials->len; i++) {
-        const Trial *trial = log->trials->pdata[i];
-        if (trial->kind == TRIAL_LANE && trial->others->len == setup->others->len)
+    for (EACH(const Trial, trial, log->trials))
+        if (setup->runs == 0 && trial->kind == TRIAL_LANE &&
+            trial->others->len == setup->others->len)
             most = MAX(most, trial->runs_done + trial->failed);
-    }
     return (Setup){TRIAL_LANE, .runs = most};
 }
 
 static bool has_hit_without(const Bisection *bisection, const Setup *setup)
 {
     const GPtrArray *trials = bisection->log->trials;
-    for (size_t i = 0; i < trials->len; i++) {
-        const Trial *trial = trials->pdata[i];
+    for (EACH(const Trial, trial, trials)) {
         bool is_explained = setup->others->len > 0
                                 ? g_ptr_array_find(trial->others, setup->others->pdata[0], NULL)
                                 : trial->kind == setup->kind;
@@ -213,8 +213,8 @@ static int find_unrelated(const Candidate *candidate, const GPtrArray *tests)
 
 static bool has_class_of(const GPtrArray *tests, const Test *test)
 {
-    for (size_t i = 0; i < tests->len; i++)
-        if (g_str_equal(((Test *)tests->pdata[i])->class_name, test->class_name))
+    for (EACH(Test, each, tests))
+        if (g_str_equal(each->class_name, test->class_name))
             return true;
     return false;
 }

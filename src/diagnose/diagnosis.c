@@ -48,9 +48,9 @@ static void name_culprits(Diagnosis *diagnosis, const Trial *failure)
 {
     const Finding *finding = diagnosis->finding;
     const GPtrArray *tests = finding->bisection.found.others;
-    for (size_t i = 0; tests != NULL && i < tests->len; i++)
-        add_culprit(diagnosis, "test", ((Test *)tests->pdata[i])->name,
-                    ((Test *)tests->pdata[i])->suite->label);
+    if (tests != NULL)
+        for (EACH(const Test, test, tests))
+            add_culprit(diagnosis, "test", test->name, test->suite->label);
     if (finding->cause == CAUSE_CONFLICT) {
         for (size_t i = 0; i < failure->servers->len; i++)
             add_culprit(diagnosis, "server", failure->servers->pdata[i], NULL);
@@ -85,13 +85,12 @@ static const char *order_note(const Diagnosis *diagnosis)
                "forced. So what they leave in a fixture of the class was not tried.";
     if (bisection->found.others == NULL || bisection->found.kind != TRIAL_AFTER)
         return NULL;
-    for (size_t i = 0; i < diagnosis->log->trials->len; i++) {
-        trial = diagnosis->log->trials->pdata[i];
-        if (trial->others->len == bisection->found.others->len && trial->others->len > 1 &&
-            trial->others->pdata[0] == bisection->found.others->pdata[0] && !ran_in_order(trial))
+    const GPtrArray *culprits = bisection->found.others;
+    for (EACH(const Trial, each, diagnosis->log->trials))
+        if (each->others->len == culprits->len && culprits->len > 1 &&
+            each->others->pdata[0] == culprits->pdata[0] && !ran_in_order(each))
             return "The culprits ran in their framework's order, not the one listed; it cannot be "
                    "forced.";
-    }
     return NULL;
 }
 
@@ -138,11 +137,9 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
                             (int)strcspn(suspects->message, "\n"), suspects->message));
     int64_t deadline = search_deadline_behind(suspects->failure_usec);
     g_autofree char *time = text_duration(deadline);
-    if (deadline > 0 && (cause == CAUSE_LOAD || cause == CAUSE_UNREPRODUCED))
-        g_ptr_array_add(
-            diagnosis->notes,
-            g_strdup_printf("The recorded failure took just over %s, as if a deadline passed.",
-                            time));
+    g_autofree char *late =
+        g_strdup_printf("The recorded failure took just over %s, as if a deadline passed.", time);
+    add_note(diagnosis, deadline > 0 && (cause == CAUSE_LOAD || cause == CAUSE_UNREPRODUCED), late);
 }
 
 /* VSTest's message loop holds one thread of the pool and the test another. The pool starts with
@@ -168,8 +165,7 @@ static char *command_for(const Diagnosis *diagnosis, const Plan *plan)
                                   diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
     g_auto(GStrv) kinds = g_strsplit(TRIAL_CHOICES, "|", -1);
     g_autoptr(GString) flags = g_string_new(NULL);
-    for (size_t i = 0; i < found->others->len; i++) {
-        const Test *other = found->others->pdata[i];
+    for (EACH(const Test, other, found->others)) {
         g_autofree char *name = text_printable(other->name, TEXT_LINE),
                         *word = text_shell_word(name);
         g_autofree char *target = command_line_target(plan->info, other->suite);

@@ -1,5 +1,6 @@
 #include "diagnose/find_suspects.h"
 
+#include "base/collections.h"
 #include "run/plan/plan.h"
 
 /* Hosts report late, and what a test does to a server may outlast it. */
@@ -10,9 +11,9 @@ GPtrArray *find_selected_tests(const Plan *plan)
     GPtrArray *tests = g_ptr_array_new();
     for (size_t s = 0; s < plan->suites->len; s++) {
         const PlannedSuite *planned = plan_suite(plan, s);
-        for (size_t i = 0; i < planned->catalog->tests->len; i++)
-            if (g_hash_table_contains(planned->unit_of, planned->catalog->tests->pdata[i]))
-                g_ptr_array_add(tests, planned->catalog->tests->pdata[i]);
+        for (EACH(Test, test, planned->catalog->tests))
+            if (g_hash_table_contains(planned->unit_of, test))
+                g_ptr_array_add(tests, test);
     }
     return tests;
 }
@@ -21,8 +22,7 @@ void find_suspects_in_suite(Suspects *suspects, const Plan *plan, const Trials *
                             const Target *target)
 {
     g_autoptr(GPtrArray) tests = find_selected_tests(plan);
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         if (g_ptr_array_find(target->tests, test, NULL))
             continue;
         g_ptr_array_add(suspects->all, test);
@@ -73,8 +73,7 @@ void find_suspects_in_failure(Suspects *suspects, const Plan *plan, const PastRu
     g_autoptr(GHashTable) eligible = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < suspects->all->len; i++)
         g_hash_table_add(eligible, suspects->all->pdata[i]);
-    for (size_t i = 0; i < past_run->results->len; i++) {
-        const PastResult *past = &g_array_index(past_run->results, PastResult, i);
+    for (EACH_AT(const PastResult, past, past_run->results)) {
         PlannedSuite *planned = plan_suite_labelled(plan, past->test->suite);
         Test *test = planned != NULL ? (Test *)planned_find_past(planned, past->test) : NULL;
         if (past->round != failure->round || !g_hash_table_contains(eligible, test))

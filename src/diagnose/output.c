@@ -1,5 +1,6 @@
 #include "diagnose/output.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "report/console/text.h"
 
@@ -42,9 +43,8 @@ static void add_row(ConsoleText *out, const char *label, const char *text)
 
 static void add_count(ConsoleText *out, const char *label, Count count, const char *setup)
 {
-    console_text_add(out, STYLE_PLAIN, "%-*sfailed %d of %d %s", LABEL_WIDTH, label, count.failed,
-                     count_runs(count), setup);
-    console_text_end_line(out);
+    console_text_add_line(out, STYLE_PLAIN, "%-*sfailed %d of %d %s", LABEL_WIDTH, label,
+                          count.failed, count_runs(count), setup);
 }
 
 static void add_counts(ConsoleText *out, const Diagnosis *diagnosis)
@@ -61,11 +61,9 @@ static void add_counts(ConsoleText *out, const Diagnosis *diagnosis)
         return;
     }
     add_count(out, "Evidence", log->alone, "alone");
-    for (size_t i = 0; i < log->tried->len; i++) {
-        const Tried *tried = log->tried->pdata[i];
+    for (EACH(const Tried, tried, log->tried))
         if (!g_str_equal(tried->setup, "alone"))
             add_count(out, "", tried->count, tried->setup);
-    }
     Interval rate = statistics_interval(log->alone);
     g_autofree char *text =
         log->alone.failed == 0
@@ -82,20 +80,14 @@ void output_diagnosis_text(GString *text, const Diagnosis *diagnosis)
 {
     ConsoleText out = {text};
     Cause cause = diagnosis->finding->cause;
-    console_text_add(&out, STYLE_PLAIN, "%s", diagnosis->target->name);
-    console_text_end_line(&out);
+    console_text_add_line(&out, STYLE_PLAIN, "%s", diagnosis->target->name);
     g_autofree char *verdict = g_strconcat(cause != CAUSE_UNKNOWN ? cause_names[cause] : "none",
                                            ": ", causes[cause].meaning, NULL);
     add_row(&out, "Verdict", verdict);
-    for (size_t i = 0; i < diagnosis->culprits->len; i++) {
-        const Culprit *culprit = &g_array_index(diagnosis->culprits, Culprit, i);
-        console_text_add(&out, STYLE_PLAIN, "%-*s%s", LABEL_WIDTH,
-                         culprit->suite == NULL     ? "Where"
-                         : cause == CAUSE_DEPENDENT ? "Needs"
-                                                    : "Culprit",
-                         culprit->name);
-        console_text_end_line(&out);
-    }
+    const char *role = cause == CAUSE_DEPENDENT ? "Needs" : "Culprit";
+    for (EACH_AT(const Culprit, culprit, diagnosis->culprits))
+        console_text_add_line(&out, STYLE_PLAIN, "%-*s%s", LABEL_WIDTH,
+                              culprit->suite == NULL ? "Where" : role, culprit->name);
     if (cause == CAUSE_UNKNOWN && diagnosis->finding->bisection.lead != NULL)
         add_row(&out, "Best lead", diagnosis->finding->bisection.lead);
     add_counts(&out, diagnosis);
@@ -127,14 +119,11 @@ json_t *output_diagnosis_json(const Diagnosis *diagnosis)
     const TrialLog *log = diagnosis->log;
     const Finding *finding = diagnosis->finding;
     json_t *culprits = json_array(), *tried = json_array(), *notes = json_array();
-    for (size_t i = 0; i < diagnosis->culprits->len; i++) {
-        const Culprit *culprit = &g_array_index(diagnosis->culprits, Culprit, i);
+    for (EACH_AT(const Culprit, culprit, diagnosis->culprits))
         json_array_append_new(culprits, json_pack("{s:s, s:o, s:o}", "kind", culprit->kind, "name",
                                                   printable(culprit->name, TEXT_LINE), "suite",
                                                   json_text(culprit->suite)));
-    }
-    for (size_t i = 0; i < log->tried->len; i++) {
-        const Tried *one = log->tried->pdata[i];
+    for (EACH(const Tried, one, log->tried)) {
         json_t *object = count_json(one->count);
         json_object_set_new(object, "setup", printable(one->setup, TEXT_LINE));
         json_array_append_new(tried, object);

@@ -10,12 +10,9 @@ static void past_result_clear(void *data)
 
 PastRun *past_run_new(void)
 {
-    PastRun *past_run = g_new(PastRun, 1);
-    *past_run = (PastRun){.targets = table_by_text(g_free),
-                          .binaries = table_by_text(g_free),
-                          .results = array_new(sizeof(PastResult), past_result_clear),
-                          .threads = g_hash_table_new(NULL, NULL)};
-    return past_run;
+    return NEW(PastRun, .targets = table_by_text(g_free), .binaries = table_by_text(g_free),
+               .results = array_new(sizeof(PastResult), past_result_clear),
+               .threads = g_hash_table_new(NULL, NULL));
 }
 
 void past_run_free(PastRun *past_run)
@@ -85,8 +82,9 @@ const PastResult *past_run_failure(const PastRun *past_run, const char *word)
 {
     const PastResult *found = NULL;
     Match best = MATCH_PART;
-    for (size_t i = 0; i < past_run->results->len && !past_run->is_void; i++) {
-        const PastResult *past = &g_array_index(past_run->results, PastResult, i);
+    if (past_run == NULL || past_run->is_void)
+        return NULL;
+    for (EACH_AT(const PastResult, past, past_run->results)) {
         Match match = past_result_match(past, word);
         if (match > best || (match == best && past->message != NULL))
             found = past->message != NULL ? past : NULL;
@@ -99,9 +97,8 @@ GPtrArray *past_run_targets(const PastRun *past_run)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *targets = g_ptr_array_new();
-    for (size_t i = 0; i < past_run->results->len; i++) {
-        char *target = g_hash_table_lookup(
-            past_run->targets, g_array_index(past_run->results, PastResult, i).test->suite);
+    for (EACH_AT(const PastResult, past, past_run->results)) {
+        char *target = g_hash_table_lookup(past_run->targets, past->test->suite);
         if (target != NULL && g_hash_table_add(seen, target) &&
             (target[0] != '/' || g_file_test(target, G_FILE_TEST_EXISTS)))
             g_ptr_array_add(targets, target);

@@ -34,7 +34,7 @@ void past_run_on_event(const Event *event, void *data);
 
 Match past_result_match(const PastResult *past, const char *word);
 
-/* The last failure among the tests that the word names best, or NULL. */
+/* The last failure among the tests that the word names best, or NULL. `past_run` may be NULL. */
 const PastResult *past_run_failure(const PastRun *past_run, const char *word);
 
 /* Borrowed targets for the suites that gave results, less the files that are gone. Ends in NULL. */

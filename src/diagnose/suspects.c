@@ -53,11 +53,9 @@ static bool is_kin(const Test *a, const Test *b)
 GPtrArray *suspects_near(const Suspects *suspects, bool same_class)
 {
     GPtrArray *near = g_ptr_array_new();
-    for (size_t i = 0; i < suspects->all->len; i++) {
-        Test *test = suspects->all->pdata[i];
+    for (EACH(Test, test, suspects->all))
         if (same_class ? is_kin(test, suspects->target) : test->suite == suspects->target->suite)
             g_ptr_array_add(near, test);
-    }
     return near;
 }
 

@@ -29,10 +29,8 @@ Match test_lookup_match(const char *word, const char *name, const char *class_na
 static bool refuse_unknown(const char *word, const GPtrArray *tests, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests))
         g_ptr_array_add(names, strchr(word, '.') != NULL ? test->name : test->method);
-    }
     g_ptr_array_add(names, NULL);
     return fail(error, EXIT_USAGE,
                 "no selected test is named \"%s\"; the nearest is %s. `lanes list` prints them all",
@@ -43,8 +41,7 @@ static bool check_one_method(const char *word, const GPtrArray *tests, GError **
 {
     g_autoptr(GHashTable) methods = table_by_text(NULL);
     g_autoptr(GString) list = g_string_new(NULL);
-    for (size_t i = 0; i < tests->len; i++) {
-        const Test *test = tests->pdata[i];
+    for (EACH(const Test, test, tests)) {
         char *line =
             g_strdup_printf("\n  %s.%s  in %s", test->class_name, test->method, test->suite->label);
         if (g_hash_table_add(methods, line) && g_hash_table_size(methods) <= MOST_LISTED)
@@ -66,8 +63,7 @@ bool test_lookup_find(const char *word, const GPtrArray *tests, const char *suit
     int best = 0;
     for (size_t w = 0; w < G_N_ELEMENTS(words) && best == 0; w++) {
         out->is_row = w > 0;
-        for (size_t i = 0; i < tests->len; i++) {
-            Test *test = tests->pdata[i];
+        for (EACH(Test, test, tests)) {
             Match match = test_lookup_match(words[w], test->name, test->class_name, test->method);
             int rank = 2 * (int)match + (g_strcmp0(suite, test->suite->label) == 0);
             if (match == MATCH_NONE || rank < best ||

@@ -1,5 +1,7 @@
 #include "diagnose/trial_log.h"
 
+#include "base/collections.h"
+
 static void tried_free(void *data)
 {
     g_free(((Tried *)data)->setup);
@@ -45,11 +47,12 @@ char *setup_describe(const Setup *setup)
 static Tried *tried_for(TrialLog *log, const Setup *setup)
 {
     g_autofree char *words = setup_describe(setup);
-    for (size_t i = 0; i < log->tried->len; i++)
-        if (g_str_equal(((Tried *)log->tried->pdata[i])->setup, words))
-            return log->tried->pdata[i];
-    g_ptr_array_add(log->tried, g_memdup2(&(Tried){g_steal_pointer(&words)}, sizeof(Tried)));
-    return log->tried->pdata[log->tried->len - 1];
+    for (EACH(Tried, tried, log->tried))
+        if (g_str_equal(tried->setup, words))
+            return tried;
+    Tried *added = NEW(Tried, g_steal_pointer(&words));
+    g_ptr_array_add(log->tried, added);
+    return added;
 }
 
 static void count_add(Count *count, Count more)

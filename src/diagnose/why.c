@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "diagnose/find_suspects.h"
 #include "diagnose/output.h"
-#include "diagnose/test_lookup.h"
 #include "report/console/text.h"
 
 /* Bisecting runs about twice what it starts from, and confirming takes its time too. */
@@ -51,7 +50,7 @@ static const PastResult *find_earlier_failure(const Why *why, const Plan *plan,
 {
     const PastRun *past_run = why->past_run;
     const Test *test = target->tests->pdata[0];
-    const PastResult *failure = past_run != NULL ? past_run_failure(past_run, target->name) : NULL;
+    const PastResult *failure = past_run_failure(past_run, target->name);
     if (failure == NULL || !g_str_equal(failure->test->method, test->method)) {
         recorder_inform(plan->recorder, "why",
                         "no failure of %s is on record, so lanes tries to provoke one",
@@ -79,10 +78,9 @@ static bool diagnose(Why *why, TrialBudget *budget, TrialLog *log, const Target 
     if (failure != NULL)
         find_suspects_in_failure(&suspects, plan, why->past_run, failure);
 
-    Finding finding =
-        search_cause(log, &suspects, why->may_go_outside,
-                     plan->info->settings->shuffle != 0 ? (uint32_t)plan->info->settings->shuffle
-                                                        : g_random_int());
+    int shuffle = plan->info->settings->shuffle;
+    uint32_t seed = shuffle != 0 ? (uint32_t)shuffle : g_random_int();
+    Finding finding = search_cause(log, &suspects, why->may_go_outside, seed);
     g_auto(Diagnosis) diagnosis = {target, log, &finding,
                                    failure != NULL ? why->past_run->id : NULL,
                                    run_now(plan->info) - budget->began};
@@ -115,11 +113,9 @@ static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target 
                         other.name);
         g_ptr_array_extend(others, other.tests, NULL, NULL);
     }
-    const PastResult *failure =
-        why->past_run != NULL ? past_run_failure(why->past_run, target->name) : NULL;
-    Setup setup = {why->trial, others,
-                   .pause_usec =
-                       search_pause(failure != NULL ? failure->ended - failure->began : 0)};
+    const PastResult *failure = past_run_failure(why->past_run, target->name);
+    int64_t failure_usec = failure != NULL ? failure->ended - failure->began : 0;
+    Setup setup = {why->trial, others, .pause_usec = search_pause(failure_usec)};
     Count count = trial_log_repeat(log, setup, 1);
     if (budget->plan->recorder->stop->cause != STOP_NONE)
         return stop_as_error(budget->plan->recorder->stop, error);
@@ -129,9 +125,8 @@ static bool try_once(Why *why, TrialBudget *budget, TrialLog *log, const Target 
     const Trial *trial = log->trials->pdata[0];
     g_autofree char *how = setup_describe(&setup);
     ConsoleText out = {why->text};
-    console_text_add(&out, STYLE_PLAIN, "%s %s %s", target->name,
-                     trial->failed ? "failed" : "passed", how);
-    console_text_end_line(&out);
+    console_text_add_line(&out, STYLE_PLAIN, "%s %s %s", target->name,
+                          trial->failed ? "failed" : "passed", how);
     g_autofree char *detail =
         g_strjoin("\n", trial->message != NULL ? trial->message : "", trial->stack, NULL);
     if (trial->failed)
@@ -146,8 +141,7 @@ static bool investigate(Dispatcher *dispatcher, void *data, GError **error)
 {
     const Plan *plan = dispatcher->plan;
     Why *why = data;
-    const PastResult *failure =
-        why->past_run != NULL ? past_run_failure(why->past_run, why->word) : NULL;
+    const PastResult *failure = past_run_failure(why->past_run, why->word);
     g_autoptr(GPtrArray) tests = find_selected_tests(plan);
     g_auto(Target) target = {0};
     if (!test_lookup_find(why->word, tests, failure != NULL ? failure->test->suite : NULL, &target,
