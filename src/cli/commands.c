@@ -55,17 +55,15 @@ const Command *command_named(const char *name, GError **error)
         if (strcmp(name, names[i]) == 0)
             return &commands[i];
     }
-    if (g_regex_match_simple("^-*v(ersion)?$", name, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
-        fail(error, EXIT_USAGE, "unknown command \"%s\"; did you mean `lanes --version`?", name);
-        return NULL;
-    }
+    if (text_matches("^-*v(ersion)?$", name))
+        return fail_null(error, EXIT_USAGE,
+                         "unknown command \"%s\"; did you mean `lanes --version`?", name);
     size_t distance;
     const char *nearest = text_nearest(name, names, &distance);
     g_autofree char *shown = secrets_mask(name);
     bool is_near = distance <= 2 && strcmp(name, "test") != 0;
-    fail(error, EXIT_USAGE, "unknown command \"%s\"; did you mean `lanes %s`?", shown,
-         is_near ? nearest : "run");
-    return NULL;
+    return fail_null(error, EXIT_USAGE, "unknown command \"%s\"; did you mean `lanes %s`?", shown,
+                     is_near ? nearest : "run");
 }
 
 bool print_data(const GString *text, GError **error)
@@ -76,9 +74,10 @@ bool print_data(const GString *text, GError **error)
            fail_errno(error, EXIT_SETUP, "cannot write the output");
 }
 
-bool print_json(const json_t *document, GError **error)
+ExitCode print_answer(bool is_json, const json_t *document, const GString *text, GError **error)
 {
-    g_autofree char *dumped = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    g_autoptr(GString) text = g_string_new(dumped);
-    return print_data(g_string_append_c(text, '\n'), error);
+    g_autofree char *dumped =
+        is_json ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
+    g_autoptr(GString) json = g_string_append_c(g_string_new(dumped), '\n');
+    return print_data(is_json ? json : text, error) ? EXIT_PASSED : EXIT_SETUP;
 }

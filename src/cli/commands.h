@@ -37,4 +37,4 @@ int command_cancel(char **arguments, GError **error);
 
 /* Writes all of `text` to stdout. A reader that has gone is no error. */
 bool print_data(const GString *text, GError **error);
-bool print_json(const json_t *document, GError **error);
+ExitCode print_answer(bool is_json, const json_t *document, const GString *text, GError **error);

@@ -30,14 +30,10 @@ Config *config_load(const char *path, GError **error)
     g_autofree char *bytes = NULL;
     size_t length;
     g_autoptr(GError) problem = NULL;
-    if (!g_file_get_contents(file, &bytes, &length, &problem)) {
-        fail(error, EXIT_USAGE, "cannot read the config: %s", problem->message);
-        return NULL;
-    }
-    g_autofree char *folder = g_path_get_dirname(file);
-    if (config_read(config, bytes, length, folder, error))
-        return g_steal_pointer(&config);
-    g_autofree char *shown = path_for_display(file);
+    if (!g_file_get_contents(file, &bytes, &length, &problem))
+        return fail_null(error, EXIT_USAGE, "cannot read the config: %s", problem->message);
+    g_autofree char *folder = g_path_get_dirname(file), *shown = path_for_display(file);
+    bool is_read = config_read(config, bytes, length, folder, error);
     g_prefix_error(error, "%s: ", shown);
-    return NULL;
+    return is_read ? g_steal_pointer(&config) : NULL;
 }

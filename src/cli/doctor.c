@@ -1,4 +1,5 @@
 /* lanes doctor */
+#include "base/collections.h"
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -46,16 +47,6 @@ static void add_check(Findings *findings, const char *name, const char *detail, 
                                     json_text(lost)));
 }
 
-static void check_network(Findings *findings, const Lane *lane)
-{
-    const char *sealed_by = lane_sealed_by(lane);
-    add_check(findings, "way out",
-              sealed_by != NULL ? sealed_by : "tests reach what this machine reaches",
-              sealed_by == NULL ? NULL
-                                : "Tests reach only their own lane. --network host gives them the "
-                                  "machine's network.");
-}
-
 /* Returns whether lanes get all of their isolation. */
 static bool check_isolation(Findings *findings, const char *folder)
 {
@@ -83,7 +74,12 @@ static bool check_isolation(Findings *findings, const char *folder)
               is_whole ? "each lane has its own loopback, /tmp, processes and output folder"
                        : lane_missing_isolation(lane),
               is_whole ? NULL : "The rest of the isolation holds.");
-    check_network(findings, lane);
+    const char *sealed_by = lane_sealed_by(lane);
+    add_check(findings, "way out",
+              sealed_by != NULL ? sealed_by : "tests reach what this machine reaches",
+              sealed_by == NULL ? NULL
+                                : "Tests reach only their own lane. --network host gives them the "
+                                  "machine's network.");
     g_free(lane_free(lane));
     return is_whole;
 }
@@ -105,9 +101,9 @@ static void check_presets(Findings *findings, const Config *config)
 {
     for (Preset preset = 0; preset < PRESET_NONE; preset++) {
         const ServiceConfig *service = NULL;
-        for (size_t i = 0; i < config->services->len; i++)
-            if (((ServiceConfig *)config->services->pdata[i])->preset == preset)
-                service = config->services->pdata[i];
+        for (EACH(const ServiceConfig, each, config->services))
+            if (each->preset == preset)
+                service = each;
         g_autoptr(GError) error = NULL;
         bool works = service != NULL ? preset_check_programs(service, &error)
                                      : preset_check_defaults(preset, &error);
@@ -152,6 +148,6 @@ int command_doctor(char **arguments, GError **error)
     check_dotnet(&findings);
     check_presets(&findings, options.config);
     json_object_set_new(document, "fixes", add_fixes(&findings.out, !is_isolated));
-    bool is_printed = options.json ? print_json(document, error) : print_data(text, error);
-    return is_printed && !findings.lacks_a_need ? EXIT_PASSED : EXIT_SETUP;
+    ExitCode code = print_answer(options.json, document, text, error);
+    return findings.lacks_a_need ? EXIT_SETUP : code;
 }

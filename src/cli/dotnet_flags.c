@@ -1,5 +1,6 @@
 #include "cli/dotnet_flags.h"
 
+#include "base/text.h"
 #include "config/collect.h"
 #include "config/loggers.h"
 
@@ -66,16 +67,6 @@ const char *dotnet_flag_refusal(const char *spelling)
     return NULL;
 }
 
-static void pass_to_extension(const Setting *setting, const char *value, GPtrArray *arguments,
-                              const char *folder)
-{
-    g_ptr_array_add(arguments, g_strconcat("--", setting->name, NULL));
-    if (setting->kind != SETTING_SWITCH)
-        g_ptr_array_add(arguments, setting->kind == SETTING_PATH
-                                       ? g_canonicalize_filename(value, folder)
-                                       : g_strdup(value));
-}
-
 bool dotnet_flag_apply(const Setting *flag, const char *value, Settings *settings, Outputs *outputs,
                        GPtrArray *coverage_arguments, const char *folder, GError **error)
 {
@@ -98,11 +89,15 @@ bool dotnet_flag_apply(const Setting *flag, const char *value, Settings *setting
     if (strcmp(name, "coverage-settings") == 0 && access(value, R_OK) != 0)
         return fail_errno(error, EXIT_USAGE, "cannot read %s", value);
     if (g_str_has_suffix(name, "-without-sources") &&
-        !g_regex_match_simple("^(MissingAll|MissingAny|None)$", value,
-                              G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        !text_matches("^(MissingAll|MissingAny|None)$", value))
         return fail(error, EXIT_USAGE, "expected MissingAll, MissingAny or None, got \"%s\"",
                     value);
-    if (g_str_has_prefix(name, "coverage-") || g_str_has_prefix(name, "coverlet-"))
-        pass_to_extension(flag, value, coverage_arguments, folder);
+    if (!g_str_has_prefix(name, "coverage-") && !g_str_has_prefix(name, "coverlet-"))
+        return true;
+    g_ptr_array_add(coverage_arguments, g_strconcat("--", name, NULL));
+    if (flag->kind != SETTING_SWITCH)
+        g_ptr_array_add(coverage_arguments, flag->kind == SETTING_PATH
+                                                ? g_canonicalize_filename(value, folder)
+                                                : g_strdup(value));
     return true;
 }

@@ -1,5 +1,6 @@
 /* lanes durations */
 #include "import/durations.h"
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -33,8 +34,8 @@ static bool measure(const Options *options, MeasuredDurations *out, GError **err
     g_autofree char *root = workspace_root();
     g_autoptr(GPtrArray) known = known_runs(root);
     g_autoptr(GPtrArray) logs = g_ptr_array_new();
-    for (size_t i = 0; i < known->len; i++)
-        g_ptr_array_add(logs, ((KnownRun *)known->pdata[i])->log);
+    for (EACH(KnownRun, run, known))
+        g_ptr_array_add(logs, run->log);
     durations_from_history(logs, MAX(runs, 1), out);
     if (out->is_partial)
         fputs("lanes: no whole run of some suite is on record here, so tests may be missing\n",
@@ -47,17 +48,14 @@ static bool measure(const Options *options, MeasuredDurations *out, GError **err
 static GArray *rows_of(const Durations *durations, const Table *table, const OwnSettings *own,
                        bool is_json)
 {
-    bool has_limit = own->top != TOP_USUAL ? own->top > 0 : !is_json && !own->heavy;
-    return ranking_make(durations, (Ranking){table->level, own->counts, own->heavy,
-                                             !has_limit     ? 0
-                                             : own->top > 0 ? own->top
-                                                            : USUAL_TOP});
+    int top = own->top != TOP_USUAL ? MAX(own->top, 0) : is_json || own->heavy ? 0 : USUAL_TOP;
+    return ranking_make(durations, (Ranking){table->level, own->counts, own->heavy, top});
 }
 
-static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *own, GError **error)
+static json_t *describe(const MeasuredDurations *measured, const OwnSettings *own)
 {
     const Tally *tally = &measured->tally;
-    g_autoptr(json_t) document =
+    json_t *document =
         json_pack("{s:i, s:i, s:I, s:I, s:I, s:I, s:f}", "version", 1, "runs", measured->runs,
                   "total", (json_int_t)tally_total(tally), "passed", (json_int_t)tally->passed,
                   "failed", (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped,
@@ -65,8 +63,7 @@ static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
         g_autoptr(GArray) rows = rows_of(measured->durations, table, own, true);
         json_t *list = json_array();
-        for (size_t i = 0; i < rows->len; i++) {
-            const Rank *row = &g_array_index(rows, Rank, i);
+        for (EACH_AT(const Rank, row, rows)) {
             g_autofree char *name = text_printable(row->name, TEXT_LINE);
             json_t *object = json_pack("{s:o, s:o, s:I, s:f}", "suite", json_text(row->suite),
                                        "name", json_text(name), "tests", (json_int_t)row->tests,
@@ -79,7 +76,7 @@ static bool print_as_json(const MeasuredDurations *measured, const OwnSettings *
         }
         json_object_set_new(document, table->key, list);
     }
-    return print_json(document, error);
+    return document;
 }
 
 static void add_row(ConsoleText *out, const Rank *row, int64_t total_usec, bool has_suites)
@@ -99,9 +96,8 @@ static void add_row(ConsoleText *out, const Rank *row, int64_t total_usec, bool 
 static void add_tables(ConsoleText *out, const Durations *durations, const OwnSettings *own)
 {
     bool has_suites = false;
-    for (size_t i = 0; i < durations->classes->len; i++)
-        has_suites |= ((ClassDuration *)durations->classes->pdata[i])->suite !=
-                      ((ClassDuration *)durations->classes->pdata[0])->suite;
+    for (EACH(const ClassDuration, class, durations->classes))
+        has_suites |= class->suite != ((ClassDuration *)durations->classes->pdata[0])->suite;
     for (const Table *table = tables;
          durations->classes->len > 0 && table < tables + G_N_ELEMENTS(tables); table++) {
         if (own->heavy && table->level != RANK_CLASSES)
@@ -119,7 +115,7 @@ static bool write_file(Durations *durations, const char *path, GError **error)
 {
     if (durations->classes->len == 0)
         return fail(error, EXIT_NO_TESTS, "the reports hold no test, so %s is left as it is", path);
-    if (g_regex_match_simple("\\.(trx|xml|jsonl)$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+    if (text_matches("\\.(trx|xml|jsonl)$", path))
         return fail(error, EXIT_USAGE,
                     "-o %s is named as a report is; name it such as durations.json", path);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -139,8 +135,7 @@ int command_durations(char **arguments, GError **error)
         !measure(&options, &measured, error) ||
         (options.own.output != NULL && !write_file(measured.durations, options.own.output, error)))
         return EXIT_USAGE;
-    if (options.json)
-        return print_as_json(&measured, &options.own, error) ? EXIT_PASSED : EXIT_SETUP;
+    g_autoptr(json_t) document = options.json ? describe(&measured, &options.own) : NULL;
 
     g_autoptr(GString) text = g_string_new(NULL);
     ConsoleText out = {text};
@@ -151,9 +146,9 @@ int command_durations(char **arguments, GError **error)
     console_text_add(&out, STYLE_PLAIN, ") in %zu class%s take ", classes,
                      classes == 1 ? "" : "es");
     console_text_add_duration(&out, STYLE_PLAIN, ranking_total_usec(measured.durations));
-    console_text_add(&out, STYLE_PLAIN, ", by %d run%s", measured.runs, text_plural(measured.runs));
-    console_text_end_line(&out);
-    if (options.own.output == NULL)
+    console_text_add_line(&out, STYLE_PLAIN, ", by %d run%s", measured.runs,
+                          text_plural(measured.runs));
+    if (options.own.output == NULL && !options.json)
         add_tables(&out, measured.durations, &options.own);
-    return print_data(text, error) ? EXIT_PASSED : EXIT_SETUP;
+    return print_answer(options.json, document, text, error);
 }

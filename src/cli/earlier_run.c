@@ -24,28 +24,25 @@ GPtrArray *earlier_run_files(const char *place, GError **error)
         return NULL;
     for (size_t i = found.reports->len; i-- > 0;)
         g_ptr_array_add(paths, g_strdup(((ReportFile *)found.reports->pdata[i])->path));
-    if (paths->len > 0)
-        return g_steal_pointer(&paths);
-    fail(error, EXIT_USAGE,
-         found.absent->len > 0 ? "%s does not exist" : "%s holds no events.jsonl, TRX or JUnit XML",
-         place);
-    return NULL;
+    if (found.reports->len == 0 && found.absent->len > 0)
+        return fail_null(error, EXIT_USAGE, "%s does not exist", place);
+    if (found.reports->len == 0)
+        return fail_null(error, EXIT_USAGE, "%s holds no events.jsonl, TRX or JUnit XML", place);
+    return g_steal_pointer(&paths);
 }
 
 bool earlier_run_read(const char *path, EventSink sink, void *data, GError **error)
 {
-    bool is_other_xml;
-    g_autoptr(ReportFile) report = report_file_scan(path, &is_other_xml, error);
+    g_autoptr(ReportFile) report = report_file_scan(path, NULL, error);
     return report != NULL && report_file_read(report, sink, data, error);
 }
 
-static char **recorded_words(const PastRun *past_run)
+/* `options` is as in RunStarted. */
+static char **words_of(const char *options)
 {
     char **words = NULL;
-    return !text_is_blank(past_run->options) &&
-                   g_shell_parse_argv(past_run->options, NULL, &words, NULL)
-               ? words
-               : g_new0(char *, 1);
+    bool has_any = !text_is_blank(options) && g_shell_parse_argv(options, NULL, &words, NULL);
+    return has_any ? words : g_new0(char *, 1);
 }
 
 /* A log of version 0.1.0 holds values, or ${NAME:?} for one that it left out. */
@@ -67,12 +64,10 @@ static void add_inherited(GStrvBuilder *words, GString *shown, const char *word)
     append_shown(shown, word);
 }
 
-/* `options` is as in RunStarted. */
 static bool has_pair(const char *options, const char *flag, const char *value)
 {
-    g_auto(GStrv) words = NULL;
-    for (char **word = g_shell_parse_argv(options, NULL, &words, NULL) ? words : NULL;
-         word != NULL && word[0] != NULL; word++)
+    g_auto(GStrv) words = words_of(options);
+    for (char **word = words; *word != NULL; word++)
         if (g_str_equal(word[0], flag) && g_strcmp0(word[1], value) == 0)
             return true;
     return false;
@@ -82,7 +77,7 @@ void earlier_run_mention_options(const Options *options, const PastRun *past_run
 {
     if (text_is_blank(past_run->options) || g_str_equal(past_run->options, options->rerun_options))
         return;
-    g_auto(GStrv) words = recorded_words(past_run);
+    g_auto(GStrv) words = words_of(past_run->options);
     g_autoptr(GString) shown = g_string_new(NULL);
     for (char **word = words; *word != NULL; word++)
         append_shown(shown, *word);
@@ -111,7 +106,7 @@ bool earlier_run_options(Options *options, char **arguments, const char *command
         earlier_run_mention_options(options, past_run);
         return true;
     }
-    g_auto(GStrv) recorded = recorded_words(past_run);
+    g_auto(GStrv) recorded = words_of(past_run->options);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(GString) shown = g_string_new(NULL);
     char **settings = inherit_flags(builder, shown, recorded, options);

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "cli/dotnet_flags.h"
 #include "config/ci.h"
@@ -106,15 +107,15 @@ static bool refuse(const Command *command, const char *spelling, GError **error)
                     dotnet_flag_refusal(spelling));
     g_autoptr(GPtrArray) all = known_flags(command, true);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < all->len; i++)
-        if (is_accepted(command, all->pdata[i]))
-            g_ptr_array_add(names, (char *)((Setting *)all->pdata[i])->name);
+    for (EACH(const Setting, setting, all))
+        if (is_accepted(command, setting))
+            g_ptr_array_add(names, (char *)setting->name);
     g_ptr_array_add(names, "help");
     g_ptr_array_add(names, NULL);
     size_t distance;
     const char *bare = spelling + strspn(spelling, "-");
     const char *nearest = text_nearest(bare, (const char *const *)names->pdata, &distance);
-    if (nearest == NULL || distance > strlen(bare) / 2)
+    if (distance > strlen(bare) / 2)
         return fail(error, EXIT_USAGE, "unknown flag %s; `lanes %s --help` lists them%s", spelling,
                     command->name,
                     command->flags == NULL ? ". An option of a test application goes after `--`"
@@ -137,12 +138,10 @@ static bool read_flag(const Command *command, char ***arguments, Flag *flag, GEr
     size_t length = is_count ? 2 : strcspn(word, "=:");
     g_autofree char *spelling = g_strndup(word, length);
     const char *name = spelling + (word[1] == '-' ? 2 : 1);
-    for (size_t i = 0; i < all->len; i++) {
-        const Setting *setting = all->pdata[i];
+    for (EACH(const Setting, setting, all))
         if (length == 2 ? name[0] == setting->letter && name[0] != '\0'
                         : strcmp(name, setting->name) == 0)
             flag->setting = setting;
-    }
     if (flag->setting == NULL)
         return refuse(command, spelling, error);
     const char *next = (*arguments)[1];
@@ -166,9 +165,8 @@ static bool check_accepted(const Command *command, const Setting *setting, GErro
         return true;
     g_autoptr(GPtrArray) accepted = flags_of(command, true);
     g_autoptr(GString) list = g_string_new(accepted->len == 0 ? "no flag" : NULL);
-    for (size_t i = 0; i < accepted->len; i++)
-        g_string_append_printf(list, "%s--%s", i > 0 ? ", " : "",
-                               ((Setting *)accepted->pdata[i])->name);
+    for (EACH(const Setting, each, accepted))
+        g_string_append_printf(list, "%s--%s", list->len > 0 ? ", " : "", each->name);
     return fail(error, EXIT_USAGE, "--%s is not for this command, which takes %s", setting->name,
                 list->str);
 }
@@ -180,9 +178,8 @@ GArray *flags_parse(char ***arguments, const Command *command, GError **error)
         Flag flag = {NULL, **arguments};
         bool is_flag = flag.value[0] == '-' || g_str_has_prefix(flag.value, "/p:") ||
                        g_str_has_prefix(flag.value, "/property:");
-        if (is_flag && !read_flag(command, arguments, &flag, error))
-            return NULL;
-        if (flag.setting != NULL && !check_accepted(command, flag.setting, error))
+        if (is_flag && (!read_flag(command, arguments, &flag, error) ||
+                        !check_accepted(command, flag.setting, error)))
             return NULL;
         flag.is_own = is_own(flag.setting);
         g_array_append_val(flags, flag);

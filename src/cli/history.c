@@ -1,5 +1,6 @@
 /* lanes history */
 #include "history/history.h"
+#include "base/collections.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -36,8 +37,7 @@ static bool import_all(History *history, const char *const *paths, GError **erro
     if (!find_required_reports(paths, &found, error))
         return false;
     int added = 0;
-    for (size_t i = 0; i < found.reports->len; i++) {
-        const ReportFile *report = found.reports->pdata[i];
+    for (EACH(const ReportFile, report, found.reports)) {
         bool counts = report->is_finished && !report->is_replay;
         if (!counts)
             fprintf(stderr, "lanes: %s is left out\n",
@@ -127,24 +127,21 @@ static void add_runs(Answer *answer, const GArray *runs)
         if (i >= answer->top)
             continue;
         g_autofree char *wall = text_duration(run->wall_usec);
-        console_text_add(&answer->out, STYLE_PLAIN, "%-24s %7" PRId64 " %11s  %s%s%s%s%s", run->id,
-                         run->tests, wall, run->verdict, run->is_flaky ? ", flaky" : "",
-                         run->rounds > 1 ? ", in rounds"
-                         : run->is_whole ? ""
-                                         : ", a part",
-                         run->is_comparable ? "" : ", under load",
-                         run->is_imported ? ", imported" : "");
-        console_text_end_line(&answer->out);
+        console_text_add_line(
+            &answer->out, STYLE_PLAIN, "%-24s %7" PRId64 " %11s  %s%s%s%s%s", run->id, run->tests,
+            wall, run->verdict, run->is_flaky ? ", flaky" : "",
+            run->rounds > 1 ? ", in rounds"
+            : run->is_whole ? ""
+                            : ", a part",
+            run->is_comparable ? "" : ", under load", run->is_imported ? ", imported" : "");
     }
 }
 
 static json_t *name_test(Answer *answer, const char *figures, const char *suite, const char *name,
                          size_t place)
 {
-    if (place < answer->top) {
-        console_text_add(&answer->out, STYLE_PLAIN, "%s  %s  in %s", figures, name, suite);
-        console_text_end_line(&answer->out);
-    }
+    if (place < answer->top)
+        console_text_add_line(&answer->out, STYLE_PLAIN, "%s  %s  in %s", figures, name, suite);
     g_autofree char *printable = text_printable(name, TEXT_LINE);
     return json_pack("{s:o, s:o}", "suite", json_text(suite), "name", json_text(printable));
 }
@@ -195,15 +192,10 @@ int command_history(char **arguments, GError **error)
                                           : "No run is on record here. Run the tests, or name CI's "
                                             "results: lanes history FOLDER\n");
     g_autoptr(json_t) document = json_pack("{s:i}", "version", 1);
-    int top = options.own.top;
-    Answer answer = {{text},
-                     document,
-                     top == TOP_USUAL ? USUAL_TOP
-                     : top > 0        ? (size_t)top
-                                      : SIZE_MAX};
+    int top = options.own.top == TOP_USUAL ? USUAL_TOP : options.own.top;
+    Answer answer = {{text}, document, top > 0 ? (size_t)top : SIZE_MAX};
     add_days(&answer, trends.runs);
     add_runs(&answer, trends.runs);
     add_tests(&answer, &trends);
-    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
-                                                                                  : EXIT_SETUP;
+    return print_answer(options.json, document, text, error);
 }

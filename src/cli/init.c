@@ -1,4 +1,5 @@
 /* lanes init */
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/config_file.h"
@@ -54,11 +55,9 @@ static const Hint hints[] = {
 
 static const Reference *first_match(const GArray *references, const char *pattern)
 {
-    for (size_t i = 0; i < references->len; i++) {
-        const Reference *reference = &g_array_index(references, Reference, i);
+    for (EACH_AT(const Reference, reference, references))
         if (g_regex_match_simple(pattern, reference->package, G_REGEX_CASELESS, 0))
             return reference;
-    }
     return NULL;
 }
 

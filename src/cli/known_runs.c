@@ -1,5 +1,6 @@
 #include "cli/known_runs.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "run/previous_runs.h"
 
@@ -21,25 +22,21 @@ GPtrArray *known_runs(const char *root)
 GPtrArray *known_runs_pick(const GPtrArray *runs, char **words, GError **error)
 {
     g_autoptr(GPtrArray) picked = g_ptr_array_new();
-    for (size_t i = 0; i < runs->len; i++) {
-        KnownRun *run = runs->pdata[i];
+    for (EACH(KnownRun, run, runs))
         if (words[0] == NULL ? known_run_is_live(run, NULL) : g_str_equal(run->id, words[0]))
             g_ptr_array_add(picked, run);
-    }
-    if (words[0] == NULL || (words[1] == NULL && picked->len > 0))
-        return g_steal_pointer(&picked);
-    if (words[1] != NULL)
-        fail(error, EXIT_USAGE, "expected one run, or none for all that are going");
-    else
-        fail(error, EXIT_USAGE, "no run here has the id \"%s\"; `lanes status` shows the ids",
-             words[0]);
-    return NULL;
+    if (words[0] != NULL && words[1] != NULL)
+        return fail_null(error, EXIT_USAGE, "expected one run, or none for all that are going");
+    if (words[0] != NULL && picked->len == 0)
+        return fail_null(error, EXIT_USAGE,
+                         "no run here has the id \"%s\"; `lanes status` shows the ids", words[0]);
+    return g_steal_pointer(&picked);
 }
 
 bool known_runs_await(const GPtrArray *runs, int64_t deadline)
 {
-    for (size_t i = 0; i < runs->len; i++) {
-        while (known_run_is_live(runs->pdata[i], NULL)) {
+    for (EACH(const KnownRun, run, runs)) {
+        while (known_run_is_live(run, NULL)) {
             if (deadline != 0 && g_get_monotonic_time() >= deadline)
                 return false;
             g_usleep(POLL_USEC);

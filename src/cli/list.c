@@ -1,4 +1,5 @@
 /* lanes list */
+#include "base/collections.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -11,40 +12,33 @@ typedef struct {
     json_t *tests;
 } Listing;
 
+static void add_line(GString *text, const char *indent, const char *name)
+{
+    text_append_printable(g_string_append(text, indent), name, TEXT_LINE);
+    g_string_append_c(text, '\n');
+}
+
 static void add_text(const Unit *unit, void *data)
 {
     Listing *listing = data;
-    GString *text = listing->text;
-    if (unit->suite != listing->suite) {
-        text_append_printable(text, unit->suite->label, TEXT_LINE);
-        g_string_append_c(text, '\n');
-    }
+    if (unit->suite != listing->suite)
+        add_line(listing->text, "", unit->suite->label);
     listing->suite = unit->suite;
     /* A command is a unit by itself, and is not named twice. */
-    bool is_own_unit =
-        unit->tests->len == 1 && g_str_equal(unit->name, ((Test *)unit->tests->pdata[0])->name);
-    if (!is_own_unit) {
-        text_append_printable(g_string_append(text, "  "), unit->name, TEXT_LINE);
-        g_string_append_c(text, '\n');
-    }
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        g_string_append(text, "    ");
-        text_append_printable(text, ((Test *)unit->tests->pdata[i])->name, TEXT_LINE);
-        g_string_append_c(text, '\n');
-    }
+    if (unit->tests->len != 1 || !g_str_equal(unit->name, ((Test *)unit->tests->pdata[0])->name))
+        add_line(listing->text, "  ", unit->name);
+    for (EACH(const Test, test, unit->tests))
+        add_line(listing->text, "    ", test->name);
 }
 
 static void add_json(const Unit *unit, void *data)
 {
     Listing *listing = data;
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        const Test *test = unit->tests->pdata[i];
+    for (EACH(const Test, test, unit->tests)) {
         json_t *traits = json_array();
-        for (size_t t = 0; t < test->traits->len; t++) {
-            const Trait *trait = &g_array_index(test->traits, Trait, t);
+        for (EACH_AT(const Trait, trait, test->traits))
             json_array_append_new(traits, json_pack("{s:o, s:o}", "name", json_text(trait->name),
                                                     "value", json_text(trait->value)));
-        }
         json_array_append_new(listing->tests,
                               json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "suite",
                                         json_text(unit->suite->label), "unit",
@@ -68,6 +62,5 @@ int command_list(char **arguments, GError **error)
     RunRequest request = options_request(&options);
     if (!run_list(&request, options.json ? add_json : add_text, &listing, error))
         return EXIT_SETUP;
-    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
-                                                                                  : EXIT_SETUP;
+    return print_answer(options.json, document, text, error);
 }

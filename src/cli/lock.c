@@ -13,12 +13,12 @@ static Lock *take_lock(const char *root, const Settings *settings, GError **erro
 {
     g_autofree char *folder = build_lock_folder(settings->lock, root);
     g_autoptr(Lock) lock = lock_join(folder, true, error);
-    g_autofree char *obstacle = lock == NULL ? NULL : lock_obstacle(lock);
+    if (lock == NULL)
+        return NULL;
+    g_autofree char *obstacle = lock_obstacle(lock);
     if (obstacle != NULL)
         fprintf(stderr, "lanes: waiting for the build lock, behind %s\n", obstacle);
-    return lock != NULL && lock_wait(lock, settings->lock_timeout_usec, -1, error)
-               ? g_steal_pointer(&lock)
-               : NULL;
+    return lock_wait(lock, settings->lock_timeout_usec, -1, error) ? g_steal_pointer(&lock) : NULL;
 }
 
 int command_lock(char **arguments, GError **error)

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "cli/config_file.h"
 #include "cli/dotnet_flags.h"
@@ -28,11 +29,9 @@ static char **join_overrides(char **arguments)
 static char **values_of(const GArray *flags, const char *name)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (size_t i = 0; i < flags->len; i++) {
-        const Flag *flag = &g_array_index(flags, Flag, i);
+    for (EACH_AT(const Flag, flag, flags))
         if (g_strcmp0(flag->setting != NULL ? flag->setting->name : NULL, name) == 0)
             g_strv_builder_add(builder, flag->value);
-    }
     return g_strv_builder_end(builder);
 }
 
@@ -44,14 +43,15 @@ static bool check_pairs(char **pairs, GError **error)
     return true;
 }
 
-static bool apply_flag(const Flag *flag, Options *options, const char *folder, GError **error)
+bool options_apply_flag(const Flag *flag, Options *options, const char *folder, GError **error)
 {
+    Settings *settings = &options->config->settings;
     if (flag->is_own)
         return setting_apply(flag->setting, &options->own, flag->value, folder, error);
-    if (setting_named(flag->setting->name) == NULL)
-        return dotnet_flag_apply(flag->setting, flag->value, &options->config->settings,
-                                 &options->outputs, options->coverage_arguments, folder, error);
-    return setting_apply(flag->setting, &options->config->settings, flag->value, folder, error);
+    if (setting_named(flag->setting->name) != NULL)
+        return setting_apply(flag->setting, settings, flag->value, folder, error);
+    return dotnet_flag_apply(flag->setting, flag->value, settings, &options->outputs,
+                             options->coverage_arguments, folder, error);
 }
 
 static bool apply_flags(const GArray *flags, Options *options, const char *folder, GError **error)
@@ -63,9 +63,8 @@ static bool apply_flags(const GArray *flags, Options *options, const char *folde
     if (g_strv_length(collectors) > 1)
         return fail(error, EXIT_USAGE,
                     "--collect is given twice; lanes runs only \"XPlat Code Coverage\"");
-    for (size_t i = 0; i < flags->len; i++) {
-        const Flag *flag = &g_array_index(flags, Flag, i);
-        if (flag->setting != NULL && !apply_flag(flag, options, folder, error)) {
+    for (EACH_AT(const Flag, flag, flags)) {
+        if (flag->setting != NULL && !options_apply_flag(flag, options, folder, error)) {
             g_prefix_error(error, "--%s: ", flag->setting->name);
             return false;
         }
@@ -95,8 +94,7 @@ static char *rerun_options(const GArray *flags, const Options *options)
                                        "no-restore",    "isolation",          "timeout", "network",
                                        "threads",       "blame-hang-timeout", NULL};
     GString *out = g_string_new(NULL);
-    for (size_t i = 0; i < flags->len; i++) {
-        const Flag *flag = &g_array_index(flags, Flag, i);
+    for (EACH_AT(const Flag, flag, flags)) {
         if (flag->setting == NULL || !g_strv_contains(kept, flag->setting->name))
             continue;
         g_string_append_printf(out, " --%s", flag->setting->name);

@@ -26,6 +26,8 @@ typedef struct {
 /* `arguments` follow the name of that command. Clear the options on failure too. */
 bool options_parse(Options *options, char **arguments, const char *name, GError **error);
 
+bool options_apply_flag(const Flag *flag, Options *options, const char *folder, GError **error);
+
 /* Without a folder of lanes' own settings, the runsettings' ResultsDirectory holds. */
 void options_take_results_folder(Settings *settings, char **overrides);
 

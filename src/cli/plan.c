@@ -1,4 +1,5 @@
 /* lanes plan */
+#include "base/collections.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/distribution.h"
@@ -28,8 +29,7 @@ static json_t *seconds_if_known(const PlanOutput *plan, int64_t usec)
 static json_t *describe(const PlanOutput *plan, const GArray *weighted)
 {
     json_t *options = json_array(), *include = json_array();
-    for (size_t i = 0; i < plan->forecasts->len; i++) {
-        const Forecast *forecast = &g_array_index(plan->forecasts, Forecast, i);
+    for (EACH_AT(const Forecast, forecast, plan->forecasts))
         json_array_append_new(
             options,
             json_pack("{s:i, s:o, s:o, s:o, s:I}", "shards", forecast->shards, "wall_seconds",
@@ -37,7 +37,6 @@ static json_t *describe(const PlanOutput *plan, const GArray *weighted)
                       seconds_if_known(plan, forecast->machine_usec / 60), "slowest_shard_seconds",
                       seconds_if_known(plan, forecast->slowest_usec), "most_tests",
                       (json_int_t)forecast->most_tests));
-    }
     for (int index = 1; index <= plan->best->shards; index++)
         json_array_append_new(include, json_pack("{s:o, s:i}", "shard",
                                                  json_sprintf("%d/%d", index, plan->best->shards),
@@ -81,18 +80,17 @@ static void tell(ConsoleText *out, const PlanOutput *plan, const GArray *weighte
                          ", of unknown length. For times, give --durations or run them once.");
     g_string_append_printf(out->text, "\n\nShards  Most tests%s\n",
                            plan->has_times ? "  Wall time  Machine minutes" : "");
-    for (size_t i = 0; i < plan->forecasts->len; i++)
-        add_forecast(out, plan, &g_array_index(plan->forecasts, Forecast, i));
+    for (EACH_AT(const Forecast, forecast, plan->forecasts))
+        add_forecast(out, plan, forecast);
     console_text_end_line(out);
     if (plan->has_times)
-        console_text_add(out, STYLE_PLAIN,
-                         "%s takes %s, and no number of jobs is quicker than that unit.",
-                         plan->longest->name, longest);
+        console_text_add_line(out, STYLE_PLAIN,
+                              "%s takes %s, and no number of jobs is quicker than that unit.",
+                              plan->longest->name, longest);
     else
-        console_text_add(out, STYLE_PLAIN, "%s is the largest unit, with %" PRId64 " test%s.",
-                         plan->longest->name, plan->longest->tests,
-                         text_plural(plan->longest->tests));
-    console_text_end_line(out);
+        console_text_add_line(out, STYLE_PLAIN, "%s is the largest unit, with %" PRId64 " test%s.",
+                              plan->longest->name, plan->longest->tests,
+                              text_plural(plan->longest->tests));
 }
 
 static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, GError **error)
@@ -104,8 +102,7 @@ static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, 
                        forecasts,
                        .longest = &g_array_index(weighted, WeightedUnit, 0),
                        .has_times = has_times};
-    for (size_t i = 0; i < weighted->len; i++) {
-        const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(const WeightedUnit, weighted_unit, weighted)) {
         plan.tests += weighted_unit->tests;
         plan.usec += weighted_unit->usec;
         plan.longest = weighted_unit->usec > plan.longest->usec ? weighted_unit : plan.longest;
@@ -120,7 +117,7 @@ static bool print_plan(GArray *weighted, bool has_times, int lanes, void *data, 
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = describe(&plan, weighted);
     tell(&(ConsoleText){text}, &plan, weighted);
-    return options->json ? print_json(document, error) : print_data(text, error);
+    return print_answer(options->json, document, text, error) == EXIT_PASSED;
 }
 
 /* Reports say what the classes are too, so no build and no discovery is needed. */
@@ -133,8 +130,7 @@ static bool plan_reports(Options *options, GError **error)
                                       error))
         return false;
     g_autoptr(GArray) weighted = g_array_new(false, false, sizeof(WeightedUnit));
-    for (size_t i = 0; i < measured.durations->classes->len; i++) {
-        const ClassDuration *class = measured.durations->classes->pdata[i];
+    for (EACH(const ClassDuration, class, measured.durations->classes)) {
         WeightedUnit weighted_unit = {class->suite, class->name, class->tests, MAX(class->usec, 1),
                                       class->usec};
         g_array_append_val(weighted, weighted_unit);
@@ -153,7 +149,7 @@ int command_plan(char **arguments, GError **error)
         return EXIT_USAGE;
     options.shard = (Shard){0};
     const char *first = options.targets[0] != NULL ? options.targets[0] : "";
-    if (g_regex_match_simple("\\.(trx|xml|jsonl?)$", first, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+    if (text_matches("\\.(trx|xml|jsonl?)$", first))
         return plan_reports(&options, error) ? EXIT_PASSED : EXIT_USAGE;
     RunRequest request = options_request(&options);
     return run_plan(&request, print_plan, &options, error) ? EXIT_PASSED : EXIT_SETUP;

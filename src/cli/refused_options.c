@@ -1,7 +1,7 @@
 #include "cli/refused_options.h"
 
+#include "base/collections.h"
 #include "cli/config_file.h"
-#include "cli/dotnet_flags.h"
 
 #include <unistd.h>
 
@@ -25,8 +25,7 @@ static GArray *readable_flags(char **arguments)
 static void read_results_key(const GArray *flags, Settings *settings)
 {
     g_autofree char *path = config_find_nearest();
-    for (size_t i = 0; i < flags->len; i++) {
-        const Flag *flag = &g_array_index(flags, Flag, i);
+    for (EACH_AT(const Flag, flag, flags)) {
         if (g_str_equal(flag->setting->name, "config")) {
             g_free(path);
             path = g_canonicalize_filename(flag->value, NULL);
@@ -52,14 +51,8 @@ bool refused_options_read(Options *options, char **arguments)
     read_results_key(flags, settings);
     for (char **variable = environ; *variable != NULL; variable++)
         settings_apply_variables(settings, (char *[]){*variable, NULL}, here, NULL);
-    for (size_t i = 0; i < flags->len; i++) {
-        const Flag *flag = &g_array_index(flags, Flag, i);
-        if (setting_named(flag->setting->name) != NULL)
-            setting_apply(flag->setting, settings, flag->value, here, NULL);
-        else
-            dotnet_flag_apply(flag->setting, flag->value, &options->config->settings,
-                              &options->outputs, options->coverage_arguments, here, NULL);
-    }
+    for (EACH_AT(const Flag, flag, flags))
+        options_apply_flag(flag, options, here, NULL);
     char **overrides = arguments;
     while (*overrides != NULL && !g_str_equal(*overrides++, "--"))
         continue;

@@ -1,4 +1,5 @@
 /* lanes replay */
+#include "base/collections.h"
 #include "cli/commands.h"
 #include "cli/distribution.h"
 #include "cli/earlier_run.h"
@@ -22,27 +23,24 @@ static char *find_run(const char *word, PastRun **out, GError **error)
     g_autoptr(GPtrArray) files = earlier_run_files(is_results(word) ? word : NULL, error);
     if (files == NULL)
         return NULL;
-    if (is_results(word) && files->len > 1) {
-        fail(error, EXIT_USAGE, "%s holds %u runs; name the log of one, such as %s", word,
-             files->len, (char *)files->pdata[0]);
-        return NULL;
-    }
-    for (size_t i = 0; i < files->len; i++) {
+    if (is_results(word) && files->len > 1)
+        return fail_null(error, EXIT_USAGE, "%s holds %u runs; name the log of one, such as %s",
+                         word, files->len, (char *)files->pdata[0]);
+    for (EACH(const char, file, files)) {
         g_autoptr(PastRun) past_run = past_run_new();
-        if (is_run_id(word) && strstr(files->pdata[i], word) == NULL)
+        if (is_run_id(word) && strstr(file, word) == NULL)
             continue;
-        if (!earlier_run_read(files->pdata[i], past_run_on_event, past_run, error))
+        if (!earlier_run_read(file, past_run_on_event, past_run, error))
             return NULL;
         if (past_run->results->len > 0 &&
             (!past_run->is_replay || is_run_id(word) || is_results(word))) {
             *out = g_steal_pointer(&past_run);
-            return g_strdup(files->pdata[i]);
+            return g_strdup(file);
         }
     }
-    fail(error, EXIT_USAGE,
-         "no run%s%s that ran tests is on record here; `lanes history` shows the ids",
-         is_run_id(word) ? " " : "", is_run_id(word) ? word : "");
-    return NULL;
+    return fail_null(error, EXIT_USAGE,
+                     "no run%s%s that ran tests is on record here; `lanes history` shows the ids",
+                     is_run_id(word) ? " " : "", is_run_id(word) ? word : "");
 }
 
 static bool refuse_lane(const Replay *replay, const PastRun *past_run, GError **error)

@@ -1,4 +1,5 @@
 /* lanes status */
+#include "base/collections.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/known_runs.h"
@@ -18,10 +19,10 @@ typedef struct {
 
 static void add_entry(Status *status, const char *scope, const LockEntry *entry)
 {
-    console_text_add(&status->out, STYLE_PLAIN, "  %s  %-9s  pid %-7d  %s%s",
-                     entry->holds ? "holds" : "waits", entry->exclusive ? "exclusive" : "shared",
-                     entry->pid, entry->command, entry->nested ? "  (under a holder)" : "");
-    console_text_end_line(&status->out);
+    console_text_add_line(&status->out, STYLE_PLAIN, "  %s  %-9s  pid %-7d  %s%s",
+                          entry->holds ? "holds" : "waits",
+                          entry->exclusive ? "exclusive" : "shared", entry->pid, entry->command,
+                          entry->nested ? "  (under a holder)" : "");
     json_array_append_new(json_object_get(status->document, entry->holds ? "holders" : "waiters"),
                           json_pack("{s:i, s:o, s:b, s:b, s:s}", "pid", entry->pid, "command",
                                     json_text(entry->command), "exclusive", entry->exclusive,
@@ -78,9 +79,9 @@ static bool add_live_run(Status *status, const KnownRun *run, pid_t pid, GError 
     Progress progress = {totals, console_progress_new(totals)};
     bool is_read = event_log_read(run->log, follow, &progress, error);
     int64_t usec = MAX(g_get_real_time() - totals->started_at, totals->usec);
-    console_text_add(&status->out, STYLE_PLAIN, "Run %s (pid %d) %s", run->id, pid,
-                     totals->has_selection ? "is testing" : "is waiting, building or discovering");
-    console_text_end_line(&status->out);
+    console_text_add_line(&status->out, STYLE_PLAIN, "Run %s (pid %d) %s", run->id, pid,
+                          totals->has_selection ? "is testing"
+                                                : "is waiting, building or discovering");
     if (totals->has_selection)
         console_progress_print_block(progress.progress, &status->out, usec, MAX_LINES);
     console_progress_free(progress.progress);
@@ -110,11 +111,11 @@ static bool add_runs(Status *status, const char *root, GError **error)
 {
     g_autoptr(GPtrArray) runs = known_runs(root);
     const KnownRun *last = NULL;
-    for (size_t i = 0; i < runs->len; i++) {
+    for (EACH(const KnownRun, run, runs)) {
         pid_t pid;
-        if (!known_run_is_live(runs->pdata[i], &pid))
-            last = runs->pdata[i];
-        else if (!add_live_run(status, runs->pdata[i], pid, error))
+        if (!known_run_is_live(run, &pid))
+            last = run;
+        else if (!add_live_run(status, run, pid, error))
             return false;
     }
     if (json_array_size(json_object_get(status->document, "runs")) == 0)
@@ -136,6 +137,5 @@ int command_status(char **arguments, GError **error)
     Status status = {{text}, document};
     if (!add_locks(&status, root, error) || !add_runs(&status, root, error))
         return EXIT_SETUP;
-    return (options.json ? print_json(document, error) : print_data(text, error)) ? EXIT_PASSED
-                                                                                  : EXIT_SETUP;
+    return print_answer(options.json, document, text, error);
 }

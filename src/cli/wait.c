@@ -35,10 +35,9 @@ static GPtrArray *find_awaited(const char *root, char **words, int64_t deadline,
             return g_steal_pointer(&picked);
         if (is_busy || now < until)
             continue;
-        if ((*runs)->len == 0) {
-            fail(error, EXIT_USAGE, "no run is going or on record here; start one: lanes run &");
-            return NULL;
-        }
+        if ((*runs)->len == 0)
+            return fail_null(error, EXIT_USAGE,
+                             "no run is going or on record here; start one: lanes run &");
         g_ptr_array_add(picked, (*runs)->pdata[(*runs)->len - 1]);
         return g_steal_pointer(&picked);
     }

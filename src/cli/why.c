@@ -66,16 +66,13 @@ int command_why(char **arguments, GError **error)
     if (recorded != NULL)
         request.targets = (const char *const *)recorded->pdata;
     g_autoptr(GString) text = g_string_new(NULL);
-    Why why = {options.targets[0],
-               past_run,
-               options.own.budget_usec,
-               options.own.allow_outside,
-               options.own.trial,
-               (const char *const *)options.others,
-               text};
+    const OwnSettings *own = &options.own;
+    Why why = {options.targets[0], past_run,   own->budget_usec,
+               own->allow_outside, own->trial, .others = (const char *const *)options.others,
+               .text = text};
     bool is_answered = why_run(&why, request, error);
     g_autoptr(json_t) document = why.document;
-    return is_answered && (options.json ? print_json(document, error) : print_data(text, error))
-               ? why.code
-               : EXIT_SETUP;
+    bool is_printed =
+        is_answered && print_answer(options.json, document, text, error) == EXIT_PASSED;
+    return is_printed ? why.code : EXIT_SETUP;
 }
