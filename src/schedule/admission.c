@@ -1,5 +1,7 @@
 #include "schedule/admission.h"
 
+#include "base/collections.h"
+
 #define MIB (INT64_C(1) << 20)
 /* A lane, until one of its suite has finished a batch. */
 #define GUESSED_BYTES (512 * MIB)
@@ -45,10 +47,8 @@ struct Admission {
 
 Admission *admission_new(Budget budget)
 {
-    Admission *admission = g_new(Admission, 1);
-    *admission = (Admission){budget, g_new0(LaneState, budget.lanes),
-                             g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    return admission;
+    return NEW(Admission, budget, g_new0(LaneState, budget.lanes),
+               g_hash_table_new_full(NULL, NULL, NULL, g_free));
 }
 
 void admission_free(Admission *admission)
@@ -62,9 +62,8 @@ static SuiteLoad *suite_load_of(const Admission *admission, const Suite *suite)
 {
     SuiteLoad *suite_load = g_hash_table_lookup(admission->suite_loads, suite);
     if (suite_load == NULL)
-        g_hash_table_insert(
-            admission->suite_loads, (Suite *)suite,
-            suite_load = g_memdup2(&(SuiteLoad){1, .cpu_percent = CORE}, sizeof *suite_load));
+        g_hash_table_insert(admission->suite_loads, (Suite *)suite,
+                            suite_load = NEW(SuiteLoad, 1, .cpu_percent = CORE));
     return suite_load;
 }
 

@@ -1,5 +1,6 @@
 #include "schedule/backlog.h"
 
+#include "base/collections.h"
 #include "schedule/admission.h"
 
 #include <stdlib.h>
@@ -11,17 +12,10 @@ enum {
 
 Backlog *backlog_new(const Unit *unit, SuiteCosts costs)
 {
-    Backlog *backlog = g_new(Backlog, 1);
-    *backlog = (Backlog){.suite = unit->suite,
-                         .needs = unit->needs,
-                         .computes = demand_computes(unit->demand),
-                         .costs = costs,
-                         .alone = g_ptr_array_new(),
-                         .keyed = g_ptr_array_new(),
-                         .known = g_ptr_array_new(),
-                         .guessed = g_ptr_array_new(),
-                         .ordered = g_ptr_array_new()};
-    return backlog;
+    return NEW(Backlog, .suite = unit->suite, .needs = unit->needs,
+               .computes = demand_computes(unit->demand), .costs = costs,
+               .alone = g_ptr_array_new(), .keyed = g_ptr_array_new(), .known = g_ptr_array_new(),
+               .guessed = g_ptr_array_new(), .ordered = g_ptr_array_new());
 }
 
 void backlog_free(void *data)

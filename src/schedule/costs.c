@@ -1,5 +1,7 @@
 #include "schedule/costs.h"
 
+#include "base/collections.h"
+
 /* Running and reporting a test costs about this, however quick its body is. */
 #define LEAST_TEST_USEC 100
 #define GUESSED_TEST_USEC 100000
@@ -18,10 +20,8 @@ Costs *costs_new(const Durations *durations)
         usec += class->usec;
         tests += class->tests;
     }
-    Costs *costs = g_new(Costs, 1);
-    *costs = (Costs){durations, tests > 0 ? MAX(usec / tests, LEAST_TEST_USEC) : GUESSED_TEST_USEC,
-                     g_hash_table_new(NULL, NULL)};
-    return costs;
+    return NEW(Costs, durations, tests > 0 ? MAX(usec / tests, LEAST_TEST_USEC) : GUESSED_TEST_USEC,
+               g_hash_table_new(NULL, NULL));
 }
 
 void costs_free(Costs *costs)
@@ -47,15 +47,13 @@ void costs_add_class(Costs *costs, const GPtrArray *members)
         return;
 
     int64_t listed_usec = 0, listed_tests = 0, unlisted = 0;
-    GHashTableIter methods;
-    g_hash_table_iter_init(&methods, class->methods);
-    for (const MethodDuration *method; g_hash_table_iter_next(&methods, NULL, (void **)&method);) {
+    TABLE_FOREACH_VALUE(class->methods, value) {
+        const MethodDuration *method = value;
         listed_usec += method->usec;
         listed_tests += method->tests;
     }
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < members->len; i++) {
-        Test *test = members->pdata[i];
+    for (EACH(Test, test, members)) {
         g_hash_table_insert(rows, test->method, GSIZE_TO_POINTER(rows_of(rows, test) + 1));
         unlisted += !g_hash_table_contains(class->methods, test->method);
     }
@@ -64,8 +62,7 @@ void costs_add_class(Costs *costs, const GPtrArray *members)
     double scale = MIN((double)class->usec / (double)MAX(listed_usec, 1), 1);
     int64_t rest = MAX(class->usec - listed_usec, 0);
     bool are_new = listed_tests >= class->tests && unlisted < members->len;
-    for (size_t i = 0; i < members->len; i++) {
-        Test *test = members->pdata[i];
+    for (EACH(Test, test, members)) {
         const MethodDuration *method = g_hash_table_lookup(class->methods, test->method);
         int64_t usec =
             method != NULL ? (int64_t)((double)method->usec * scale) / (int64_t)rows_of(rows, test)
@@ -79,9 +76,8 @@ void costs_add_class(Costs *costs, const GPtrArray *members)
 int64_t costs_of_unit(const Costs *costs, const Unit *unit, int64_t *known)
 {
     int64_t total = 0;
-    for (size_t i = 0; i < unit->tests->len; i++) {
-        int64_t usec =
-            (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(costs->tests, unit->tests->pdata[i]));
+    for (EACH(const Test, test, unit->tests)) {
+        int64_t usec = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(costs->tests, test));
         total += usec > 0 ? usec : costs->mean_usec;
         if (known != NULL)
             *known += usec > 0;

@@ -90,7 +90,7 @@ GArray *ranking_make(const Durations *durations, Ranking ranking)
 int64_t ranking_total_usec(const Durations *durations)
 {
     int64_t usec = 0;
-    for (size_t i = 0; i < durations->classes->len; i++)
-        usec += ((ClassDuration *)durations->classes->pdata[i])->usec;
+    for (EACH(ClassDuration, class, durations->classes))
+        usec += class->usec;
     return usec;
 }

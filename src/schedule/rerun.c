@@ -31,9 +31,7 @@ static void past_suite_free(void *data)
 
 Rerun *rerun_new(void)
 {
-    Rerun *rerun = g_new0(Rerun, 1);
-    rerun->suites = table_by_text(past_suite_free);
-    return rerun;
+    return NEW(Rerun, table_by_text(past_suite_free));
 }
 
 void rerun_free(Rerun *rerun)
@@ -49,9 +47,10 @@ static char *lane_key(int64_t lane, const char *class_name)
 
 static void add_suite(Rerun *rerun, const SuiteFound *found)
 {
-    PastSuite suite = {g_strdup(found->history_key), table_by_text(g_free), table_by_text(NULL),
-                       table_by_text(NULL), g_array_new(false, false, sizeof(int64_t))};
-    g_hash_table_insert(rerun->suites, g_strdup(found->label), g_memdup2(&suite, sizeof suite));
+    PastSuite *suite =
+        NEW(PastSuite, g_strdup(found->history_key), table_by_text(g_free), table_by_text(NULL),
+            table_by_text(NULL), g_array_new(false, false, sizeof(int64_t)));
+    g_hash_table_insert(rerun->suites, g_strdup(found->label), suite);
 }
 
 static void add_result(Rerun *rerun, int64_t lane, const TestFinished *result)
@@ -100,9 +99,8 @@ bool rerun_is_empty(const Rerun *rerun)
 
 static bool is_in_doubt(const Rerun *rerun, const PastSuite *suite, const Test *test)
 {
-    for (size_t i = 0; i < suite->troubled->len; i++) {
-        g_autofree char *key =
-            lane_key(g_array_index(suite->troubled, int64_t, i), test->class_name);
+    for (EACH_AT(const int64_t, lane, suite->troubled)) {
+        g_autofree char *key = lane_key(*lane, test->class_name);
         if (g_hash_table_contains(suite->ran, key))
             return true;
     }
@@ -115,9 +113,9 @@ static void select_from(const Rerun *rerun, const PastSuite *suite, const GPtrAr
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) methods = table_by_text(NULL);
-    for (size_t i = 0; i < tests->len; i++) {
-        g_hash_table_add(names, ((Test *)tests->pdata[i])->name);
-        g_hash_table_add(methods, test_method_key(tests->pdata[i]));
+    for (EACH(Test, test, tests)) {
+        g_hash_table_add(names, test->name);
+        g_hash_table_add(methods, test_method_key(test));
     }
     /* A row that is named only as it runs, or whose arguments differ now, takes its method. */
     g_autoptr(GHashTable) whole_methods = g_hash_table_new(g_str_hash, g_str_equal);
@@ -127,8 +125,7 @@ static void select_from(const Rerun *rerun, const PastSuite *suite, const GPtrAr
         g_hash_table_add(whole_methods, method);
         *gone += !g_hash_table_contains(methods, method);
     }
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         g_autofree char *method = test_method_key(test);
         if (g_hash_table_contains(suite->red, test->name) ||
             g_hash_table_contains(whole_methods, method) ||
@@ -141,10 +138,8 @@ GHashTable *rerun_select(const Rerun *rerun, const char *history_key, const GPtr
                          size_t *gone)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
-    GHashTableIter suites;
-    g_hash_table_iter_init(&suites, rerun->suites);
-    for (const PastSuite *suite; g_hash_table_iter_next(&suites, NULL, (void **)&suite);)
-        if (g_str_equal(suite->history_key, history_key))
+    TABLE_FOREACH_VALUE(rerun->suites, suite)
+        if (g_str_equal(((PastSuite *)suite)->history_key, history_key))
             select_from(rerun, suite, tests, chosen, gone);
     return chosen;
 }

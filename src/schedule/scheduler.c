@@ -1,13 +1,12 @@
 #include "schedule/scheduler.h"
 
+#include "base/collections.h"
 #include "schedule/scheduler_state.h"
 
 Scheduler *scheduler_new(int lanes, bool avoids_hosts)
 {
-    Scheduler *scheduler = g_new(Scheduler, 1);
-    *scheduler = (Scheduler){g_ptr_array_new_with_free_func(backlog_free), g_new0(Lease, lanes),
-                             lanes, avoids_hosts, .last = g_new0(LastBatch, lanes)};
-    return scheduler;
+    return NEW(Scheduler, g_ptr_array_new_with_free_func(backlog_free), g_new0(Lease, lanes), lanes,
+               avoids_hosts, .last = g_new0(LastBatch, lanes));
 }
 
 void scheduler_free(Scheduler *scheduler)
@@ -24,9 +23,9 @@ void scheduler_free(Scheduler *scheduler)
 
 static void sort_backlogs(Scheduler *scheduler, const Suite *only)
 {
-    for (size_t i = 0; i < scheduler->backlogs->len; i++)
-        if (only == NULL || ((Backlog *)scheduler->backlogs->pdata[i])->suite == only)
-            backlog_sort(scheduler->backlogs->pdata[i]);
+    for (EACH(Backlog, backlog, scheduler->backlogs))
+        if (only == NULL || backlog->suite == only)
+            backlog_sort(backlog);
 }
 
 static Backlog *backlog_for(Scheduler *scheduler, const Unit *unit, SuiteCosts costs)
@@ -59,8 +58,7 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
 
 void scheduler_reconsider(Scheduler *scheduler)
 {
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(Backlog, backlog, scheduler->backlogs)) {
         g_autoptr(GPtrArray) unmarked = g_ptr_array_new();
         GPtrArray *parts[] = {backlog->known, backlog->guessed, backlog->ordered};
         for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
@@ -91,8 +89,7 @@ int scheduler_width(const Scheduler *scheduler)
     if (scheduler->admission == NULL)
         return scheduler->lanes;
     double usec = 0, cpu_usec = 0;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        const Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(const Backlog, backlog, scheduler->backlogs)) {
         int64_t unsampled = backlog_usec(backlog) - backlog->sampled_usec;
         usec += (double)backlog_usec(backlog);
         cpu_usec += (double)backlog->cpu_usec +
@@ -101,10 +98,9 @@ int scheduler_width(const Scheduler *scheduler)
                         100;
     }
     int width = 1;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        int own =
-            admission_width(scheduler->admission, ((Backlog *)scheduler->backlogs->pdata[i])->suite,
-                            usec > 0 ? (int)(100 * cpu_usec / usec) : 100);
+    int cpu_percent = usec > 0 ? (int)(100 * cpu_usec / usec) : 100;
+    for (EACH(const Backlog, backlog, scheduler->backlogs)) {
+        int own = admission_width(scheduler->admission, backlog->suite, cpu_percent);
         width = MAX(width, own);
     }
     return width;
@@ -161,28 +157,24 @@ bool scheduler_can_continue(const Scheduler *scheduler, int lane)
 size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite)
 {
     size_t count = 0;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        const Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(const Backlog, backlog, scheduler->backlogs))
         if (suite == NULL || backlog->suite == suite)
             count += backlog_units(backlog);
-    }
     return count;
 }
 
 GPtrArray *scheduler_drain(Scheduler *scheduler)
 {
     GPtrArray *units = g_ptr_array_new();
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(Backlog, backlog, scheduler->backlogs)) {
         GPtrArray *parts[] = {backlog->alone, backlog->keyed, backlog->known, backlog->guessed};
         for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
             while (parts[part]->len > 0)
                 g_ptr_array_add(units, g_ptr_array_steal_index(parts[part], parts[part]->len - 1));
         g_ptr_array_extend(units, backlog->ordered, NULL, NULL);
         g_ptr_array_set_size(backlog->ordered, 0);
-        backlog->known_usec = backlog->guessed_tests = backlog->cpu_usec = backlog->sampled_usec =
-            0;
-        backlog->failed_last = 0;
+        backlog->known_usec = backlog->cpu_usec = backlog->sampled_usec = 0;
+        backlog->guessed_tests = backlog->failed_last = 0;
     }
     return units;
 }
@@ -194,15 +186,12 @@ int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
         busy += scheduler->leases[lane].backlog != NULL;
     int width = scheduler_width(scheduler);
     int64_t alone = 0;
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        const Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(const Backlog, backlog, scheduler->backlogs))
         for (size_t u = 0; u < backlog->alone->len; u++)
             alone += backlog_unit_usec(backlog, backlog->alone->pdata[u]);
-    }
     int64_t left =
         alone + (scheduler_total_left(scheduler, now) - alone) / MAX(MAX(width, busy), 1);
-    for (size_t i = 0; i < scheduler->backlogs->len; i++) {
-        const Backlog *backlog = scheduler->backlogs->pdata[i];
+    for (EACH(const Backlog, backlog, scheduler->backlogs)) {
         if (backlog_is_blind(backlog))
             return UNKNOWN_USEC;
         left = MAX(left, backlog_longest_usec(backlog));

@@ -1,5 +1,6 @@
 #include "schedule/selection.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "formats/filter/filter.h"
 #include "formats/filter/nunit_where.h"
@@ -87,8 +88,8 @@ static QueryFacts *facts_for(const Selector *selector, Source source, const Test
 
 static bool has_explicit(const GPtrArray *tests)
 {
-    for (size_t i = 0; i < tests->len; i++)
-        if (((const Test *)tests->pdata[i])->is_explicit)
+    for (EACH(const Test, test, tests))
+        if (test->is_explicit)
             return true;
     return false;
 }
@@ -97,8 +98,7 @@ void selector_survey(Selector *selector, const GPtrArray *all_tests)
 {
     if (!has_explicit(all_tests))
         return;
-    for (size_t i = 0; i < all_tests->len; i++) {
-        const Test *test = all_tests->pdata[i];
+    for (EACH(const Test, test, all_tests)) {
         for (Source source = 0; source < SOURCE_COUNT && !test->is_explicit; source++) {
             if (selector->selects_ordinary[source])
                 continue;

@@ -1,5 +1,6 @@
 #include "schedule/selection_hints.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "formats/filter/filter.h"
 #include "formats/filter/tree_filter.h"
@@ -80,14 +81,10 @@ static GPtrArray *known_properties(const GPtrArray *tests)
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         g_ptr_array_add(names, (char *)own[i]);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < tests->len; i++) {
-        const GArray *traits = ((const Test *)tests->pdata[i])->traits;
-        for (size_t j = 0; j < traits->len; j++) {
-            char *name = g_array_index(traits, Trait, j).name;
-            if (g_hash_table_add(seen, name))
-                g_ptr_array_add(names, name);
-        }
-    }
+    for (EACH(const Test, test, tests))
+        for (EACH_AT(const Trait, trait, test->traits))
+            if (g_hash_table_add(seen, trait->name))
+                g_ptr_array_add(names, trait->name);
     if (g_hash_table_contains(seen, "Category"))
         g_ptr_array_add(names, "TestCategory");
     g_ptr_array_add(names, NULL);

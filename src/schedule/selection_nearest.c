@@ -1,5 +1,6 @@
 #include "schedule/selection_nearest.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -81,10 +82,9 @@ static void consider_facts(Shortlist *list, const QueryNode *term, const GPtrArr
     for (const char *at = term->wanted.value; *at != '\0'; at++)
         dots += *at == '.';
     const char *stops = strchr(term->wanted.value, '(') == NULL ? "(" : "";
-    for (size_t i = 0; i < all_facts->len; i++) {
-        const GArray *facts = ((const QueryFacts *)all_facts->pdata[i])->list;
-        for (size_t j = 0; j < facts->len; j++) {
-            const QueryFact *fact = &g_array_index(facts, QueryFact, j);
+    for (EACH(const QueryFacts, own, all_facts)) {
+        const GArray *facts = own->list;
+        for (EACH_AT(const QueryFact, fact, facts)) {
             if (fact->property != term->wanted.property || fact->kind == QUERY_FACT_ABSENT)
                 continue;
             if (term->kind == QUERY_CONTAINS)

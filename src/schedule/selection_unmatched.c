@@ -1,5 +1,6 @@
 #include "schedule/selection_unmatched.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 enum {
@@ -64,11 +65,9 @@ static void report(Search *search, const QueryNode *alternative, const char *ver
 
 static const QueryNode *find_culprit(const Search *search, const QueryNode *all)
 {
-    for (size_t i = 0; i < all->operands->len; i++) {
-        const QueryNode *operand = all->operands->pdata[i];
+    for (EACH(const QueryNode, operand, all->operands))
         if (operand->operands == NULL && !matches_alone(search, operand))
             return operand;
-    }
     return NULL;
 }
 
@@ -77,8 +76,7 @@ static void check(Search *search, const QueryNode *node);
 /* Checks the choices in an ALL. Where the ALL is at fault itself, they are judged without it. */
 static void check_choices(Search *search, const QueryNode *all, bool by_themselves)
 {
-    for (size_t i = 0; i < all->operands->len; i++) {
-        const QueryNode *choice = all->operands->pdata[i];
+    for (EACH(const QueryNode, choice, all->operands)) {
         if (choice->kind != QUERY_ANY)
             continue;
         for (size_t j = 0; by_themselves && j < search->sources.facts->len; j++)

@@ -1,5 +1,7 @@
 #include "schedule/shards.h"
 
+#include "base/collections.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -92,19 +94,16 @@ void weighted_units_divide(GArray *weighted, int shards)
     g_autofree int64_t *loads = g_new0(int64_t, shards);
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
     int64_t total = 0;
-    for (size_t i = 0; i < weighted->len; i++) {
-        WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(WeightedUnit, weighted_unit, weighted)) {
         total += weighted_unit->weight;
         if (weighted_unit->position > 0)
             g_ptr_array_add(ordered, weighted_unit);
     }
     g_ptr_array_sort(ordered, in_order);
     cut_ordered(ordered, shards, total, loads);
-    for (size_t i = 0; i < weighted->len; i++) {
-        WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(WeightedUnit, weighted_unit, weighted))
         if (weighted_unit->position == 0)
             weighted_unit->shard = add_to_least(loads, shards, weighted_unit->weight);
-    }
 }
 
 Forecast forecast_for(GArray *weighted, int shards, const JobModel *model)
@@ -112,8 +111,7 @@ Forecast forecast_for(GArray *weighted, int shards, const JobModel *model)
     weighted_units_divide(weighted, shards);
     g_autofree int64_t *lanes = g_new0(int64_t, (size_t)shards * model->lanes);
     g_autofree int64_t *tests = g_new0(int64_t, shards);
-    for (size_t i = 0; i < weighted->len; i++) {
-        const WeightedUnit *weighted_unit = &g_array_index(weighted, WeightedUnit, i);
+    for (EACH_AT(const WeightedUnit, weighted_unit, weighted)) {
         add_to_least(lanes + weighted_unit->shard * model->lanes, model->lanes,
                      weighted_unit->usec);
         tests[weighted_unit->shard] += weighted_unit->tests;

@@ -31,20 +31,18 @@ static void deal_clear(void *deal)
 
 static GPtrArray *open_batch(const GPtrArray *batches, const Unit *unit)
 {
-    for (size_t i = 0; i < batches->len; i++)
-        if (may_share_batch(((GPtrArray *)batches->pdata[i])->pdata[0], unit))
-            return batches->pdata[i];
+    for (EACH(GPtrArray, batch, batches))
+        if (may_share_batch(batch->pdata[0], unit))
+            return batch;
     return NULL;
 }
 
 GArray *shuffle_deal(const GPtrArray *units, int lanes, int seed)
 {
     g_autoptr(GArray) draws = g_array_new(false, false, sizeof(Draw));
-    for (size_t i = 0; i < units->len; i++) {
-        Unit *unit = units->pdata[i];
+    for (EACH(Unit, unit, units))
         g_array_append_val(
             draws, ((Draw){hash_text(unit->name, hash_text(unit->suite->label, seed)), unit}));
-    }
     g_array_sort(draws, by_lot);
 
     GArray *deals = array_new(sizeof(Deal), deal_clear);

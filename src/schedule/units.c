@@ -77,10 +77,9 @@ static void add_markers(Unit *unit, const SuiteRules *rules, const char *class_n
 bool units_mark(const GPtrArray *units, const SuiteRules *rules)
 {
     bool has_any = false;
-    for (size_t u = 0; u < units->len; u++) {
-        Unit *unit = units->pdata[u];
-        for (size_t i = 0; i < unit->tests->len; i++)
-            add_markers(unit, rules, ((Test *)unit->tests->pdata[i])->class_name);
+    for (EACH(Unit, unit, units)) {
+        for (EACH(Test, test, unit->tests))
+            add_markers(unit, rules, test->class_name);
         has_any |= unit->alone || unit->keys->len > 0;
     }
     return has_any;
@@ -96,8 +95,7 @@ GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split sp
 
     GPtrArray *units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         g_autofree char *name = unit_name(test, split, ties);
         Unit *unit = g_hash_table_lookup(by_name, name);
         if (unit == NULL) {
