@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* A struct on the heap, from an initialiser: NEW(Point, .x = 1). */
 #define NEW(Type, ...) ((Type *)g_memdup2(&(Type){__VA_ARGS__}, sizeof(Type)))
 
@@ -22,7 +24,7 @@ GHashTableIter *table_iterator(GHashTableIter *iterator, GHashTable *table);
 
 /* Heads for a `for` that declare `Type *item`: for (EACH(const Test, test, tests)). EACH gives the
  * pointers of a GPtrArray, and EACH_AT the address of each element of a GArray. The array is
- * evaluated once, and may grow meanwhile. */
+ * evaluated once, may grow meanwhile, and counts as empty when it is NULL. */
 #define EACH(Type, item, array)                                                                    \
     Type *item, *item##_cursor = (void *)&(Cursor){.pointers = (array)};                           \
     cursor_next_pointer((Cursor *)item##_cursor) && (item = ((Cursor *)item##_cursor)->at, 1);
@@ -39,7 +41,7 @@ typedef struct {
 
 static inline gboolean cursor_next_pointer(Cursor *cursor)
 {
-    if (cursor->next >= cursor->pointers->len)
+    if (cursor->pointers == NULL || cursor->next >= cursor->pointers->len)
         return FALSE;
     cursor->at = cursor->pointers->pdata[cursor->next++];
     return TRUE;
@@ -48,7 +50,7 @@ static inline gboolean cursor_next_pointer(Cursor *cursor)
 static inline void *cursor_next_element(Cursor *cursor, size_t size)
 {
     const GArray *array = cursor->elements;
-    return cursor->next < array->len ? array->data + size * cursor->next++ : NULL;
+    return array != NULL && cursor->next < array->len ? array->data + size * cursor->next++ : NULL;
 }
 
 void strv_add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

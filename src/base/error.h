@@ -25,8 +25,12 @@ bool fail(GError **error, ExitCode code, const char *format, ...) G_GNUC_PRINTF(
 /* The same, followed by ": " and the text of errno. Leaves errno as it was. */
 bool fail_errno(GError **error, ExitCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* As fail, for a function that returns a pointer: returns NULL. */
+/* The same two for a function that returns a pointer. They give NULL. */
 #define fail_null(...) (fail(__VA_ARGS__), NULL)
+#define fail_errno_null(...) (fail_errno(__VA_ARGS__), NULL)
+
+/* Puts text before an error that is set, and returns false. */
+#define fail_prefix(...) (g_prefix_error(__VA_ARGS__), false)
 
 /* An error from another domain counts as a failed set-up. */
 ExitCode error_exit_code(const GError *error);

@@ -1,4 +1,5 @@
 #include "base/excerpt.h"
+#include "base/collections.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,9 +17,7 @@ struct Excerpt {
 
 Excerpt *excerpt_new(size_t limit)
 {
-    Excerpt *excerpt = g_new(Excerpt, 1);
-    *excerpt = (Excerpt){limit, limit / 2, 0, g_string_new(NULL), g_string_new(NULL)};
-    return excerpt;
+    return NEW(Excerpt, limit, limit / 2, 0, g_string_new(NULL), g_string_new(NULL));
 }
 
 void excerpt_free(Excerpt *excerpt)

@@ -44,10 +44,8 @@ FILE *file_scratch(GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "lanes-XXXXXX", NULL);
     int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0) {
-        fail_errno(error, EXIT_SETUP, "cannot write in %s", g_get_tmp_dir());
-        return NULL;
-    }
+    if (fd < 0)
+        return fail_errno_null(error, EXIT_SETUP, "cannot write in %s", g_get_tmp_dir());
     unlink(path);
     return fdopen(fd, "w+");
 }
@@ -60,7 +58,7 @@ bool folder_make(const char *path, GError **error)
 
 void tree_remove(const char *path)
 {
-    if (unlink(path) == 0 || errno != EISDIR)
+    if (path == NULL || unlink(path) == 0 || errno != EISDIR)
         return;
     /* Tests, and overlayfs, leave folders that their owner may not enter. */
     chmod(path, 0700);

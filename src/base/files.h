@@ -17,7 +17,7 @@ FILE *file_scratch(GError **error);
 
 bool folder_make(const char *path, GError **error);
 
-/* Removes a file or a whole folder, as far as it can. Follows no link. */
+/* Removes a file or a whole folder, as far as it can. Follows no link. Accepts NULL. */
 void tree_remove(const char *path);
 
 /* The absolute path with links resolved, as far as it exists. */

@@ -68,10 +68,9 @@ json_t *json_parse(const char *bytes, size_t length, GError **error)
         return value;
     /* What jansson quotes from the document may be a secret. */
     const char *quotation = strstr(problem.text, " near ");
-    fail(error, EXIT_SETUP, "invalid JSON at line %d: %.*s", problem.line,
-         quotation != NULL ? (int)(quotation - problem.text) : JSON_ERROR_TEXT_LENGTH,
-         problem.text);
-    return NULL;
+    return fail_null(error, EXIT_SETUP, "invalid JSON at line %d: %.*s", problem.line,
+                     quotation != NULL ? (int)(quotation - problem.text) : JSON_ERROR_TEXT_LENGTH,
+                     problem.text);
 }
 
 json_t *json_parse_file(const char *path, GError **error)
@@ -126,12 +125,9 @@ bool json_get_bool(const json_t *object, const char *key)
 
 const char *json_key_any_case(const json_t *object, const char *key)
 {
-    const char *found = NULL, *name;
-    json_t *value;
-    json_object_foreach((json_t *)object, name, value)
-    {
+    const char *found = NULL;
+    for (EACH_KEY(name, (json_t *)object))
         found = g_ascii_strcasecmp(name, key) == 0 ? name : found;
-    }
     return found;
 }
 

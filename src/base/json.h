@@ -7,6 +7,29 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Heads for a `for`, like EACH: the items of an array, and the keys of an object. Anything else
+ * counts as empty. */
+#define EACH_ITEM(item, array)                                                                     \
+    json_t *item, *item##_cursor = (void *)&(JsonCursor){array};                                   \
+    (item = json_cursor_next((JsonCursor *)item##_cursor)) != NULL;
+#define EACH_KEY(key, object)                                                                      \
+    const char *key = json_object_iter_key(json_object_iter(object));                              \
+    key != NULL;                                                                                   \
+    key = json_object_iter_key(json_object_iter_next(object, json_object_key_to_iter(key)))
+
+/* Only for a key that EACH_KEY gave. */
+#define VALUE_AT(key) json_object_iter_value(json_object_key_to_iter(key))
+
+typedef struct {
+    const json_t *items;
+    size_t next;
+} JsonCursor;
+
+static inline json_t *json_cursor_next(JsonCursor *cursor)
+{
+    return json_array_get(cursor->items, cursor->next++);
+}
+
 /* Parses a document. NUL and lone surrogates become substitutes (base/text.h). */
 json_t *json_parse(const char *bytes, size_t length, GError **error);
 

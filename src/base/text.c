@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <glib/gprintf.h>
+
 int32_t text_substituted_unit(gunichar character)
 {
     if (character == TEXT_SUBSTITUTE_NUL)
@@ -118,6 +120,12 @@ void text_hide_logins(char *word)
     char *scheme = strstr(word, "://"), *at = strrchr(word, '@');
     if (scheme != NULL && at != NULL && at > scheme)
         memset(scheme + 3, '*', at - scheme - 3);
+}
+
+const char *text_decimal(char *buffer, long long number)
+{
+    g_sprintf(buffer, "%lld", number);
+    return buffer;
 }
 
 char *text_size(int64_t bytes)

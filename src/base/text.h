@@ -38,6 +38,10 @@ static inline double usec_to_seconds(int64_t usec)
     return (double)usec / G_USEC_PER_SEC;
 }
 
+/* A number as text, which lasts until the end of the block. */
+#define DECIMAL(number) text_decimal((char[sizeof "-9223372036854775808"]){0}, number)
+const char *text_decimal(char *buffer, long long number);
+
 /* "300 MiB", "1.5 GiB". */
 char *text_size(int64_t bytes);
 
