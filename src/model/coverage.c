@@ -39,18 +39,14 @@ static void part_free(void *data)
 
 static CoveredPart *part_new(const char *name, const char *detail)
 {
-    CoveredPart *part = g_new(CoveredPart, 1);
-    *part = (CoveredPart){g_strdup(name), g_strdup(detail),
-                          .parts = g_ptr_array_new_with_free_func(part_free),
-                          .lines = array_new(sizeof(CoveredLine), line_clear)};
-    return part;
+    return NEW(CoveredPart, g_strdup(name), g_strdup(detail),
+               .parts = g_ptr_array_new_with_free_func(part_free),
+               .lines = array_new(sizeof(CoveredLine), line_clear));
 }
 
 Coverage *coverage_new(void)
 {
-    Coverage *coverage = g_new(Coverage, 1);
-    *coverage = (Coverage){part_new("", "")};
-    return coverage;
+    return NEW(Coverage, part_new("", ""));
 }
 
 void coverage_free(Coverage *coverage)
@@ -148,8 +144,8 @@ static bool merge_lines(CoveredPart *own, CoveredPart *other)
     size_t known = own->lines->len, at = 0;
     g_autofree bool *is_merged = g_new0(bool, known + 1);
     bool is_exact = true;
-    for (size_t i = 0; i < other->lines->len; i++) {
-        CoveredLine *line = &g_array_index(other->lines, CoveredLine, i), *same = NULL;
+    for (EACH_AT(CoveredLine, line, other->lines)) {
+        CoveredLine *same = NULL;
         for (size_t tried = 0; same == NULL && tried < known; tried++, at = (at + 1) % known) {
             CoveredLine *candidate = &g_array_index(own->lines, CoveredLine, at);
             same = !is_merged[at] && candidate->number == line->number ? candidate : NULL;
@@ -165,10 +161,8 @@ bool covered_part_merge(CoveredPart *own, CoveredPart *other)
 {
     own->complexity = MAX(own->complexity, other->complexity);
     bool is_exact = merge_lines(own, other);
-    for (size_t i = 0; i < other->parts->len; i++) {
-        CoveredPart *part = other->parts->pdata[i];
+    for (EACH(CoveredPart, part, other->parts))
         is_exact &= covered_part_merge(covered_part(own, part->name, part->detail), part);
-    }
     return is_exact;
 }
 
@@ -181,8 +175,7 @@ void coverage_merge(Coverage *coverage, Coverage *other)
 
 static void count(const CoveredPart *part, CoverageWritten *sum)
 {
-    for (size_t i = 0; i < part->lines->len; i++) {
-        const CoveredLine *line = &g_array_index(part->lines, CoveredLine, i);
+    for (EACH_AT(const CoveredLine, line, part->lines)) {
         sum->lines++;
         sum->covered_lines += line->hits > 0;
         sum->branches += line->branches;

@@ -7,8 +7,7 @@
 
 void coverage_credit_microsoft(Coverage *coverage)
 {
-    for (size_t i = 0; i < coverage->root->parts->len; i++) {
-        CoveredPart *package = coverage->root->parts->pdata[i];
+    for (EACH(CoveredPart, package, coverage->root->parts)) {
         g_hash_table_remove(coverage->root->index, package);
         text_set(&package->detail, "microsoft");
         g_hash_table_add(coverage->root->index, package);
@@ -24,10 +23,8 @@ static char *place_of(const char *file, const CoveredLine *line)
 static GHashTable *lines_by_place(const CoveredPart *package)
 {
     GHashTable *lines = table_by_text(NULL);
-    for (size_t i = 0; i < package->parts->len; i++) {
-        const CoveredPart *class = package->parts->pdata[i];
-        for (size_t k = 0; k < class->lines->len; k++) {
-            CoveredLine *line = &g_array_index(class->lines, CoveredLine, k);
+    for (EACH(const CoveredPart, class, package->parts)) {
+        for (EACH_AT(CoveredLine, line, class->lines)) {
             g_autofree char *place = place_of(class->detail, line);
             const CoveredLine *known = g_hash_table_lookup(lines, place);
             if (known == NULL || known->hits < line->hits)
@@ -41,8 +38,7 @@ static GHashTable *lines_by_place(const CoveredPart *package)
 static bool add_hits(CoveredPart *part, const char *file, GHashTable *others)
 {
     bool is_exact = true;
-    for (size_t i = 0; i < part->lines->len; i++) {
-        CoveredLine *line = &g_array_index(part->lines, CoveredLine, i);
+    for (EACH_AT(CoveredLine, line, part->lines)) {
         g_autofree char *place = place_of(file, line);
         const CoveredLine *other = g_hash_table_lookup(others, place);
         if (other == NULL || other->hits == 0)
@@ -54,8 +50,8 @@ static bool add_hits(CoveredPart *part, const char *file, GHashTable *others)
         }
         is_exact &= line->covered_branches == line->branches;
     }
-    for (size_t i = 0; i < part->parts->len; i++)
-        is_exact &= add_hits(part->parts->pdata[i], file, others);
+    for (EACH(CoveredPart, child, part->parts))
+        is_exact &= add_hits(child, file, others);
     return is_exact;
 }
 
@@ -64,16 +60,13 @@ static bool fold_package(CoveredPart *own, CoveredPart *other)
     g_autoptr(GHashTable) others = lines_by_place(other);
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     bool is_exact = true;
-    for (size_t i = 0; i < own->parts->len; i++) {
-        CoveredPart *class = own->parts->pdata[i];
+    for (EACH(CoveredPart, class, own->parts)) {
         g_hash_table_add(files, class->detail);
         is_exact &= add_hits(class, class->detail, others);
     }
-    for (size_t i = 0; i < other->parts->len; i++) {
-        CoveredPart *class = other->parts->pdata[i];
+    for (EACH(CoveredPart, class, other->parts))
         if (!g_hash_table_contains(files, class->detail))
             covered_part_merge(covered_part(own, class->name, class->detail), class);
-    }
     return is_exact;
 }
 

@@ -1,10 +1,10 @@
 #include "model/replay.h"
+#include "base/collections.h"
 
 PastTest *past_test_new(const TestFinished *result)
 {
-    PastTest test = {g_strdup(result->suite), g_strdup(result->class_name),
-                     g_strdup(result->method), g_strdup(result->name)};
-    return g_memdup2(&test, sizeof test);
+    return NEW(PastTest, g_strdup(result->suite), g_strdup(result->class_name),
+               g_strdup(result->method), g_strdup(result->name));
 }
 
 void past_test_free(PastTest *test)
@@ -26,10 +26,8 @@ static void request_free(void *data)
 
 Replay *replay_new(int lane)
 {
-    Replay *replay = g_new(Replay, 1);
-    *replay = (Replay){lane, .requests = g_ptr_array_new_with_free_func(request_free),
-                       .lanes = g_ptr_array_new()};
-    return replay;
+    return NEW(Replay, lane, .requests = g_ptr_array_new_with_free_func(request_free),
+               .lanes = g_ptr_array_new());
 }
 
 void replay_free(Replay *replay)

@@ -4,9 +4,7 @@
 
 Request *request_new(HostMode mode, GPtrArray *tests)
 {
-    Request *request = g_new(Request, 1);
-    *request = (Request){mode, g_ptr_array_ref(tests), table_by_text(NULL), table_by_text(NULL)};
-    return request;
+    return NEW(Request, mode, g_ptr_array_ref(tests), table_by_text(NULL), table_by_text(NULL));
 }
 
 Request *request_for_everything(GPtrArray *tests)

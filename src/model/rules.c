@@ -13,10 +13,7 @@ static void class_rules_free(void *data)
 
 SuiteRules *suite_rules_new(void)
 {
-    SuiteRules *rules = g_new0(SuiteRules, 1);
-    rules->classes = table_by_text(class_rules_free);
-    rules->own_threads = 1;
-    return rules;
+    return NEW(SuiteRules, .classes = table_by_text(class_rules_free), .own_threads = 1);
 }
 
 void suite_rules_free(SuiteRules *rules)

@@ -6,11 +6,7 @@
 
 Suite *suite_new(const char *name, Protocol protocol)
 {
-    Suite *suite = g_new0(Suite, 1);
-    suite->name = g_strdup(name);
-    suite->label = g_strdup(name);
-    suite->protocol = protocol;
-    return suite;
+    return NEW(Suite, .name = g_strdup(name), .label = g_strdup(name), .protocol = protocol);
 }
 
 void suite_free(Suite *suite)
@@ -87,10 +83,7 @@ static void trait_clear(void *data)
 
 Test *test_new(const Suite *suite)
 {
-    Test *test = g_new0(Test, 1);
-    test->suite = suite;
-    test->traits = array_new(sizeof(Trait), trait_clear);
-    return test;
+    return NEW(Test, .suite = suite, .traits = array_new(sizeof(Trait), trait_clear));
 }
 
 void test_free(Test *test)
@@ -110,11 +103,9 @@ void test_free(Test *test)
 
 void test_add_trait(Test *test, const char *name, const char *value)
 {
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *known = &g_array_index(test->traits, Trait, i);
+    for (EACH_AT(const Trait, known, test->traits))
         if (strcmp(known->name, name) == 0 && strcmp(known->value, value) == 0)
             return;
-    }
     /* Interned, since a large suite repeats a few traits on every test. */
     Trait trait = {g_ref_string_new_intern(name), g_ref_string_new_intern(value)};
     g_array_append_val(test->traits, trait);
@@ -154,10 +145,8 @@ Test *test_copy_as_row(const Test *test, const char *display_name)
     copy->class_name = g_strdup(test->class_name);
     copy->method = g_strdup(test->method);
     copy->is_explicit = test->is_explicit;
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
+    for (EACH_AT(const Trait, trait, test->traits))
         test_add_trait(copy, trait->name, trait->value);
-    }
     return copy;
 }
 

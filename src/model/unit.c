@@ -1,14 +1,10 @@
 #include "model/unit.h"
+#include "base/collections.h"
 
 Unit *unit_new(const Suite *suite, const char *name)
 {
-    Unit *unit = g_new(Unit, 1);
-    *unit = (Unit){.suite = suite,
-                   .name = g_strdup(name),
-                   .tests = g_ptr_array_new(),
-                   .expected_usec = UNKNOWN_USEC,
-                   .keys = g_ptr_array_new_with_free_func(g_free)};
-    return unit;
+    return NEW(Unit, .suite = suite, .name = g_strdup(name), .tests = g_ptr_array_new(),
+               .expected_usec = UNKNOWN_USEC, .keys = g_ptr_array_new_with_free_func(g_free));
 }
 
 void unit_free(Unit *unit)
