@@ -29,9 +29,8 @@ static bool append_thread(GString *out, const json_t *thread, bool only_own)
     size_t start = out->len, end = start;
     const char *id = json_get_string(thread, "native_thread_id");
     g_string_append_printf(out, "Thread %s\n", id != NULL ? id : "");
-    const json_t *frames = json_object_get(thread, "stack_frames");
-    for (size_t i = 0; i < json_array_size(frames); i++) {
-        const char *method = json_get_string(json_array_get(frames, i), "method_name");
+    for (EACH_ITEM(frame, json_object_get(thread, "stack_frames"))) {
+        const char *method = json_get_string(frame, "method_name");
         if (method == NULL)
             continue;
         g_string_append_printf(out, FRAME "%s\n", method);

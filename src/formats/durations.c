@@ -1,5 +1,6 @@
 #include "formats/durations.h"
 
+#include "base/collections.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -20,12 +21,9 @@ static void class_duration_free(void *data)
 
 Durations *durations_new(void)
 {
-    Durations *durations = g_new(Durations, 1);
-    *durations = (Durations){
-        g_ptr_array_new_with_free_func(class_duration_free),
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free),
-        g_string_chunk_new(16384)};
-    return durations;
+    return NEW(Durations, g_ptr_array_new_with_free_func(class_duration_free),
+               g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free),
+               g_string_chunk_new(16384));
 }
 
 void durations_free(Durations *durations)
@@ -42,11 +40,10 @@ ClassDuration *durations_class(Durations *durations, const char *suite, const ch
     for (const GSList *item = namesakes; item != NULL; item = item->next)
         if (strcmp(((ClassDuration *)item->data)->suite, suite) == 0)
             return item->data;
-    ClassDuration *class = g_new(ClassDuration, 1);
-    *class =
-        (ClassDuration){g_string_chunk_insert_const(durations->texts, suite),
-                        g_string_chunk_insert(durations->texts, name),
-                        .methods = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+    ClassDuration *class =
+        NEW(ClassDuration, g_string_chunk_insert_const(durations->texts, suite),
+            g_string_chunk_insert(durations->texts, name),
+            .methods = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free));
     g_ptr_array_add(durations->classes, class);
     g_hash_table_steal(durations->by_name, name);
     g_hash_table_insert(durations->by_name, (char *)class->name, g_slist_append(namesakes, class));
@@ -220,8 +217,8 @@ static bool read_document(Durations *durations, const json_t *document, GError *
     if (version < 1 || !json_is_array(classes))
         return fail(error, EXIT_USAGE,
                     "it has no \"version\" and \"classes\"; `lanes durations -o FILE` writes them");
-    for (size_t i = 0; i < json_array_size(classes); i++)
-        if (!read_class(durations, json_array_get(classes, i), error))
+    for (EACH_ITEM(class, classes))
+        if (!read_class(durations, class, error))
             return false;
     return true;
 }
@@ -231,11 +228,10 @@ Durations *durations_parse(const char *bytes, size_t length, GError **error)
     size_t mark = text_bom_length(bytes, length);
     g_autoptr(GError) problem = NULL;
     g_autoptr(json_t) document = json_parse(bytes + mark, length - mark, &problem);
-    if (document == NULL) {
-        fail(error, EXIT_USAGE, "%s. Save it as UTF-8, or write it anew with `lanes durations -o`",
-             problem->message);
-        return NULL;
-    }
+    if (document == NULL)
+        return fail_null(error, EXIT_USAGE,
+                         "%s. Save it as UTF-8, or write it anew with `lanes durations -o`",
+                         problem->message);
     g_autoptr(Durations) durations = durations_new();
     return read_document(durations, document, error) ? g_steal_pointer(&durations) : NULL;
 }

@@ -107,10 +107,9 @@ json_t *mtp_options_parse(const char *const *words, GError **error)
                 json_object_set_new(options, name, values = json_array());
             value = value[end] != '\0' ? value + end + 1 : NULL;
         }
-        if (values == NULL) {
-            fail(error, EXIT_USAGE, "the first word is no option; options start with --");
-            return NULL;
-        }
+        if (values == NULL)
+            return fail_null(error, EXIT_USAGE,
+                             "the first word is no option; options start with --");
         if (value != NULL)
             json_array_append_new(values, unquoted(value));
     }

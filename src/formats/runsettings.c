@@ -1,5 +1,6 @@
 #include "formats/runsettings.h"
 
+#include "base/collections.h"
 #include "formats/saved_text.h"
 
 #include <string.h>
@@ -15,11 +16,10 @@ XmlNode *runsettings_parse(const char *bytes, size_t length, GError **error)
 {
     g_autofree char *text = saved_text_decode(bytes, length);
     g_autoptr(XmlNode) settings = xml_parse_text(text, error);
-    if (settings != NULL && strcmp(settings->name, "RunSettings") != 0) {
-        fail(error, EXIT_USAGE, "the root element is <%s>; a settings file needs <RunSettings>",
-             settings->name);
-        return NULL;
-    }
+    if (settings != NULL && strcmp(settings->name, "RunSettings") != 0)
+        return fail_null(error, EXIT_USAGE,
+                         "the root element is <%s>; a settings file needs <RunSettings>",
+                         settings->name);
     return g_steal_pointer(&settings);
 }
 
@@ -43,26 +43,19 @@ static bool is_element_name(const char *name)
     return element != NULL && strcmp(element->name, name) == 0 && strchr(name, ':') == NULL;
 }
 
-static XmlNode *add_child(XmlNode *parent, const char *name)
-{
-    XmlNode *child = xml_new(name);
-    g_ptr_array_add(parent->children, child);
-    return child;
-}
-
 /* Sets every parameter of that name, since adapters differ on which of several they read. */
 static void set_parameter(XmlNode *parameters, const char *name, const char *value)
 {
     bool is_set = false;
-    for (size_t i = 0; i < parameters->children->len; i++) {
-        XmlNode *parameter = parameters->children->pdata[i];
+    for (EACH(XmlNode, parameter, parameters->children)) {
         if (g_strcmp0(xml_attribute(parameter, "name"), name) == 0) {
             xml_set_attribute(parameter, "value", value);
             is_set = true;
         }
     }
     if (!is_set) {
-        XmlNode *parameter = add_child(parameters, "Parameter");
+        XmlNode *parameter = xml_new("Parameter");
+        g_ptr_array_add(parameters->children, parameter);
         xml_set_attribute(parameter, "name", name);
         xml_set_attribute(parameter, "value", value);
     }
@@ -148,10 +141,8 @@ bool runsettings_override(XmlNode *settings, const char *const *words, GError **
         g_autoptr(GString) argument = g_string_new(*word++);
         while (word < next)
             g_string_append_printf(argument, " %s", *word++);
-        if (!override(settings, argument->str, error)) {
-            g_prefix_error(error, "cannot use word %td after `--`: ", position);
-            return false;
-        }
+        if (!override(settings, argument->str, error))
+            return fail_prefix(error, "cannot use word %td after `--`: ", position);
     }
     return true;
 }
@@ -191,11 +182,9 @@ char *runsettings_results_folder(const char *bytes, size_t length, const char *p
 char **runsettings_environment(const XmlNode *settings)
 {
     char **environment = g_new0(char *, 1);
-    const XmlNode *variables = xml_find(settings, "RunConfiguration/EnvironmentVariables");
-    for (size_t i = 0; variables != NULL && i < variables->children->len; i++) {
-        const XmlNode *variable = variables->children->pdata[i];
+    const char *path = "RunConfiguration/EnvironmentVariables";
+    for (EACH(const XmlNode, variable, xml_children(settings, path)))
         environment = g_environ_setenv(environment, variable->name, variable->text->str, false);
-    }
     return environment;
 }
 

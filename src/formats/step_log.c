@@ -26,9 +26,7 @@ static GArray *steps_new(void)
 
 StepLog *step_log_new(void)
 {
-    StepLog *log = g_new(StepLog, 1);
-    *log = (StepLog){steps_new(), g_string_new(NULL)};
-    return log;
+    return NEW(StepLog, steps_new(), g_string_new(NULL));
 }
 
 void step_log_free(StepLog *log)

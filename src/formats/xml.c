@@ -1,4 +1,5 @@
 #include "formats/xml.h"
+#include "base/collections.h"
 
 #include <expat.h>
 #include <string.h>
@@ -9,12 +10,9 @@ enum {
 
 XmlNode *xml_new(const char *name)
 {
-    XmlNode *node = g_new0(XmlNode, 1);
-    node->name = g_strdup(name);
-    node->attributes = g_ptr_array_new_with_free_func(g_free);
-    node->text = g_string_new(NULL);
-    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)xml_free);
-    return node;
+    return NEW(XmlNode, .name = g_strdup(name),
+               .attributes = g_ptr_array_new_with_free_func(g_free), .text = g_string_new(NULL),
+               .children = g_ptr_array_new_with_free_func((GDestroyNotify)xml_free));
 }
 
 void xml_free(XmlNode *node)
@@ -109,11 +107,11 @@ XmlNode *xml_parse_text(const char *text, GError **error)
 XmlNode *xml_copy(const XmlNode *node)
 {
     XmlNode *copy = xml_new(node->name);
-    for (size_t i = 0; i < node->attributes->len; i++)
-        g_ptr_array_add(copy->attributes, g_strdup(node->attributes->pdata[i]));
+    for (EACH(const char, text, node->attributes))
+        g_ptr_array_add(copy->attributes, g_strdup(text));
     g_string_append(copy->text, node->text->str);
-    for (size_t i = 0; i < node->children->len; i++)
-        g_ptr_array_add(copy->children, xml_copy(node->children->pdata[i]));
+    for (EACH(const XmlNode, child, node->children))
+        g_ptr_array_add(copy->children, xml_copy(child));
     return copy;
 }
 
@@ -145,17 +143,10 @@ void xml_set_attribute(XmlNode *node, const char *name, const char *value)
 static XmlNode *child_by(const XmlNode *node, const char *name,
                          int (*compare)(const char *, const char *))
 {
-    for (size_t i = 0; node != NULL && i < node->children->len; i++) {
-        XmlNode *child = node->children->pdata[i];
+    for (EACH(XmlNode, child, node != NULL ? node->children : NULL))
         if (compare(child->name, name) == 0)
             return child;
-    }
     return NULL;
-}
-
-static XmlNode *child_named(const XmlNode *node, const char *name)
-{
-    return child_by(node, name, strcmp);
 }
 
 XmlNode *xml_child_any_case(const XmlNode *node, const char *name)
@@ -167,15 +158,21 @@ XmlNode *xml_find(const XmlNode *node, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name != NULL && node != NULL; name++)
-        node = child_named(node, *name);
+        node = child_by(node, *name, strcmp);
     return (XmlNode *)node;
+}
+
+GPtrArray *xml_children(const XmlNode *node, const char *path)
+{
+    const XmlNode *found = xml_find(node, path);
+    return found != NULL ? found->children : NULL;
 }
 
 XmlNode *xml_ensure(XmlNode *node, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name != NULL; name++) {
-        XmlNode *child = child_named(node, *name);
+        XmlNode *child = child_by(node, *name, strcmp);
         if (child == NULL)
             g_ptr_array_add(node->children, child = xml_new(*name));
         node = child;
@@ -188,7 +185,7 @@ void xml_remove(XmlNode *node, const char *path)
     const char *slash = strrchr(path, '/');
     g_autofree char *parent_path = g_strndup(path, slash == NULL ? 0 : slash - path);
     for (XmlNode *found; (found = xml_find(node, path)) != NULL && found != node;)
-        g_ptr_array_remove(xml_find(node, parent_path)->children, found);
+        g_ptr_array_remove(xml_children(node, parent_path), found);
 }
 
 void xml_set(XmlNode *node, const char *path, const char *text)
@@ -233,8 +230,8 @@ static void append_node(GString *out, const XmlNode *node)
     g_string_append_c(out, '>');
     if (node->children->len == 0)
         append_escaped(out, node->text->str, "&<>\r");
-    for (size_t i = 0; i < node->children->len; i++)
-        append_node(out, node->children->pdata[i]);
+    for (EACH(const XmlNode, child, node->children))
+        append_node(out, child);
     g_string_append_printf(out, "</%s>", node->name);
 }
 

@@ -33,6 +33,7 @@ XmlNode *xml_child_any_case(const XmlNode *node, const char *name);
 
 /* A path is exact element names joined by '/', below `node`. The empty path is `node` itself. */
 XmlNode *xml_find(const XmlNode *node, const char *path);
+GPtrArray *xml_children(const XmlNode *node, const char *path); /* NULL when it is missing */
 XmlNode *xml_ensure(XmlNode *node, const char *path);
 void xml_remove(XmlNode *node, const char *path);
 void xml_set(XmlNode *node, const char *path, const char *text);

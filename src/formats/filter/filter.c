@@ -1,5 +1,6 @@
 #include "formats/filter/filter.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "formats/filter/query_parser.h"
 #include "formats/names.h"
@@ -62,10 +63,8 @@ static void describe(QueryFacts *facts, const Test *test)
         name_visit_nunit_suites(test, add_nunit_suite, facts);
     query_facts_add(facts, FILTER_CLASS, test->class_name, QUERY_FACT_SHARED);
     query_facts_add(facts, FILTER_ID, test->id, QUERY_FACT_SHARED);
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
+    for (EACH_AT(const Trait, trait, test->traits))
         query_facts_add(facts, canonical_property(trait->name), trait->value, QUERY_FACT_SHARED);
-    }
     const GPtrArray *properties = facts->query->properties;
     for (size_t i = 0; i < properties->len; i++) {
         add_exact_traits(facts, properties->pdata[i], test);

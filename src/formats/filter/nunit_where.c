@@ -1,5 +1,6 @@
 #include "formats/filter/nunit_where.h"
 
+#include "base/collections.h"
 #include "formats/filter/query_parser.h"
 #include "formats/names.h"
 
@@ -22,10 +23,8 @@ static void describe(QueryFacts *facts, const Test *test)
     query_facts_add(facts, "method", test->method, QUERY_FACT_SHARED);
     query_facts_add(facts, "class", test->class_name, QUERY_FACT_SHARED);
     query_facts_add(facts, "namespace", space, QUERY_FACT_SHARED);
-    for (size_t i = 0; i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
+    for (EACH_AT(const Trait, trait, test->traits))
         query_facts_add(facts, trait->name, trait->value, QUERY_FACT_SHARED);
-    }
 }
 
 static bool ends_word(const char *at)

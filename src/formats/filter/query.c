@@ -45,12 +45,9 @@ static void node_free(void *data)
 
 Query *query_new(const QueryLanguage *language, const char *text)
 {
-    Query *query = g_new0(Query, 1);
-    query->language = language;
-    query->text = g_strdup(text);
-    query->properties = g_ptr_array_new_with_free_func(g_free);
-    query->nodes = g_ptr_array_new_with_free_func(node_free);
-    return query;
+    return NEW(Query, .language = language, .text = g_strdup(text),
+               .properties = g_ptr_array_new_with_free_func(g_free),
+               .nodes = g_ptr_array_new_with_free_func(node_free));
 }
 
 void query_free(Query *query)
@@ -106,8 +103,8 @@ QueryNode *query_add_term(Query *query, QueryKind kind, const char *property, co
 void query_add_operand(QueryNode *group, QueryNode *operand)
 {
     if (operand->kind == group->kind && group->kind != QUERY_NOT) {
-        for (size_t i = 0; i < operand->operands->len; i++)
-            query_add_operand(group, operand->operands->pdata[i]);
+        for (EACH(QueryNode, inner, operand->operands))
+            query_add_operand(group, inner);
         return;
     }
     g_ptr_array_add(group->operands, operand);
@@ -120,8 +117,8 @@ static QueryFact *needed_fact(QueryNode *node)
     if (node->kind != QUERY_ALL)
         return node->kind == QUERY_EQUALS ? &node->wanted : NULL;
     QueryFact *longest = NULL;
-    for (size_t i = 0; i < node->operands->len; i++) {
-        QueryFact *fact = needed_fact(node->operands->pdata[i]);
+    for (EACH(QueryNode, operand, node->operands)) {
+        QueryFact *fact = needed_fact(operand);
         if (fact != NULL && (longest == NULL || strlen(fact->key) > strlen(longest->key)))
             longest = fact;
     }
@@ -142,8 +139,7 @@ static void build_index(QueryNode *group)
     group->index =
         g_hash_table_new_full(fact_hash, fact_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     group->unindexed = g_ptr_array_new();
-    for (size_t i = 0; i < group->operands->len; i++) {
-        QueryNode *operand = group->operands->pdata[i];
+    for (EACH(QueryNode, operand, group->operands)) {
         build_index(operand);
         QueryFact *fact = group->kind == QUERY_ANY ? needed_fact(operand) : forbidden_fact(operand);
         GPtrArray *list = fact == NULL ? group->unindexed : g_hash_table_lookup(group->index, fact);
@@ -161,9 +157,7 @@ void query_finish(Query *query, QueryNode *root)
 
 QueryFacts *query_facts_new(const Query *query, const Test *test)
 {
-    QueryFacts *facts = g_new(QueryFacts, 1);
-    facts->query = query;
-    facts->list = array_new(sizeof(QueryFact), fact_clear);
+    QueryFacts *facts = NEW(QueryFacts, query, array_new(sizeof(QueryFact), fact_clear));
     query->language->describe(facts, test);
     return facts;
 }
@@ -188,11 +182,9 @@ void query_facts_add(QueryFacts *facts, const char *property, const char *value,
 
 bool query_facts_have(const QueryFacts *facts, size_t property)
 {
-    for (size_t i = 0; i < facts->list->len; i++) {
-        const QueryFact *fact = &g_array_index(facts->list, QueryFact, i);
+    for (EACH_AT(const QueryFact, fact, facts->list))
         if (fact->property == property && fact->kind != QUERY_FACT_ABSENT)
             return true;
-    }
     return false;
 }
 
@@ -213,17 +205,17 @@ static bool satisfies(const QueryFact *fact, const QueryNode *term)
 
 const QueryFact *query_term_fact(const QueryNode *term, const QueryFacts *facts)
 {
-    for (size_t i = 0; i < facts->list->len; i++)
-        if (satisfies(&g_array_index(facts->list, QueryFact, i), term))
-            return &g_array_index(facts->list, QueryFact, i);
+    for (EACH_AT(const QueryFact, fact, facts->list))
+        if (satisfies(fact, term))
+            return fact;
     return NULL;
 }
 
 /* Whether an operand in `list`, which may be NULL, comes out as `outcome`. */
 static bool one_is(bool outcome, const GPtrArray *list, const QueryFacts *facts)
 {
-    for (size_t i = 0; list != NULL && i < list->len; i++)
-        if (query_holds(list->pdata[i], facts) == outcome)
+    for (EACH(const QueryNode, operand, list))
+        if (query_holds(operand, facts) == outcome)
             return true;
     return false;
 }
@@ -258,8 +250,8 @@ bool query_matches(const Query *query, const Test *test)
 static void visit_each(const GPtrArray *list, const QueryFacts *facts, QueryVisitor visitor,
                        void *data)
 {
-    for (size_t i = 0; list != NULL && i < list->len; i++)
-        query_visit(list->pdata[i], facts, visitor, data);
+    for (EACH(const QueryNode, operand, list))
+        query_visit(operand, facts, visitor, data);
 }
 
 void query_visit(const QueryNode *node, const QueryFacts *facts, QueryVisitor visitor, void *data)

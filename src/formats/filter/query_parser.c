@@ -65,9 +65,8 @@ void *query_fail(QueryParser *parser, const char *at, const char *format, ...)
     va_end(arguments);
     g_autofree char *printable = text_printable(problem, TEXT_LINE);
     g_autofree char *pointer = pointer_at(parser->query->text, at);
-    fail(parser->error, EXIT_USAGE, "at character %ld: %s\n%s",
-         g_utf8_pointer_to_offset(parser->query->text, at) + 1, printable, pointer);
-    return NULL;
+    return fail_null(parser->error, EXIT_USAGE, "at character %ld: %s\n%s",
+                     g_utf8_pointer_to_offset(parser->query->text, at) + 1, printable, pointer);
 }
 
 void *query_expected(QueryParser *parser, const char *what)
@@ -159,10 +158,9 @@ Query *query_parse(const QueryLanguage *language, const QuerySyntax *syntax, con
     g_autoptr(Query) query = query_new(language, text);
     QueryParser parser = {.query = query, .at = query->text, .advice = advice, .error = error};
     const char *invalid;
-    if (!g_utf8_validate(text, -1, &invalid)) {
-        fail(error, EXIT_USAGE, "at byte %td: the text is not UTF-8", invalid - text + 1);
-        return NULL;
-    }
+    if (!g_utf8_validate(text, -1, &invalid))
+        return fail_null(error, EXIT_USAGE, "at byte %td: the text is not UTF-8",
+                         invalid - text + 1);
     QueryNode *root = syntax->take_operator != NULL ? query_parse_expression(&parser, syntax)
                                                     : syntax->term(&parser);
     if (root == NULL)

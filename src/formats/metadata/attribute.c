@@ -1,5 +1,6 @@
 #include "formats/metadata/attribute.h"
 
+#include "base/collections.h"
 #include "formats/metadata/value.h"
 
 #include <string.h>
@@ -89,13 +90,9 @@ static Constructor *constructor_new(Attributes *attributes, Token method)
 
     Column column = method.table == TABLE_METHOD ? METHOD_SIGNATURE : MEMBER_REF_SIGNATURE;
     Span signature = tables_blob(names->tables, column, method.row);
-    Constructor *constructor = g_new(Constructor, 1);
-    *constructor = (Constructor){
-        .shared = {type.name, type.assembly, argument_names},
-        .parameters = signature_parameters(names, signature, type_arguments),
-        .instances = g_hash_table_new(NULL, NULL),
-    };
-    return constructor;
+    return NEW(Constructor, .shared = {type.name, type.assembly, argument_names},
+               .parameters = signature_parameters(names, signature, type_arguments),
+               .instances = g_hash_table_new(NULL, NULL));
 }
 
 static Constructor *constructor_of(Attributes *attributes, uint32_t row)

@@ -1,5 +1,6 @@
 #include "formats/metadata/metadata.h"
 
+#include "base/collections.h"
 #include "formats/metadata/attribute.h"
 #include "formats/metadata/signature.h"
 
@@ -26,8 +27,7 @@ Metadata *metadata_read(GBytes *image, GError **error)
     Streams streams;
     if (!pe_find_streams(file, &streams, error))
         return NULL;
-    g_autoptr(Metadata) metadata = g_new0(Metadata, 1);
-    metadata->image = g_bytes_ref(image);
+    g_autoptr(Metadata) metadata = NEW(Metadata, .image = g_bytes_ref(image));
     metadata_pool_init(&metadata->pool,
                        streams.tables.left + streams.strings.left + streams.blobs.left);
     if (!tables_read(&metadata->tables, &streams, &metadata->pool, error))
@@ -211,10 +211,8 @@ const MetaValue *meta_argument(const MetaAttribute *attribute, size_t position)
 
 const MetaValue *meta_named_argument(const MetaAttribute *attribute, const char *name)
 {
-    for (size_t i = 0; i < attribute->arguments->len; i++) {
-        const MetaValue *value = attribute->arguments->pdata[i];
+    for (EACH(const MetaValue, value, attribute->arguments))
         if (value->name != NULL && g_str_equal(value->name, name))
             return value;
-    }
     return NULL;
 }

@@ -122,7 +122,6 @@ bool pe_find_streams(Span file, Streams *out_streams, GError **error)
     if (directory.broken)
         return fail(error, EXIT_SETUP, "not a .NET assembly: it holds only native code");
     Span cli_header = follow_directory(&pe, directory);
-    if (!read_root(follow_directory(&pe, span_from(cli_header, CLI_METADATA_AT)), out_streams))
-        return fail(error, EXIT_SETUP, "its metadata is damaged or cut short; build it again");
-    return true;
+    return read_root(follow_directory(&pe, span_from(cli_header, CLI_METADATA_AT)), out_streams) ||
+           fail(error, EXIT_SETUP, "its metadata is damaged or cut short; build it again");
 }

@@ -170,9 +170,8 @@ bool tables_read(Tables *tables, const Streams *streams, Pool *pool, GError **er
         span_take(&stream, 4);
     for (TableId id = 0; id < TABLE_NONE; id++)
         lay_out(tables, id, heap_flags, &stream);
-    if (stream.broken)
-        return fail(error, EXIT_SETUP, "its metadata tables are cut short; build it again");
-    return true;
+    return !stream.broken ||
+           fail(error, EXIT_SETUP, "its metadata tables are cut short; build it again");
 }
 
 static TableId table_of(Column column)
