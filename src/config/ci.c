@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "formats/setting_value.h"
 
 enum {
     MAX_PARTS = 3
@@ -83,21 +84,13 @@ static const char *value_of(char **variables, const char *name)
     return text_is_blank(value) ? NULL : value;
 }
 
-static bool read_number(const char *text, int least, int most, int *out)
-{
-    g_autofree char *bare = g_strstrip(g_strdup(text != NULL ? text : ""));
-    gint64 number = 0;
-    bool is_valid = g_ascii_string_to_signed(bare, 10, least, most, &number, NULL);
-    *out = (int)number;
-    return is_valid;
-}
-
 static bool read_pair(const char *index, const char *count, int first, Shard *out)
 {
-    bool is_valid = read_number(count, 1, MAX_SHARDS, &out->count) &&
-                    read_number(index, first, out->count - 1 + first, &out->index);
-    out->index += 1 - first;
-    return is_valid;
+    int number = value_integer(index, -1), total = value_integer(count, 0);
+    if (total > MAX_SHARDS || number < first || number - first >= total)
+        return false;
+    *out = (Shard){.index = number - first + 1, .count = total};
+    return true;
 }
 
 static bool shard_from_variables(char **variables, Shard *out, GError **error)
@@ -189,12 +182,11 @@ void ci_place_clear(CiPlace *place)
 
 char *ci_queue_key(const CiPlace *place, GError **error)
 {
-    if (place->run == NULL) {
-        fail(error, EXIT_USAGE,
-             "no variable of CI says which run this is, so --queue needs --run-key KEY: "
-             "the same for all workers, and new for each run");
-        return NULL;
-    }
+    if (place->run == NULL)
+        return fail_null(
+            error, EXIT_USAGE,
+            "no variable of CI says which run this is, so --queue needs --run-key KEY: "
+            "the same for all workers, and new for each run");
     g_autofree char *key =
         g_strconcat(place->run, place->job != NULL ? ":" : "", place->job != NULL ? place->job : "",
                     place->attempt != NULL ? ":" : NULL, place->attempt, NULL);

@@ -1,9 +1,11 @@
 #include "config/collect.h"
 
+#include "base/collections.h"
 #include "config/loggers.h"
 #include "config/settings.h"
 #include "formats/setting_value.h"
 
+#define COLLECTORS "DataCollectionRunSettings/DataCollectors"
 #define COLLECTOR_URI "datacollector://Microsoft/CoverletCodeCoverage/1.0"
 #define MICROSOFT_URI "datacollector://Microsoft/CodeCoverage/2.0"
 
@@ -36,13 +38,12 @@ XmlNode *collect_parse(const char *text, GError **error)
     g_auto(GStrv) words = extension_split(text, error);
     if (words == NULL)
         return NULL;
-    if (!text_is_word(words[0], COLLECTOR_NAME)) {
-        fail(error, EXIT_USAGE,
-             "lanes cannot run the collector \"%s\"; give \"" COLLECTOR_NAME "\", which takes the "
-             "package coverlet.collector, or --coverage under Microsoft.Testing.Platform",
-             words[0]);
-        return NULL;
-    }
+    if (!text_is_word(words[0], COLLECTOR_NAME))
+        return fail_null(
+            error, EXIT_USAGE,
+            "lanes cannot run the collector \"%s\"; give \"" COLLECTOR_NAME "\", which takes the "
+            "package coverlet.collector, or --coverage under Microsoft.Testing.Platform",
+            words[0]);
     g_autoptr(XmlNode) configuration = xml_new("Configuration");
     for (char **pair = words + 1; *pair != NULL; pair += 2) {
         if (!check_setting(pair[0], error))
@@ -54,10 +55,8 @@ XmlNode *collect_parse(const char *text, GError **error)
 
 const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
 {
-    const XmlNode *list = xml_find(settings, "DataCollectionRunSettings/DataCollectors");
     *out_is_enabled = false;
-    for (size_t i = 0; list != NULL && i < list->children->len; i++) {
-        const XmlNode *collector = list->children->pdata[i];
+    for (EACH(const XmlNode, collector, xml_children(settings, COLLECTORS))) {
         if (text_is_word(xml_attribute(collector, "friendlyName"), COLLECTOR_NAME) ||
             text_is_word(xml_attribute(collector, "uri"), COLLECTOR_URI)) {
             *out_is_enabled = !text_is_word(xml_attribute(collector, "enabled"), "false");
@@ -84,9 +83,7 @@ bool collect_check_formats(const char *formats, GError **error)
 
 bool collect_has_microsoft(const XmlNode *settings)
 {
-    const XmlNode *list = xml_find(settings, "DataCollectionRunSettings/DataCollectors");
-    for (size_t i = 0; list != NULL && i < list->children->len; i++) {
-        const XmlNode *collector = list->children->pdata[i];
+    for (EACH(const XmlNode, collector, xml_children(settings, COLLECTORS))) {
         if ((text_is_word(xml_attribute(collector, "friendlyName"), "Code Coverage") ||
              text_is_word(xml_attribute(collector, "uri"), MICROSOFT_URI)) &&
             !text_is_word(xml_attribute(collector, "enabled"), "false"))

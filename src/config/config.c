@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "base/collections.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "config/entries.h"
@@ -65,8 +66,7 @@ static bool read_run(Config *config, const IniSection *section, GError **error)
     g_ptr_array_add(known, NULL);
     if (!entries_check(section, (const char *const *)known->pdata, error))
         return false;
-    for (size_t i = 0; i < section->entries->len; i++) {
-        const IniEntry *entry = section->entries->pdata[i];
+    for (EACH(const IniEntry, entry, section->entries)) {
         g_autofree char *value = entry_text(entry);
         const Setting *setting = setting_named(entry->key);
         if (setting != NULL &&
@@ -87,19 +87,15 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     const IniEntry *list = ini_section_entry(section, "list");
     const IniEntry *command = ini_section_entry(section, "command");
     const IniEntry *target = ini_section_entry(section, "target");
-    SuiteConfig *suite = g_new0(SuiteConfig, 1);
-    suite->name = g_strdup(section->name);
-    suite->network = -1;
+    SuiteConfig *suite = NEW(SuiteConfig, .name = g_strdup(section->name), .network = -1);
     g_ptr_array_add(config->suites, suite);
     if (!entry_choice(ini_section_entry(section, "network"), NETWORK_CHOICES, &suite->network,
                       error))
         return false;
     if (target != NULL && list == NULL && command == NULL) {
         g_autofree char *path = entry_text(target);
-        if (path[0] == '\0') {
-            fail(error, EXIT_USAGE, "expected a solution, project, folder or dll");
-            return entry_blame(target, error);
-        }
+        if (path[0] == '\0')
+            return entry_fail(target, error, "expected a solution, project, folder or dll");
         suite->target = g_canonicalize_filename(path, config->folder);
         return true;
     }
@@ -114,8 +110,7 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     for (char **word = suite->command_argv; *word != NULL; word++)
         if (strstr(*word, "{}") != NULL)
             return true;
-    fail(error, EXIT_USAGE, "put {} where the test's name goes");
-    return entry_blame(command, error);
+    return entry_fail(command, error, "put {} where the test's name goes");
 }
 
 /* `keys` are "filter" and then the section's own, of which the first may be needed. */
@@ -126,14 +121,11 @@ static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *c
     const IniEntry *filter = ini_section_entry(section, "filter");
     if (!entries_check(section, keys, error))
         return NULL;
-    if (filter == NULL || (is_needed && ini_section_entry(section, key) == NULL)) {
-        fail(error, EXIT_USAGE, "line %d: [%s %s] needs `filter`%s%s%s", section->line,
-             section->kind, section->name, is_needed ? " and `" : "", is_needed ? key : "",
-             is_needed ? "`" : "");
-        return NULL;
-    }
-    Rule *rule = g_new(Rule, 1);
-    *rule = (Rule){g_strdup(section->name), .limit = 1};
+    if (filter == NULL || (is_needed && ini_section_entry(section, key) == NULL))
+        return fail_null(error, EXIT_USAGE, "line %d: [%s %s] needs `filter`%s%s%s", section->line,
+                         section->kind, section->name, is_needed ? " and `" : "",
+                         is_needed ? key : "", is_needed ? "`" : "");
+    Rule *rule = NEW(Rule, g_strdup(section->name), .limit = 1);
     g_ptr_array_add(rules, rule);
     return entry_filter(filter, &rule->filter, error) ? rule : NULL;
 }
@@ -167,8 +159,7 @@ static bool read_resource(Config *config, const IniSection *section, GError **er
     rule->is_exclusive = choice % 2 == 1;
     if (!rule->is_exclusive || rule->limit == 1)
         return true;
-    fail(error, EXIT_USAGE, "an exclusive unit runs by itself; remove `limit`");
-    return entry_blame(exclusive, error);
+    return entry_fail(exclusive, error, "an exclusive unit runs by itself; remove `limit`");
 }
 
 static bool read_network(Config *config, const IniSection *section, GError **error)
@@ -191,18 +182,17 @@ static bool read_quarantine(Config *config, const IniSection *section, GError **
         return false;
     const IniEntry *filter = ini_section_entry(section, "filter"),
                    *expires = ini_section_entry(section, "expires");
-    Rule *rule = g_new(Rule, 1);
-    *rule =
-        (Rule){g_strdup(section->name), .reason = entry_text(ini_section_entry(section, "reason")),
-               .expires = entry_text(expires)};
+    Rule *rule = NEW(Rule, g_strdup(section->name),
+                     .reason = entry_text(ini_section_entry(section, "reason")),
+                     .expires = entry_text(expires));
     g_ptr_array_add(config->quarantines, rule);
     if (filter == NULL || text_is_blank(rule->reason) || expires == NULL)
         return fail(error, EXIT_USAGE,
                     "line %d: a quarantine needs `filter`, `reason` and `expires`", section->line);
     if (is_iso_date(rule->expires))
         return entry_filter(filter, &rule->filter, error);
-    fail(error, EXIT_USAGE, "expected a date such as 2027-01-31, got \"%s\"", rule->expires);
-    return entry_blame(expires, error);
+    return entry_fail(expires, error, "expected a date such as 2027-01-31, got \"%s\"",
+                      rule->expires);
 }
 
 static bool read_service(Config *config, const IniSection *section, GError **error)
@@ -210,8 +200,9 @@ static bool read_service(Config *config, const IniSection *section, GError **err
     if (!has_room(config->services, MAX_SERVICES, section, error))
         return false;
     g_autoptr(ServiceConfig) service = service_config_read(section, config->folder, error);
-    for (size_t i = 0; service != NULL && i < config->services->len; i++) {
-        const ServiceConfig *other = config->services->pdata[i];
+    if (service == NULL)
+        return false;
+    for (EACH(const ServiceConfig, other, config->services)) {
         if (service->port != 0 && other->port == service->port)
             return fail(error, EXIT_USAGE, "line %d: [service %s] has port %d too; set `port`",
                         section->line, other->name, other->port);
@@ -225,8 +216,6 @@ static bool read_service(Config *config, const IniSection *section, GError **err
                         "line %d: a lane has one display, and that is [service %s]", section->line,
                         other->name);
     }
-    if (service == NULL)
-        return false;
     g_ptr_array_add(config->services, g_steal_pointer(&service));
     return true;
 }
@@ -267,8 +256,8 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
     if (sections == NULL)
         return false;
     text_set(&config->folder, folder);
-    for (size_t i = 0; i < sections->len; i++)
-        if (!read_section(config, sections->pdata[i], error))
+    for (EACH(const IniSection, section, sections))
+        if (!read_section(config, section, error))
             return false;
     return true;
 }
@@ -283,8 +272,7 @@ static void add_secrets_of_command(char **argv)
 void config_add_secrets(const Config *config)
 {
     values_add_secrets(config->variables, VALUES_OF_VARIABLE);
-    for (size_t i = 0; i < config->services->len; i++) {
-        const ServiceConfig *service = config->services->pdata[i];
+    for (EACH(const ServiceConfig, service, config->services)) {
         values_add_secrets(service->variables, VALUES_OF_VARIABLE);
         add_secrets_of_command(service->argv);
         add_secrets_of_command(service->prepare_argv);
@@ -296,10 +284,8 @@ void config_add_secrets(const Config *config)
 
 int64_t config_timeout_of(const Config *config, const Test *test, int64_t suite_usec)
 {
-    for (size_t i = 0; i < config->timeouts->len; i++) {
-        const Rule *rule = config->timeouts->pdata[i];
+    for (EACH(const Rule, rule, config->timeouts))
         if (filter_matches(rule->filter, test))
             return rule->usec;
-    }
     return settings_timeout(&config->settings, suite_usec);
 }

@@ -1,5 +1,6 @@
 #include "config/entries.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -8,8 +9,7 @@
 
 bool entry_blame(const IniEntry *entry, GError **error)
 {
-    g_prefix_error(error, "line %d: %s: ", entry->line, entry->key);
-    return false;
+    return fail_prefix(error, "line %d: %s: ", entry->line, entry->key);
 }
 
 static bool refuse_key(const IniSection *section, const IniEntry *entry, const char *const *known,
@@ -38,14 +38,13 @@ static bool check_entry(const IniSection *section, const IniEntry *entry, const 
     if (g_strv_contains(commands, entry->key) ||
         !g_regex_match_simple("^[^'\"]*\\s[#;](\\s|$)", entry->value, 0, 0))
         return true;
-    fail(error, EXIT_USAGE, "put a comment on a line of its own, or quote the value");
-    return entry_blame(entry, error);
+    return entry_fail(entry, error, "put a comment on a line of its own, or quote the value");
 }
 
 bool entries_check(const IniSection *section, const char *const *known, GError **error)
 {
-    for (size_t i = 0; i < section->entries->len; i++)
-        if (!check_entry(section, section->entries->pdata[i], known, error))
+    for (EACH(const IniEntry, entry, section->entries))
+        if (!check_entry(section, entry, known, error))
             return false;
     return true;
 }
@@ -87,22 +86,19 @@ bool entry_command(const IniEntry *entry, char ***out, GError **error)
     /* Quotes around the whole value are the file's, unless they hold a path with a blank in it. */
     g_autofree char *inner = entry_text(entry);
     const char *command = inner[strcspn(inner, " /")] == ' ' ? inner : entry->value;
-    if (!g_shell_parse_argv(command, NULL, out, NULL)) {
-        fail(error, EXIT_USAGE, "expected a command, with each quote closed");
-        return entry_blame(entry, error);
-    }
-    if (g_regex_match_simple("^\\w+=", **out, G_REGEX_RAW, 0)) {
-        fail(error, EXIT_USAGE,
-             "no shell runs this command, so it cannot start with a variable; put `env` before it");
-        return entry_blame(entry, error);
-    }
+    if (!g_shell_parse_argv(command, NULL, out, NULL))
+        return entry_fail(entry, error, "expected a command, with each quote closed");
+    if (g_regex_match_simple("^\\w+=", **out, G_REGEX_RAW, 0))
+        return entry_fail(
+            entry, error,
+            "no shell runs this command, so it cannot start with a variable; put `env` before it");
     const char *sign = shell_operator(command);
     if (sign == NULL)
         return true;
-    fail(error, EXIT_USAGE,
-         "no shell runs this command, so %.*s would be an argument; quote it, or use sh -c '...'",
-         (int)strspn(sign, "|&;<>"), sign);
-    return entry_blame(entry, error);
+    return entry_fail(
+        entry, error,
+        "no shell runs this command, so %.*s would be an argument; quote it, or use sh -c '...'",
+        (int)strspn(sign, "|&;<>"), sign);
 }
 
 bool entry_filter(const IniEntry *entry, Filter **out, GError **error)
@@ -137,13 +133,11 @@ bool entry_choice(const IniEntry *entry, const char *choices, int *out, GError *
 char **entries_variables(const IniSection *section)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
-    for (size_t i = 0; i < section->entries->len; i++) {
-        const IniEntry *entry = section->entries->pdata[i];
+    for (EACH(const IniEntry, entry, section->entries)) {
         if (!g_str_has_prefix(entry->key, VARIABLE_PREFIX))
             continue;
         g_autofree char *value = entry_text(entry);
-        g_autofree char *pair = g_strconcat(entry->key + strlen(VARIABLE_PREFIX), "=", value, NULL);
-        g_strv_builder_add(variables, pair);
+        strv_add_printf(variables, "%s=%s", entry->key + strlen(VARIABLE_PREFIX), value);
     }
     return g_strv_builder_end(variables);
 }

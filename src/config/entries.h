@@ -14,6 +14,10 @@ bool entries_check(const IniSection *section, const char *const *known, GError *
 /* Puts the line and the key before an error that is set, and returns false. */
 bool entry_blame(const IniEntry *entry, GError **error);
 
+/* As fail, for a value that the user has to change. */
+#define entry_fail(entry, error, ...)                                                              \
+    (fail(error, EXIT_USAGE, __VA_ARGS__) || entry_blame(entry, error))
+
 /* A value that is no command may stand in quotes, as it would on a command line. NULL for NULL. */
 char *entry_text(const IniEntry *entry);
 

@@ -1,5 +1,6 @@
 #include "config/ini_file.h"
 
+#include "base/collections.h"
 #include "base/secrets.h"
 #include "base/text.h"
 
@@ -36,11 +37,9 @@ static void section_free(void *data)
 
 const IniEntry *ini_section_entry(const IniSection *section, const char *key)
 {
-    for (size_t i = 0; i < section->entries->len; i++) {
-        const IniEntry *entry = section->entries->pdata[i];
+    for (EACH(const IniEntry, entry, section->entries))
         if (strcmp(entry->key, key) == 0)
             return entry;
-    }
     return NULL;
 }
 
@@ -48,8 +47,7 @@ char *ini_key_shown(const char *key)
 {
     size_t length = strcspn(key, " \t");
     g_autofree char *word = g_strndup(key, length);
-    bool is_name = g_regex_match_simple("^(env\\.[\\w.-]+|[a-z][a-z_.-]{0,23})$", word,
-                                        G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    bool is_name = text_matches("^(env\\.[\\w.-]+|[a-z][a-z_.-]{0,23})$", word);
     return g_strconcat(is_name ? word : SECRET_MASK,
                        is_name && key[length] != '\0' ? " " SECRET_MASK : NULL, NULL);
 }
@@ -66,10 +64,9 @@ static void open_section(Reader *reader, const char *inside)
         fail(&reader->error, EXIT_USAGE, "line %d: text follows [%s]; give it a line of its own",
              reader->line, title);
     size_t kind_length = strcspn(title, " \t");
-    IniSection *section = g_new(IniSection, 1);
-    *section = (IniSection){g_ascii_strdown(title, (gssize)kind_length),
-                            g_strchug(g_strdup(title + kind_length)), reader->line,
-                            g_ptr_array_new_with_free_func(entry_free)};
+    IniSection *section = NEW(IniSection, g_ascii_strdown(title, (gssize)kind_length),
+                              g_strchug(g_strdup(title + kind_length)), reader->line,
+                              g_ptr_array_new_with_free_func(entry_free));
     for (size_t i = 0; i < reader->sections->len && reader->error == NULL; i++) {
         const IniSection *other = reader->sections->pdata[i];
         if (strcmp(other->kind, section->kind) == 0 && strcmp(other->name, section->name) == 0)
@@ -86,11 +83,9 @@ static char *next_line(char *buffer, int size, void *data)
         return NULL;
     const char *line = g_strstrip(reader->lines[reader->line]);
     reader->line++;
-    if (g_strlcpy(buffer, line, size) >= (size_t)size) {
-        fail(&reader->error, EXIT_USAGE, "line %d: longer than the limit of %d KiB", reader->line,
-             MAX_LINE_BYTES / 1024);
-        return NULL;
-    }
+    if (g_strlcpy(buffer, line, size) >= (size_t)size)
+        return fail_null(&reader->error, EXIT_USAGE, "line %d: longer than the limit of %d KiB",
+                         reader->line, MAX_LINE_BYTES / 1024);
     if (line[0] == '[')
         open_section(reader, line + 1);
     return buffer;
@@ -113,8 +108,8 @@ static int on_entry(void *data, const char *unused_section, const char *name, co
         return fail(&reader->error, EXIT_USAGE,
                     "line %d: \"%s\" is already set on line %d; remove one of them", reader->line,
                     shown, earlier->line);
-    IniEntry entry = {g_steal_pointer(&key), g_strdup(value), reader->line};
-    g_ptr_array_add(section->entries, g_memdup2(&entry, sizeof entry));
+    g_ptr_array_add(section->entries,
+                    NEW(IniEntry, g_steal_pointer(&key), g_strdup(value), reader->line));
     return true;
 }
 
@@ -134,9 +129,8 @@ GPtrArray *ini_file_parse(const char *bytes, size_t length, GError **error)
     const char *bad;
     if (!g_utf8_validate_len(bytes, length, &bad)) {
         g_auto(GStrv) before = split_lines(bytes, bad - bytes);
-        fail(error, EXIT_USAGE, "line %u: not UTF-8; save the file as UTF-8",
-             MAX(g_strv_length(before), 1));
-        return NULL;
+        return fail_null(error, EXIT_USAGE, "line %u: not UTF-8; save the file as UTF-8",
+                         MAX(g_strv_length(before), 1));
     }
     g_auto(GStrv) lines = split_lines(bytes, length);
     g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func(section_free);

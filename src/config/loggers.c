@@ -14,10 +14,8 @@ char **extension_split(const char *text, GError **error)
         char *equals = strchr(g_strstrip(parts[i]), '=');
         if (parts[i][0] == '\0')
             continue;
-        if (equals == NULL || equals == parts[i]) {
-            fail(error, EXIT_USAGE, "expected KEY=VALUE after each `;`");
-            return NULL;
-        }
+        if (equals == NULL || equals == parts[i])
+            return fail_null(error, EXIT_USAGE, "expected KEY=VALUE after each `;`");
         *equals = '\0';
         g_strv_builder_add_many(words, g_strstrip(parts[i]), g_strstrip(equals + 1), NULL);
     }

@@ -1,4 +1,5 @@
 #include "config/service.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -25,10 +26,8 @@ static bool check_keys(const IniSection *section, Preset preset, GError **error)
     };
     const IniEntry *own = ini_section_entry(section, "command");
     own = own != NULL ? own : ini_section_entry(section, "ready");
-    if (preset != PRESET_NONE && own != NULL) {
-        fail(error, EXIT_USAGE, "lanes starts a preset itself; remove this line, or `use`");
-        return entry_blame(own, error);
-    }
+    if (preset != PRESET_NONE && own != NULL)
+        return entry_fail(own, error, "lanes starts a preset itself; remove this line, or `use`");
     return entries_check(section, known[preset], error);
 }
 
@@ -86,8 +85,7 @@ static bool read_ready(ServiceConfig *service, const IniEntry *entry, GError **e
         return entry_command(entry, &service->ready_argv, error);
     }
     g_autoptr(GString) text = g_string_new(value);
-    g_autofree char *port = g_strdup_printf("%d", service->port);
-    if (g_string_replace(text, "{port}", port, 0) > 0 && service->port == 0)
+    if (g_string_replace(text, "{port}", DECIMAL(service->port), 0) > 0 && service->port == 0)
         fail(error, EXIT_USAGE, "{port} needs `port`, the one that the service usually has");
     else if (strstr(text->str, "lane}") != NULL || strstr(text->str, "{lane") != NULL)
         fail(error, EXIT_USAGE, "every lane has the same port here; to let it move, use {port}");
@@ -127,10 +125,9 @@ static bool read_display(ServiceConfig *service, const IniSection *section, GErr
     const IniEntry *size = ini_section_entry(section, "size");
     const IniEntry *manager = ini_section_entry(section, "window-manager");
     g_autofree char *text = size != NULL ? entry_text(size) : g_strdup("1280x1024");
-    if (!g_regex_match_simple("^[1-9]\\d{1,3}x[1-9]\\d{1,3}(x24)?$", text, 0, 0)) {
-        fail(error, EXIT_USAGE, "expected a width and a height from 10 to 9999, such as 1920x1080");
-        return entry_blame(size, error);
-    }
+    if (!g_regex_match_simple("^[1-9]\\d{1,3}x[1-9]\\d{1,3}(x24)?$", text, 0, 0))
+        return entry_fail(size, error,
+                          "expected a width and a height from 10 to 9999, such as 1920x1080");
     bool has_depth = strchr(text, 'x') != strrchr(text, 'x');
     service->screen = g_strconcat(text, has_depth ? "" : "x24", NULL);
     if (manager == NULL)
@@ -169,13 +166,12 @@ ServiceConfig *service_config_read(const IniSection *section, const char *folder
     static const int ports[PRESET_NONE + 1] = {
         [PRESET_POSTGRES] = POSTGRES_PORT, [PRESET_REDIS] = REDIS_PORT};
     int preset = PRESET_NONE;
-    if (!g_regex_match_simple("^[A-Za-z0-9][\\w.-]{0,39}$", section->name, G_REGEX_RAW, 0)) {
-        fail(error, EXIT_USAGE,
-             "line %d: a service's name is part of variables and files, so use up to 40 letters, "
-             "digits, - and _",
-             section->line);
-        return NULL;
-    }
+    if (!g_regex_match_simple("^[A-Za-z0-9][\\w.-]{0,39}$", section->name, G_REGEX_RAW, 0))
+        return fail_null(
+            error, EXIT_USAGE,
+            "line %d: a service's name is part of variables and files, so use up to 40 letters, "
+            "digits, - and _",
+            section->line);
     if (!entry_choice(ini_section_entry(section, "use"), "display|postgres|redis", &preset,
                       error) ||
         !check_keys(section, preset, error))

@@ -266,10 +266,8 @@ bool settings_apply_variables(Settings *settings, char **variables, const char *
         g_autofree char *upper = g_strdelimit(g_ascii_strup(setting->name, -1), "-", '_');
         g_autofree char *name = g_strconcat("LANES_", upper, NULL);
         const char *value = g_environ_getenv(variables, name);
-        if (!text_is_empty(value) && !setting_apply(setting, settings, value, folder, error)) {
-            g_prefix_error(error, "%s: ", name);
-            return false;
-        }
+        if (!text_is_empty(value) && !setting_apply(setting, settings, value, folder, error))
+            return fail_prefix(error, "%s: ", name);
     }
     return true;
 }
