@@ -205,10 +205,7 @@ static char *find_testhost(const Assembly *assembly)
     g_autoptr(json_t) dev = json_read_file(dev_path, NULL);
     g_autofree char *inner = deps_package_file(assembly->deps, TESTHOST_PACKAGE, "testhost.dll");
     const json_t *options = json_object_get(dev, "runtimeOptions");
-    size_t i;
-    json_t *probe;
-    json_array_foreach(json_object_get(options, "additionalProbingPaths"), i, probe)
-    {
+    for (EACH_ITEM(probe, json_object_get(options, "additionalProbingPaths"))) {
         if (inner == NULL || !json_is_string(probe))
             continue;
         g_autofree char *path = g_build_filename(json_string_value(probe), inner, NULL);

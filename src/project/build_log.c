@@ -13,13 +13,10 @@ enum {
 
 BuildLog *build_log_new(void)
 {
-    BuildLog *log = g_new0(BuildLog, 1);
-    log->errors = g_ptr_array_new_with_free_func(g_free);
-    log->tail = g_ptr_array_new_with_free_func(g_free);
-    log->imports = table_by_text(NULL);
-    log->importers = table_by_text((GDestroyNotify)g_ptr_array_unref);
-    log->probes = table_by_text(NULL);
-    return log;
+    return NEW(BuildLog, .errors = g_ptr_array_new_with_free_func(g_free),
+               .tail = g_ptr_array_new_with_free_func(g_free), .imports = table_by_text(NULL),
+               .importers = table_by_text((GDestroyNotify)g_ptr_array_unref),
+               .probes = table_by_text(NULL));
 }
 
 void build_log_free(BuildLog *log)

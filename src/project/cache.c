@@ -1,5 +1,6 @@
 #include "project/cache.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/private_files.h"
 #include "project/paths.h"
@@ -70,10 +71,7 @@ static void append_variables(GString *stamp, const json_t *names)
 static char *present_state(const json_t *entry, int64_t *newest)
 {
     g_autoptr(GString) stamp = g_string_new(NULL);
-    const char *path;
-    json_t *unused;
-    json_object_foreach(json_object_get(entry, "paths"), path, unused)
-    {
+    for (EACH_KEY(path, json_object_get(entry, "paths"))) {
         struct stat status;
         g_string_append_c(stamp, '\n');
         if (stat(path, &status) != 0)
@@ -129,17 +127,13 @@ static bool is_in_sdk(const CacheInputs *inputs, const char *path)
 static bool add_inputs(json_t *entry, const CacheInputs *inputs)
 {
     json_t *paths = json_object_get(entry, "paths");
-    GHashTableIter each;
-    void *path;
-    for (g_hash_table_iter_init(&each, inputs->imports);
-         g_hash_table_iter_next(&each, &path, NULL);) {
+    TABLE_FOREACH_KEY(inputs->imports, path) {
         bool is_sdk = is_in_sdk(inputs, path);
         if (!add_variables(json_object_get(entry, "variables"), path, is_sdk) ||
             (!is_sdk && !add_with_folders_above(paths, path)))
             return false;
     }
-    for (g_hash_table_iter_init(&each, inputs->probes);
-         g_hash_table_iter_next(&each, &path, NULL);) {
+    TABLE_FOREACH_KEY(inputs->probes, path) {
         if (!is_in_sdk(inputs, path) && json_object_set_new(paths, path, json_true()) != 0)
             return false;
     }

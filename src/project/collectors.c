@@ -14,19 +14,15 @@ static bool holds_collector(const char *folder)
 /* `target` is what one framework of the project has restored. */
 static char *find_in_target(const json_t *assets, json_t *target)
 {
-    const char *key, *root;
-    json_t *library, *unused;
-    json_object_foreach(target, key, library)
-    {
+    for (EACH_KEY(key, target)) {
         if (g_ascii_strncasecmp(key, PACKAGE "/", strlen(PACKAGE "/")) != 0)
             continue;
         /* The collector lies beside the package's MSBuild file. */
         const char *file =
-            json_object_iter_key(json_object_iter(json_object_get(library, "build")));
+            json_object_iter_key(json_object_iter(json_object_get(VALUE_AT(key), "build")));
         const char *package =
             json_get_string(json_object_get(json_object_get(assets, "libraries"), key), "path");
-        json_object_foreach(json_object_get(assets, "packageFolders"), root, unused)
-        {
+        for (EACH_KEY(root, json_object_get(assets, "packageFolders"))) {
             g_autofree char *path = g_build_filename(root, package, file, NULL);
             g_autofree char *folder = g_path_get_dirname(path);
             if (holds_collector(folder))

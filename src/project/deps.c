@@ -6,14 +6,11 @@
 static const char *library_key(const json_t *deps, const char *name)
 {
     size_t length = strcspn(name, "*");
-    const char *key;
-    json_t *library;
-    json_object_foreach(json_object_get(deps, "libraries"), key, library)
-    {
+    for (EACH_KEY(key, json_object_get(deps, "libraries"))) {
         /* The version of a bare reference is its assembly's, which says little. */
         if (g_ascii_strncasecmp(key, name, length) == 0 && strchr(key, '/') != NULL &&
             (name[length] == '*' || key[length] == '/') &&
-            g_strcmp0(json_get_string(library, "type"), "reference") != 0)
+            g_strcmp0(json_get_string(VALUE_AT(key), "type"), "reference") != 0)
             return key;
     }
     return NULL;
@@ -28,10 +25,7 @@ static const char *runtime_target(const json_t *deps)
 static const char *runtime_asset(const json_t *deps, const char *key, const char *file)
 {
     const json_t *target = json_object_get(json_object_get(deps, "targets"), runtime_target(deps));
-    const char *asset;
-    json_t *unused;
-    json_object_foreach(json_object_get(json_object_get(target, key), "runtime"), asset, unused)
-    {
+    for (EACH_KEY(asset, json_object_get(json_object_get(target, key), "runtime"))) {
         const char *slash = strrchr(asset, '/');
         if (g_ascii_strcasecmp(slash != NULL ? slash + 1 : asset, file) == 0)
             return asset;
@@ -47,11 +41,8 @@ const char *deps_version(const json_t *deps, const char *name)
 
 bool deps_has_project_output(const json_t *deps, const char *assembly)
 {
-    const char *key;
-    json_t *library;
-    json_object_foreach(json_object_get(deps, "libraries"), key, library)
-    {
-        if (g_strcmp0(json_get_string(library, "type"), "project") == 0 &&
+    for (EACH_KEY(key, json_object_get(deps, "libraries"))) {
+        if (g_strcmp0(json_get_string(VALUE_AT(key), "type"), "project") == 0 &&
             runtime_asset(deps, key, assembly) != NULL)
             return true;
     }

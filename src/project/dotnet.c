@@ -48,12 +48,11 @@ Dotnet *dotnet_find(GError **error)
         program = program_in(g_getenv("DOTNET_ROOT"), "dotnet");
     if (program == NULL)
         program = program_in(g_getenv("HOME"), ".dotnet/dotnet");
-    if (program == NULL) {
-        fail(error, EXIT_SETUP,
-             "dotnet is not on PATH, in DOTNET_ROOT or in ~/.dotnet. Install the .NET SDK, "
-             "version 8 or later: https://dot.net/download");
-        return NULL;
-    }
+    if (program == NULL)
+        return fail_null(
+            error, EXIT_SETUP,
+            "dotnet is not on PATH, in DOTNET_ROOT or in ~/.dotnet. Install the .NET SDK, "
+            "version 8 or later: https://dot.net/download");
     g_autoptr(Dotnet) dotnet = g_new0(Dotnet, 1);
     dotnet->program = path_resolve(program);
     dotnet->root = g_path_get_dirname(dotnet->program);

@@ -74,8 +74,7 @@ static void file_clear(void *file)
 
 Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *left_out)
 {
-    Fingerprint *fingerprint = g_new(Fingerprint, 1);
-    *fingerprint = (Fingerprint){array_new(sizeof(File), file_clear), with_data};
+    Fingerprint *fingerprint = NEW(Fingerprint, array_new(sizeof(File), file_clear), with_data);
     add_folder(fingerprint, folder, left_out);
     return fingerprint;
 }
@@ -108,8 +107,7 @@ static bool has_same_bytes(File *file)
 
 void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed)
 {
-    for (size_t i = 0; i < fingerprint->files->len; i++) {
-        File *file = &g_array_index(fingerprint->files, File, i);
+    for (EACH_AT(File, file, fingerprint->files)) {
         if (!file->reported && !has_same_bytes(file)) {
             file->reported = true;
             g_ptr_array_add(changed, file->path);

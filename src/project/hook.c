@@ -161,10 +161,8 @@ char *hook_write_project(const char *scratch, const char *name, const char *head
         return NULL;
     /* A project's newest import is an input of its compiler: a new file would rebuild it. */
     const struct timespec long_ago[] = {{.tv_sec = 1}, {.tv_sec = 1}};
-    if (utimensat(AT_FDCWD, path, long_ago, 0) != 0) {
-        fail_errno(error, EXIT_SETUP, "cannot set the time of %s", path);
-        return NULL;
-    }
+    if (utimensat(AT_FDCWD, path, long_ago, 0) != 0)
+        return fail_errno_null(error, EXIT_SETUP, "cannot set the time of %s", path);
     return g_steal_pointer(&path);
 }
 
@@ -242,11 +240,9 @@ json_t *hook_read_records(const char *scratch, GError **error)
             json_array_append_new(records, record);
         tree_remove(path);
     }
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
+    for (EACH_ITEM(record, records))
         if (json_object_get(outers, record_field(record, "project")) != NULL)
             json_object_set_new(record, "inner", json_string("true"));
-    }
     return g_steal_pointer(&records);
 }
 

@@ -1,5 +1,6 @@
 #include "project/launch.h"
 
+#include "base/collections.h"
 #include "formats/mtp_options.h"
 #include "formats/saved_text.h"
 #include "project/assembly.h"
@@ -18,13 +19,10 @@ static json_t *read_profiles(const char *project)
 /* `dotnet test` picks the first of either kind, and uses it only when it is a Project. */
 static const json_t *choose_profile(const json_t *file)
 {
-    const char *name;
-    json_t *profile;
-    json_object_foreach(json_object_get(file, "profiles"), name, profile)
-    {
-        const char *kind = json_get_string(profile, "commandName");
+    for (EACH_KEY(name, json_object_get(file, "profiles"))) {
+        const char *kind = json_get_string(VALUE_AT(name), "commandName");
         if (g_strcmp0(kind, "Project") == 0)
-            return profile;
+            return VALUE_AT(name);
         if (g_strcmp0(kind, "Executable") == 0)
             break;
     }
@@ -34,14 +32,10 @@ static const json_t *choose_profile(const json_t *file)
 static char **read_variables(const json_t *profile, char **environment)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_object_get(profile, "environmentVariables"), name, value)
-    {
-        const char *text = json_string_value(value);
+    for (EACH_KEY(name, json_object_get(profile, "environmentVariables"))) {
+        const char *text = json_string_value(VALUE_AT(name));
         g_autofree char *expanded = saved_text_expand(text != NULL ? text : "", environment);
-        g_autofree char *pair = g_strconcat(name, "=", expanded, NULL);
-        g_strv_builder_add(variables, pair);
+        strv_add_printf(variables, "%s=%s", name, expanded);
     }
     return g_strv_builder_end(variables);
 }

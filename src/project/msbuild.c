@@ -32,8 +32,7 @@ typedef struct {
 
 static void job_clear(Job *job)
 {
-    if (job->scratch != NULL)
-        tree_remove(job->scratch);
+    tree_remove(job->scratch);
     g_free(job->folder);
     g_free(job->title);
     g_free(job->scratch);
@@ -144,10 +143,8 @@ static json_t *run(Job *job, GError **error)
     if (temporary == NULL)
         return NULL;
     job->scratch = path_resolve(temporary);
-    if ((job->details_fd = memfd_create("msbuild", MFD_CLOEXEC)) < 0) {
-        fail_errno(error, EXIT_SETUP, "cannot keep MSBuild's log");
-        return NULL;
-    }
+    if ((job->details_fd = memfd_create("msbuild", MFD_CLOEXEC)) < 0)
+        return fail_errno_null(error, EXIT_SETUP, "cannot keep MSBuild's log");
     HookOptions options = {request->framework, !request->no_build, job->runner_is_mtp};
     g_autofree char *hook_path = hook_write(job->scratch, &options, error);
     if (hook_path == NULL)
@@ -193,8 +190,8 @@ static char *cache_key(const Job *job)
     append_field(key, "sdks", versions);
     append_field(key, "runner", job->runner_is_mtp ? "mtp" : "vstest");
     append_field(key, "configuration", job->request->configuration);
-    for (size_t i = 0; i < job->files->len; i++)
-        append_field(key, "file", job->files->pdata[i]);
+    for (EACH(const char, file, job->files))
+        append_field(key, "file", file);
     for (const char *const *each = job->request->properties; each != NULL && *each != NULL; each++)
         append_field(key, "property", *each);
     for (const char *const *each = variables_of(job); each != NULL && *each != NULL; each++)
@@ -223,12 +220,9 @@ static void remember(const Job *job, const char *key, json_t *records, int64_t a
     if (g_hash_table_size(log->imports) == 0 || !job->is_repeatable)
         return;
     g_hash_table_foreach_remove(log->probes, is_scratch, job->scratch);
-    for (size_t i = 0; i < job->files->len; i++)
-        add_entry_file(log, job->files->pdata[i]);
-    size_t i;
-    json_t *record;
-    json_array_foreach(records, i, record)
-    {
+    for (EACH(const char, file, job->files))
+        add_entry_file(log, file);
+    for (EACH_ITEM(record, records)) {
         const char *project = json_get_string(record, "project");
         const char *assets = json_get_string(record, "assets");
         if (project == NULL || assets == NULL)

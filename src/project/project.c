@@ -16,8 +16,8 @@
 static bool add_assemblies(GPtrArray *suites, const GPtrArray *paths, const char *framework,
                            GError **error)
 {
-    for (size_t i = 0; i < paths->len; i++) {
-        g_autofree char *path = path_resolve(paths->pdata[i]);
+    for (EACH(const char, given, paths)) {
+        g_autofree char *path = path_resolve(given);
         g_autofree char *folder = g_path_get_dirname(path);
         g_autoptr(Suite) suite =
             assembly_inspect(path, (AssemblyHints){sdk_runner_is_mtp(folder)}, error);
@@ -49,15 +49,15 @@ static GPtrArray *group_builds(const Targets *targets)
         g_ptr_array_add(groups->pdata[i], targets->solutions->pdata[i]);
     }
     g_autoptr(GHashTable) by_settings = table_by_text(NULL);
-    for (size_t i = 0; i < targets->projects->len; i++) {
-        g_autofree char *settings = process_settings(targets->projects->pdata[i]);
+    for (EACH(char, project, targets->projects)) {
+        g_autofree char *settings = process_settings(project);
         GPtrArray *group = g_hash_table_lookup(by_settings, settings);
         if (group == NULL) {
             group = g_ptr_array_new();
             g_ptr_array_add(groups, group);
             g_hash_table_insert(by_settings, g_steal_pointer(&settings), group);
         }
-        g_ptr_array_add(group, targets->projects->pdata[i]);
+        g_ptr_array_add(group, project);
     }
     return groups;
 }
@@ -67,8 +67,8 @@ static bool add_projects(GPtrArray *suites, const ProjectRequest *request, const
 {
     g_autoptr(GPtrArray) groups = group_builds(targets);
     g_autoptr(json_t) records = json_array();
-    for (size_t i = 0; i < groups->len; i++) {
-        g_autoptr(json_t) more = msbuild_resolve(request, dotnet, groups->pdata[i], error);
+    for (EACH(const GPtrArray, files, groups)) {
+        g_autoptr(json_t) more = msbuild_resolve(request, dotnet, files, error);
         if (more == NULL)
             return false;
         json_array_extend(records, more);
@@ -123,8 +123,7 @@ static char *unique_label(const GPtrArray *suites, const Suite *suite)
 {
     bool name_repeats = false;
     size_t shared = SIZE_MAX;
-    for (size_t i = 0; i < suites->len; i++) {
-        const Suite *other = suites->pdata[i];
+    for (EACH(const Suite, other, suites)) {
         if (other == suite || strcmp(other->name, suite->name) != 0)
             continue;
         name_repeats = true;
@@ -166,8 +165,7 @@ GPtrArray *project_resolve(const ProjectRequest *request, const Dotnet *dotnet, 
         return NULL;
     g_ptr_array_sort(suites, compare_suites);
     remove_duplicates(suites);
-    for (size_t i = 0; i < suites->len; i++) {
-        Suite *suite = suites->pdata[i];
+    for (EACH(Suite, suite, suites)) {
         g_free(suite->label);
         suite->label = unique_label(suites, suite);
     }

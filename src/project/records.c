@@ -1,5 +1,6 @@
 #include "project/records.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "project/assembly.h"
@@ -53,10 +54,7 @@ static GError **add_left_out(Selection *selection)
 /* Whether a test project has no framework but .NET Framework. */
 static bool is_only_net_framework(const Selection *selection, const json_t *record)
 {
-    size_t i;
-    const json_t *other;
-    json_array_foreach(selection->records, i, other)
-    {
+    for (EACH_ITEM(other, selection->records)) {
         if (strcmp(record_field(other, "project"), record_field(record, "project")) == 0 &&
             !record_field_is(other, "family", ".NETFramework"))
             return false;
@@ -139,10 +137,8 @@ static bool add_test_project(Selection *selection, const json_t *record, const c
     suite->assets_path = record_path(record, "assets");
     suite->hits_folder = record_path(record, "hits");
     g_ptr_array_add(selection->suites, suite);
-    if (test_properties_apply(selection->request, record, suite, error))
-        return true;
-    g_prefix_error(error, "%s: ", shown);
-    return false;
+    return test_properties_apply(selection->request, record, suite, error) ||
+           fail_prefix(error, "%s: ", shown);
 }
 
 static bool add_record(Selection *selection, const json_t *record, GError **error)
@@ -192,8 +188,7 @@ static int compare_records(const void *left, const void *right)
 static void tell_left_out(const Selection *selection)
 {
     const char *previous = "";
-    for (size_t i = 0; i < selection->left_out->len; i++) {
-        const GError *reason = selection->left_out->pdata[i];
+    for (EACH(const GError, reason, selection->left_out)) {
         if (strcmp(reason->message, previous) != 0)
             progress_say(selection->request, "Left out: %s", reason->message);
         previous = reason->message;
@@ -205,17 +200,16 @@ bool records_add_suites(const ProjectRequest *request, const json_t *records, GP
 {
     /* MSBuild writes them in any order, and the messages should not vary with it. */
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(records); i++)
-        g_ptr_array_add(sorted, json_array_get(records, i));
+    for (EACH_ITEM(record, records))
+        g_ptr_array_add(sorted, record);
     g_ptr_array_sort(sorted, compare_records);
 
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     g_autoptr(GPtrArray) other_frameworks = g_ptr_array_new();
     Selection selection = {request, records, suites, left_out, other_frameworks};
-    for (size_t i = 0; i < sorted->len; i++) {
-        if (!add_record(&selection, sorted->pdata[i], error))
+    for (EACH(const json_t, record, sorted))
+        if (!add_record(&selection, record, error))
             return false;
-    }
     if (suites->len == 0)
         return fail_empty(&selection, error);
     tell_left_out(&selection);

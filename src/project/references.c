@@ -22,8 +22,8 @@ static void add_references(GArray *found, const XmlNode *node, const char *file)
         Reference reference = {g_strdup(g_strstrip(*package)), g_strdup(file)};
         g_array_append_val(found, reference);
     }
-    for (size_t i = 0; i < node->children->len; i++)
-        add_references(found, node->children->pdata[i], file);
+    for (EACH(const XmlNode, child, node->children))
+        add_references(found, child, file);
 }
 
 static void search(GArray *found, const char *root, const char *folder)

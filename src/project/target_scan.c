@@ -1,5 +1,6 @@
 #include "project/target_scan.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "formats/xml.h"
 #include "project/hook.h"
@@ -31,20 +32,13 @@ static void add_file(Scan *scan, const char *path)
     if (!is_of_sdk(scan, path) && !text_matches(KNOWN_FILES, path) &&
         !g_hash_table_contains(scan->files, path) &&
         g_file_get_contents(path, &bytes, &length, NULL))
-        g_hash_table_insert(scan->files, (char *)path, xml_parse(bytes, length, NULL));
-}
-
-static void free_file(void *root)
-{
-    if (root != NULL)
-        xml_free(root);
+        g_hash_table_insert(scan->files, g_strdup(path), xml_parse(bytes, length, NULL));
 }
 
 /* Adds "$(name)" for each property that is somewhere given one of the targets. */
 static void find_aliases(const XmlNode *node, const char *targets, GPtrArray *aliases)
 {
-    for (size_t i = 0; node != NULL && i < node->children->len; i++) {
-        const XmlNode *child = node->children->pdata[i];
+    for (EACH(const XmlNode, child, xml_children(node, ""))) {
         if (!g_str_equal(node->name, "PropertyGroup"))
             find_aliases(child, targets, aliases);
         else if (!text_is_blank(child->text->str) && text_matches(targets, child->text->str))
@@ -62,8 +56,7 @@ static bool names_target(const char *list, const char *targets, const GPtrArray 
 
 static bool has_target(const XmlNode *root, const char *targets, const GPtrArray *aliases)
 {
-    for (size_t i = 0; root != NULL && i < root->children->len; i++) {
-        const XmlNode *child = root->children->pdata[i];
+    for (EACH(const XmlNode, child, xml_children(root, ""))) {
         if (g_str_equal(child->name, "Target") &&
             (text_matches(targets, xml_attribute(child, "Name")) ||
              names_target(xml_attribute(child, "BeforeTargets"), targets, aliases) ||
@@ -77,12 +70,10 @@ static bool has_target(const XmlNode *root, const char *targets, const GPtrArray
 static GPtrArray *files_around(const Scan *scan, const char *targets)
 {
     g_autoptr(GPtrArray) aliases = g_ptr_array_new_with_free_func(g_free);
-    GHashTableIter files;
-    void *path, *root;
-    for (g_hash_table_iter_init(&files, scan->files); g_hash_table_iter_next(&files, NULL, &root);)
+    TABLE_FOREACH_VALUE(scan->files, root)
         find_aliases(root, targets, aliases);
     GPtrArray *found = g_ptr_array_new();
-    for (g_hash_table_iter_init(&files, scan->files); g_hash_table_iter_next(&files, &path, &root);)
+    TABLE_FOREACH(scan->files, path, root)
         if (has_target(root, targets, aliases))
             g_ptr_array_add(found, path);
     return found;
@@ -104,10 +95,9 @@ static bool may_import(const Scan *scan, const char *project, const char *path, 
     const GPtrArray *importers = g_hash_table_lookup(scan->log->importers, path);
     if (importers == NULL || !g_hash_table_add(seen, (char *)path))
         return false;
-    for (size_t i = 0; i < importers->len; i++)
-        if (is_of_sdk(scan, importers->pdata[i])
-                ? sdk_may_import(path, project)
-                : may_import(scan, project, importers->pdata[i], seen))
+    for (EACH(const char, importer, importers))
+        if (is_of_sdk(scan, importer) ? sdk_may_import(path, project)
+                                      : may_import(scan, project, importer, seen))
             return true;
     return false;
 }
@@ -120,8 +110,7 @@ static bool mark_projects(const Scan *scan, const char *path, json_t *records, G
                     "%s has a target around VSTest, which lanes runs for a project and not for a "
                     "solution. Run it as a step of its own, or give lanes the test projects",
                     shown);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
+    for (EACH_ITEM(record, records)) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         if (may_import(scan, record_field(record, "project"), path, seen))
             json_object_set_new(record, "targets", json_string("true"));
@@ -132,14 +121,13 @@ static bool mark_projects(const Scan *scan, const char *path, json_t *records, G
 bool target_scan(const BuildLog *log, json_t *records, bool *out_is_repeatable, GError **error)
 {
     const json_t *first = json_array_get(records, 0);
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file);
+    g_autoptr(GHashTable) files = table_by_text((GDestroyNotify)xml_free);
     Scan scan = {log, record_field(first, "tools"), files};
-    GHashTableIter imports;
-    g_hash_table_iter_init(&imports, log->imports);
-    for (void *path; first != NULL && g_hash_table_iter_next(&imports, &path, NULL);)
-        add_file(&scan, path);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        add_file(&scan, record_field(json_array_get(records, i), "project"));
+    TABLE_FOREACH_KEY(log->imports, path)
+        if (first != NULL)
+            add_file(&scan, path);
+    for (EACH_ITEM(record, records))
+        add_file(&scan, record_field(record, "project"));
 
     bool runner_is_mtp = record_field_is(first, "runner", "mtp");
     g_autoptr(GPtrArray) found = files_around(&scan, runner_is_mtp ? RUN_TARGETS : TEST_TARGETS);

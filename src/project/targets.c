@@ -1,5 +1,6 @@
 #include "project/targets.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "project/assembly.h"
@@ -27,8 +28,8 @@ static void add_once(GPtrArray *paths, const char *path)
 
 static bool add_all(GPtrArray *paths, const GPtrArray *more)
 {
-    for (size_t i = 0; i < more->len; i++)
-        add_once(paths, more->pdata[i]);
+    for (EACH(const char, path, more))
+        add_once(paths, path);
     return more->len > 0;
 }
 
@@ -57,10 +58,9 @@ static GPtrArray *test_assemblies_in(const char *folder, const char *const *skip
 {
     g_autoptr(GPtrArray) dlls = files_in(folder, dll_suffixes, skipped);
     GPtrArray *tests = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < dlls->len; i++) {
-        if (assembly_is_test(dlls->pdata[i]))
-            g_ptr_array_add(tests, g_strdup(dlls->pdata[i]));
-    }
+    for (EACH(const char, dll, dlls))
+        if (assembly_is_test(dll))
+            g_ptr_array_add(tests, g_strdup(dll));
     return tests;
 }
 
@@ -70,10 +70,10 @@ static bool is_copy(const char *path)
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *own = assembly_file_beside(path, ".deps.json");
     g_autoptr(GPtrArray) manifests = files_in(folder, (const char *[]){".deps.json", NULL}, NULL);
-    for (size_t i = 0; i < manifests->len; i++) {
-        if (strcmp(manifests->pdata[i], own) == 0)
+    for (EACH(const char, manifest, manifests)) {
+        if (strcmp(manifest, own) == 0)
             continue;
-        g_autoptr(json_t) deps = json_read_file(manifests->pdata[i], NULL);
+        g_autoptr(json_t) deps = json_read_file(manifest, NULL);
         if (deps_has_project_output(deps, strrchr(path, '/') + 1))
             return true;
     }
@@ -89,14 +89,13 @@ static GPtrArray *originals_below(const ProjectRequest *request, const char *fol
 {
     g_autoptr(GPtrArray) all = test_assemblies_in(folder, never_assemblies);
     GPtrArray *originals = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < all->len; i++) {
-        if (!is_copy(all->pdata[i]))
-            g_ptr_array_add(originals, g_strdup(all->pdata[i]));
-    }
-    for (size_t i = 0; i < all->len; i++) {
-        if (g_ptr_array_find_with_equal_func(originals, all->pdata[i], same_file_name, NULL))
+    for (EACH(const char, path, all))
+        if (!is_copy(path))
+            g_ptr_array_add(originals, g_strdup(path));
+    for (EACH(const char, path, all)) {
+        if (g_ptr_array_find_with_equal_func(originals, path, same_file_name, NULL))
             continue;
-        g_autofree char *shown = path_for_display(all->pdata[i]);
+        g_autofree char *shown = path_for_display(path);
         progress_say(request,
                      "Leaving out %s: it is another project's dependency. Name it to run it",
                      shown);
@@ -109,8 +108,8 @@ static bool add_only(GPtrArray *paths, const GPtrArray *found, const char *kind,
     if (found->len == 1)
         return add_all(paths, found);
     g_autoptr(GString) list = g_string_new(NULL);
-    for (size_t i = 0; i < found->len; i++) {
-        g_autofree char *shown = path_for_display(found->pdata[i]);
+    for (EACH(const char, path, found)) {
+        g_autofree char *shown = path_for_display(path);
         g_string_append_printf(list, "\n  %s", shown);
     }
     return fail(error, EXIT_USAGE, "the folder holds %u %s. Name the one to run:%s", found->len,
@@ -205,11 +204,10 @@ static bool add_target(Targets *targets, const ProjectRequest *request, const ch
 
 Targets *targets_find(const ProjectRequest *request, GError **error)
 {
-    g_autoptr(Targets) targets = g_new0(Targets, 1);
-    targets->solutions = g_ptr_array_new_with_free_func(g_free);
-    targets->projects = g_ptr_array_new_with_free_func(g_free);
-    targets->named_assemblies = g_ptr_array_new_with_free_func(g_free);
-    targets->found_assemblies = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Targets) targets = NEW(Targets, .solutions = g_ptr_array_new_with_free_func(g_free),
+                                     .projects = g_ptr_array_new_with_free_func(g_free),
+                                     .named_assemblies = g_ptr_array_new_with_free_func(g_free),
+                                     .found_assemblies = g_ptr_array_new_with_free_func(g_free));
 
     static const char *const here[] = {".", NULL};
     bool any = request->targets != NULL && request->targets[0] != NULL;

@@ -41,8 +41,7 @@ char **test_properties_adapter_folders(const json_t *record)
 /* As a task reads a switch. */
 static bool is_on(const json_t *record, const char *name)
 {
-    return g_regex_match_simple("^(true|on|yes|!false|!off|!no)$", record_field(record, name),
-                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    return text_matches("^(true|on|yes|!false|!off|!no)$", record_field(record, name));
 }
 
 static bool is_set(const json_t *record, const char *name)

@@ -1,5 +1,6 @@
 #include "project/test_targets.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -45,9 +46,7 @@ static void entry_free(void *data)
 
 TestTargets *test_targets_new(const TestTargetsOptions *options)
 {
-    TestTargets *targets = g_new(TestTargets, 1);
-    *targets = (TestTargets){*options, g_ptr_array_new_with_free_func(entry_free), .lifeline = -1};
-    return targets;
+    return NEW(TestTargets, *options, g_ptr_array_new_with_free_func(entry_free), .lifeline = -1);
 }
 
 void test_targets_free(TestTargets *targets)
@@ -58,8 +57,7 @@ void test_targets_free(TestTargets *targets)
         TEMP_FAILURE_RETRY(waitpid(targets->watchdog, NULL, 0));
     }
     fd_close(&targets->lifeline);
-    if (targets->scratch != NULL)
-        tree_remove(targets->scratch);
+    tree_remove(targets->scratch);
     g_free(targets->scratch);
     g_free(targets);
 }
@@ -81,16 +79,15 @@ static void add_entry(TestTargets *targets, json_t *record, bool is_outer)
 {
     g_autofree char *project = record_path(record, "project");
     g_autofree char *assembly = is_outer ? NULL : record_path(record, "assembly");
-    for (size_t i = 0; i < targets->entries->len; i++) {
-        const Entry *other = targets->entries->pdata[i];
+    for (EACH(const Entry, other, targets->entries)) {
         if (g_str_equal(other->project, project) && g_strcmp0(other->assembly, assembly) == 0) {
             if (!is_outer)
                 leave_out(record);
             return;
         }
     }
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){json_incref(record), g_steal_pointer(&project), g_steal_pointer(&assembly)};
+    Entry *entry =
+        NEW(Entry, json_incref(record), g_steal_pointer(&project), g_steal_pointer(&assembly));
     g_ptr_array_insert(targets->entries, is_outer ? 0 : -1, entry);
 }
 
@@ -218,8 +215,8 @@ static bool arrive(Entry *entry, const ProjectRequest *request, GError **error)
 bool test_targets_begin(TestTargets *targets, const ProjectRequest *request, const Dotnet *dotnet,
                         json_t *records, GError **error)
 {
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (!choose(targets, request, json_array_get(records, i), error))
+    for (EACH_ITEM(record, records))
+        if (!choose(targets, request, record, error))
             return false;
     const GPtrArray *entries = targets->entries;
     if (entries->len == 0)
@@ -258,8 +255,7 @@ bool test_targets_end(TestTargets *targets, const TestTargetsListener *listener,
                       GError **error)
 {
     for (int is_outer = 0; is_outer <= 1; is_outer++) {
-        for (size_t i = 0; i < targets->entries->len; i++) {
-            Entry *entry = targets->entries->pdata[i];
+        for (EACH(Entry, entry, targets->entries)) {
             if (entry->build != NULL && (entry->assembly == NULL) == is_outer &&
                 !end_entry(entry, listener, cancel_fd, error))
                 return false;

@@ -39,9 +39,7 @@ char *workspace_state_folder(const char *root, GError **error)
         return NULL;
     g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);
     if (access(folder, W_OK) != 0 ||
-        (access(ignore, F_OK) != 0 && !g_file_set_contents(ignore, "*\n", -1, NULL))) {
-        fail_errno(error, EXIT_SETUP, "cannot write in %s", folder);
-        return NULL;
-    }
+        (access(ignore, F_OK) != 0 && !g_file_set_contents(ignore, "*\n", -1, NULL)))
+        return fail_errno_null(error, EXIT_SETUP, "cannot write in %s", folder);
     return g_steal_pointer(&folder);
 }
