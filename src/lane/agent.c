@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "lane/channel.h"
 #include "lane/descendants.h"
 #include "lane/lane.h"
@@ -24,10 +25,8 @@ typedef struct {
 
 static void report_exit(Agent *agent, int id, int status)
 {
-    g_autofree char *id_text = g_strdup_printf("%d", id);
-    g_autofree char *status_text = g_strdup_printf("%d", status);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "exited", id_text, status_text, NULL);
+    g_strv_builder_add_many(builder, "exited", DECIMAL(id), DECIMAL(status), NULL);
     if (id == agent->owner)
         descendants_end(agent->ids, builder);
     g_auto(GStrv) words = g_strv_builder_end(builder);
@@ -77,8 +76,7 @@ static void send_signal(const Agent *agent, int id, int number)
 
 static void answer_number(int number)
 {
-    g_autofree char *text = g_strdup_printf("%d", number);
-    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", text), NULL, 0);
+    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", DECIMAL(number)), NULL, 0);
 }
 
 static void count_strays(Agent *agent, int id)
@@ -96,12 +94,10 @@ static void open_listener(Agent *agent)
     g_autoptr(GError) error = NULL;
     int port;
     autofd int fd = network_listen(agent->network, &port, &error);
-    if (fd < 0) {
+    if (fd < 0)
         channel_send(CHANNEL_CONTROL_FD, WORDS("failed", error->message), NULL, 0);
-        return;
-    }
-    g_autofree char *port_text = g_strdup_printf("%d", port);
-    channel_send(CHANNEL_CONTROL_FD, WORDS("ok", port_text), &fd, 1);
+    else
+        channel_send(CHANNEL_CONTROL_FD, WORDS("ok", DECIMAL(port)), &fd, 1);
 }
 
 static void open_socket(int domain)

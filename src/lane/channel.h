@@ -18,7 +18,7 @@
  * Closing the control socket ends the lane.
  */
 #pragma once
-#include <glib.h>
+#include "base/collections.h"
 #include <stdbool.h>
 
 /* The descriptors that a lane starts with. */
@@ -41,7 +41,6 @@ typedef struct {
     {                                                                                              \
         .fds = { -1, -1, -1, -1 }                                                                  \
     }
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 void message_clear(Message *message);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_clear)

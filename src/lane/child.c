@@ -102,9 +102,8 @@ static bool stream_read(Stream *stream)
             stream_close(stream);
         return false;
     }
-    Child *child = stream->child;
     excerpt_append(stream->text, chunk, count);
-    log_within_limit(child, chunk, count);
+    log_within_limit(stream->child, chunk, count);
     return true;
 }
 

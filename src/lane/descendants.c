@@ -1,5 +1,6 @@
 #include "lane/descendants.h"
 
+#include "base/collections.h"
 #include "lane/proc_file.h"
 
 #include <signal.h>
@@ -36,13 +37,11 @@ GArray *descendants_find(GHashTable *spared)
 
     g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) all = proc_pids();
-    for (size_t i = 0; i < all->len; i++) {
-        pid_t pid = g_array_index(all, pid_t, i);
-        g_hash_table_insert(parents, GINT_TO_POINTER(pid), GINT_TO_POINTER(proc_parent(pid)));
-    }
-    for (size_t i = 0; i < all->len; i++)
-        if (descends(parents, GINT_TO_POINTER(g_array_index(all, pid_t, i)), spared))
-            g_array_append_val(found, g_array_index(all, pid_t, i));
+    for (EACH_AT(pid_t, pid, all))
+        g_hash_table_insert(parents, GINT_TO_POINTER(*pid), GINT_TO_POINTER(proc_parent(*pid)));
+    for (EACH_AT(pid_t, pid, all))
+        if (descends(parents, GINT_TO_POINTER(*pid), spared))
+            g_array_append_val(found, *pid);
     return found;
 }
 
@@ -74,8 +73,8 @@ void descendants_end(GHashTable *spared, GStrvBuilder *names)
             return;
         for (size_t i = 0; names != NULL && round == 0 && i < MIN(found->len, MAX_NAMED); i++)
             add_name(names, g_array_index(found, pid_t, i));
-        for (size_t i = 0; i < found->len; i++)
-            kill(g_array_index(found, pid_t, i), SIGKILL);
+        for (EACH_AT(pid_t, pid, found))
+            kill(*pid, SIGKILL);
         g_usleep(ROUND_USEC);
     }
 }

@@ -106,23 +106,17 @@ static bool replace_scratch_space(const Filesystem *filesystem, GError **error)
 Filesystem *filesystem_mount(const LaneSpec *spec, bool own_pids, GString *missing_isolation,
                              GError **error)
 {
-    if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0) {
-        fail_errno(error, EXIT_SETUP, "cannot make mounts private");
-        return NULL;
-    }
-    if (own_pids && mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0) {
-        fail_errno(error, EXIT_SETUP, "cannot mount /proc");
-        return NULL;
-    }
+    if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
+        return fail_errno_null(error, EXIT_SETUP, "cannot make mounts private");
+    if (own_pids && mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return fail_errno_null(error, EXIT_SETUP, "cannot mount /proc");
 
     /* Everything is pinned before anything is covered. A failure ends the agent, which frees it. */
     Filesystem *filesystem = g_new(Filesystem, 1);
     *filesystem = (Filesystem){spec, pin(spec->scratch), pin(spec->kept_folder), g_ptr_array_new(),
                                g_ptr_array_new()};
-    if (filesystem->scratch == NULL || filesystem->kept == NULL) {
-        fail_errno(error, EXIT_SETUP, "cannot open the lane's folders");
-        return NULL;
-    }
+    if (filesystem->scratch == NULL || filesystem->kept == NULL)
+        return fail_errno_null(error, EXIT_SETUP, "cannot open the lane's folders");
     for (size_t i = 0; i < spec->mounts->len; i++) {
         g_ptr_array_add(filesystem->sources, pin(g_array_index(spec->mounts, Mount, i).path));
         g_ptr_array_add(filesystem->uppers, NULL);

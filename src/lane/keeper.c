@@ -101,8 +101,7 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keepe
 /* Every id that we can see, mapped to itself. */
 static char *identity_map(const char *file)
 {
-    g_autofree char *path = g_build_filename("/proc/self", file, NULL);
-    g_autofree char *ours = proc_file_read(path);
+    g_autofree char *ours = proc_file_read("/proc/self/%s", file);
     GString *map = g_string_new(NULL);
     for (char *at = ours; at != NULL && at[strspn(at, " \n")] != '\0';) {
         unsigned long first = strtoul(at, &at, 10);
@@ -242,8 +241,7 @@ int lane_keeper_main(void)
     keep(&spec);
     g_autofree char *link = g_build_filename(spec.scratch, LANE_REMOVAL_LINK, NULL);
     g_autofree char *linked = g_file_read_link(link, NULL);
-    if (linked != NULL)
-        tree_remove(linked);
+    tree_remove(linked);
     tree_remove(spec.scratch);
     return EXIT_PASSED;
 }

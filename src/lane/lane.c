@@ -1,6 +1,8 @@
 #include "lane/lane.h"
 
+#include "base/collections.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "lane/channel.h"
 #include "lane/proc_file.h"
 
@@ -35,17 +37,6 @@ struct Lane {
     GHashTable *watchers; /* id -> Watcher */
     GString *warnings;
 };
-
-typedef struct {
-    char text[12];
-} Number;
-
-static Number number(int value)
-{
-    Number result;
-    g_snprintf(result.text, sizeof result.text, "%d", value);
-    return result;
-}
 
 static void report_exit(Lane *lane, int id, int status, const char *const *leftovers)
 {
@@ -144,14 +135,12 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *reserved = g_strjoinv(" ", (char **)spec->reserved);
-    g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, number(spec->isolate).text,
-                            number(spec->network).text, reserved, NULL);
+    g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, DECIMAL(spec->isolate),
+                            DECIMAL(spec->network), reserved, NULL);
     for (const char *const *shared = WORDS(lane->exchange, spec->kept_folder); *shared; shared++)
-        g_strv_builder_add_many(builder, number(MOUNT_SHARED).text, *shared, "", NULL);
-    for (size_t i = 0; i < spec->mounts->len; i++) {
-        const Mount *mount = &g_array_index(spec->mounts, Mount, i);
-        g_strv_builder_add_many(builder, number(mount->kind).text, mount->path, mount->name, NULL);
-    }
+        g_strv_builder_add_many(builder, DECIMAL(MOUNT_SHARED), *shared, "", NULL);
+    for (EACH_AT(const Mount, mount, spec->mounts))
+        g_strv_builder_add_many(builder, DECIMAL(mount->kind), mount->path, mount->name, NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_auto(Message) reply = MESSAGE_INIT;
     if (!ask(lane, (const char *const *)words, &reply, error))
@@ -181,12 +170,9 @@ static bool make_scratch(Lane *lane, GError **error)
 
 Lane *lane_open(const LaneSpec *spec, GError **error)
 {
-    Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){.control = -1,
-                   .events = -1,
-                   .root = -1,
-                   .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                   .warnings = g_string_new(NULL)};
+    Lane *lane = NEW(Lane, .control = -1, .events = -1, .root = -1,
+                     .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .warnings = g_string_new(NULL));
     if (make_scratch(lane, error) && start_keeper(lane, spec->held_fd, error) &&
         set_up(lane, spec, error))
         return lane;
@@ -212,8 +198,7 @@ char *lane_free(Lane *lane)
         TEMP_FAILURE_RETRY(waitpid(lane->keeper, NULL, 0));
     }
     /* Left only when the keeper was killed, or never started. */
-    if (lane->scratch != NULL)
-        tree_remove(lane->scratch);
+    tree_remove(lane->scratch);
     char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
     fd_close(&lane->events);
     g_hash_table_unref(lane->watchers);
@@ -245,8 +230,7 @@ ConnectFailures lane_connect_failures(const Lane *lane)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/net/snmp", lane->parent_pid);
     autofd int fd = lane_open_path(lane, path, O_RDONLY);
-    g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autofree char *table = proc_file_read(opened);
+    g_autofree char *table = proc_file_read("/proc/self/fd/%d", fd);
     return (ConnectFailures){proc_table_value(table, "OutNoRoutes"),
                              proc_table_value(table, "AttemptFails")};
 }
@@ -261,7 +245,7 @@ void lane_report_connects(Lane *lane, void (*on_outbound)(const char *server, vo
 int lane_socket(Lane *lane, int domain)
 {
     g_auto(Message) reply = MESSAGE_INIT;
-    ask(lane, WORDS("socket", number(domain).text), &reply, NULL);
+    ask(lane, WORDS("socket", DECIMAL(domain)), &reply, NULL);
     return g_steal_fd(&reply.fds[0]);
 }
 
@@ -323,9 +307,8 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
 {
     int id = ++lane->last_id;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "spawn", number(id).text, spawn->folder,
-                            number(spawn->flags).text,
-                            number((int)g_strv_length((char **)spawn->argv)).text, NULL);
+    g_strv_builder_add_many(builder, "spawn", DECIMAL(id), spawn->folder, DECIMAL(spawn->flags),
+                            DECIMAL(g_strv_length((char **)spawn->argv)), NULL);
     g_strv_builder_addv(builder, (const char **)spawn->argv);
     g_strv_builder_addv(builder, (const char **)spawn->variables);
     g_auto(GStrv) words = g_strv_builder_end(builder);
@@ -335,20 +318,18 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
         fail_errno(error, EXIT_SETUP, "cannot start %s in its lane", spawn->argv[0]);
         return 0;
     }
-    Watcher watcher = {on_exit, data};
-    g_hash_table_insert(lane->watchers, GINT_TO_POINTER(id), g_memdup2(&watcher, sizeof watcher));
+    g_hash_table_insert(lane->watchers, GINT_TO_POINTER(id), NEW(Watcher, on_exit, data));
     return id;
 }
 
 void lane_give_to(Lane *lane, int id)
 {
-    channel_send(lane->control, WORDS("own", number(id).text), NULL, 0);
+    channel_send(lane->control, WORDS("own", DECIMAL(id)), NULL, 0);
 }
 
 void lane_signal(Lane *lane, int id, int signal_number)
 {
-    channel_send(lane->control, WORDS("signal", number(id).text, number(signal_number).text), NULL,
-                 0);
+    channel_send(lane->control, WORDS("signal", DECIMAL(id), DECIMAL(signal_number)), NULL, 0);
 }
 
 void lane_sweep(Lane *lane)
@@ -364,12 +345,11 @@ void lane_forget(Lane *lane, int id)
 int lane_pid_of(Lane *lane, int id)
 {
     g_auto(Message) reply = MESSAGE_INIT;
-    return ask(lane, WORDS("pid", number(id).text), &reply, NULL) ? message_number(&reply, 1) : 0;
+    return ask(lane, WORDS("pid", DECIMAL(id)), &reply, NULL) ? message_number(&reply, 1) : 0;
 }
 
 bool lane_has_strays(Lane *lane, int id)
 {
     g_auto(Message) reply = MESSAGE_INIT;
-    return ask(lane, WORDS("strays", number(id).text), &reply, NULL) &&
-           message_number(&reply, 1) > 0;
+    return ask(lane, WORDS("strays", DECIMAL(id)), &reply, NULL) && message_number(&reply, 1) > 0;
 }

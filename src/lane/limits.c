@@ -7,18 +7,12 @@
 #include <stdbool.h>
 #include <string.h>
 
-static char *read_setting(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return proc_file_read(path);
-}
-
 /* Version 2 holds "QUOTA PERIOD" in one file, version 1 in two. "max" and -1 mean no limit. */
 static int64_t quota_in(const char *folder)
 {
-    g_autofree char *both = read_setting(folder, "cpu.max");
-    g_autofree char *quota_text = read_setting(folder, "cpu.cfs_quota_us");
-    g_autofree char *period_text = read_setting(folder, "cpu.cfs_period_us");
+    g_autofree char *both = proc_file_read("%s/cpu.max", folder);
+    g_autofree char *quota_text = proc_file_read("%s/cpu.cfs_quota_us", folder);
+    g_autofree char *period_text = proc_file_read("%s/cpu.cfs_period_us", folder);
     if (both == NULL && (quota_text == NULL || period_text == NULL))
         return INT_MAX;
     char *rest;
@@ -38,9 +32,9 @@ static int64_t number_after(const char *text, const char *label, int64_t fallbac
 /* The page cache counts toward the limit, but gives way. */
 static int64_t memory_left_in(const char *folder)
 {
-    g_autofree char *new_limit = read_setting(folder, "memory.max");
-    g_autofree char *old_limit = read_setting(folder, "memory.limit_in_bytes");
-    g_autofree char *stat = read_setting(folder, "memory.stat");
+    g_autofree char *new_limit = proc_file_read("%s/memory.max", folder);
+    g_autofree char *old_limit = proc_file_read("%s/memory.limit_in_bytes", folder);
+    g_autofree char *stat = proc_file_read("%s/memory.stat", folder);
     g_autofree char *lines = g_strconcat("\n", stat, NULL);
     return number_after(new_limit != NULL ? new_limit : old_limit, "", INT64_MAX) -
            number_after(lines, new_limit != NULL ? "\nanon " : "\ntotal_rss ", 0);

@@ -81,13 +81,11 @@ char **load_build_daemons(void)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     g_autoptr(GArray) pids = proc_pids();
-    for (size_t i = 0; i < pids->len; i++) {
-        pid_t pid = g_array_index(pids, pid_t, i);
-        g_auto(GStrv) arguments = proc_arguments(pid);
+    for (EACH_AT(pid_t, pid, pids)) {
+        g_auto(GStrv) arguments = proc_arguments(*pid);
         const char *name = daemon_name(arguments);
-        if (name == NULL || !is_orphan(pid))
-            continue;
-        strv_add_printf(names, "%s (pid %d)", name, pid);
+        if (name != NULL && is_orphan(*pid))
+            strv_add_printf(names, "%s (pid %d)", name, *pid);
     }
     return g_strv_builder_end(names);
 }

@@ -15,8 +15,12 @@ enum {
     STAT_FIELD_RESIDENT = 21,
 };
 
-char *proc_file_read(const char *path)
+char *proc_file_read(const char *path_format, ...)
 {
+    va_list arguments;
+    va_start(arguments, path_format);
+    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
+    va_end(arguments);
     char *contents = NULL;
     g_file_get_contents(path, &contents, NULL, NULL);
     return contents;
@@ -53,16 +57,9 @@ GArray *proc_pids(void)
     return pids;
 }
 
-static char *read_proc(pid_t pid, const char *file, size_t *out_length)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, file);
-    char *contents;
-    return g_file_get_contents(path, &contents, out_length, NULL) ? contents : NULL;
-}
-
 bool proc_status(pid_t pid, ProcStatus *out)
 {
-    g_autofree char *stat = read_proc(pid, "stat", NULL);
+    g_autofree char *stat = proc_file_read("/proc/%d/stat", pid);
     char *at = stat == NULL ? NULL : strrchr(stat, ')');
     if (at == NULL || strlen(at) < strlen(") S "))
         return false;
@@ -91,7 +88,9 @@ pid_t proc_parent(pid_t pid)
 static char **read_list(pid_t pid, const char *file)
 {
     size_t length = 0;
-    g_autofree char *contents = read_proc(pid, file, &length);
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, file);
+    g_autofree char *contents = NULL;
+    g_file_get_contents(path, &contents, &length, NULL);
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
     for (size_t at = 0; contents != NULL && at < length; at += strlen(contents + at) + 1)
         g_strv_builder_add(list, contents + at);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* NULL when it cannot be read. */
-char *proc_file_read(const char *path);
+char *proc_file_read(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
 
 /* In one write, as the kernel wants. Sets errno on failure. */
 bool proc_file_write(const char *path, const char *text);

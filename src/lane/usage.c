@@ -12,10 +12,8 @@ struct UsageTable {
 
 UsageTable *usage_table_new(void)
 {
-    UsageTable *table = g_new(UsageTable, 1);
-    *table =
-        (UsageTable){g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    return table;
+    return NEW(UsageTable, g_hash_table_new(NULL, NULL),
+               g_hash_table_new_full(NULL, NULL, NULL, g_free));
 }
 
 void usage_table_free(UsageTable *table)

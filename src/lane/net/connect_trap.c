@@ -75,8 +75,7 @@ bool connect_trap_receive(int trap, TrappedConnect *call)
 /* The number after `label` in a file of the caller's, or 0. */
 static long read_number(const TrappedConnect *call, const char *file, const char *label, int base)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", call->thread, file);
-    g_autofree char *text = proc_file_read(path);
+    g_autofree char *text = proc_file_read("/proc/%d/%s", call->thread, file);
     const char *at = text == NULL ? NULL : strstr(text, label);
     return at == NULL ? 0 : strtol(at + strlen(label), NULL, base);
 }

@@ -13,8 +13,7 @@
 
 static bool find_watch(pid_t process, const char *set, int number, struct epoll_event *out)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%s", process, set);
-    g_autofree char *text = proc_file_read(path);
+    g_autofree char *text = proc_file_read("/proc/%d/fdinfo/%s", process, set);
     g_autofree char *label = g_strdup_printf("\ntfd: %8d events:", number);
     char *at = text == NULL ? NULL : strstr(text, label);
     if (at == NULL)

@@ -74,15 +74,14 @@ int network_listen(Network *network, int *out_port, GError **error)
     if (network->awaited++ == 0 && network->usual_ports != NULL)
         proc_file_write(PORT_RANGE, HIGH_PORTS);
     autofd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, 2) < 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+    Address address = address_loopback(AF_INET, 0);
+    if (fd < 0 || bind(fd, &address.any, address_size(&address)) < 0 || listen(fd, 2) < 0 ||
+        getsockname(fd, &address.any, &(socklen_t){sizeof address}) < 0) {
         fail_errno(error, EXIT_SETUP, "cannot listen on the lane's loopback");
         network_connected(network);
         return -1;
     }
-    *out_port = ntohs(address.sin_port);
+    *out_port = address_port(&address);
     return g_steal_fd(&fd);
 }
 

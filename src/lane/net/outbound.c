@@ -131,8 +131,7 @@ static bool is_test_server(const char *name)
 
 static bool lane_serves_name(const TrappedConnect *call, const char *name)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/net/unix", call->thread);
-    g_autofree char *table = proc_file_read(path);
+    g_autofree char *table = proc_file_read("/proc/%d/net/unix", call->thread);
     g_autofree char *ending = g_strconcat(" ", name, "\n", NULL);
     return table == NULL || strstr(table, ending) != NULL;
 }

@@ -1,6 +1,7 @@
 #include "lane/net/outbound_config.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 /* An address can appear during the run, as a container network's gateway does. */
 static bool can_bind(const Address *address)
@@ -12,8 +13,6 @@ static bool can_bind(const Address *address)
 
 bool outbound_is_reserved(const OutboundConfig *config, const Address *to)
 {
-    char port[8];
-    g_snprintf(port, sizeof port, "%d", address_port(to));
-    return g_strv_contains(config->reserved, port) &&
+    return g_strv_contains(config->reserved, DECIMAL(address_port(to))) &&
            (address_is_among(to, config->machine) || can_bind(to));
 }
