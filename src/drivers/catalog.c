@@ -43,17 +43,15 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
                          .by_id = g_hash_table_new(g_str_hash, g_str_equal),
                          .by_class = lists_by_name(),
                          .method_ids = lists_by_name(),
-                         .keys = vstest_keys_new()};
+                         .keys = table_by_text(g_free)};
     if (catalog->framework->read_rules == NULL) {
         /* Nothing says that an unknown adapter's set-up can run twice. */
         catalog->rules->needs_fresh_hosts = suite->protocol != PROTOCOL_COMMAND;
         return catalog;
     }
     catalog->reflection = reflection_open(suite->path, error);
-    if (catalog->reflection == NULL) {
-        catalog_free(catalog);
-        return NULL;
-    }
+    if (catalog->reflection == NULL)
+        g_clear_pointer(&catalog, catalog_free);
     return catalog;
 }
 
@@ -62,9 +60,8 @@ void catalog_read_rules(Catalog *catalog)
     if (catalog->framework->read_rules == NULL)
         return;
     catalog->framework->read_rules(catalog);
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len && !catalog->has_live_names; i++)
-        catalog->has_live_names = extends_framework(&g_array_index(attributes, Attribute, i));
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
+        catalog->has_live_names = catalog->has_live_names || extends_framework(attribute);
 }
 
 void catalog_free(Catalog *catalog)
@@ -83,7 +80,7 @@ void catalog_free(Catalog *catalog)
     g_hash_table_unref(catalog->method_ids);
     g_ptr_array_unref(catalog->tests);
     g_clear_pointer(&catalog->found_again, g_ptr_array_unref);
-    vstest_keys_free(catalog->keys);
+    g_hash_table_unref(catalog->keys);
     reflection_free(catalog->reflection);
     g_free(catalog);
 }
@@ -125,13 +122,11 @@ void catalog_confirm(Catalog *catalog)
     g_autoptr(GPtrArray) found = g_steal_pointer(&catalog->found_again);
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < found->len; i++) {
-        Test *test = found->pdata[i];
+    for (EACH(Test, test, found)) {
         g_hash_table_insert(by_id, test->id, test);
         g_hash_table_insert(by_name, test->name, test);
     }
-    for (size_t i = 0; i < catalog->tests->len; i++) {
-        Test *test = catalog->tests->pdata[i];
+    for (EACH(Test, test, catalog->tests)) {
         const Test *same = g_hash_table_lookup(by_id, test->id);
         same = same != NULL ? same : g_hash_table_lookup(by_name, test->name);
         test->is_unconfirmed = same == NULL;
@@ -151,10 +146,8 @@ const GPtrArray *catalog_namesakes(Catalog *catalog, const char *name)
     static const GPtrArray none;
     if (catalog->by_name == NULL) {
         catalog->by_name = lists_by_name();
-        for (size_t i = 0; i < catalog->tests->len; i++) {
-            Test *test = catalog->tests->pdata[i];
+        for (EACH(Test, test, catalog->tests))
             list_add(catalog->by_name, test->name, test, NULL);
-        }
     }
     const GPtrArray *found = g_hash_table_lookup(catalog->by_name, name);
     return found != NULL ? found : &none;

@@ -108,13 +108,11 @@ static void on_host_exit(void *data)
 /* Later entries win. */
 static char **make_variables(Host *host)
 {
-    g_autoptr(GStrvBuilder) builder = host->setup.variables;
-    host->setup.variables = NULL;
+    g_autoptr(GStrvBuilder) builder = g_steal_pointer(&host->setup.variables);
     if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL)
         strv_add_printf(builder, "DOTNET_ROOT=%s", host->site->dotnet->root);
-    if (host->driver->framing != NULL) {
+    if (host->driver->framing != NULL)
         strv_add_printf(builder, "DOTNET_HOST_PATH=%s", host->site->dotnet->program);
-    }
     const Given *given = host->catalog->given;
     g_strv_builder_addv(builder, (const char **)given->file_variables);
     g_strv_builder_addv(builder, (const char **)host->site->variables);

@@ -7,11 +7,10 @@
 
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
-    g_autofree char *port_text = g_strdup_printf("%d", port);
     g_strv_builder_add_many(argv, host->catalog->placed->path, "--server", "--client-host",
-                            "127.0.0.1", "--client-port", port_text, NULL);
-    for (size_t i = 0; i < host->setup.arguments->len; i++)
-        g_strv_builder_add(argv, host->setup.arguments->pdata[i]);
+                            "127.0.0.1", "--client-port", DECIMAL(port), NULL);
+    for (EACH(const char, argument, host->setup.arguments))
+        g_strv_builder_add(argv, argument);
 }
 
 /* Takes the parameters. A call with no reply is a notification. */
@@ -56,8 +55,8 @@ static json_t *nodes_of(const Catalog *catalog, const Request *request)
     g_auto(Selection) selection;
     selection_make(&selection, catalog, request);
     json_t *nodes = json_array();
-    for (size_t i = 0; i < selection.tests->len; i++)
-        add_node(nodes, ((Test *)selection.tests->pdata[i])->id);
+    for (EACH(const Test, test, selection.tests))
+        add_node(nodes, test->id);
     TABLE_FOREACH_KEY(selection.names, name)
         add_node(nodes, name);
     return nodes;
@@ -224,9 +223,8 @@ static void received(Host *host, const json_t *message)
     const char *method = json_get_string(message, "method");
     const json_t *parameters = json_object_get(message, "params");
     if (g_strcmp0(method, "testing/testUpdates/tests") == 0 && !host->answered) {
-        const json_t *changes = json_object_get(parameters, "changes");
-        for (size_t i = 0; i < json_array_size(changes); i++)
-            on_node(host, json_object_get(json_array_get(changes, i), "node"));
+        for (EACH_ITEM(change, json_object_get(parameters, "changes")))
+            on_node(host, json_object_get(change, "node"));
     } else if (g_strcmp0(method, "client/log") == 0) {
         on_log(host, parameters);
     } else if (method == NULL && json_get_integer(message, "id") == host->request_id &&

@@ -25,12 +25,6 @@ static Metadata *load(const char *path, GError **error)
     return metadata_read(image, error);
 }
 
-static void assembly_free(void *metadata)
-{
-    if (metadata != NULL)
-        metadata_free(metadata);
-}
-
 Reflection *reflection_open(const char *path, GError **error)
 {
     Metadata *main = load(path, error);
@@ -38,10 +32,9 @@ Reflection *reflection_open(const char *path, GError **error)
         g_prefix_error(error, "cannot read the attributes in %s: ", path);
         return NULL;
     }
-    Reflection *reflection = g_new(Reflection, 1);
-    *reflection = (Reflection){
-        g_path_get_dirname(path), main, table_by_text(assembly_free),
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev)};
+    Reflection *reflection = NEW(
+        Reflection, g_path_get_dirname(path), main, table_by_text((GDestroyNotify)metadata_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev));
     g_hash_table_insert(reflection->assemblies, g_path_get_basename(path), main);
     return reflection;
 }
@@ -96,8 +89,8 @@ static const char *const *lineage_of(Reflection *reflection, Metadata *owner,
     const MetaType *type = resolve(reflection, &owner, attribute->assembly, attribute->type);
     for (int depth = 0; type != NULL && type->base != NULL && depth < MAX_INHERITANCE; depth++) {
         add_type_name(names, type->base);
-        for (size_t i = 0; i < type->interfaces->len; i++)
-            add_type_name(names, type->interfaces->pdata[i]);
+        for (EACH(const char, interface, type->interfaces))
+            add_type_name(names, interface);
         type = resolve(reflection, &owner, type->base_assembly, type->base);
     }
     lineage = g_strv_builder_end(names);
@@ -108,9 +101,8 @@ static const char *const *lineage_of(Reflection *reflection, Metadata *owner,
 static void add_all(Reflection *reflection, GArray *out, Metadata *owner, const GPtrArray *metas,
                     const MetaType *type, const MetaMember *member)
 {
-    for (size_t i = 0; i < metas->len; i++) {
-        Attribute attribute = {metas->pdata[i], lineage_of(reflection, owner, metas->pdata[i]),
-                               type, member};
+    for (EACH(const MetaAttribute, meta, metas)) {
+        Attribute attribute = {meta, lineage_of(reflection, owner, meta), type, member};
         g_array_append_val(out, attribute);
     }
 }
@@ -124,10 +116,8 @@ static void add_assembly(Reflection *reflection, GArray *out, Metadata *assembly
         Metadata *owner = assembly;
         for (int depth = 0; type != NULL && depth < MAX_INHERITANCE; depth++) {
             add_all(reflection, out, owner, type->attributes, derived, NULL);
-            for (size_t m = 0; m < type->members->len; m++) {
-                const MetaMember *member = type->members->pdata[m];
+            for (EACH(const MetaMember, member, type->members))
                 add_all(reflection, out, owner, member->attributes, derived, member);
-            }
             type = resolve(reflection, &owner, type->base_assembly, type->base);
         }
     }
@@ -173,11 +163,9 @@ const char *attribute_named_type(const Attribute *attribute)
     const MetaAttribute *meta = attribute->meta;
     if (meta->type_arguments->len > 0)
         return meta->type_arguments->pdata[0];
-    for (size_t i = 0; i < meta->arguments->len; i++) {
-        const MetaValue *value = meta->arguments->pdata[i];
+    for (EACH(const MetaValue, value, meta->arguments))
         if (value->kind == META_TYPE)
             return value->text;
-    }
     return NULL;
 }
 

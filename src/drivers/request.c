@@ -6,8 +6,7 @@ static void note_whole_parts(Request *request, const GPtrArray *members, GHashTa
 {
     g_autoptr(GHashTable) partial = table_by_text(NULL);
     g_autoptr(GPtrArray) seen = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < members->len; i++) {
-        const Test *test = members->pdata[i];
+    for (EACH(const Test, test, members)) {
         if (test->is_explicit)
             continue;
         if (g_hash_table_contains(held, test))
@@ -15,9 +14,9 @@ static void note_whole_parts(Request *request, const GPtrArray *members, GHashTa
         else
             g_hash_table_add(partial, test_method_key(test));
     }
-    for (size_t i = 0; i < seen->len; i++)
-        if (!g_hash_table_contains(partial, seen->pdata[i]))
-            g_hash_table_add(request->whole_methods, g_strdup(seen->pdata[i]));
+    for (EACH(const char, key, seen))
+        if (!g_hash_table_contains(partial, key))
+            g_hash_table_add(request->whole_methods, g_strdup(key));
     if (seen->len > 0 && g_hash_table_size(partial) == 0)
         g_hash_table_add(request->whole_classes, g_strdup(((Test *)members->pdata[0])->class_name));
 }
@@ -27,10 +26,9 @@ static Request *request_of(const Catalog *catalog, HostMode mode, GPtrArray *tes
     Request *request = request_new(mode, tests);
     g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) classes = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < tests->len; i++)
-        g_hash_table_add(held, tests->pdata[i]);
-    for (size_t i = 0; i < tests->len; i++) {
-        const Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests))
+        g_hash_table_add(held, test);
+    for (EACH(const Test, test, tests)) {
         if (g_hash_table_add(classes, test->class_name))
             note_whole_parts(request, g_hash_table_lookup(catalog->by_class, test->class_name),
                              held);
@@ -45,8 +43,7 @@ GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_autoptr(GPtrArray) methods = g_ptr_array_new();
     g_autoptr(GPtrArray) explicit = g_ptr_array_new();
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         if (test->is_explicit && catalog->framework->explicit_runs_apart)
             g_ptr_array_add(explicit, test);
         else if (catalog->needs_method_ids && request_has_method(all, test))
@@ -70,8 +67,7 @@ GPtrArray *requests_for(const Catalog *catalog, const GPtrArray *tests)
 void selection_make(Selection *selection, const Catalog *catalog, const Request *request)
 {
     *selection = (Selection){g_ptr_array_new(), table_by_text(NULL)};
-    for (size_t i = 0; i < request->tests->len; i++) {
-        Test *test = request->tests->pdata[i];
+    for (EACH(Test, test, request->tests)) {
         if (catalog->framework->select == NULL ||
             !catalog->framework->select(catalog, request, test, selection->names))
             g_ptr_array_add(selection->tests, test);

@@ -1,5 +1,6 @@
 #include "drivers/setup.h"
 
+#include "base/collections.h"
 #include "formats/mtp_options.h"
 
 /* What lanes does itself. A host that saw these would filter again, start a second process, or take
@@ -27,24 +28,12 @@ static void add_given_options(HostSetup *setup)
         host_setup_add_file(setup, "--config-file", ".testconfig.json", text->str);
     }
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    const char *name;
-    json_t *values;
-    json_object_foreach(given->options, name, values)
-    {
+    for (EACH_KEY(name, given->options)) {
         g_autofree char *option = g_strconcat("--", name, NULL);
         if (!g_ptr_array_find_with_equal_func(setup->arguments, option, g_str_equal, NULL))
-            mtp_option_append(words, name, values);
+            mtp_option_append(words, name, VALUE_AT(name));
     }
     g_ptr_array_extend_and_steal(setup->arguments, g_steal_pointer(&words));
-}
-
-static void add_crash_dump(HostSetup *setup, const char *results_folder)
-{
-    g_autofree char *type =
-        g_strdup_printf("DOTNET_DbgMiniDumpType=%d", setup->catalog->given->crash_dump_type);
-    g_autofree char *name =
-        g_strconcat("DOTNET_DbgMiniDumpName=", results_folder, "/crash-%p-%t.dmp", NULL);
-    g_strv_builder_add_many(setup->variables, "DOTNET_DbgEnableMiniDump=1", type, name, NULL);
 }
 
 /* A suite that gets the threads that it asks for keeps its own settings, which say more. */
@@ -79,8 +68,13 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, in
     else if (setup->threads == 1)
         xml_set(setup->settings, "RunConfiguration/DisableParallelization", "True");
     add_given_options(setup);
-    if (catalog->given->crash_dump_type != 0)
-        add_crash_dump(setup, results_folder);
+    if (catalog->given->crash_dump_type != 0) {
+        g_strv_builder_add(setup->variables, "DOTNET_DbgEnableMiniDump=1");
+        strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpType=%d",
+                        catalog->given->crash_dump_type);
+        strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpName=%s/crash-%%p-%%t.dmp",
+                        results_folder);
+    }
     if (catalog->suite->variables != NULL)
         g_strv_builder_addv(setup->variables, (const char **)catalog->suite->variables);
     if (setup->error == NULL)
@@ -102,18 +96,6 @@ void host_setup_add_option(HostSetup *setup, const char *option, const char *val
 {
     g_ptr_array_add(setup->arguments, g_strdup(option));
     g_ptr_array_add(setup->arguments, g_strdup(value));
-}
-
-void host_setup_add_number(HostSetup *setup, const char *option, int value)
-{
-    g_autofree char *text = g_strdup_printf("%d", value);
-    host_setup_add_option(setup, option, text);
-}
-
-void host_setup_set_number(HostSetup *setup, const char *settings_path, int value)
-{
-    g_autofree char *text = g_strdup_printf("%d", value);
-    xml_set(setup->settings, settings_path, text);
 }
 
 void host_setup_add_file(HostSetup *setup, const char *option, const char *extension,

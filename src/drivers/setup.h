@@ -21,8 +21,6 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, in
 void host_setup_clear(HostSetup *setup);
 
 void host_setup_add_option(HostSetup *setup, const char *option, const char *value);
-void host_setup_add_number(HostSetup *setup, const char *option, int value);
-void host_setup_set_number(HostSetup *setup, const char *settings_path, int value);
 
 /* Writes a file and names it in an option. A failure makes host_setup_make fail. */
 void host_setup_add_file(HostSetup *setup, const char *option, const char *extension,

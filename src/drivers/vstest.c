@@ -1,4 +1,5 @@
 /* The protocol of VSTest's testhost. */
+#include "base/collections.h"
 #include "drivers/driver.h"
 #include "drivers/vstest_objects.h"
 
@@ -21,17 +22,15 @@ static void add_beside(GStrvBuilder *argv, const char *option, const char *dll, 
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
     const Suite *suite = host->catalog->placed;
-    g_autofree char *port_text = g_strdup_printf("%d", port);
     g_autofree char *endpoint = g_strdup_printf("127.0.0.1:%d", port);
-    g_autofree char *parent =
-        g_strdup_printf("%d", host->collector != NULL ? collector_tether_pid(host->collector)
-                                                      : lane_parent_pid(host->site->lane));
+    int parent = host->collector != NULL ? collector_tether_pid(host->collector)
+                                         : lane_parent_pid(host->site->lane);
     g_strv_builder_add(argv, "exec");
     add_beside(argv, "--runtimeconfig", suite->path, ".runtimeconfig.json");
     add_beside(argv, "--depsfile", suite->path, ".deps.json");
-    g_strv_builder_add_many(argv, suite->testhost, "--port", port_text, "--endpoint", endpoint,
-                            "--role", "client", "--parentprocessid", parent, "--telemetryoptedin",
-                            "false", NULL);
+    g_strv_builder_add_many(argv, suite->testhost, "--port", DECIMAL(port), "--endpoint", endpoint,
+                            "--role", "client", "--parentprocessid", DECIMAL(parent),
+                            "--telemetryoptedin", "false", NULL);
 }
 
 /* The host has a fast path for exactly this order of keys. */
@@ -102,15 +101,14 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
     selection_make(&selection, host->catalog, request);
     GString *body = begin_message("TestExecution.StartWithTests");
     g_string_append(body, "{\"Tests\":[");
-    for (size_t i = 0; i < selection.tests->len; i++) {
-        const char *wire = ((Test *)selection.tests->pdata[i])->wire;
-        vstest_keys_restore(host->catalog->keys, wire, strlen(wire), body);
+    for (EACH(const Test, test, selection.tests)) {
+        vstest_keys_restore(host->catalog->keys, test->wire, strlen(test->wire), body);
         g_string_append_c(body, ',');
     }
-    GHashTableIter names;
-    g_hash_table_iter_init(&names, selection.names);
-    for (void *name; g_hash_table_iter_next(&names, &name, NULL); g_string_append_c(body, ','))
+    TABLE_FOREACH_KEY(selection.names, name) {
         append_named_case(body, request->tests->pdata[0], name);
+        g_string_append_c(body, ',');
+    }
     return g_string_append_c(g_string_truncate(body, body->len - 1), ']');
 }
 
@@ -158,12 +156,11 @@ static void on_handshake(Host *host)
 
 static void on_found(Host *host, const json_t *cases)
 {
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        Test *test = vstest_read_case(host->catalog->suite, json_array_get(cases, i));
-        GString *wire = g_string_new(NULL);
-        json_append_for_host(wire, json_array_get(cases, i));
+    for (EACH_ITEM(test_case, cases)) {
+        Test *test = vstest_read_case(host->catalog->suite, test_case);
+        g_autoptr(GString) wire = g_string_new(NULL);
+        json_append_for_host(wire, test_case);
         test->wire = g_strdup(wire->str);
-        g_string_free(wire, true);
         catalog_add(host->catalog, host->mode, test);
     }
 }
@@ -178,19 +175,16 @@ static const Test *identify(Host *host, const json_t *test_case, Test **out_new)
 
 static void on_progress(Host *host, const json_t *progress)
 {
-    const json_t *results = json_object_get(progress, "NewTestResults");
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *object = json_array_get(results, i);
+    for (EACH_ITEM(object, json_object_get(progress, "NewTestResults"))) {
         g_autoptr(Test) new_test = NULL;
         g_auto(VstestResult) read;
         vstest_read_result(&read, identify(host, json_object_get(object, "TestCase"), &new_test),
                            object);
         host_report_result(host, &read.result);
     }
-    const json_t *started = json_object_get(progress, "ActiveTests");
-    for (size_t i = 0; i < json_array_size(started); i++) {
+    for (EACH_ITEM(test_case, json_object_get(progress, "ActiveTests"))) {
         g_autoptr(Test) new_test = NULL;
-        const Test *test = identify(host, json_array_get(started, i), &new_test);
+        const Test *test = identify(host, test_case, &new_test);
         host_report_started(host, test, test->display_name);
     }
 }

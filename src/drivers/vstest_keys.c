@@ -1,7 +1,5 @@
 #include "drivers/vstest_keys.h"
 
-#include "base/collections.h"
-
 #include <stdbool.h>
 #include <string.h>
 
@@ -9,23 +7,6 @@
 #define START "{\"Key\":{\"Id\":\""
 #define END "},\"Value\":"
 #define LENGTH(literal) (sizeof(literal) - 1)
-
-struct VstestKeys {
-    GHashTable *descriptions; /* id -> what followed it the first time, up to END */
-};
-
-VstestKeys *vstest_keys_new(void)
-{
-    VstestKeys *keys = g_new(VstestKeys, 1);
-    keys->descriptions = table_by_text(g_free);
-    return keys;
-}
-
-void vstest_keys_free(VstestKeys *keys)
-{
-    g_hash_table_unref(keys->descriptions);
-    g_free(keys);
-}
 
 typedef struct {
     char id[128];
@@ -58,9 +39,9 @@ void vstest_keys_shorten(VstestKeys *keys, const char *json, size_t length, GStr
     const char *kept = json, *end = json + length;
     Key key;
     for (const char *at = json; find_key(at, end, &key); at = key.description + key.length) {
-        char *known = g_hash_table_lookup(keys->descriptions, key.id);
+        char *known = g_hash_table_lookup(keys, key.id);
         if (known == NULL)
-            g_hash_table_insert(keys->descriptions, g_strdup(key.id),
+            g_hash_table_insert(keys, g_strdup(key.id),
                                 known = g_strndup(key.description, key.length));
         if (strlen(known) != key.length || memcmp(known, key.description, key.length) != 0)
             continue;
@@ -70,13 +51,12 @@ void vstest_keys_shorten(VstestKeys *keys, const char *json, size_t length, GStr
     g_string_append_len(out, kept, end - kept);
 }
 
-void vstest_keys_restore(const VstestKeys *keys, const char *json, size_t length, GString *out)
+void vstest_keys_restore(VstestKeys *keys, const char *json, size_t length, GString *out)
 {
     const char *kept = json, *end = json + length;
     Key key;
     for (const char *at = json; find_key(at, end, &key); at = key.description + key.length) {
-        const char *known =
-            key.length == 0 ? g_hash_table_lookup(keys->descriptions, key.id) : NULL;
+        const char *known = key.length == 0 ? g_hash_table_lookup(keys, key.id) : NULL;
         if (known == NULL)
             continue;
         g_string_append(g_string_append_len(out, kept, key.description - kept), known);

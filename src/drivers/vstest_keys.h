@@ -3,12 +3,9 @@
 #pragma once
 #include <glib.h>
 
-typedef struct VstestKeys VstestKeys;
-
-VstestKeys *vstest_keys_new(void);
-void vstest_keys_free(VstestKeys *keys);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VstestKeys, vstest_keys_free)
+/* A table_by_text(g_free): id -> the description that followed it the first time. */
+typedef GHashTable VstestKeys;
 
 /* Both append compact JSON to `out`. The second undoes the first. */
 void vstest_keys_shorten(VstestKeys *keys, const char *json, size_t length, GString *out);
-void vstest_keys_restore(const VstestKeys *keys, const char *json, size_t length, GString *out);
+void vstest_keys_restore(VstestKeys *keys, const char *json, size_t length, GString *out);

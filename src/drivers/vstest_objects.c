@@ -13,37 +13,31 @@ enum {
 
 static const json_t *property(const json_t *test_case, const char *id)
 {
-    const json_t *properties = json_object_get(test_case, "Properties");
-    for (size_t i = 0; i < json_array_size(properties); i++) {
-        const json_t *entry = json_array_get(properties, i);
+    for (EACH_ITEM(entry, json_object_get(test_case, "Properties")))
         if (g_strcmp0(json_get_string(json_object_get(entry, "Key"), "Id"), id) == 0)
             return json_object_get(entry, "Value");
-    }
     return NULL;
 }
 
 static void read_traits(Test *test, const json_t *object)
 {
-    const json_t *traits = property(object, "TestObject.Traits");
-    for (size_t i = 0; i < json_array_size(traits); i++) {
-        const char *name = json_get_string(json_array_get(traits, i), "Key");
-        const char *value = json_get_string(json_array_get(traits, i), "Value");
+    for (EACH_ITEM(trait, property(object, "TestObject.Traits"))) {
+        const char *name = json_get_string(trait, "Key");
+        const char *value = json_get_string(trait, "Value");
         if (name != NULL)
             test_add_trait(test, name, value != NULL ? value : "");
     }
     const json_t *categories = property(object, "NUnit.TestCategory");
     if (categories == NULL)
         categories = property(object, "MSTestDiscoverer.TestCategory");
-    for (size_t i = 0; i < json_array_size(categories); i++) {
-        const char *category = json_string_value(json_array_get(categories, i));
+    for (EACH_ITEM(item, categories)) {
+        const char *category = json_string_value(item);
         if (category != NULL)
             test_add_trait(test, "Category", category);
     }
     const json_t *priority = property(object, "MSTestDiscoverer.Priority");
-    if (json_is_integer(priority)) {
-        g_autofree char *text = g_strdup_printf("%lld", json_integer_value(priority));
-        test_add_trait(test, "Priority", text);
-    }
+    if (json_is_integer(priority))
+        test_add_trait(test, "Priority", DECIMAL(json_integer_value(priority)));
 }
 
 Test *vstest_read_case(const Suite *suite, const json_t *object)
@@ -80,8 +74,7 @@ int64_t vstest_timespan_usec(const char *text)
 
 static void read_messages(VstestResult *out, const json_t *messages)
 {
-    for (size_t i = 0; i < json_array_size(messages); i++) {
-        const json_t *message = json_array_get(messages, i);
+    for (EACH_ITEM(message, messages)) {
         const char *text = json_get_string(message, "Text");
         bool is_error = g_strcmp0(json_get_string(message, "Category"), "StdErrMsgs") == 0;
         GString *stream = is_error ? out->error_output : out->output;
@@ -96,10 +89,9 @@ static void read_messages(VstestResult *out, const json_t *messages)
 static char **read_attachments(const json_t *sets)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    for (size_t s = 0; s < json_array_size(sets); s++) {
-        const json_t *files = json_object_get(json_array_get(sets, s), "Attachments");
-        for (size_t i = 0; i < json_array_size(files); i++) {
-            const char *uri = json_get_string(json_array_get(files, i), "Uri");
+    for (EACH_ITEM(set, sets)) {
+        for (EACH_ITEM(file, json_object_get(set, "Attachments"))) {
+            const char *uri = json_get_string(file, "Uri");
             if (uri != NULL)
                 g_strv_builder_add(paths, uri);
         }

@@ -1,5 +1,6 @@
 #include "drivers/coverage/collector.h"
 
+#include "base/collections.h"
 #include "base/connection.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -167,16 +168,8 @@ static bool start_process(Collector *collector, const Catalog *catalog, const ch
         return false;
     collector->accept_source =
         g_unix_fd_add(collector->listening_fd, G_IO_IN, on_connection, collector);
-    g_autofree char *port_text = g_strdup_printf("%d", port);
-    g_autofree char *parent = g_strdup_printf("%d", lane_parent_pid(site->lane));
-    spec.argv = (const char *const[]){site->dotnet->program,
-                                      "exec",
-                                      catalog->coverage->datacollector,
-                                      "--port",
-                                      port_text,
-                                      "--parentprocessid",
-                                      parent,
-                                      NULL};
+    spec.argv = WORDS(site->dotnet->program, "exec", catalog->coverage->datacollector, "--port",
+                      DECIMAL(port), "--parentprocessid", DECIMAL(lane_parent_pid(site->lane)));
     spec.on_exit = on_collector_exit;
     return (collector->child = child_start(site->lane, &spec, error)) != NULL;
 }

@@ -11,12 +11,10 @@ bool host_is_covered(const Host *host)
 
 void coverage_files_clear(CoverageFiles *files)
 {
-    char *paths[] = {files->cobertura, files->branches};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        if (paths[i] != NULL)
-            tree_remove(paths[i]);
-        g_free(paths[i]);
-    }
+    tree_remove(files->cobertura);
+    tree_remove(files->branches);
+    g_free(files->cobertura);
+    g_free(files->branches);
 }
 
 /* coverlet.MTP puts a time in the names, and may be told to put a word before them. */

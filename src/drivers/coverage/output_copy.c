@@ -69,10 +69,8 @@ static bool copy_tree(const char *from, const char *to, GError **error)
 bool output_copy_make(const Catalog *catalog, Lane *lane, GError **error)
 {
     lane_remove_at_end(lane, catalog->placed->folder);
-    if (copy_tree(catalog->suite->folder, catalog->placed->folder, error))
-        return true;
-    g_prefix_error(error, "coverage needs a copy of the output folder beside it: ");
-    return false;
+    return copy_tree(catalog->suite->folder, catalog->placed->folder, error) ||
+           fail_prefix(error, "coverage needs a copy of the output folder beside it: ");
 }
 
 void output_copy_remove(const Catalog *catalog, Lane *lane)

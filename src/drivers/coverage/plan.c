@@ -1,5 +1,6 @@
 #include "drivers/coverage/plan.h"
 
+#include "base/collections.h"
 #include "config/collect.h"
 #include "project/collectors.h"
 #include "project/sdk.h"
@@ -41,36 +42,30 @@ bool coverage_is_configured(const Suite *suite, const XmlNode *settings)
 static XmlNode *configuration_of(const Suite *suite, const XmlNode *settings,
                                  const CoverageOptions *options, GError **error)
 {
-    if (suite->protocol == PROTOCOL_VSTEST && collect_has_microsoft(settings)) {
-        fail(error, EXIT_USAGE,
-             "lanes cannot run the collector \"Code Coverage\" of the runsettings. Give it "
-             "enabled=\"false\", and collect \"" COLLECTOR_NAME "\" with coverlet.collector");
-        return NULL;
-    }
+    if (suite->protocol == PROTOCOL_VSTEST && collect_has_microsoft(settings))
+        return fail_null(
+            error, EXIT_USAGE,
+            "lanes cannot run the collector \"Code Coverage\" of the runsettings. Give it "
+            "enabled=\"false\", and collect \"" COLLECTOR_NAME "\" with coverlet.collector");
     bool is_enabled;
     const XmlNode *collector = collect_find(settings, &is_enabled);
     const XmlNode *own = collector != NULL ? xml_find(collector, "Configuration") : NULL;
     g_autoptr(XmlNode) configuration = own != NULL ? xml_copy(own) : xml_new("Configuration");
     g_autoptr(XmlNode) projects = NULL;
     if (suite->collect != NULL && !options->is_asked &&
-        (projects = collect_parse(suite->collect, NULL)) == NULL) {
-        fail(error, EXIT_USAGE,
-             "VSTestCollect has to be \"" COLLECTOR_NAME
-             "\", with coverlet's settings after %%3B: lanes runs no other collector");
-        return NULL;
-    }
+        (projects = collect_parse(suite->collect, NULL)) == NULL)
+        return fail_null(error, EXIT_USAGE,
+                         "VSTestCollect has to be \"" COLLECTOR_NAME
+                         "\", with coverlet's settings after %%3B: lanes runs no other collector");
     const XmlNode *over = options->is_asked ? options->configuration : projects;
-    for (size_t i = 0; over != NULL && i < over->children->len; i++) {
-        const XmlNode *setting = over->children->pdata[i];
+    for (EACH(const XmlNode, setting, xml_children(over, ""))) {
         g_autofree char *value =
             suite_unescape(options->is_asked ? suite : NULL, setting->text->str);
         xml_set(configuration, setting->name, value);
     }
     g_autofree char *folders = xml_get(configuration, "IncludeDirectory");
-    if (folders != NULL) {
-        fail(error, EXIT_USAGE, "IncludeDirectory " OUTSIDE_A_LANE);
-        return NULL;
-    }
+    if (folders != NULL)
+        return fail_null(error, EXIT_USAGE, "IncludeDirectory " OUTSIDE_A_LANE);
     g_autofree char *formats = xml_get(configuration, "Format");
     if (suite->protocol == PROTOCOL_VSTEST && !collect_check_formats(formats, error)) {
         g_prefix_error(error, "coverlet's Format: ");
@@ -167,10 +162,8 @@ static bool take_file_settings(CoveragePlan *plan, const Suite *suite,
             g_ptr_array_add(plan->arguments, g_strdup(THRESHOLD));
             g_ptr_array_add(plan->arguments, g_strdup("0"));
         }
-        if (!is_given(suite, options, option) && !take_word(plan, option, value, NULL, error)) {
-            g_prefix_error(error, "%s in coverlet's settings file: ", name);
-            return false;
-        }
+        if (!is_given(suite, options, option) && !take_word(plan, option, value, NULL, error))
+            return fail_prefix(error, "%s in coverlet's settings file: ", name);
     }
     return true;
 }
@@ -221,8 +214,8 @@ static bool plan_extension(CoveragePlan *plan, const Suite *suite, const Coverag
         !options->coverlet && (options->microsoft || project_has(suite, "--coverage"));
     plan->tool = has_microsoft && (wants_microsoft || !has_coverlet) ? COVERAGE_MICROSOFT
                                                                      : COVERAGE_COVERLET;
-    for (size_t i = 0; i < plan->configuration->children->len; i++)
-        translate(plan, plan->configuration->children->pdata[i], warnings);
+    for (EACH(const XmlNode, setting, plan->configuration->children))
+        translate(plan, setting, warnings);
     return suite->coverage_arguments == NULL ||
            take_arguments(plan, suite->coverage_arguments, g_strv_length(suite->coverage_arguments),
                           warnings, error);
@@ -243,9 +236,9 @@ static void keep_packages_out(CoveragePlan *plan)
 CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, const Dotnet *dotnet,
                                 const CoverageOptions *options, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(CoveragePlan) plan = g_new(CoveragePlan, 1);
-    *plan = (CoveragePlan){.configuration = configuration_of(suite, settings, options, error),
-                           .arguments = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(CoveragePlan) plan =
+        NEW(CoveragePlan, .configuration = configuration_of(suite, settings, options, error),
+            .arguments = g_ptr_array_new_with_free_func(g_free));
     bool is_planned = plan->configuration != NULL &&
                       (suite->protocol == PROTOCOL_VSTEST
                            ? plan_collector(plan, suite, dotnet, error)
@@ -261,6 +254,5 @@ CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, con
 
 CoveragePlan *coverage_plan_for_msbuild(void)
 {
-    CoveragePlan plan = {COVERAGE_MSBUILD, .arguments = g_ptr_array_new()};
-    return g_memdup2(&plan, sizeof plan);
+    return NEW(CoveragePlan, COVERAGE_MSBUILD, .arguments = g_ptr_array_new());
 }

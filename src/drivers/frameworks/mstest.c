@@ -1,4 +1,5 @@
 /* MSTest 2 to 4. */
+#include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "formats/filter/filter.h"
 #include "formats/setting_value.h"
@@ -52,9 +53,7 @@ static void override_parallelism(Parallelism *parallelism, const char *scope, co
 static Parallelism read_parallelism(const Catalog *catalog)
 {
     Parallelism parallelism = {.workers = -1};
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute_is(attribute, MSTEST("Parallelize")))
             parallelism =
                 (Parallelism){attribute_integer(attribute, "Scope", -1, 0) == SCOPE_METHOD_LEVEL,
@@ -95,19 +94,13 @@ static void tie_tests(Catalog *catalog, const json_t *test, const json_t *needed
 static void read_declared_dependencies(Catalog *catalog)
 {
     const json_t *all = json_find_any_case(catalog->given->config, "mstest/execution/dependencies");
-    size_t i;
-    json_t *entry;
-    json_array_foreach(json_find_any_case(all, "chains"), i, entry)
-    {
+    for (EACH_ITEM(entry, json_find_any_case(all, "chains"))) {
         for (size_t k = 1; k < json_array_size(entry); k++)
             tie_tests(catalog, json_array_get(entry, k), json_array_get(entry, k - 1));
     }
-    json_array_foreach(json_find_any_case(all, "nodes"), i, entry)
-    {
-        const json_t *needed = json_find_any_case(entry, "dependsOn");
-        for (size_t k = 0; k < json_array_size(needed); k++)
-            tie_tests(catalog, json_find_any_case(entry, "test"), json_array_get(needed, k));
-    }
+    for (EACH_ITEM(entry, json_find_any_case(all, "nodes")))
+        for (EACH_ITEM(needed, json_find_any_case(entry, "dependsOn")))
+            tie_tests(catalog, json_find_any_case(entry, "test"), needed);
 }
 
 static void add_lock(Catalog *catalog, const Attribute *attribute)
@@ -130,10 +123,8 @@ static bool is_category_property(const Attribute *attribute)
 static void read_rules(Catalog *catalog)
 {
     SuiteRules *rules = catalog->rules;
-    const GArray *attributes = reflection_attributes(catalog->reflection);
     rules->filter_dialect = DIALECT_MSTEST;
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute_is(attribute, MSTEST("DoNotParallelize")))
             framework_mark_serial(catalog, attribute);
         else if (attribute_is(attribute, MSTEST("AssemblyInitialize")) ||
@@ -248,8 +239,8 @@ static void complete(Catalog *catalog)
 
 static char *make_filter(const Request *request)
 {
-    for (size_t i = 0; i < request->tests->len; i++)
-        if (((Test *)request->tests->pdata[i])->has_live_data)
+    for (EACH(const Test, test, request->tests))
+        if (test->has_live_data)
             return framework_filter(request, FILTER_NAME);
     return NULL;
 }

@@ -71,11 +71,9 @@ static void read_run_settings(Catalog *catalog)
 static void read_rules(Catalog *catalog)
 {
     SuiteRules *rules = catalog->rules;
-    const GArray *attributes = reflection_attributes(catalog->reflection);
     int workers = MAX(catalog->cores, 2);
     bool overlaps = false;
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         bool on_assembly = attribute->type == NULL;
         int64_t scope = parallel_scope(attribute);
         overlaps |= (scope & SCOPE_CHILDREN) || (attribute->member != NULL && (scope & SCOPE_SELF));
@@ -115,8 +113,7 @@ static void read_rules(Catalog *catalog)
 static const char *likely_method(const Test *test, const GPtrArray *candidates)
 {
     const char *best = NULL;
-    for (size_t i = 0; i < candidates->len; i++) {
-        const char *method = candidates->pdata[i];
+    for (EACH(const char, method, candidates)) {
         if (g_str_has_prefix(test->display_name, method) &&
             (best == NULL || strlen(method) > strlen(best)))
             best = method;
@@ -127,16 +124,15 @@ static const char *likely_method(const Test *test, const GPtrArray *candidates)
 static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < tests->len; i++)
-        g_hash_table_add(used, ((Test *)tests->pdata[i])->method);
+    for (EACH(const Test, test, tests))
+        g_hash_table_add(used, test->method);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     TABLE_FOREACH_KEY(methods, method)
         if (!g_hash_table_contains(used, method))
             g_ptr_array_add(candidates, method);
     g_hash_table_remove_all(used);
 
-    for (size_t i = 0; i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests)) {
         const char *method =
             g_hash_table_contains(methods, test->method) ? NULL : likely_method(test, candidates);
         if (method != NULL)
@@ -148,9 +144,7 @@ static void adopt_in_class(const GPtrArray *tests, GHashTable *methods)
 static void adopt_named_rows(Catalog *catalog)
 {
     g_autoptr(GHashTable) methods_by_class = table_by_text((GDestroyNotify)g_hash_table_unref);
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute->member == NULL ||
             !(attribute_is(attribute, "NUnit.Framework.Interfaces.ITestBuilder") ||
               attribute_is(attribute, "NUnit.Framework.Interfaces.ISimpleTestBuilder")))
@@ -194,9 +188,7 @@ static int compare_ranks(const void *left, const void *right, void *ranks)
 static void put_ordered_first(Catalog *catalog)
 {
     g_autoptr(GHashTable) ranks = table_by_text(g_free);
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute->type == NULL || attribute->member != NULL ||
             !attribute_is(attribute, NUNIT("Order")))
             continue;
@@ -210,9 +202,8 @@ static void put_ordered_first(Catalog *catalog)
         return;
     for (size_t i = 0; i < catalog->tests->len; i++) {
         const char *name = ((Test *)catalog->tests->pdata[i])->class_name;
-        Rank rank = {i, SIZE_MAX};
         if (!g_hash_table_contains(ranks, name))
-            g_hash_table_insert(ranks, g_strdup(name), g_memdup2(&rank, sizeof rank));
+            g_hash_table_insert(ranks, g_strdup(name), NEW(Rank, i, SIZE_MAX));
     }
     g_ptr_array_sort_with_data(catalog->tests, compare_ranks, ranks);
 }
@@ -232,19 +223,19 @@ static void configure(HostSetup *setup)
     bool stays_on_main_thread = setup->threads == 1 && read_workers(catalog, 1) == 0;
     if (setup->threads != THREADS_UNTOUCHED && !stays_on_main_thread) {
         xml_remove(settings, DISABLE_PARALLELIZATION);
-        host_setup_set_number(setup, WORKERS, setup->threads);
+        xml_set(settings, WORKERS, DECIMAL(setup->threads));
     }
     xml_remove(settings, "NUnit/StopOnError");
     /* With these two the adapter hands a selection to NUnit as it is. Otherwise it makes a list of
      * names, which loses those with control characters, and runs everything past 2,000. */
     xml_set(settings, "NUnit/DiscoveryMethod", "Legacy");
-    host_setup_set_number(setup, "NUnit/AssemblySelectLimit", INT32_MAX);
+    xml_set(settings, "NUnit/AssemblySelectLimit", DECIMAL(INT32_MAX));
     xml_remove(settings, "NUnit/Where");
     xml_remove(settings, "NUnit/PreFilter");
     /* It is for an IDE, and makes discovery lose each test that has a category. */
     xml_remove(settings, "NUnit/VsTestCategoryType");
-    host_setup_set_number(setup, "NUnit/RandomSeed",
-                          framework_setting(catalog, "NUnit/RandomSeed", catalog->seed));
+    xml_set(settings, "NUnit/RandomSeed",
+            DECIMAL(framework_setting(catalog, "NUnit/RandomSeed", catalog->seed)));
     /* On MTP ids pass through filter text, which only the parser of this mode reads safely. */
     if (catalog->suite->protocol == PROTOCOL_MTP)
         xml_set(settings, "RunConfiguration/DesignMode", "True");

@@ -33,11 +33,9 @@ static void mark_tests(Catalog *catalog, const Attribute *attribute, size_t flag
     g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
     const GPtrArray *tests =
         name != NULL ? g_hash_table_lookup(catalog->by_class, name) : catalog->tests;
-    for (size_t i = 0; tests != NULL && i < tests->len; i++) {
-        Test *test = tests->pdata[i];
+    for (EACH(Test, test, tests))
         if (attribute->member == NULL || strcmp(attribute->member->name, test->method) == 0)
             G_STRUCT_MEMBER(bool, test, flag) = true;
-    }
 }
 
 void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
@@ -47,9 +45,7 @@ void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
 
 void framework_mark_live_data(Catalog *catalog, const char *source, const char *constant)
 {
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute->member != NULL && attribute_is(attribute, source) &&
             strcmp(attribute->meta->type, constant) != 0)
             mark_tests(catalog, attribute, offsetof(Test, has_live_data));
@@ -59,8 +55,7 @@ void framework_mark_live_data(Catalog *catalog, const char *source, const char *
 char *framework_filter(const Request *request, const char *row_property)
 {
     g_autoptr(GHashTable) terms = table_by_text(NULL);
-    for (size_t i = 0; i < request->tests->len; i++) {
-        const Test *test = request->tests->pdata[i];
+    for (EACH(const Test, test, request->tests)) {
         g_autofree char *method = filter_term(FILTER_QUALIFIED_NAME, "=", test->qualified_name);
         if (request_has_method(request, test)) {
             g_hash_table_add(terms, g_steal_pointer(&method));

@@ -1,4 +1,5 @@
 /* TUnit. */
+#include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "formats/mtp_options.h"
 #include "formats/setting_value.h"
@@ -15,8 +16,8 @@ static bool is_widely_shared(const MetaValue *shared)
 {
     if (shared == NULL)
         return false;
-    for (size_t i = 0; i < shared->items->len; i++)
-        if (is_widely_shared(shared->items->pdata[i]))
+    for (EACH(const MetaValue, item, shared->items))
+        if (is_widely_shared(item))
             return true;
     return shared->kind == META_INTEGER && shared->integer >= SHARED_PER_ASSEMBLY;
 }
@@ -34,8 +35,8 @@ static bool neighbours_have_fixtures(Reflection *reflection)
     static const char *const signs[] = {"TUnit.Core.HookType", "TUnit.Core.SharedType"};
     for (size_t sign = 0; sign < G_N_ELEMENTS(signs); sign++) {
         g_autoptr(GArray) attributes = reflection_neighbour_attributes(reflection, signs[sign]);
-        for (size_t i = 0; i < attributes->len; i++)
-            if (is_assembly_fixture(&g_array_index(attributes, Attribute, i)))
+        for (EACH_AT(const Attribute, attribute, attributes))
+            if (is_assembly_fixture(attribute))
                 return true;
     }
     return false;
@@ -45,8 +46,8 @@ static void add_keys(ClassRules *class, const MetaValue *keys)
 {
     if (keys->text != NULL)
         g_ptr_array_add(class->keys, g_strdup(keys->text));
-    for (size_t i = 0; i < keys->items->len; i++)
-        add_keys(class, keys->items->pdata[i]);
+    for (EACH(const MetaValue, item, keys->items))
+        add_keys(class, item);
 }
 
 static void read_marker(Catalog *catalog, const Attribute *attribute)
@@ -71,9 +72,7 @@ static void read_marker(Catalog *catalog, const Attribute *attribute)
 static void read_rules(Catalog *catalog)
 {
     SuiteRules *rules = catalog->rules;
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         catalog->has_live_names |= attribute_is(attribute, TUNIT("DynamicTestBuilder"));
         if (attribute_is(attribute, TUNIT("NotInParallel")))
             read_marker(catalog, attribute);
@@ -103,17 +102,16 @@ static void read_rules(Catalog *catalog)
 
 static void complete(Catalog *catalog)
 {
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++)
-        if (attribute_is(&g_array_index(attributes, Attribute, i), TUNIT("Explicit")))
-            framework_mark_explicit(catalog, &g_array_index(attributes, Attribute, i));
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
+        if (attribute_is(attribute, TUNIT("Explicit")))
+            framework_mark_explicit(catalog, attribute);
 }
 
 static bool has_parameter(const json_t *pairs, const char *name)
 {
     g_autofree char *start = g_strconcat(name, "=", NULL);
-    for (size_t i = 0; i < json_array_size(pairs); i++)
-        if (g_str_has_prefix(json_string_value(json_array_get(pairs, i)), start))
+    for (EACH_ITEM(pair, pairs))
+        if (g_str_has_prefix(json_string_value(pair), start))
             return true;
     return false;
 }
@@ -123,10 +121,9 @@ static void pass_parameters(HostSetup *setup)
 {
     g_autoptr(json_t) given = given_option(setup->catalog->given, "test-parameter");
     g_autoptr(json_t) pairs = given != NULL ? json_copy(given) : json_array();
-    const XmlNode *parameters = xml_find(setup->settings, "TestRunParameters");
-    for (size_t i = 0; parameters != NULL && i < parameters->children->len; i++) {
-        const char *name = xml_attribute(parameters->children->pdata[i], "name");
-        const char *value = xml_attribute(parameters->children->pdata[i], "value");
+    for (EACH(const XmlNode, parameter, xml_children(setup->settings, "TestRunParameters"))) {
+        const char *name = xml_attribute(parameter, "name");
+        const char *value = xml_attribute(parameter, "value");
         if (name != NULL && value != NULL && !has_parameter(given, name))
             json_array_append_new(pairs, json_sprintf("%s=%s", name, value));
     }
@@ -137,7 +134,7 @@ static void pass_parameters(HostSetup *setup)
 static void configure(HostSetup *setup)
 {
     if (setup->threads != THREADS_UNTOUCHED)
-        host_setup_add_number(setup, "--maximum-parallel-tests", setup->threads);
+        host_setup_add_option(setup, "--maximum-parallel-tests", DECIMAL(setup->threads));
     pass_parameters(setup);
     /* Each would report on one batch as if it were the run. */
     g_strv_builder_add_many(setup->variables, "TUNIT_DISABLE_HTML_REPORTER=true",

@@ -1,4 +1,5 @@
 /* xUnit 2 and xUnit v3. */
+#include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "drivers/frameworks/xunit_settings.h"
 #include "drivers/test_names.h"
@@ -52,11 +53,9 @@ static void read_class_attribute(Catalog *catalog, const Attribute *attribute, G
 
 static void read_rules(Catalog *catalog)
 {
-    const GArray *attributes = reflection_attributes(catalog->reflection);
     g_autoptr(GHashTable) alone = g_hash_table_new(g_str_hash, g_str_equal);
     bool all_tied = false;
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute->type == NULL)
             all_tied |= read_assembly_attribute(catalog->rules, attribute);
         else if (attribute->member == NULL)
@@ -68,11 +67,11 @@ static void read_rules(Catalog *catalog)
             g_ptr_array_add(framework_class_rules(catalog, attribute)->needs,
                             g_strdup_printf("[%s]", catalog->suite->name));
     }
-    GHashTableIter classes;
-    g_hash_table_iter_init(&classes, catalog->rules->classes);
-    for (ClassRules *class; g_hash_table_iter_next(&classes, NULL, (void **)&class);)
+    TABLE_FOREACH_VALUE(catalog->rules->classes, value) {
+        ClassRules *class = value;
         class->alone |=
             class->collection != NULL && g_hash_table_contains(alone, class->collection);
+    }
     catalog->rules->filter_dialect = DIALECT_XUNIT;
     xunit_settings_read(catalog);
 }
@@ -88,10 +87,9 @@ static void rename_test(Catalog *catalog, Test *test)
         if (!reflection_has_type(catalog->reflection, class_name))
             continue;
         g_free(test->class_name);
-        g_free(test->method);
         g_free(test->name);
         test->class_name = name_of_class(class_name);
-        test->method = g_strdup(test->qualified_name + strlen(class_name) + 1);
+        text_set(&test->method, test->qualified_name + strlen(class_name) + 1);
         test->name = test_full_name(class_name, test->display_name);
         return;
     }
@@ -101,11 +99,9 @@ static void rename_test(Catalog *catalog, Test *test)
  * whole only when the host makes it anew. */
 static char *make_filter(const Request *request)
 {
-    for (size_t i = 0; i < request->tests->len; i++) {
-        const Test *test = request->tests->pdata[i];
+    for (EACH(const Test, test, request->tests))
         if (test->has_live_data || strstr(test->display_name, "\\xd") != NULL)
             return framework_filter(request, NULL);
-    }
     return NULL;
 }
 
@@ -117,9 +113,7 @@ static void complete_v2(Catalog *catalog)
 /* On MTP a row's id is a hash of its arguments, which only inline data is sure to keep. */
 static void read_method_attributes(Catalog *catalog)
 {
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute->member == NULL)
             continue;
         if (attribute_is(attribute, "Xunit.v3.IDataAttribute"))
@@ -147,8 +141,8 @@ static bool select_v3(const Catalog *catalog, const Request *request, const Test
         return false;
     g_autofree char *key = test_method_key(test);
     const GPtrArray *ids = g_hash_table_lookup(catalog->method_ids, key);
-    for (size_t i = 0; ids != NULL && i < ids->len; i++)
-        g_hash_table_add(names, g_strdup(ids->pdata[i]));
+    for (EACH(const char, id, ids))
+        g_hash_table_add(names, g_strdup(id));
     return ids != NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "drivers/frameworks/xunit_settings.h"
 
+#include "base/collections.h"
 #include "drivers/frameworks/shared.h"
 #include "formats/saved_text.h"
 #include "formats/setting_value.h"
@@ -107,9 +108,7 @@ static void read_parallelism(Catalog *catalog)
 {
     ParallelMode mode = PARALLEL_COLLECTIONS;
     int threads = 0;
-    const GArray *attributes = reflection_attributes(catalog->reflection);
-    for (size_t i = 0; i < attributes->len; i++) {
-        const Attribute *attribute = &g_array_index(attributes, Attribute, i);
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute_is(attribute, "Xunit.v3.ParallelizationAttribute")) {
             mode = (ParallelMode)attribute_integer(attribute, "Mode", -1, mode);
             threads = (int)attribute_integer(attribute, "MaxThreads", -1, threads);
@@ -164,7 +163,7 @@ static void configure_vstest(HostSetup *setup)
      * nothing else in the runsettings overrides the file's parallelMode. */
     g_autofree char *mode = named_mode(catalog);
     if (threads > 1 || (threads == 1 && mode != NULL && !text_is_word(mode, "none")))
-        host_setup_set_number(setup, "xUnit/MaxParallelThreads", threads);
+        xml_set(setup->settings, "xUnit/MaxParallelThreads", DECIMAL(threads));
     if (setup->mode == HOST_MODE_EXPLICIT)
         xml_set(setup->settings, "xUnit/Explicit", "on");
     xml_set(setup->settings, "xUnit/StopOnFail", "false");
@@ -181,7 +180,7 @@ static void configure_mtp(HostSetup *setup)
                               : catalog->rules->own_threads > 1 ? "all"
                                                                 : "collections");
     if (threads > 1)
-        host_setup_add_number(setup, "--max-threads", threads);
+        host_setup_add_option(setup, "--max-threads", DECIMAL(threads));
     if (setup->mode == HOST_MODE_EXPLICIT)
         host_setup_add_option(setup, "--explicit", "on");
     g_autofree char *rows = setting_text(catalog, "PreEnumerateTheories", "pre-enumerate-theories");

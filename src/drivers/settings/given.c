@@ -1,14 +1,12 @@
 #include "drivers/settings/given.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 Given *given_new(void)
 {
-    Given *given = g_new0(Given, 1);
-    given->options = json_object();
-    given->file_variables = g_new0(char *, 1);
-    given->final_variables = g_new0(char *, 1);
-    return given;
+    return NEW(Given, .options = json_object(), .file_variables = g_new0(char *, 1),
+               .final_variables = g_new0(char *, 1));
 }
 
 void given_free(Given *given)
@@ -34,8 +32,8 @@ static json_t *values_of(const json_t *entry)
     if (only != NULL && !text_is_word(only, "false"))
         return text_is_word(only, "true") ? json_array() : json_pack("[s]", only);
     json_t *values = json_array_size(entry) > 0 ? json_array() : NULL;
-    for (size_t i = 0; i < json_array_size(entry); i++) {
-        g_autofree char *value = json_scalar_text(json_array_get(entry, i));
+    for (EACH_ITEM(item, entry)) {
+        g_autofree char *value = json_scalar_text(item);
         json_array_append_new(values, json_string(value != NULL ? value : ""));
     }
     return values;
@@ -77,16 +75,11 @@ char *given_take_value(Given *given, const char *name)
 char **given_option_names(const Given *given)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    const char *name;
-    json_t *entry;
-    json_object_foreach(given->options, name, entry)
-    {
+    for (EACH_KEY(name, given->options))
         g_strv_builder_add(names, name);
-    }
-    json_object_foreach(config_options(given), name, entry)
-    {
+    for (EACH_KEY(name, config_options(given))) {
         g_autofree char *lower = g_ascii_strdown(name, -1);
-        g_autoptr(json_t) values = values_of(entry);
+        g_autoptr(json_t) values = values_of(VALUE_AT(name));
         if (values != NULL && json_object_get(given->options, lower) == NULL)
             g_strv_builder_add(names, lower);
     }

@@ -1,5 +1,6 @@
 #include "drivers/settings/loading.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/secrets.h"
 #include "config/values.h"
@@ -24,10 +25,8 @@ static XmlNode *read_runsettings(const char *path, GError **error)
     g_autofree char *bytes = NULL;
     size_t length;
     g_autoptr(GError) problem = NULL;
-    if (!g_file_get_contents(path, &bytes, &length, &problem)) {
-        fail(error, EXIT_USAGE, "cannot read the runsettings: %s", problem->message);
-        return NULL;
-    }
+    if (!g_file_get_contents(path, &bytes, &length, &problem))
+        return fail_null(error, EXIT_USAGE, "cannot read the runsettings: %s", problem->message);
     XmlNode *settings = runsettings_parse(bytes, length, error);
     g_autofree char *shown = path_for_display(path);
     if (settings == NULL)
@@ -95,8 +94,8 @@ static bool load_options(Given *given, Suite *suite, const char *const *typed, G
     suite->arguments = g_strv_builder_end(all);
     g_autoptr(json_t) options = mtp_options_parse((const char *const *)suite->arguments, error);
     if (options == NULL)
-        g_prefix_error(error, "in its arguments, ");
-    return options != NULL && json_object_update(given->options, options) == 0;
+        return fail_prefix(error, "in its arguments, ");
+    return json_object_update(given->options, options) == 0;
 }
 
 static bool load_config(Given *given, Suite *suite, GError **error)
@@ -141,12 +140,11 @@ static void add_variables(char ***environment, const char *const *pairs)
 /* A host that found these would start a second process to set them. */
 static bool take_config_variables(Given *given, GError **error)
 {
-    const char *key = json_key_any_case(given->config, "environmentVariables"), *name;
+    const char *key = json_key_any_case(given->config, "environmentVariables");
     if (key == NULL || !given->platform_is_recent)
         return true;
-    json_t *value;
-    json_object_foreach(json_object_get(given->config, key), name, value)
-    {
+    for (EACH_KEY(name, json_object_get(given->config, key))) {
+        const json_t *value = VALUE_AT(name);
         g_autofree char *text = json_is_null(value) ? g_strdup("") : json_scalar_text(value);
         if (text == NULL || name[0] == '\0' || strchr(name, '=') != NULL)
             return fail(error, EXIT_USAGE,
@@ -254,27 +252,19 @@ static void guard_option_values(const Given *given)
     g_auto(GStrv) names = given_option_names(given);
     for (char **name = names; *name != NULL; name++) {
         g_autoptr(json_t) values = given_option(given, *name);
-        for (size_t i = 0; i < json_array_size(values); i++)
-            secrets_add(json_string_value(json_array_get(values, i)));
+        for (EACH_ITEM(value, values))
+            secrets_add(json_string_value(value));
     }
-}
-
-static void guard_parameters(const XmlNode *settings)
-{
-    const XmlNode *parameters = xml_find(settings, "TestRunParameters");
-    for (size_t i = 0; parameters != NULL && i < parameters->children->len; i++)
-        if (xml_attribute(parameters->children->pdata[i], "value") != NULL)
-            secrets_add(xml_attribute(parameters->children->pdata[i], "value"));
 }
 
 bool settings_load(Catalog *catalog, Suite *suite, const SettingsRequest *request, GError **error)
 {
-    if (!load(catalog, suite, request, error)) {
-        g_prefix_error(error, "%s: ", suite->label);
-        return false;
-    }
+    if (!load(catalog, suite, request, error))
+        return fail_prefix(error, "%s: ", suite->label);
     guard_option_values(catalog->given);
-    guard_parameters(catalog->settings);
+    for (EACH(const XmlNode, parameter, xml_children(catalog->settings, "TestRunParameters")))
+        if (xml_attribute(parameter, "value") != NULL)
+            secrets_add(xml_attribute(parameter, "value"));
     values_add_secrets(catalog->given->file_variables, VALUES_OF_VARIABLE);
     values_add_secrets(suite->variables, VALUES_OF_VARIABLE);
     return true;

@@ -1,5 +1,6 @@
 #include "drivers/settings/platform.h"
 
+#include "base/collections.h"
 #include "drivers/frameworks/framework.h"
 #include "drivers/settings/outputs.h"
 #include "formats/filter/filter.h"
@@ -193,10 +194,9 @@ static void take_coverage(Given *given, Suite *suite)
         if (!matches("cover(age|let)(-.*)?", *name))
             continue;
         g_autoptr(json_t) values = given_take_option(given, *name);
-        g_autofree char *option = g_strconcat("--", *name, NULL);
-        g_strv_builder_add(words, option);
-        for (size_t i = 0; i < json_array_size(values); i++)
-            g_strv_builder_add(words, json_string_value(json_array_get(values, i)));
+        strv_add_printf(words, "--%s", *name);
+        for (EACH_ITEM(value, values))
+            g_strv_builder_add(words, json_string_value(value));
     }
     g_strfreev(suite->coverage_arguments);
     suite->coverage_arguments = g_strv_builder_end(words);
@@ -223,8 +223,7 @@ static bool take_the_rest(Given *given, GError **error)
 static bool check_variables(const Given *given, GError **error)
 {
     for (char **pair = given->environment; given->platform_is_recent && *pair != NULL; pair++)
-        if (g_regex_match_simple("^" CONFIG_OPTIONS "(__|:)", *pair, G_REGEX_CASELESS | G_REGEX_RAW,
-                                 0))
+        if (text_matches("^" CONFIG_OPTIONS "(__|:)", *pair))
             return fail(error, EXIT_USAGE,
                         "lanes cannot honour the variable %.*s. Give that option after `--`",
                         (int)strcspn(*pair, "="), *pair);

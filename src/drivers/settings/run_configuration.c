@@ -1,5 +1,6 @@
 #include "drivers/settings/run_configuration.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "drivers/settings/outputs.h"
 #include "formats/runsettings.h"
@@ -155,13 +156,12 @@ static const char *logger_name(const XmlNode *logger)
 static void read_loggers(const XmlNode *settings, Suite *suite)
 {
     g_autoptr(GPtrArray) loggers = runsettings_extensions(settings, "LoggerRunSettings", "Loggers");
-    for (size_t i = 0; i < loggers->len; i++) {
-        if (text_is_word(logger_name(loggers->pdata[i]), "blame"))
+    for (EACH(const XmlNode, logger, loggers)) {
+        if (text_is_word(logger_name(logger), "blame"))
             continue;
-        GString *text = g_string_new(logger_name(loggers->pdata[i]));
-        const XmlNode *options = xml_child_any_case(loggers->pdata[i], "Configuration");
-        for (size_t k = 0; options != NULL && k < options->children->len; k++) {
-            const XmlNode *option = options->children->pdata[k];
+        GString *text = g_string_new(logger_name(logger));
+        const XmlNode *options = xml_child_any_case(logger, "Configuration");
+        for (EACH(const XmlNode, option, xml_children(options, ""))) {
             g_autofree char *value = xml_get(option, "");
             if (value != NULL)
                 g_string_append_printf(text, ";%s=%s", option->name, value);

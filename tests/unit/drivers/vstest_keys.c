@@ -1,4 +1,5 @@
 #include "drivers/vstest_keys.h"
+#include "base/collections.h"
 
 #include "base/json.h"
 
@@ -42,7 +43,7 @@ static void test_restoring_undoes_shortening(void)
 {
     size_t saved = 0;
     for (int round = 0; round < 2000; round++) {
-        g_autoptr(VstestKeys) keys = vstest_keys_new();
+        g_autoptr(GHashTable) keys = table_by_text(g_free);
         g_autoptr(json_t) properties = random_properties();
         g_autofree char *json = json_dumps(properties, JSON_COMPACT);
         g_autoptr(GString) shorter = g_string_new(NULL), back = g_string_new(NULL);
@@ -58,7 +59,7 @@ static void test_restoring_undoes_shortening(void)
 static void test_a_cut_message_is_not_read_past_its_end(void)
 {
     static const char json[] = "{\"Key\":{\"Id\":\"A\",\"Label\":\"a\"},\"Value\":";
-    g_autoptr(VstestKeys) keys = vstest_keys_new();
+    g_autoptr(GHashTable) keys = table_by_text(g_free);
     for (size_t length = 1; length < strlen(json); length++) {
         g_autofree char *cut = g_memdup2(json, length);
         g_autoptr(GString) out = g_string_new(NULL);
