@@ -14,6 +14,7 @@ GArray *array_new(size_t element_size, GDestroyNotify clear);
 /* Its keys are strings, which it owns. `free_value` may be NULL. */
 GHashTable *table_by_text(GDestroyNotify free_value);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
 /* Loops that declare `key` and `value` as void pointers. The table must not change meanwhile. */
 #define TABLE_FOREACH(table, key, value)                                                           \
     for (void *key, *value, *key##_iterator = table_iterator(&(GHashTableIter){0}, table);         \
@@ -31,6 +32,7 @@ GHashTableIter *table_iterator(GHashTableIter *iterator, GHashTable *table);
 #define EACH_AT(Type, item, array)                                                                 \
     Type *item, *item##_cursor = (void *)&(Cursor){.elements = (array)};                           \
     (item = cursor_next_element((Cursor *)item##_cursor, sizeof(Type))) != NULL;
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     const GPtrArray *pointers;

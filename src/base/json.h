@@ -7,6 +7,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
 /* Heads for a `for`, like EACH: the items of an array, and the keys of an object. Anything else
  * counts as empty. */
 #define EACH_ITEM(item, array)                                                                     \
@@ -16,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
     const char *key = json_object_iter_key(json_object_iter(object));                              \
     key != NULL;                                                                                   \
     key = json_object_iter_key(json_object_iter_next(object, json_object_key_to_iter(key)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Only for a key that EACH_KEY gave. */
 #define VALUE_AT(key) json_object_iter_value(json_object_key_to_iter(key))

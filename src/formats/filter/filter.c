@@ -33,12 +33,11 @@ static void add_nunit_suite(const char *full_name, const char *name, void *facts
 
 static void add_exact_traits(QueryFacts *facts, const char *property, const Test *test)
 {
-    bool is_exact = g_str_has_prefix(property, TRAIT) && strlen(property) >= TRAIT_NAME_AT;
-    for (size_t i = 0; is_exact && i < test->traits->len; i++) {
-        const Trait *trait = &g_array_index(test->traits, Trait, i);
+    if (!g_str_has_prefix(property, TRAIT) || strlen(property) < TRAIT_NAME_AT)
+        return;
+    for (EACH_AT(const Trait, trait, test->traits))
         if (strcmp(trait->name, property + TRAIT_NAME_AT) == 0)
             query_facts_add(facts, property, trait->value, QUERY_FACT_SHARED);
-    }
 }
 
 /* What the property Name stands for, by framework. */
