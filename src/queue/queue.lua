@@ -1,4 +1,4 @@
--- One worker's whole exchange with the queue, as one atomic step. docs/architecture.md has the keys.
+-- One worker's whole exchange with the queue, as one atomic step. docs/formats.md has the keys.
 -- KEYS[1] starts the name of each key. ARGV[1] and the answer are JSON.
 local call = redis.call
 local request = cjson.decode(ARGV[1])

@@ -72,13 +72,13 @@ static GArray *plan_for(const Planner *planner, const GArray *first_starts, int6
         g_array_append_vals(starts, &(int64_t){reached + kept.usec + planner->host_usec}, 1);
     }
     g_autoptr(GArray) slices = g_array_new(false, false, sizeof(Slice));
-    for (size_t i = 0; i < rests->len; i++) {
-        for (Slice rest = g_array_index(rests, Slice, i); rest.first < rest.end;) {
-            Slice slice = assign(planner, rest, starts, end_usec);
+    for (EACH_AT(Slice, rest, rests)) {
+        while (rest->first < rest->end) {
+            Slice slice = assign(planner, *rest, starts, end_usec);
             if (slice.end == slice.first)
                 return NULL;
             g_array_append_val(slices, slice);
-            rest.first = slice.end;
+            rest->first = slice.end;
         }
     }
     return g_steal_pointer(&slices);
