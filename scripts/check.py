@@ -15,9 +15,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import lint
+from configure import configure
 
 # -Og compiles as fast as -O0 and still gives the warnings that need data flow.
 MESON_OPTIONS = ["-Db_sanitize=address,undefined", "-Doptimization=g", "-Dwerror=true"]
+# Lines are all that a sanitizer's stacks need of the debugging information.
+C_FLAGS = ["-g1"]
 TEST_ENVIRONMENT = {
     # GLib's own allocator would hide leaks and overruns from the sanitizer.
     "G_SLICE": "always-malloc",
@@ -28,6 +31,7 @@ TEST_ENVIRONMENT = {
     "DOTNET_TC_CallCountThreshold": "2000",
     "DOTNET_TieredPGO": "0",
     "DOTNET_EnableWriteXorExecute": "0",
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
 }
 
 
@@ -42,17 +46,23 @@ def run(*command: str | Path) -> bool:
     return subprocess.run(command, check=False).returncode == 0
 
 
+def busy_seconds() -> float:
+    """The whole machine's, since a count of children misses what ends with a lane's namespace."""
+    user, nice, system, _, _, *interrupts = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + sum(interrupts)) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
-def phase(name: str) -> Iterator[None]:
-    start = time.monotonic()
+def phase(name: str, linters: lint.Linters | None = None) -> Iterator[None]:
+    """Prints the time that it took, without that of the linters which run beside it."""
+
+    def cpu_seconds() -> float:
+        return busy_seconds() - (linters.cpu_seconds if linters else 0)
+
+    start, cpu_start = time.monotonic(), cpu_seconds()
     yield
-    print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
-
-
-def configure(build: Path) -> bool:
-    if (build / "build.ninja").exists():
-        return run("ninja", "-C", build, "build.ninja")
-    return run("meson", "setup", build, *MESON_OPTIONS)
+    print(f"{name} took {time.monotonic() - start:.0f} s, "
+          f"and {cpu_seconds() - cpu_start:.0f} s of CPU", flush=True)
 
 
 def compile_all(build: Path) -> bool:
@@ -102,29 +112,38 @@ def run_end_to_end_tests(build: Path, tally: Tally, name: str, *flags: str) -> N
         tally.failures.append("pytest")
 
 
+def run_tests(build: Path, tally: Tally, linters: lint.Linters) -> None:
+    with phase("The unit tests", linters):
+        run_unit_tests(build, tally)
+    with phase("The fixtures", linters):
+        if not run(sys.executable, "tests/e2e/fixture_build.py"):
+            tally.failures.append("the fixtures, so no end-to-end test ran")
+            return
+    os.environ["FIXTURES_BUILT"] = "1"
+    with phase("The end-to-end tests", linters):
+        run_end_to_end_tests(build, tally, "e2e", "-m", "not quiet", "-n", "4",
+                             "--dist=loadgroup", "--durations=30")
+    with phase("The tests that need a quiet machine", linters):
+        run_end_to_end_tests(build, tally, "e2e-quiet", "-m", "quiet")
+
+
 def check(build: Path, jobs: list[str]) -> Tally:
-    if not configure(build):
+    if not configure(build, MESON_OPTIONS, C_FLAGS):
         return Tally(failures=["meson setup"])
-    tally = Tally()
+    tally, linters = Tally(), lint.Linters(build)
     with ThreadPoolExecutor() as background:
-        linting = background.submit(lint.run_all, build) if "lint" in jobs else None
-        with phase("The build"):
+        linting = background.submit(linters.run_all) if "lint" in jobs else None
+        with phase("The build", linters):
             is_built = compile_all(build)
         if not is_built:
             # The programs that are there may be from older sources.
             tally.failures.append("the build" + (", so no test ran" if "test" in jobs else ""))
         elif "test" in jobs:
-            with phase("The unit tests"):
-                run_unit_tests(build, tally)
-            with phase("The end-to-end tests, with their fixtures"):
-                run_end_to_end_tests(build, tally, "e2e", "-m", "not quiet", "-n", "4",
-                                     "--durations=30")
-            os.environ["FIXTURES_BUILT"] = "1"
-            with phase("The tests that need a quiet machine"):
-                run_end_to_end_tests(build, tally, "e2e-quiet", "-m", "quiet")
+            run_tests(build, tally, linters)
         for result in linting.result() if linting else []:
             verdict = "ok" if result.passed else f"FAILED\n{result.output}"
-            print(f"{result.name} ({result.seconds:.0f} s): {verdict}")
+            print(f"{result.name} ({result.seconds:.0f} s, {result.cpu_seconds:.0f} s of CPU): "
+                  f"{verdict}")
             if not result.passed:
                 tally.failures.append(result.name)
     return tally
@@ -139,7 +158,8 @@ def main() -> int:
     os.chdir(lint.ROOT)
     os.environ.update(TEST_ENVIRONMENT)
 
-    tally = check(build, arguments.jobs)
+    with phase("Everything"):
+        tally = check(build, arguments.jobs)
     for failure in tally.failures:
         print(f"Failed: {failure}")
     if tally.skipped:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +13,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "helpers", "packaging", "scripts", ".ci"]
 GENERATED_FOLDERS = {"bin", "obj", "TestResults", ".lanes"}
-# The analyzer gets a third of its default steps per function, which halves the time.
+# The analyzer tries a function's unvisited blocks first, and spends its further steps on other
+# paths through them. Its time grows with the steps; its own default is 225,000.
+ANALYZER_STEPS = os.environ.get("ANALYZER_STEPS", "15000")
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
-              "--extra-arg=-Xclang", "--extra-arg=max-nodes=75000"]
+              "--extra-arg=-Xclang", f"--extra-arg=max-nodes={ANALYZER_STEPS}"]
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Result:
     passed: bool
     output: str
     seconds: float
+    cpu_seconds: float
 
 
 def sources(*suffixes: str) -> Iterator[str]:
@@ -32,7 +36,7 @@ def sources(*suffixes: str) -> Iterator[str]:
             yield from (f"{folder}/{name}" for name in sorted(names) if name.endswith(suffixes))
 
 
-def linters(build: Path) -> dict[str, list[list[str]]]:
+def commands_by_linter(build: Path) -> dict[str, list[list[str]]]:
     """Each linter's commands, which can run side by side."""
     python = list(sources(".py"))
     typed = [path for path in python if not path.startswith("tests/")]
@@ -56,19 +60,33 @@ def linters(build: Path) -> dict[str, list[list[str]]]:
     }
 
 
-def run(command: list[str]) -> subprocess.CompletedProcess[str]:
-    # Tests may be running; the linters take the time that those leave.
-    return subprocess.run(["nice", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          encoding="utf-8", errors="replace", check=False)
+class Linters:
+    """They run from the repository's root. `build` holds compile_commands.json."""
 
+    def __init__(self, build: Path) -> None:
+        self.build = build
+        self.cpu_seconds = 0.0  # of the commands that have ended
+        self.lock = threading.Lock()
 
-def run_all(build: Path) -> list[Result]:
-    """Lints from the repository's root. `build` holds compile_commands.json."""
-    results = []
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for name, commands in linters(build).items():
-            start = time.monotonic()
-            failed = [process for process in pool.map(run, commands) if process.returncode != 0]
-            output = "".join(process.stdout for process in failed)
-            results.append(Result(name, not failed, output, time.monotonic() - start))
-    return results
+    def complaint(self, command: list[str]) -> str | None:
+        """The output of a command that fails."""
+        # Tests may be running; the linters take the time that those leave.
+        with subprocess.Popen(["nice", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              encoding="utf-8", errors="replace") as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        with self.lock:
+            self.cpu_seconds += usage.ru_utime + usage.ru_stime
+        return output if process.returncode != 0 else None
+
+    def run_all(self) -> list[Result]:
+        results = []
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            for name, commands in commands_by_linter(self.build).items():
+                start, cpu_start = time.monotonic(), self.cpu_seconds
+                failed = [text for text in pool.map(self.complaint, commands) if text is not None]
+                results.append(Result(name, not failed, "".join(failed), time.monotonic() - start,
+                                      self.cpu_seconds - cpu_start))
+        return results

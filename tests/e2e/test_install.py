@@ -3,8 +3,10 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import pytest
 from harness import ROOT, Lanes, shell_suite
 
 
@@ -20,10 +22,12 @@ def complete(share: Path, line: str) -> list[str]:
     return output("bash", "-c", script, share / "bash-completion/completions/lanes").split()
 
 
+@pytest.mark.long
 def test_every_way_to_install_gives_a_lanes_that_works(ordinary: Lanes, tmp_path: Path) -> None:
     """One test, since the build is most of its time. That build is not optimised."""
     build, home = tmp_path / "build-dist", ordinary.folder
-    output("meson", "setup", build, "--prefix=/usr", "-Dprefer_static=true", "-Dbuildtype=plain")
+    output(sys.executable, "scripts/configure.py", build, "--prefix=/usr", "-Dprefer_static=true",
+           "-Dbuildtype=plain")
     made = output("make", "--no-print-directory", "dist", f"BUILD={tmp_path}/build",
                   f"DIST={home}/dist")
     tarball, tool, deb = made.split()[-3:]
