@@ -23,6 +23,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         build_fixtures()
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items.sort(key=lambda item: item.get_closest_marker("long") is None)
+
+
 @pytest.fixture
 def lanes(tmp_path: Path) -> Iterator[Lanes]:
     user = Lanes(tmp_path)

@@ -63,7 +63,7 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
         assert run.names("passed") == TESTS and len(run.results) == len(TESTS), "a false green"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_ROUNDS", 20))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_ROUNDS", 2 * len(PUPPETS)))))
 def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: int) -> None:
     chance = random.Random(seed)
     lanes.prefix = chance.choice([(), (), WITHOUT_NAMESPACES])
@@ -74,7 +74,8 @@ def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: i
     if doomed is not None:
         actions[doomed.removeprefix("Puppet.") + "$"] = "fail"
     trace = new_trace(lanes.folder)
-    arguments = [puppet(chance.choice(PUPPETS)), *classes(1, 2, 3, 4), "-j", chance.randint(1, 3)]
+    variant = PUPPETS[seed % len(PUPPETS)]
+    arguments = [puppet(variant), *classes(1, 2, 3, 4), "-j", chance.randint(1, 3)]
     runner = lanes.start("run", *arguments, FIXTURE_TRACE=str(trace), **act(actions))
     for _ in range(chance.randint(1, 3)):
         strike(lanes, runner, chance)

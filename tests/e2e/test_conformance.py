@@ -34,8 +34,7 @@ def conformance(variant: str) -> Path:
 def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> None:
     theirs, ours = new_trace(lanes.folder, "theirs"), new_trace(lanes.folder, "ours")
     dll = conformance(variant)
-    lanes.env["FIXTURE_LARGE"] = "1"
-    variables = {"FIXTURE_TRACE": str(theirs), "FIXTURE_LARGE": "1"}
+    variables = {"FIXTURE_TRACE": str(theirs)}
     expected = dotnet_test(dll, variant in MTP, lanes.folder / "reference", variables, [])
 
     run = lanes.run(dll, "-j", 2, FIXTURE_TRACE=str(ours)).expect(2)
@@ -85,6 +84,18 @@ def test_a_filter_and_runsettings_reach_just_their_tests(lanes: Lanes, variant: 
     assert "variable=a & b" in reads
     assert "parameter=hello there" in reads or variant.startswith("Xunit")
     assert run.summary["passed"] == 4 + len(explicit) and "the selection left out" in run.stdout
+
+
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name.startswith("Nunit")])
+def test_a_request_above_nunit_s_limit_runs_just_its_tests(lanes: Lanes, variant: str) -> None:
+    trace = new_trace(lanes.folder)
+    arguments = [conformance(variant), "-j", 1, "--filter", "ClassName=Conformance.Large"]
+
+    run = lanes.run(*arguments, FIXTURE_LARGE="1", FIXTURE_TRACE=str(trace)).expect(0)
+
+    cases = sorted(f"Conformance.Large.Case({number})" for number in range(1, 2002))
+    assert sorted(bodies_run(trace).elements()) == run.names("passed") == cases
+    assert [batch["tests"] for batch in run.events("batch_started")] == [len(cases)]
 
 
 @pytest.mark.parametrize("variant, hooks", TEARDOWNS)

@@ -10,6 +10,9 @@ from harness import Lanes, shell_suite, wait_until
 from selenium.webdriver import ActionChains, Chrome, Keys
 from selenium.webdriver.common.by import By
 
+# One worker runs them all, so that one browser starts.
+pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.long]
+
 HOSTILE = "</script><img/src=x/onerror=alert(1)><!--<script>"
 # The colours on the canvas, by the names of the page's own variables.
 PAINTED = """

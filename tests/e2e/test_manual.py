@@ -80,6 +80,7 @@ def without_slow_repeats(scripts: list[str]) -> Iterator[str]:
         yield re.sub(r"^ *(lanes (?:why|lock) .*?)(?: +#.*)?$", once, script, flags=re.M)
 
 
+@pytest.mark.long
 def test_the_examples_run(lanes: Lanes) -> None:
     open_shop(lanes)
     scripts = [block for _, block in blocks("sh") if re.search("^lanes ", block, re.M)]

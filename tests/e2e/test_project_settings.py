@@ -7,8 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
+from fixture_build import use_precompiled
 from harness import FIXTURES, Finished, Gate, Lanes, processes_in, wait_until
 from reference import read_trx
+
+# One worker runs them all, so that `tree` is built once.
+pytestmark = [pytest.mark.xdist_group("tree"), pytest.mark.long]
 
 PRODUCT = """public static class Cart {
     public static int First() => 1;
@@ -91,6 +95,7 @@ def tree(tmp_path_factory: pytest.TempPathFactory) -> Path:
                "</RunSettings>")
     user.write("mtp/global.json", json.dumps({"test": {"runner": "Microsoft.Testing.Platform"}}))
     user("list", "Older", "Newer").expect(0)
+    use_precompiled(user.folder.glob("*/bin/*/*/*.dll"))
     return user.folder
 
 

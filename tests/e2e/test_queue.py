@@ -68,13 +68,16 @@ def crew(lanes: Lanes) -> Iterator[Crew]:
 QUICK = ("--worker-timeout", "1s")
 
 
-@pytest.mark.parametrize("variant", ["Nunit", "Xunit3Mtp"])
-def test_workers_run_each_test_once_and_share_the_verdict(crew: Crew, variant: str) -> None:
+@pytest.mark.parametrize("variant, hosts", [("Nunit", "reuse"), ("Xunit3Mtp", "auto")])
+def test_workers_run_each_test_once_and_share_the_verdict(
+    crew: Crew, variant: str, hosts: str
+) -> None:
     dll, lanes = assembly("conformance", variant), crew.lanes
     whole, parts = new_trace(lanes.folder, "whole"), new_trace(lanes.folder, "parts")
-    expected = lanes.run(dll, FIXTURE_TRACE=str(whole)).expect(2).summary
+    expected = lanes.run(dll, "-j", 1, FIXTURE_TRACE=str(whole)).expect(2).summary
     for name in "xy":
-        crew.start(name, dll, "-j", 2, FIXTURE_TRACE=str(parts))
+        crew.start(name, dll, "-j", 2, "--hosts", hosts, FIXTURE_TRACE=str(parts),
+                   FIXTURE_REUSE="1" if hosts == "reuse" else "0")
     for name in "xy":
         assert not crew.finish(name).expect(2).is_green_anywhere()
     assert bodies_run(parts) == bodies_run(whole)

@@ -6,9 +6,11 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import FIXTURES, Lanes, act, classes, copy_shop, processes_in, puppet, write_project
 
 
+@pytest.mark.long
 def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes) -> None:
     copy_shop(lanes.folder / "my shop")
 
@@ -24,6 +26,7 @@ def test_the_example_builds_and_passes_and_a_broken_build_says_why(lanes: Lanes)
     assert "CS0103" in broken.stderr and broken.summary["verdict"] == "error"
 
 
+@pytest.mark.long
 def test_an_fsharp_project_runs_for_each_of_its_frameworks(lanes: Lanes) -> None:
     project = FIXTURES / "fsharp" / "Ledger.Tests"
 
@@ -95,7 +98,9 @@ def test_too_few_tests_are_incomplete(lanes: Lanes) -> None:
 
 
 def test_a_project_s_own_filter_holds_until_a_flag_replaces_it(lanes: Lanes) -> None:
-    copy_shop(lanes.folder)
+    write_project(lanes, "Nunit", "namespace Shop;" + "".join(
+        f"public class {name}Tests {{ [Test] public void Passes() {{ }} }}"
+        for name in ("Ledger", "Refund", "Stock")))
     wanted = "<VSTestTestCaseFilter>ClassName~Stock|ClassName~Ledger</VSTestTestCaseFilter>"
     others = ("<CollectCoverage>true</CollectCoverage><VSTestLogger>trx</VSTestLogger>"
               "<VSTestCollect>XPlat Code Coverage%3BSingleHit=true</VSTestCollect>")

@@ -29,6 +29,7 @@ def named(answer: dict, kind: str = "test") -> list[str]:
     return [culprit["name"] for culprit in answer["culprits"] if culprit["kind"] == kind]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "variant, test, company",
     [("Xunit2", "Static", "Accounts"), ("Mstest4", "Server", "Ledger"),
@@ -71,6 +72,7 @@ def test_results_from_elsewhere_are_evidence(lanes: Lanes) -> None:
     assert "does not exist" in lanes("why", "d", "--from", "nowhere").expect(5).stderr
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "test, verdict, culprits",
     [("e", "dependent", ["a"]), ("f", "random", []), ("g", "broken", []),
@@ -91,6 +93,7 @@ def test_starving_shows_a_deadline(lanes: Lanes) -> None:
     assert "failed starved of CPU" in lanes("why", "one", "--try", "starved").expect(2).stdout
 
 
+@pytest.mark.long
 def test_a_test_that_waits_for_the_pool_gets_a_remedy_that_works(lanes: Lanes) -> None:
     lanes.prefix = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     arguments = [puppet(), "--filter", "FullyQualifiedName=Puppet.C1.A"]
