@@ -31,7 +31,8 @@ GHashTableIter *table_iterator(GHashTableIter *iterator, GHashTable *table);
     cursor_next_pointer((Cursor *)item##_cursor) && (item = ((Cursor *)item##_cursor)->at, 1);
 #define EACH_AT(Type, item, array)                                                                 \
     Type *item, *item##_cursor = (void *)&(Cursor){.elements = (array)};                           \
-    (item = cursor_next_element((Cursor *)item##_cursor, sizeof(Type))) != NULL;
+    cursor_next_element((Cursor *)item##_cursor, sizeof(Type)) &&                                  \
+        (item = ((Cursor *)item##_cursor)->at, 1);
 // NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
@@ -49,10 +50,13 @@ static inline gboolean cursor_next_pointer(Cursor *cursor)
     return TRUE;
 }
 
-static inline void *cursor_next_element(Cursor *cursor, size_t size)
+static inline gboolean cursor_next_element(Cursor *cursor, size_t size)
 {
     const GArray *array = cursor->elements;
-    return array != NULL && cursor->next < array->len ? array->data + size * cursor->next++ : NULL;
+    if (array == NULL || cursor->next >= array->len)
+        return FALSE;
+    cursor->at = array->data + size * cursor->next++;
+    return TRUE;
 }
 
 void strv_add_printf(GStrvBuilder *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -142,8 +142,10 @@ static bool read_flag(const Command *command, char ***arguments, Flag *flag, GEr
         if (length == 2 ? name[0] == setting->letter && name[0] != '\0'
                         : strcmp(name, setting->name) == 0)
             flag->setting = setting;
-    if (flag->setting == NULL)
-        return refuse(command, spelling, error);
+    if (flag->setting == NULL) {
+        refuse(command, spelling, error);
+        return false;
+    }
     const char *next = (*arguments)[1];
     bool number_follows =
         next != NULL && next[0] != '\0' && next[strspn(next, G_CSET_DIGITS)] == '\0';

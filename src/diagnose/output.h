@@ -4,5 +4,5 @@
 #include "base/json.h"
 #include "diagnose/diagnosis.h"
 
-void output_diagnosis_text(GString *out, const Diagnosis *diagnosis);
+void output_diagnosis_text(GString *text, const Diagnosis *diagnosis);
 json_t *output_diagnosis_json(const Diagnosis *diagnosis);

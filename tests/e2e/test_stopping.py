@@ -51,7 +51,9 @@ def test_failed_takes_ten_thousand_tests(lanes: Lanes) -> None:
 
 
 def test_failed_runs_the_classes_behind_a_failed_teardown_again(lanes: Lanes) -> None:
-    lanes.run(puppet(), *classes(1), **act({"C1.teardown": "failfast"})).expect(2)
+    # Without the pause, the host may take its last results with it, and those tests get the blame.
+    actions = act({"C1.teardown": "sleep 2000", "C1.tear.*": "failfast"})
+    lanes.run(puppet(), *classes(1), **actions).expect(2)
 
     assert lanes.run(puppet(), "--failed").expect(0).summary["passed"] == 3
 

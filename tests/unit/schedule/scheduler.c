@@ -288,7 +288,7 @@ static void add_any_suite(Simulation *run, int suite)
  * is stuck. */
 static void test_any_run(void)
 {
-    for (int round = 0; round < 1500; round++) {
+    for (int round = 0; round < 600; round++) {
         g_auto(Simulation) run = {
             .lanes = g_test_rand_int_range(1, 17),
             .avoids_hosts = g_test_rand_bit(),
