@@ -32,6 +32,10 @@ TEST_ENVIRONMENT = {
     "DOTNET_TieredPGO": "0",
     "DOTNET_EnableWriteXorExecute": "0",
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    # No test project uses a workload, and no host lives long enough to repay a warm-up.
+    "MSBuildEnableWorkloadResolver": "false",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true",
+    "TUNIT_DISABLE_JIT_WARMUP": "true",
 }
 
 
