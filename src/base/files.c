@@ -56,6 +56,35 @@ bool folder_make(const char *path, GError **error)
            fail_errno(error, EXIT_SETUP, "cannot make the folder %s", path);
 }
 
+static bool copy_entries(const char *from, const char *to)
+{
+    g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
+    bool is_whole = folder != NULL && mkdir(to, 0700) == 0;
+    for (const char *name; is_whole && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *source = g_build_filename(from, name, NULL);
+        g_autofree char *target = g_build_filename(to, name, NULL);
+        is_whole = tree_copy(source, target);
+    }
+    return is_whole;
+}
+
+bool tree_copy(const char *from, const char *to)
+{
+    struct stat status;
+    if (lstat(from, &status) < 0)
+        return false;
+    if (S_ISLNK(status.st_mode)) {
+        g_autofree char *target = g_file_read_link(from, NULL);
+        return target != NULL && symlink(target, to) == 0;
+    }
+    autofd int fd = S_ISREG(status.st_mode) ? open(from, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_made = S_ISDIR(status.st_mode)   ? copy_entries(from, to)
+                   : S_ISREG(status.st_mode) ? fd >= 0 && file_copy_from_fd(fd, to, NULL)
+                                             : mknod(to, status.st_mode, status.st_rdev) == 0;
+    return is_made && chmod(to, status.st_mode & ALLPERMS) == 0 &&
+           utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim}, 0) == 0;
+}
+
 void tree_remove(const char *path)
 {
     if (path == NULL || unlink(path) == 0 || errno != EISDIR)

@@ -17,6 +17,10 @@ FILE *file_scratch(GError **error);
 
 bool folder_make(const char *path, GError **error);
 
+/* Copies a file, a link or a whole folder to a new path, with modes and times. Sets errno on
+ * failure. */
+bool tree_copy(const char *from, const char *to);
+
 /* Removes a file or a whole folder, as far as it can. Follows no link. Accepts NULL. */
 void tree_remove(const char *path);
 

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* A lane sees only the address that a name has been resolved to. */
+#define SERVER_FORMS "^([/@].+|\\*|(localhost|[0-9.*]+|\\[[0-9a-f:*]+\\]):[0-9*]+)$"
+
 static void suite_config_free(void *data)
 {
     SuiteConfig *suite = data;
@@ -38,6 +41,9 @@ Config *config_new(void)
     config->quarantines = g_ptr_array_new_with_free_func(rule_free);
     config->networks = g_ptr_array_new_with_free_func(rule_free);
     config->services = g_ptr_array_new_with_free_func((GDestroyNotify)service_config_free);
+    config->private_paths = g_ptr_array_new_with_free_func(g_free);
+    config->shared_paths = g_ptr_array_new_with_free_func(g_free);
+    config->shared_servers = g_ptr_array_new_with_free_func(g_free);
     return config;
 }
 
@@ -53,6 +59,9 @@ void config_free(Config *config)
     g_ptr_array_unref(config->quarantines);
     g_ptr_array_unref(config->networks);
     g_ptr_array_unref(config->services);
+    g_ptr_array_unref(config->private_paths);
+    g_ptr_array_unref(config->shared_paths);
+    g_ptr_array_unref(config->shared_servers);
     g_strfreev(config->variables);
     g_free(config);
 }
@@ -220,6 +229,51 @@ static bool read_service(Config *config, const IniSection *section, GError **err
     return true;
 }
 
+static bool add_path(GPtrArray *paths, const IniEntry *entry, const char *folder, GError **error)
+{
+    g_autofree char *text = entry_text(entry);
+    if (text_is_blank(text))
+        return entry_fail(entry, error, "expected a file or a folder");
+    bool is_in_home = text[0] == '~' && (text[1] == '/' || text[1] == '\0');
+    g_ptr_array_add(paths, is_in_home ? g_build_filename(g_get_home_dir(), text + 1, NULL)
+                                      : g_canonicalize_filename(text, folder));
+    return true;
+}
+
+static bool read_private(Config *config, const IniSection *section, GError **error)
+{
+    const IniEntry *path = ini_section_entry(section, "path");
+    if (!entries_check(section, KEYS("path"), error))
+        return false;
+    if (path == NULL)
+        return fail(error, EXIT_USAGE, "line %d: [private %s] needs `path`", section->line,
+                    section->name);
+    return add_path(config->private_paths, path, config->folder, error);
+}
+
+static bool read_shared(Config *config, const IniSection *section, GError **error)
+{
+    const IniEntry *path = ini_section_entry(section, "path");
+    const IniEntry *server = ini_section_entry(section, "server");
+    if (!entries_check(section, KEYS("path", "server"), error))
+        return false;
+    if (path == NULL && server == NULL)
+        return fail(error, EXIT_USAGE, "line %d: [shared %s] needs `path` or `server`",
+                    section->line, section->name);
+    g_autofree char *name = entry_text(server);
+    if (name != NULL && !text_matches(SERVER_FORMS, name))
+        return entry_fail(server, error,
+                          "expected localhost:PORT, IP-ADDRESS:PORT or the path of a Unix socket, "
+                          "in which * stands for anything, as in *:5432");
+    if (name != NULL) {
+        g_autoptr(GRegex) loopback =
+            g_regex_new("^(localhost|127\\.0\\.0\\.1|\\[::1\\]):", G_REGEX_CASELESS, 0, NULL);
+        g_ptr_array_add(config->shared_servers,
+                        g_regex_replace_literal(loopback, name, -1, 0, "localhost:", 0, NULL));
+    }
+    return path == NULL || add_path(config->shared_paths, path, config->folder, error);
+}
+
 static bool read_section(Config *config, const IniSection *section, GError **error)
 {
     static const struct {
@@ -234,6 +288,8 @@ static bool read_section(Config *config, const IniSection *section, GError **err
         {"resource", true, read_resource},
         {"network", true, read_network},
         {"quarantine", true, read_quarantine},
+        {"private", true, read_private},
+        {"shared", true, read_shared},
     };
     const char *kinds[G_N_ELEMENTS(readers) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {

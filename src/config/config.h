@@ -24,14 +24,17 @@ typedef struct {
 
 typedef struct {
     Settings settings;
-    char *folder;           /* of the file; NULL when there is none */
-    GPtrArray *suites;      /* of SuiteConfig */
-    GPtrArray *timeouts;    /* of Rule; the first that matches a test holds */
-    GPtrArray *networks;    /* the same */
-    GPtrArray *resources;   /* of Rule */
-    GPtrArray *quarantines; /* of Rule */
-    GPtrArray *services;    /* of ServiceConfig */
-    char **variables;       /* NAME=value, with placeholders; may be NULL */
+    char *folder;              /* of the file; NULL when there is none */
+    GPtrArray *suites;         /* of SuiteConfig */
+    GPtrArray *timeouts;       /* of Rule; the first that matches a test holds */
+    GPtrArray *networks;       /* the same */
+    GPtrArray *resources;      /* of Rule */
+    GPtrArray *quarantines;    /* of Rule */
+    GPtrArray *services;       /* of ServiceConfig */
+    GPtrArray *private_paths;  /* absolute, as the next are */
+    GPtrArray *shared_paths;   /* patterns */
+    GPtrArray *shared_servers; /* patterns for names as in Claim */
+    char **variables;          /* NAME=value, with placeholders; may be NULL */
 } Config;
 
 /* The defaults. */

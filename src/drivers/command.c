@@ -15,7 +15,7 @@ static bool start(Host *host, char **argv, size_t output_limit, void (*on_exit)(
     ChildSpec spec = {.argv = (const char *const *)argv,
                       .variables = (const char *const *)host->variables,
                       .folder = host->catalog->suite->folder,
-                      .flags = SPAWN_OWNS_LANE,
+                      .flags = SPAWN_OWNS_LANE | SPAWN_CLAIMS,
                       .log_path = host->discovering ? NULL : log,
                       .output_limit = output_limit,
                       .on_exit = on_exit,

@@ -139,6 +139,7 @@ static bool launch(Host *host, GError **error)
     ChildSpec spec = {.argv = (const char *const *)argv,
                       .variables = (const char *const *)host->variables,
                       .folder = folder != NULL ? folder : host->catalog->placed->folder,
+                      .flags = SPAWN_CLAIMS,
                       .output_limit = HOST_OUTPUT_LIMIT,
                       .log_path = log,
                       .scrubs_log = true,
@@ -289,6 +290,11 @@ char *host_output(const Host *host)
     /* A host that refuses its arguments repeats them. */
     g_autofree char *safe = host->has_run_tests ? g_strdup(both) : secrets_scrub(both);
     return crash_text_fold(safe);
+}
+
+int host_process(const Host *host)
+{
+    return host != NULL && host->child != NULL ? child_id(host->child) : 0;
 }
 
 const char *host_mark(const Host *host)

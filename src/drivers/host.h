@@ -52,5 +52,8 @@ char *host_output(const Host *host);
 /* How long after an event its message is sure to have arrived. */
 int64_t host_message_delay_usec(const Host *host);
 
+/* The id in its lane of the process that it has now, as in Claim; or 0. `host` may be NULL. */
+int host_process(const Host *host);
+
 /* The variable by which its processes can be told from a spare host's: "NAME=value". */
 const char *host_mark(const Host *host);

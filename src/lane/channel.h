@@ -2,7 +2,8 @@
  *
  * Requests, on the control socket:
  *   SCRATCH KEPT ISOLATE NETWORK RESERVED (KIND PATH NAME)...
- *                                     first -> "ready" PID LOST SEALED + root | "failed" WHY
+ *                                     first -> "ready" PID LOST SEALED UNWATCHED + root
+ *                                              | "failed" WHY
  *   "listen"                                -> "ok" PORT + socket | "failed" WHY
  *   "connected"
  *   "socket" DOMAIN                         -> "ok" + socket
@@ -13,7 +14,7 @@
  *   "sweep"
  * Events, on the other socket:
  *   "exited" ID STATUS LEFTOVER...
- *   "outbound" SERVER
+ *   "claim" KIND NAME ID TICKET             <- "allow" TICKET ALLOWANCE, whenever it may go on
  *   "warning" TEXT
  * Closing the control socket ends the lane.
  */

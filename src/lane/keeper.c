@@ -1,7 +1,9 @@
 /* The process that makes a lane's namespaces, waits outside them, and cleans up. It is a fresh
  * run of our binary, since a process with threads cannot make a user namespace. */
 #include "base/files.h"
+#include "base/text.h"
 #include "lane/agent.h"
+#include "lane/calls/watch.h"
 #include "lane/channel.h"
 #include "lane/descendants.h"
 #include "lane/filesystem.h"
@@ -58,6 +60,23 @@ static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
                 filesystem_mount(spec, namespaces & CLONE_NEWPID, missing_isolation, error));
 }
 
+/* Tells the keeper that the lane is ready, with the trap for its calls and then the descriptors of
+ * an outbound handler, as far as they can be had. */
+static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GError **sealed,
+                            GError **unwatched)
+{
+    int fds[1 + OUTBOUND_FDS];
+    bool wants_outbound = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
+    size_t count = wants_outbound ? network_open_outbound(fds + 1, sealed) : 0;
+    fds[0] = namespaces != 0 ? watch_install(count > 0, unwatched) : -1;
+    if (fds[0] < 0 && count > 0)
+        *sealed = g_error_copy(*unwatched);
+    channel_send(keeper, WORDS("ok"), fds, fds[0] >= 0 ? 1 + count : 0);
+    close(keeper);
+    for (size_t i = 0; i <= count; i++)
+        fd_close(&fds[i]);
+}
+
 static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keeper)
 {
     prctl(PR_SET_NAME, "lanes-agent");
@@ -77,21 +96,14 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keepe
         channel_send(keeper, WORDS("failed", error->message), NULL, 0);
         _exit(EXIT_FAILURE);
     }
-    int fds[OUTBOUND_FDS];
-    bool wants_outbound = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
-    size_t count = wants_outbound ? network_open_outbound(fds, &error) : 0;
-    channel_send(keeper, WORDS("ok"), fds, count);
-    close(keeper);
-    while (count > 0)
-        close(fds[--count]);
-    const char *sealed = error != NULL ? error->message : "";
-    error = NULL;
-
     int root = open("/", O_PATH | O_CLOEXEC);
-    channel_send(
-        CHANNEL_CONTROL_FD,
-        WORDS("ready", g_strdup_printf("%d", getpid()), g_strchomp(missing_isolation->str), sealed),
-        &root, namespaces != 0);
+    GError *sealed = NULL, *unwatched = NULL;
+    hand_over_calls(spec, namespaces, keeper, &sealed, &unwatched);
+    channel_send(CHANNEL_CONTROL_FD,
+                 WORDS("ready", DECIMAL(getpid()), g_strchomp(missing_isolation->str),
+                       sealed != NULL ? sealed->message : "",
+                       unwatched != NULL ? unwatched->message : ""),
+                 &root, namespaces != 0);
     agent_serve(&network);
     if (filesystem != NULL && !filesystem_keep_written(filesystem, &error))
         channel_send(CHANNEL_EVENTS_FD, WORDS("warning", error->message), NULL, 0);
@@ -134,8 +146,7 @@ static bool await_agent(pid_t agent, int namespaces, int channel, Message *reply
     return message_is(reply, "ok", 0) || fail(error, EXIT_SETUP, "%s", reply->words[1]);
 }
 
-/* Returns the agent once it is ready, or 0. Its `reply` holds the descriptors for an outbound
- * handler. */
+/* Returns the agent once it is ready, or 0. Its `reply` is from hand_over_calls. */
 static pid_t start_agent(const LaneSpec *spec, int namespaces, Message *reply, GError **error)
 {
     int pair[2];
@@ -179,11 +190,13 @@ static gboolean on_agent_exit(int fd, GIOCondition condition, void *loop)
     return G_SOURCE_REMOVE;
 }
 
-static void serve_outbound(const LaneSpec *spec, pid_t agent, const int *fds)
+static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
 {
     static OutboundConfig config;
-    config = (OutboundConfig){fds, machine.addresses, spec->reserved};
-    outbound_serve(&config);
+    config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved};
+    if (config.fds[OUTBOUND_DIAG] >= 0)
+        outbound_serve(&config);
+    watch_serve(fds[0], agent);
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);
@@ -200,8 +213,8 @@ static void keep(const LaneSpec *spec)
         return;
     }
     close(CHANNEL_CONTROL_FD);
-    if (reply.fds[OUTBOUND_TRAP] >= 0)
-        serve_outbound(spec, agent, reply.fds);
+    if (reply.fds[0] >= 0)
+        serve_calls(spec, agent, reply.fds);
     TEMP_FAILURE_RETRY(waitpid(agent, NULL, 0));
     /* An agent that was killed outside a pid namespace leaves its processes to us. */
     descendants_end(NULL, NULL);

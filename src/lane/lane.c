@@ -29,9 +29,9 @@ struct Lane {
     int control, events;
     int root; /* the lane's "/" */
     int parent_pid;
-    char *scratch, *exchange, *temp, *missing_isolation, *sealed_by;
-    void (*on_outbound)(const char *server, void *data);
-    void *data;
+    char *scratch, *exchange, *temp, *missing_isolation, *sealed_by, *unwatched_by;
+    ClaimListener listener;
+    bool is_watched;
     unsigned events_source; /* 0 once the agent has gone */
     int last_id;
     GHashTable *watchers; /* id -> Watcher */
@@ -41,8 +41,18 @@ struct Lane {
 static void report_exit(Lane *lane, int id, int status, const char *const *leftovers)
 {
     g_autofree Watcher *watcher = NULL;
+    if (lane->listener.ended != NULL)
+        lane->listener.ended(id, lane->listener.data);
     if (g_hash_table_steal_extended(lane->watchers, GINT_TO_POINTER(id), NULL, (void **)&watcher))
         watcher->on_exit(status, leftovers, watcher->data);
+}
+
+static void report_claim(Lane *lane, const Claim *claim)
+{
+    if (lane->listener.claimed != NULL)
+        lane->listener.claimed(claim, lane->listener.data);
+    else if (lane->control >= 0)
+        lane_allow(lane, claim->ticket, ALLOW_KIND);
 }
 
 static bool read_event(Lane *lane)
@@ -53,8 +63,9 @@ static bool read_event(Lane *lane)
     if (message_is(&event, "exited", 2))
         report_exit(lane, message_number(&event, 1), message_number(&event, 2),
                     (const char *const *)event.words + 3);
-    else if (message_is(&event, "outbound", 1) && lane->on_outbound != NULL)
-        lane->on_outbound(event.words[1], lane->data);
+    else if (message_is(&event, "claim", 4))
+        report_claim(lane, &(Claim){message_number(&event, 1), event.words[2],
+                                    message_number(&event, 3), message_number(&event, 4)});
     else if (message_is(&event, "warning", 1))
         g_string_append_printf(lane->warnings, "%s\n", event.words[1]);
     return true;
@@ -67,6 +78,7 @@ static gboolean on_event(int fd, GIOCondition condition, void *data)
     if (read_event(lane))
         return G_SOURCE_CONTINUE;
     lane->events_source = 0;
+    report_exit(lane, 0, -1, NULL);
     g_autoptr(GList) ids = g_hash_table_get_keys(lane->watchers);
     for (GList *id = ids; id != NULL; id = id->next)
         report_exit(lane, GPOINTER_TO_INT(id->data), -1, (const char *const[]){NULL});
@@ -150,6 +162,9 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
         lane->missing_isolation = g_strdup(reply.words[2]);
     if (reply.words[3][0] != '\0')
         lane->sealed_by = g_strdup(reply.words[3]);
+    if (reply.words[4][0] != '\0')
+        lane->unwatched_by = g_strdup(reply.words[4]);
+    lane->is_watched = spec->isolate && lane->unwatched_by == NULL;
     lane->root = g_steal_fd(&reply.fds[0]);
     lane->events_source = g_unix_fd_add(lane->events, G_IO_IN, on_event, lane);
     return true;
@@ -191,12 +206,15 @@ char *lane_free(Lane *lane)
     lane_close(lane);
     g_clear_handle_id(&lane->events_source, g_source_remove);
     g_hash_table_remove_all(lane->watchers);
-    lane->on_outbound = NULL;
+    ClaimListener listener = lane->listener;
+    lane->listener = (ClaimListener){0};
     if (lane->keeper > 0) {
         while (read_event(lane) || errno == EAGAIN)
             continue;
         TEMP_FAILURE_RETRY(waitpid(lane->keeper, NULL, 0));
     }
+    if (listener.ended != NULL)
+        listener.ended(0, listener.data);
     /* Left only when the keeper was killed, or never started. */
     tree_remove(lane->scratch);
     char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
@@ -207,6 +225,7 @@ char *lane_free(Lane *lane)
     g_free(lane->temp);
     g_free(lane->missing_isolation);
     g_free(lane->sealed_by);
+    g_free(lane->unwatched_by);
     g_free(lane);
     return warnings == NULL ? NULL : g_strchomp(warnings);
 }
@@ -235,11 +254,19 @@ ConnectFailures lane_connect_failures(const Lane *lane)
                              proc_table_value(table, "AttemptFails")};
 }
 
-void lane_report_connects(Lane *lane, void (*on_outbound)(const char *server, void *data),
-                          void *data)
+const char *lane_unwatched_by(const Lane *lane)
 {
-    lane->on_outbound = on_outbound;
-    lane->data = data;
+    return lane->unwatched_by;
+}
+
+void lane_report_claims(Lane *lane, ClaimListener listener)
+{
+    lane->listener = listener;
+}
+
+void lane_allow(Lane *lane, int ticket, Allowance allowance)
+{
+    channel_send(lane->events, WORDS("allow", DECIMAL(ticket), DECIMAL(allowance)), NULL, 0);
 }
 
 int lane_socket(Lane *lane, int domain)
@@ -306,8 +333,10 @@ void lane_connected(Lane *lane)
 int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GError **error)
 {
     int id = ++lane->last_id;
+    /* Inside another lane, the processes have to keep that one's mark. */
+    int flags = spawn->flags & ~(lane->is_watched ? 0 : SPAWN_CLAIMS);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "spawn", DECIMAL(id), spawn->folder, DECIMAL(spawn->flags),
+    g_strv_builder_add_many(builder, "spawn", DECIMAL(id), spawn->folder, DECIMAL(flags),
                             DECIMAL(g_strv_length((char **)spawn->argv)), NULL);
     g_strv_builder_addv(builder, (const char **)spawn->argv);
     g_strv_builder_addv(builder, (const char **)spawn->variables);

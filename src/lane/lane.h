@@ -7,6 +7,7 @@
 #pragma once
 #include "base/error.h"
 #include "lane/spec.h"
+#include "model/claim.h"
 
 /* The first argument with which lanes runs itself as a keeper. */
 #define LANE_KEEPER_ARGUMENT "__lane"
@@ -38,10 +39,20 @@ typedef struct {
 } ConnectFailures;
 ConnectFailures lane_connect_failures(const Lane *lane);
 
-/* `on_outbound` is told "localhost:5432" when a process first reaches that server outside the lane.
- */
-void lane_report_connects(Lane *lane, void (*on_outbound)(const char *server, void *data),
-                          void *data);
+/* Why the calls of its processes cannot be held, so that they make no claims; or NULL. */
+const char *lane_unwatched_by(const Lane *lane);
+
+typedef struct {
+    /* The call waits until lane_allow. The claim's name lasts only for this call. */
+    void (*claimed)(const Claim *claim, void *data);
+    /* That process has ended, with all that it started; for 0, every one has. */
+    void (*ended)(int process, void *data);
+    void *data;
+} ClaimListener;
+
+/* Without a listener every claim is allowed. */
+void lane_report_claims(Lane *lane, ClaimListener listener);
+void lane_allow(Lane *lane, int ticket, Allowance allowance);
 
 /* A non-blocking stream socket on the lane's network, which reaches nothing outside; or -1. */
 int lane_socket(Lane *lane, int domain);
@@ -75,6 +86,7 @@ enum {
     SPAWN_KEEPS_ORPHANS = 2, /* its daemons stay its own, and so outlive the tests' hosts */
     SPAWN_NOT_ROOT = 4,    /* for a program that refuses root; its folder is in the exchange one */
     SPAWN_READS_INPUT = 8, /* it gets our stdin */
+    SPAWN_CLAIMS = 16,     /* it runs tests, so it claims what it writes, under its id */
 };
 
 typedef struct {

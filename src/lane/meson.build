@@ -1,6 +1,12 @@
 uses = ['base']
 sources = files(
   'agent.c',
+  'calls/claims.c',
+  'calls/file_calls.c',
+  'calls/lane_path.c',
+  'calls/rename.c',
+  'calls/trap.c',
+  'calls/watch.c',
   'channel.c',
   'child.c',
   'descendants.c',
@@ -13,6 +19,7 @@ sources = files(
   'net/address.c',
   'net/connect_trap.c',
   'net/epoll_sets.c',
+  'net/inbound.c',
   'net/netlink.c',
   'net/network.c',
   'net/outbound.c',

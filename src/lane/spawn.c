@@ -1,6 +1,7 @@
 #include "lane/spawn.h"
 
 #include "base/secrets.h"
+#include "lane/calls/trap.h"
 #include "lane/lane.h"
 #include "lane/proc_file.h"
 
@@ -56,6 +57,8 @@ static G_NORETURN void become(const Message *request, char **argv)
     int flags = message_number(request, SPAWN_FLAGS);
     if ((flags & SPAWN_NOT_ROOT) != 0 && geteuid() == 0 && !stop_being_root())
         give_up("become a user other than root for", argv[0]);
+    if ((flags & SPAWN_CLAIMS) != 0)
+        trap_mark_process(message_number(request, SPAWN_ID));
     prctl(PR_SET_CHILD_SUBREAPER, (flags & SPAWN_KEEPS_ORPHANS) != 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execvp(argv[0], argv);

@@ -209,9 +209,9 @@ static void take_claims(Queue *queue, const json_t *claims)
 {
     for (size_t i = 0; i < json_array_size(claims); i++) {
         const json_t *object = json_array_get(claims, i);
-        Claim claim = {json_object_get(object, "units"), json_object_get(object, "failures"),
-                       number_in(object, "line"),        number_in(object, "cost"),
-                       json_get_bool(object, "is_solo"), number_in(object, "workers_lost")};
+        QueueClaim claim = {json_object_get(object, "units"), json_object_get(object, "failures"),
+                            number_in(object, "line"),        number_in(object, "cost"),
+                            json_get_bool(object, "is_solo"), number_in(object, "workers_lost")};
         for (size_t k = 0; k < json_array_size(claim.units); k++) {
             g_autofree char *name = g_strdup_printf(
                 "%" PRId64, (int64_t)json_integer_value(json_array_get(claim.units, k)));

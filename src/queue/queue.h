@@ -30,11 +30,11 @@ typedef struct {
     int64_t group, cost;
     bool is_solo;         /* the worker is to take nothing else meanwhile */
     int64_t workers_lost; /* not 0 when that unit is not to be tried again */
-} Claim;
+} QueueClaim;
 
 typedef struct {
     void (*changed)(void *data);
-    void (*claimed)(const Claim *claim, void *data);
+    void (*claimed)(const QueueClaim *claim, void *data);
     /* A piece counts, or another worker's does. */
     void (*settled)(const char *piece, bool counts, void *data);
     void (*adopted)(const char *piece, const char *events, void *data);

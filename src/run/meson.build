@@ -53,6 +53,7 @@ sources = files(
   'slot/slot.c',
   'slot/step_pipe.c',
   'slot/throttle.c',
+  'slot/write_back.c',
   'work/announce.c',
   'work/custom_units.c',
   'work/discover.c',

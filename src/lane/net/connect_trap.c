@@ -7,75 +7,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
-#define OWN_ARCH AUDIT_ARCH_X86_64
-#elif defined(__aarch64__)
-#define OWN_ARCH AUDIT_ARCH_AARCH64
-#else
-#error "lanes runs on x86-64 and Arm64"
-#endif
-
-/* Linux 5.19: once a call has been received, a signal no longer interrupts it. */
-#define FLAG_WAIT_KILLABLE (1UL << 5)
-
-int connect_trap_install(GError **error)
+TrappedConnect connect_trap_read(const TrappedCall *trapped)
 {
-    struct sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCH, 0, 3),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_connect, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog program = {G_N_ELEMENTS(code), code};
-    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    int fd =
-        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | FLAG_WAIT_KILLABLE, &program);
-    if (fd < 0 && errno == EINVAL)
-        fd = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
-    if (fd < 0 && errno == EBUSY)
-        fail(error, EXIT_SETUP,
-             "another program, such as an outer lane, already watches system calls");
-    else if (fd < 0)
-        fail_errno(error, EXIT_SETUP, "the kernel refused a seccomp filter");
-    return fd;
+    TrappedConnect call = {trapped, (int)trapped->arguments[0], .process_fd = -1, .socket_fd = -1};
+    call.length = trap_read(trapped, 1, &call.address,
+                            MIN((socklen_t)trapped->arguments[2], sizeof call.address));
+    return call;
 }
 
-bool connect_trap_receive(int trap, TrappedConnect *call)
+void connect_trap_clear(TrappedConnect *call)
 {
-    struct seccomp_notif notification = {0};
-    if (ioctl(trap, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
-        return false;
-    *call = (TrappedConnect){trap,
-                             notification.id,
-                             (pid_t)notification.pid,
-                             (int)notification.data.args[0],
-                             .process_fd = -1,
-                             .socket_fd = -1};
-    size_t length = MIN((socklen_t)notification.data.args[2], sizeof call->address);
-    struct iovec here = {&call->address, length};
-    struct iovec there = {GSIZE_TO_POINTER(notification.data.args[1]), length};
-    ssize_t copied = process_vm_readv(call->thread, &here, 1, &there, 1, 0);
-    call->length = (socklen_t)MAX(copied, 0);
-    return true;
+    fd_close(&call->socket_fd);
+    fd_close(&call->process_fd);
 }
 
 /* The number after `label` in a file of the caller's, or 0. */
 static long read_number(const TrappedConnect *call, const char *file, const char *label, int base)
 {
-    g_autofree char *text = proc_file_read("/proc/%d/%s", call->thread, file);
+    g_autofree char *text = proc_file_read("/proc/%d/%s", call->trapped->thread, file);
     const char *at = text == NULL ? NULL : strstr(text, label);
     return at == NULL ? 0 : strtol(at + strlen(label), NULL, base);
 }
@@ -145,26 +102,15 @@ int connect_trap_make_replacement(TrappedConnect *call)
 bool connect_trap_replace(TrappedConnect *call, int replacement)
 {
     g_autofree char *info = g_strdup_printf("fdinfo/%d", call->number);
-    struct seccomp_notif_addfd request = {.id = call->id,
+    struct seccomp_notif_addfd request = {.id = call->trapped->id,
                                           .flags = SECCOMP_ADDFD_FLAG_SETFD,
                                           .srcfd = replacement,
                                           .newfd = call->number,
                                           .newfd_flags =
                                               read_number(call, info, "\nflags:", 8) & O_CLOEXEC};
     if (fcntl(replacement, F_SETFL, fcntl(call->socket_fd, F_GETFL)) < 0 ||
-        ioctl(call->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
+        ioctl(call->trapped->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
         return false;
     epoll_sets_move(call->process, call->process_fd, call->number, replacement);
     return true;
-}
-
-void connect_trap_answer(TrappedConnect *call, int outcome)
-{
-    fd_close(&call->socket_fd);
-    fd_close(&call->process_fd);
-    struct seccomp_notif_resp answer = {
-        .id = call->id,
-        .error = outcome == CONNECT_PROCEED ? 0 : -outcome,
-        .flags = outcome == CONNECT_PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0};
-    ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

@@ -1,7 +1,6 @@
 #include "lane/net/network.h"
 
 #include "base/files.h"
-#include "lane/net/connect_trap.h"
 #include "lane/net/netlink.h"
 #include "lane/net/relay.h"
 #include "lane/proc_file.h"
@@ -56,8 +55,6 @@ size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error)
     fds[OUTBOUND_DIAG] = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (!can_inspect(fds[OUTBOUND_DIAG]))
         return fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
-    if ((fds[OUTBOUND_TRAP] = connect_trap_install(error)) < 0)
-        return 0;
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
     size_t count = OUTBOUND_RAW_V4;
     for (; count < OUTBOUND_FDS; count++) {

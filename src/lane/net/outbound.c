@@ -2,7 +2,6 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "lane/channel.h"
 #include "lane/net/connect_trap.h"
 #include "lane/net/netlink.h"
 #include "lane/net/relay.h"
@@ -21,28 +20,49 @@ enum {
     DNS_PORT = 53,
     /* A server on the machine answers or refuses at once, unless its queue is full. */
     ANSWER_MS = 100,
-    MAX_TOLD = 4096,
+    /* For another host, and only until this many have not answered in that time. */
+    FAR_ANSWER_MS = 200,
+    MAX_UNANSWERED = 5,
+    LATE_ANSWER_MS = 5000,
 };
 
-typedef struct {
-    const OutboundConfig *config;
-    GHashTable *told; /* "PID SERVER" */
-} Outbound;
+static const OutboundConfig *config;
 
-static bool matches_any(const char *const *patterns, const char *text)
+/* A connection that has been given to its process before it was answered. */
+typedef struct {
+    int fd, process;
+    char *server;
+    unsigned source, timer;
+} LateAnswer;
+
+static bool is_connected(int fd)
 {
-    for (; *patterns != NULL; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
-            return true;
-    return false;
+    return getpeername(fd, &(Address){0}.any, &(socklen_t){sizeof(Address)}) == 0;
 }
 
-static void tell(Outbound *outbound, const TrappedConnect *call, const char *server)
+static gboolean on_late_end(void *data)
 {
-    if (g_hash_table_size(outbound->told) >= MAX_TOLD)
-        g_hash_table_remove_all(outbound->told);
-    if (g_hash_table_add(outbound->told, g_strdup_printf("%d %s", call->process, server)))
-        channel_send(CHANNEL_EVENTS_FD, WORDS("outbound", server), NULL, 0);
+    g_autofree LateAnswer *late = data;
+    if (is_connected(late->fd))
+        claim_late(late->process, CLAIM_SERVER, late->server);
+    g_source_remove(late->source);
+    g_source_remove(late->timer);
+    fd_close(&late->fd);
+    g_free(late->server);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_late_answer(int fd, GIOCondition condition, void *late)
+{
+    return on_late_end(late);
+}
+
+static void await_late_answer(Call *call, const char *server)
+{
+    LateAnswer *late =
+        NEW(LateAnswer, g_steal_fd(&call->kept_fd), call_process(call), g_strdup(server));
+    late->source = g_unix_fd_add(late->fd, G_IO_OUT, on_late_answer, late);
+    late->timer = g_timeout_add(LATE_ANSWER_MS, on_late_end, late);
 }
 
 static uint64_t namespace_of(int fd)
@@ -52,28 +72,52 @@ static uint64_t namespace_of(int fd)
     return cookie;
 }
 
-static bool is_inside(const OutboundConfig *config, TrappedConnect *call)
+static bool is_inside(TrappedConnect *socket)
 {
-    return namespace_of(connect_trap_socket(call)) == namespace_of(config->fds[OUTBOUND_DIAG]);
+    return namespace_of(connect_trap_socket(socket)) == namespace_of(config->fds[OUTBOUND_DIAG]);
+}
+
+/* Connects a socket outside, as the call's kept one. Returns whether that is over, either way. */
+static bool dial(Call *call, TrappedConnect *socket, int wait_ms)
+{
+    if (call->kept_fd >= 0)
+        return true;
+    call->kept_fd = connect_trap_make_replacement(socket);
+    return connect(call->kept_fd, (struct sockaddr *)&socket->address, socket->length) == 0 ||
+           errno != EINPROGRESS || poll(&(struct pollfd){call->kept_fd, POLLOUT}, 1, wait_ms) > 0;
+}
+
+/* After dial. `server` is NULL for one that needs no claim. */
+static int hand_over(Call *call, TrappedConnect *socket, const char *server, bool is_over)
+{
+    if (server != NULL && is_connected(call->kept_fd) && !call_claim(call, CLAIM_SERVER, server))
+        return CALL_HELD;
+    if (!connect_trap_replace(socket, call->kept_fd))
+        return CALL_PROCEED;
+    /* A second call completes the first: at once when it is over, and else by waiting. */
+    if (is_over)
+        return socket->address.ss_family == AF_UNIX ? 0 : CALL_PROCEED;
+    int outcome = (fcntl(call->kept_fd, F_GETFL) & O_NONBLOCK) != 0 ? EINPROGRESS : CALL_PROCEED;
+    if (server != NULL)
+        await_late_answer(call, server);
+    return outcome;
+}
+
+static bool may_dial(Call *call, const char *server)
+{
+    return server == NULL || call_is_allowed(call, CLAIM_SERVER, server) ||
+           call_claim(call, CLAIM_DIAL, server);
 }
 
 /* Connects before it replaces. A socket that is refused thus stays in the lane, where a second try
  * can find a server that the test has started meanwhile. */
-static int try_machine(Outbound *outbound, TrappedConnect *call, const char *server)
+static int try_machine(Call *call, TrappedConnect *socket, const char *server)
 {
-    autofd int replacement = connect_trap_make_replacement(call);
-    if (connect(replacement, (struct sockaddr *)&call->address, call->length) != 0 &&
-        errno != EINPROGRESS)
-        return CONNECT_PROCEED;
-    bool has_answered = poll(&(struct pollfd){replacement, POLLOUT}, 1, ANSWER_MS) > 0;
-    if (socket_option(replacement, SO_ERROR) != 0 || !connect_trap_replace(call, replacement))
-        return CONNECT_PROCEED;
-    if (server != NULL)
-        tell(outbound, call, server);
-    /* A second call completes the first: at once when it has been answered, and else by waiting. */
-    if (!has_answered)
-        return (fcntl(replacement, F_GETFL) & O_NONBLOCK) != 0 ? EINPROGRESS : CONNECT_PROCEED;
-    return call->address.ss_family == AF_UNIX ? 0 : CONNECT_PROCEED;
+    if (!may_dial(call, server))
+        return CALL_HELD;
+    bool is_over = dial(call, socket, ANSWER_MS);
+    return is_over && !is_connected(call->kept_fd) ? CALL_PROCEED
+                                                   : hand_over(call, socket, server, is_over);
 }
 
 /* A client tries "localhost" in both families, and the lane's server may listen in only one. */
@@ -86,109 +130,116 @@ static bool has_receiver(int diag, int protocol, const Address *to)
            netlink_has_receiver(diag, protocol, NULL, &v6);
 }
 
-static int to_machine(Outbound *outbound, TrappedConnect *call, const Address *to)
+static int to_machine(Call *call, TrappedConnect *socket, const Address *to)
 {
-    const OutboundConfig *config = outbound->config;
-    if (has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_TCP, to) || !is_inside(config, call))
-        return CONNECT_PROCEED;
-    int protocol = socket_option(connect_trap_socket(call), SO_PROTOCOL);
+    if (has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_TCP, to) || !is_inside(socket))
+        return CALL_PROCEED;
+    int protocol = socket_option(connect_trap_socket(socket), SO_PROTOCOL);
     g_autofree char *server = g_strdup_printf("localhost:%d", address_port(to));
+    /* Docker's resolver has no socket on its port, and its published ports need not have one: the
+     * firewall redirects to them. */
+    bool is_served = netlink_has_receiver(config->outside_diag, protocol, NULL, to);
     if (protocol != IPPROTO_UDP)
-        return try_machine(outbound, call, server);
-    /* Docker's resolver has no socket on its port: the firewall redirects to it. */
-    bool is_served = address_port(to) == DNS_PORT ||
-                     netlink_has_receiver(config->outside_diag, IPPROTO_UDP, NULL, to);
-    return is_served && !has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_UDP, to)
-               ? try_machine(outbound, call, NULL)
-               : CONNECT_PROCEED;
+        return is_served && !call_claim(call, CLAIM_SERVER, server)
+                   ? CALL_HELD
+                   : try_machine(call, socket, server);
+    return (is_served || address_port(to) == DNS_PORT) &&
+                   !has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_UDP, to)
+               ? try_machine(call, socket, NULL)
+               : CALL_PROCEED;
 }
 
-static int to_address(Outbound *outbound, TrappedConnect *call, const Address *to)
+static int to_other_host(Call *call, TrappedConnect *socket, const Address *to)
 {
-    const OutboundConfig *config = outbound->config;
-    if (outbound_is_reserved(config, to))
-        return connect_trap_socket(call) < 0 || is_inside(config, call) ? CONNECT_PROCEED
-                                                                        : ECONNREFUSED;
-    if (address_is_among(to, config->machine))
-        return to_machine(outbound, call, to);
-    autofd int replacement = is_inside(config, call) ? connect_trap_make_replacement(call) : -1;
-    if (replacement >= 0 && connect_trap_replace(call, replacement) &&
-        socket_option(replacement, SO_TYPE) == SOCK_STREAM) {
-        g_autofree char *server = address_text(to);
-        tell(outbound, call, server);
+    static int unanswered;
+    if (!is_inside(socket))
+        return CALL_PROCEED;
+    g_autofree char *server = address_text(to);
+    if (socket_option(connect_trap_socket(socket), SO_TYPE) != SOCK_STREAM ||
+        call_is_allowed(call, CLAIM_SERVER, server)) {
+        if (call->kept_fd < 0)
+            call->kept_fd = connect_trap_make_replacement(socket);
+        return hand_over(call, socket, NULL, true);
     }
-    return CONNECT_PROCEED;
+    if (!may_dial(call, server))
+        return CALL_HELD;
+    bool is_over = dial(call, socket, unanswered < MAX_UNANSWERED ? FAR_ANSWER_MS : 0);
+    unanswered += !is_over && unanswered < MAX_UNANSWERED;
+    return hand_over(call, socket, server, is_over);
 }
 
-/* The machine's own daemons keep their clients apart, or hold nothing that a test changes. */
-static bool is_test_server(const char *name)
+static int to_address(Call *call, TrappedConnect *socket, const Address *to)
 {
-    static const char *const plumbing[] = {"*docker*",  "*podman*", "*containerd*", "*nscd*",
-                                           "*systemd*", "*dbus*",   "*/bus",        "/dev/log",
-                                           "*/sss/*",   "*agent*",  "*avahi*",      NULL};
-    return !matches_any(plumbing, name);
+    if (outbound_is_reserved(config, to))
+        return connect_trap_socket(socket) < 0 || is_inside(socket) ? CALL_PROCEED : ECONNREFUSED;
+    return address_is_among(to, config->machine) ? to_machine(call, socket, to)
+                                                 : to_other_host(call, socket, to);
 }
 
-static bool lane_serves_name(const TrappedConnect *call, const char *name)
+static bool is_reserved_name(const char *name)
 {
-    g_autofree char *table = proc_file_read("/proc/%d/net/unix", call->thread);
+    for (const char *const *pattern = config->reserved; *pattern != NULL; pattern++)
+        if (g_pattern_match_simple(*pattern, name))
+            return true;
+    return false;
+}
+
+/* A server that has closed its socket leaves the name behind, but drops out of this table. */
+static bool lane_serves_name(const Call *call, const char *name)
+{
+    g_autofree char *table = proc_file_read("/proc/%d/net/unix", call->trapped.thread);
     g_autofree char *ending = g_strconcat(" ", name, "\n", NULL);
     return table == NULL || strstr(table, ending) != NULL;
 }
 
-/* The lane has abstract names and a /tmp of its own. Any other path is the same socket there. */
-static int to_name(Outbound *outbound, TrappedConnect *call)
+/* The lane has abstract names of its own, and no socket of the machine answers through its private
+ * folders. Any other path is the same socket there. */
+static int to_name(Call *call, TrappedConnect *socket)
 {
-    size_t length = call->length - offsetof(struct sockaddr_un, sun_path);
+    size_t length = socket->length - offsetof(struct sockaddr_un, sun_path);
     g_autofree char *name = g_malloc0(length + 1);
-    memcpy(name, ((struct sockaddr_un *)&call->address)->sun_path, length);
+    memcpy(name, ((struct sockaddr_un *)&socket->address)->sun_path, length);
     bool is_abstract = name[0] == '\0';
     for (size_t i = 0; is_abstract && i < length; i++)
         name[i] = (char)(name[i] == '\0' ? '@' : name[i]);
     struct stat outside, inside;
-    if (is_abstract ? lane_serves_name(call, name) : name[0] != '/' || stat(name, &outside) != 0)
-        return CONNECT_PROCEED;
-
-    bool is_reserved = matches_any(outbound->config->reserved, name);
-    const char *server = is_test_server(name) ? name : NULL;
-    g_autofree char *in_lane = g_strdup_printf("/proc/%d/root%s", call->thread, name);
-    if (is_abstract || stat(in_lane, &inside) != 0)
-        return !is_reserved && is_inside(outbound->config, call)
-                   ? try_machine(outbound, call, server)
-                   : CONNECT_PROCEED;
-    /* A socket that a test has made in a shared folder is the lane's own. */
-    if (inside.st_dev != outside.st_dev || inside.st_ino != outside.st_ino ||
+    if ((!is_abstract && (name[0] != '/' || stat(name, &outside) != 0)) ||
         lane_serves_name(call, name))
-        return CONNECT_PROCEED;
-    if (is_reserved)
-        return ECONNREFUSED;
-    if (server != NULL && connect_trap_socket(call) >= 0)
-        tell(outbound, call, server);
-    return CONNECT_PROCEED;
+        return CALL_PROCEED;
+    g_autofree char *in_lane = g_strdup_printf("/proc/%d/root%s", call->trapped.thread, name);
+    bool is_same = !is_abstract && stat(in_lane, &inside) == 0 && inside.st_dev == outside.st_dev &&
+                   inside.st_ino == outside.st_ino;
+    if (is_reserved_name(name))
+        return is_same ? ECONNREFUSED : CALL_PROCEED;
+    if (!is_same)
+        return is_inside(socket) ? try_machine(call, socket, name) : CALL_PROCEED;
+    return call_claim(call, CLAIM_SERVER, name) ? CALL_PROCEED : CALL_HELD;
 }
 
-static gboolean on_connect(int trap, GIOCondition condition, void *outbound)
+int outbound_handle_connect(Call *call)
 {
-    TrappedConnect call;
+    g_auto(TrappedConnect) socket = connect_trap_read(&call->trapped);
     Address to;
-    if ((condition & G_IO_IN) == 0)
-        return G_SOURCE_REMOVE;
-    if (!connect_trap_receive(trap, &call))
-        return G_SOURCE_CONTINUE;
-    int outcome = CONNECT_PROCEED;
-    if (address_read(&to, &call.address, call.length))
-        outcome = to_address(outbound, &call, &to);
-    else if (call.length > sizeof(sa_family_t) && call.address.ss_family == AF_UNIX)
-        outcome = to_name(outbound, &call);
-    connect_trap_answer(&call, outcome);
-    return G_SOURCE_CONTINUE;
+    if (address_read(&to, &socket.address, socket.length))
+        return to_address(call, &socket, &to);
+    bool has_name = socket.length > sizeof(sa_family_t) && socket.address.ss_family == AF_UNIX;
+    return has_name ? to_name(call, &socket) : CALL_PROCEED;
 }
 
-void outbound_serve(OutboundConfig *config)
+int outbound_handle_bind(Call *call)
 {
-    static Outbound outbound;
-    outbound = (Outbound){config, table_by_text(NULL)};
-    config->outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    g_unix_fd_add(config->fds[OUTBOUND_TRAP], G_IO_IN, on_connect, &outbound);
+    g_auto(TrappedConnect) socket = connect_trap_read(&call->trapped);
+    Address own;
+    if (call_process(call) == 0 || !address_read(&own, &socket.address, socket.length) ||
+        address_port(&own) == 0)
+        return CALL_PROCEED;
+    g_autofree char *name = address_text(&own);
+    return call_claim(call, CLAIM_PRIVATE, name) ? CALL_PROCEED : CALL_HELD;
+}
+
+void outbound_serve(OutboundConfig *own_config)
+{
+    own_config->outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    config = own_config;
     relay_serve(config);
 }

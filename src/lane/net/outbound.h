@@ -3,7 +3,12 @@
  * A connection that nothing in the lane would take gets a socket made outside, in place of its own.
  * No byte passes through lanes after that. */
 #pragma once
+#include "lane/calls/claims.h"
 #include "lane/net/outbound_config.h"
 
-/* Serves on the main loop from now on, and sends "outbound" events. `config` has to last. */
+/* Before the handlers are called. It also starts the relay. `config` has to last. */
 void outbound_serve(OutboundConfig *config);
+
+/* Two CallHandlers. */
+int outbound_handle_connect(Call *call);
+int outbound_handle_bind(Call *call);

@@ -4,7 +4,6 @@
 
 /* The descriptors, made inside the lane, that the outbound handler works with. */
 enum {
-    OUTBOUND_TRAP,
     OUTBOUND_DIAG,
     OUTBOUND_RAW_V4,
     OUTBOUND_RAW_V6, /* missing on a machine without IPv6 */

@@ -76,7 +76,7 @@ static void give_up(QueueWorker *worker, const Unit *unit, int64_t workers_lost)
 }
 
 /* A claim only names units that this worker has discovered. */
-static void on_claimed(const Claim *claim, void *data)
+static void on_claimed(const QueueClaim *claim, void *data)
 {
     QueueWorker *worker = data;
     g_autoptr(GPtrArray) units = g_ptr_array_new();

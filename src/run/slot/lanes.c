@@ -114,10 +114,12 @@ static void mention_if_sealed(Slot *slot)
                   lane_sealed_by(slot->lane));
 }
 
-static void on_connect(const char *server, void *slot)
+static void on_claim(const Claim *claim, void *data)
 {
-    const SlotListener *listener = &((Slot *)slot)->pool->listener;
-    listener->connected(slot, server, listener->data);
+    const Slot *slot = data;
+    if (claim->kind == CLAIM_SERVER)
+        slot->pool->listener.connected(slot, claim->name, slot->pool->listener.data);
+    lane_allow(slot->lane, claim->ticket, ALLOW_NAME);
 }
 
 static void on_service_changed(void *unused)
@@ -143,7 +145,7 @@ bool slot_open_lane(Slot *slot, GError **error)
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);
-    lane_report_connects(slot->lane, on_connect, slot);
+    lane_report_claims(slot->lane, (ClaimListener){on_claim, NULL, slot});
     place_services(slot);
     slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
     slot->variables = environment_of_slot(slot);

@@ -1,0 +1,161 @@
+#include "lane/calls/file_calls.h"
+
+#include "base/files.h"
+#include "lane/calls/lane_path.h"
+#include "lane/calls/rename.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef enum {
+    ACTION_OPEN,
+    ACTION_OPEN_HOW, /* its flags are the first member of a struct */
+    ACTION_WRITE,    /* to what a link points to */
+    ACTION_REPLACE,  /* makes or deletes the name itself */
+    ACTION_MAKE_FOLDER,
+    ACTION_RENAME,
+    ACTION_EXECUTE,
+} Action;
+
+typedef struct {
+    int number;
+    Action action;
+    PathArguments path;
+    int flags; /* which argument has them; 0 for none */
+    PathArguments target;
+} Shape;
+
+static const Shape shapes[] = {
+    {SYS_openat, ACTION_OPEN, {0, 1}, 2},
+    {SYS_openat2, ACTION_OPEN_HOW, {0, 1}, 2},
+    {SYS_truncate, ACTION_WRITE, {-1, 0}},
+    {SYS_fchmodat, ACTION_WRITE, {0, 1}},
+    {SYS_unlinkat, ACTION_REPLACE, {0, 1}},
+    {SYS_linkat, ACTION_REPLACE, {2, 3}},
+    {SYS_symlinkat, ACTION_REPLACE, {1, 2}},
+    {SYS_mkdirat, ACTION_MAKE_FOLDER, {0, 1}},
+    {SYS_renameat, ACTION_RENAME, {0, 1}, 0, {2, 3}},
+    {SYS_renameat2, ACTION_RENAME, {0, 1}, 4, {2, 3}},
+    {SYS_execve, ACTION_EXECUTE, {-1, 0}},
+#ifdef SYS_open
+    {SYS_open, ACTION_OPEN, {-1, 0}, 1},
+    {SYS_creat, ACTION_WRITE, {-1, 0}},
+    {SYS_chmod, ACTION_WRITE, {-1, 0}},
+    {SYS_unlink, ACTION_REPLACE, {-1, 0}},
+    {SYS_rmdir, ACTION_REPLACE, {-1, 0}},
+    {SYS_link, ACTION_REPLACE, {-1, 1}},
+    {SYS_symlink, ACTION_REPLACE, {-1, 1}},
+    {SYS_mkdir, ACTION_MAKE_FOLDER, {-1, 0}},
+    {SYS_rename, ACTION_RENAME, {-1, 0}, 0, {-1, 1}},
+#endif
+};
+
+/* Root has every user in its lanes, so a setuid program works there. */
+static bool loses_privilege(void)
+{
+    return geteuid() != 0;
+}
+
+void file_calls_list(GArray *numbers)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        if (shapes[i].action != ACTION_EXECUTE || loses_privilege())
+            g_array_append_val(numbers, shapes[i].number);
+}
+
+/* .NET keeps a file for each named mutex, in one folder for those of the whole machine. */
+static const char *mutex_name(const char *path)
+{
+    const char *folder = strstr(path, "/.dotnet");
+    const char *name = folder != NULL ? strstr(folder, "/shm/global/") : NULL;
+    return name != NULL ? name + strlen("/shm/global/") : NULL;
+}
+
+static bool claim_path(Call *call, const LanePath *path, ClaimKind kind)
+{
+    const char *mutex = mutex_name(path->text);
+    if (mutex != NULL)
+        return call_claim(call, CLAIM_MUTEX, mutex);
+    return call_claim(call, path->is_private ? CLAIM_PRIVATE : kind, path->text);
+}
+
+static ClaimKind kind_of(const LanePath *path)
+{
+    return path->exists && S_ISDIR(path->status.st_mode) ? CLAIM_FOLDER : CLAIM_FILE;
+}
+
+static bool claim_write(Call *call, const Shape *shape)
+{
+    LanePath path;
+    bool follows = shape->action != ACTION_REPLACE && shape->action != ACTION_MAKE_FOLDER;
+    if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, follows, &path))
+        return true;
+    if (shape->action == ACTION_MAKE_FOLDER)
+        return path.exists || path.is_private || claim_path(call, &path, CLAIM_NEW_FOLDER);
+    /* A device or a pipe keeps nothing for the next test. */
+    if (follows && path.exists && !S_ISREG(path.status.st_mode))
+        return true;
+    return claim_path(call, &path, kind_of(&path));
+}
+
+static bool claim_read(Call *call, const Shape *shape)
+{
+    static const char *const listings[] = {
+        "/proc",          "/proc/", "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
+        "/proc/net/udp6", NULL};
+    char text[PATH_MAX];
+    return !lane_path_read(&call->trapped, shape->path.text, text) ||
+           !g_strv_contains(listings, text) || call_process(call) == 0 ||
+           call_claim(call, CLAIM_LISTING, text);
+}
+
+static bool claim_open(Call *call, const Shape *shape)
+{
+    uint64_t flags = call->trapped.arguments[shape->flags];
+    if (shape->action == ACTION_OPEN_HOW)
+        trap_read(&call->trapped, shape->flags, &flags, sizeof flags);
+    if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY)
+        return claim_read(call, shape);
+    /* What is only added to is a log, which any number of processes can write. */
+    return (flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND || claim_write(call, shape);
+}
+
+static bool claim_execute(Call *call, const Shape *shape)
+{
+    LanePath path;
+    if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, true, &path) ||
+        !path.exists)
+        return true;
+    const struct stat *status = &path.status;
+    bool changes_user = (status->st_mode & S_ISUID) != 0 && status->st_uid != geteuid();
+    bool changes_group = (status->st_mode & S_ISGID) != 0 && status->st_gid != getegid();
+    return !S_ISREG(status->st_mode) || !(changes_user || changes_group) ||
+           call_claim(call, CLAIM_SETUID, path.text);
+}
+
+static int handle_rename(Call *call, const Shape *shape)
+{
+    LanePath from, to;
+    if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, false, &from) ||
+        !from.exists || !lane_path_resolve(&call->trapped, shape->target, false, &to))
+        return CALL_PROCEED;
+    if (!claim_path(call, &from, kind_of(&from)) || !claim_path(call, &to, kind_of(&from)))
+        return CALL_HELD;
+    return rename_across_mounts(&from, &to,
+                                shape->flags != 0 ? call->trapped.arguments[shape->flags] : 0);
+}
+
+int file_calls_handle(Call *call)
+{
+    const Shape *shape = shapes;
+    while (shape->number != call->trapped.number)
+        shape++;
+    if (shape->action == ACTION_RENAME)
+        return handle_rename(call, shape);
+    bool is_allowed = shape->action <= ACTION_OPEN_HOW  ? claim_open(call, shape)
+                      : shape->action == ACTION_EXECUTE ? claim_execute(call, shape)
+                                                        : claim_write(call, shape);
+    return is_allowed ? CALL_PROCEED : CALL_HELD;
+}

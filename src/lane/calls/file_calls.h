@@ -1,0 +1,9 @@
+/* The calls that open, change or execute a file: each makes its claims before it takes effect. */
+#pragma once
+#include "lane/calls/claims.h"
+
+/* Adds their numbers, as ints. */
+void file_calls_list(GArray *numbers);
+
+/* A CallHandler. */
+int file_calls_handle(Call *call);

@@ -1,0 +1,30 @@
+/* What a path in a held call stands for in the caller's lane. */
+#pragma once
+#include "lane/calls/trap.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+/* Where a call has a path: two of its arguments. The first is negative for the current folder. */
+typedef struct {
+    int folder, text;
+} PathArguments;
+
+typedef struct {
+    char text[PATH_MAX]; /* absolute, with no links */
+    bool exists;
+    struct stat status; /* of itself if it exists, and else of its folder */
+    bool is_private;    /* the machine has something else there */
+} LanePath;
+
+/* Once, before the rest: the agent, whose view of the files is the lane's. */
+void lane_paths_open(pid_t agent);
+
+/* The path as it was given. False when it cannot be read. */
+bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX]);
+
+/* With `follows`, a link stands for its target. False when not even its folder exists. */
+bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follows, LanePath *out);
+
+/* A path by which the keeper reaches that of the lane. */
+char *lane_path_from_outside(const LanePath *path);

@@ -1,0 +1,40 @@
+/* System calls of a lane's processes, each held by the kernel until the keeper answers it. */
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Holds those calls of this process and of all that it starts. Returns the descriptor through which
+ * they are answered, or -1. Needs the privilege of the namespace's first process. */
+int trap_install(const int *numbers, size_t count, GError **error);
+
+typedef struct {
+    int trap;
+    uint64_t id;
+    pid_t thread;
+    int number;
+    uint64_t arguments[6];
+} TrappedCall;
+
+/* Takes the next call. Each that it returns true for needs one trap_answer. */
+bool trap_receive(int trap, TrappedCall *call);
+
+/* Copies from the caller's memory, at the address in that argument. Returns how much it could. */
+size_t trap_read(const TrappedCall *call, int argument, void *out, size_t size);
+
+/* False once its thread has been killed. */
+bool trap_is_waiting(const TrappedCall *call);
+
+enum {
+    CALL_PROCEED = -1,
+    CALL_HELD = -2, /* for a handler to return: it is called again when its claim is allowed */
+};
+
+/* `outcome` is 0, an errno, or CALL_PROCEED to let the kernel make the call. */
+void trap_answer(const TrappedCall *call, int outcome);
+
+/* Marks this process and all that it starts with an id, and reads a thread's mark back; 0 for none.
+ */
+void trap_mark_process(int id);
+int trap_mark_of(pid_t thread);

@@ -1,0 +1,46 @@
+#include "lane/calls/watch.h"
+
+#include "lane/calls/file_calls.h"
+#include "lane/calls/lane_path.h"
+#include "lane/net/outbound.h"
+
+#include <glib-unix.h>
+#include <sys/syscall.h>
+
+static const struct {
+    int number;
+    CallHandler handler;
+} network_calls[] = {
+    {SYS_connect, outbound_handle_connect},
+    {SYS_bind, outbound_handle_bind},
+};
+
+int watch_install(bool has_way_out, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
+    file_calls_list(numbers);
+    for (size_t i = 0; has_way_out && i < G_N_ELEMENTS(network_calls); i++)
+        g_array_append_val(numbers, network_calls[i].number);
+    return trap_install((const int *)numbers->data, numbers->len, error);
+}
+
+static gboolean on_call(int trap, GIOCondition condition, void *unused)
+{
+    TrappedCall call;
+    if ((condition & G_IO_IN) == 0)
+        return G_SOURCE_REMOVE;
+    if (!trap_receive(trap, &call))
+        return G_SOURCE_CONTINUE;
+    CallHandler handler = file_calls_handle;
+    for (size_t i = 0; i < G_N_ELEMENTS(network_calls); i++)
+        handler = network_calls[i].number == call.number ? network_calls[i].handler : handler;
+    call_handle(&call, handler);
+    return G_SOURCE_CONTINUE;
+}
+
+void watch_serve(int trap, pid_t agent)
+{
+    lane_paths_open(agent);
+    claims_serve();
+    g_unix_fd_add(trap, G_IO_IN, on_call, NULL);
+}

@@ -1,0 +1,1 @@
+#include "run/slot/write_back.h"

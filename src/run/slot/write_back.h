@@ -1,0 +1,2 @@
+/* Puts what tests left in their lanes' private folders at its real path. */
+#pragma once
