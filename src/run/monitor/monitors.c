@@ -10,9 +10,15 @@ static bool take_coverage(Slot *slot, void *monitors)
     return coverage_monitor_take(&((Monitors *)monitors)->coverage, slot);
 }
 
-static void on_connect(const Slot *slot, const char *server, void *monitors)
+static void on_claim(Slot *slot, const Claim *claim, void *monitors)
 {
-    servers_on_connect(&((Monitors *)monitors)->servers, slot, server);
+    if (claim->kind == CLAIM_SERVER)
+        servers_on_connect(&((Monitors *)monitors)->servers, slot, claim->name);
+    lane_allow(slot->lane, claim->ticket, ALLOW_NAME);
+}
+
+static void on_process_ended(const Slot *slot, int process, void *monitors)
+{
 }
 
 static void add_hints(const Slot *slot, GString *message, void *monitors)
@@ -22,7 +28,8 @@ static void add_hints(const Slot *slot, GString *message, void *monitors)
 
 SlotListener monitors_listener(Monitors *monitors)
 {
-    return (SlotListener){on_host_changed, take_coverage, on_connect, add_hints, monitors};
+    return (SlotListener){on_host_changed,  take_coverage, on_claim,
+                          on_process_ended, add_hints,     monitors};
 }
 
 void monitors_start(Monitors *monitors, const SlotPool *pool)

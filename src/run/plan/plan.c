@@ -30,9 +30,9 @@ void plan_fit(Plan *plan, Isolation isolation)
     const Settings *settings = info->settings;
     plan->isolation = isolation;
     /* A fixed order gives each unit its lane, and lanes that share ports get one a core. */
-    plan->is_auto = settings->jobs == JOBS_AUTO && !isolation.shares_network &&
-                    (info->mode == MODE_LOCAL || info->mode == MODE_QUEUE) &&
-                    info->purpose != PURPOSE_PLAN;
+    plan->is_auto =
+        settings->jobs == JOBS_AUTO && !isolation.shares_network && !isolation.keeps_suites_whole &&
+        (info->mode == MODE_LOCAL || info->mode == MODE_QUEUE) && info->purpose != PURPOSE_PLAN;
     plan->split = (Split)settings->split;
     /* A queue divides as every machine does, so a worker has one lane instead. */
     if (isolation.keeps_suites_whole && info->mode == MODE_QUEUE)

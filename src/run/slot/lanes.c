@@ -92,6 +92,11 @@ void slot_close_lane(Slot *slot)
     free_lane(slot, true);
 }
 
+void slot_discard_lane(Slot *slot, int64_t since)
+{
+    free_lane(slot, true);
+}
+
 void slot_free(Slot *slot)
 {
     g_autofree char *artifacts = g_strconcat(slot->folder, "/artifacts", NULL);
@@ -114,12 +119,16 @@ static void mention_if_sealed(Slot *slot)
                   lane_sealed_by(slot->lane));
 }
 
-static void on_claim(const Claim *claim, void *data)
+static void on_claim(const Claim *claim, void *slot)
 {
-    const Slot *slot = data;
-    if (claim->kind == CLAIM_SERVER)
-        slot->pool->listener.connected(slot, claim->name, slot->pool->listener.data);
-    lane_allow(slot->lane, claim->ticket, ALLOW_NAME);
+    const SlotListener *listener = &((Slot *)slot)->pool->listener;
+    listener->claimed(slot, claim, listener->data);
+}
+
+static void on_process_ended(int process, void *slot)
+{
+    const SlotListener *listener = &((Slot *)slot)->pool->listener;
+    listener->process_ended(slot, process, listener->data);
 }
 
 static void on_service_changed(void *unused)
@@ -136,7 +145,8 @@ bool slot_open_lane(Slot *slot, GError **error)
         return false;
     const SlotPool *pool = slot->pool;
     const Lock *lock = pool->plan->build->lock;
-    LaneSpec spec = {.isolate = pool->isolation.is_on && !slot->work.options.is_outside,
+    slot->is_lane_outside = slot->work.options.is_outside;
+    LaneSpec spec = {.isolate = pool->isolation.is_on && !slot->is_lane_outside,
                      .network = slot->lane_network = slot->work.needs.network,
                      .reserved = (const char *const *)pool->reserved,
                      .kept_folder = slot->folder,
@@ -145,7 +155,7 @@ bool slot_open_lane(Slot *slot, GError **error)
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);
-    lane_report_claims(slot->lane, (ClaimListener){on_claim, NULL, slot});
+    lane_report_claims(slot->lane, (ClaimListener){on_claim, on_process_ended, slot});
     place_services(slot);
     slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
     slot->variables = environment_of_slot(slot);

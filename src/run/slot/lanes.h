@@ -14,5 +14,9 @@ void slot_empty_lane(Slot *slot);
 /* Ends its lane at once, so that the next is a new one. */
 void slot_close_lane(Slot *slot);
 
-/* After that. */
+/* The same for a lane whose host is withdrawn. The files that were made in it from `since` on, by
+ * the real clock, are not written back. */
+void slot_discard_lane(Slot *slot, int64_t since);
+
+/* After slot_close_lane. */
 void slot_free(Slot *slot);

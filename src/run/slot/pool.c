@@ -62,6 +62,14 @@ static bool open_first(SlotPool *pool, Slot *first, GError **error)
     if (missing != NULL)
         recorder_warn(first->recorder, "isolation-partial", "%s", missing);
     pool->isolation.has_private_copies = pool->isolation.is_on && missing == NULL;
+    const char *unwatched = lane_unwatched_by(first->lane);
+    if (unwatched != NULL && first->info->settings->jobs == JOBS_AUTO) {
+        pool->isolation.keeps_suites_whole = true;
+        recorder_warn(first->recorder, "isolation-partial",
+                      "lanes cannot see what tests share here: %s.\nSo each suite runs whole, as "
+                      "under dotnet test. -j N splits it anyway.",
+                      unwatched);
+    }
     return true;
 }
 

@@ -24,5 +24,6 @@ void slot_end_work(Slot *slot)
 bool slot_has_usable_lane(const Slot *slot)
 {
     return slot->lane != NULL && lane_is_alive(slot->lane) && !slot->is_dirty &&
-           slot->lane_network == slot->work.needs.network;
+           slot->lane_network == slot->work.needs.network &&
+           slot->is_lane_outside == slot->work.options.is_outside;
 }

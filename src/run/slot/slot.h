@@ -16,7 +16,9 @@ typedef struct {
     void (*host_changed)(const PlannedSuite *planned, void *data);
     /* The slot's host has exited. Returns whether its tool has put the assemblies back. */
     bool (*take_coverage)(Slot *slot, void *data);
-    void (*connected)(const Slot *slot, const char *server, void *data);
+    /* As in ClaimListener. */
+    void (*claimed)(Slot *slot, const Claim *claim, void *data);
+    void (*process_ended)(const Slot *slot, int process, void *data);
     /* May add to the message of a failure in that slot. */
     void (*add_hints)(const Slot *slot, GString *message, void *data);
     void *data;
@@ -95,6 +97,7 @@ struct Slot {
     char *folder; /* lane-N in the results */
     Lane *lane;   /* NULL until it is first needed */
     NetworkMode lane_network;
+    bool is_lane_outside;
     ServiceSite service_site;
     char **variables;
     GArray *services; /* of SlotService, in the order of lanes.ini */
@@ -120,7 +123,7 @@ Slot *slot_new(SlotPool *pool, int number);
 void slot_begin_work(Slot *slot, SlotWork work);
 void slot_end_work(Slot *slot);
 
-/* Whether its lane is alive, is not dirty and has the network that its work needs. */
+/* Whether its lane is alive, is not dirty and is of the kind that its work needs. */
 bool slot_has_usable_lane(const Slot *slot);
 
 static inline SlotService *slot_service(const Slot *slot, size_t index)
