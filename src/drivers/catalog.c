@@ -46,7 +46,8 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
                          .keys = table_by_text(g_free)};
     if (catalog->framework->read_rules == NULL) {
         /* Nothing says that an unknown adapter's set-up can run twice. */
-        catalog->rules->needs_fresh_hosts = suite->protocol != PROTOCOL_COMMAND;
+        catalog->rules->has_assembly_fixture = suite->protocol != PROTOCOL_COMMAND;
+        catalog->rules->needs_fresh_hosts = catalog->rules->has_assembly_fixture;
         return catalog;
     }
     catalog->reflection = reflection_open(suite->path, error);
@@ -60,6 +61,7 @@ void catalog_read_rules(Catalog *catalog)
     if (catalog->framework->read_rules == NULL)
         return;
     catalog->framework->read_rules(catalog);
+    catalog->rules->needs_fresh_hosts |= catalog->rules->has_assembly_fixture;
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
         catalog->has_live_names = catalog->has_live_names || extends_framework(attribute);
 }

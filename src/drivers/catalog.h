@@ -11,7 +11,9 @@
 #include "model/test.h"
 
 enum {
-    THREADS_UNTOUCHED = 0
+    THREADS_UNTOUCHED = 0,
+    /* Asks for one host what THREADS_UNTOUCHED does for a catalog: the suite's own settings. */
+    THREADS_OF_SUITE = -1,
 };
 
 struct Catalog {

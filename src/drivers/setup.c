@@ -39,6 +39,8 @@ static void add_given_options(HostSetup *setup)
 /* A suite that gets the threads that it asks for keeps its own settings, which say more. */
 static int threads_to_set(const Catalog *catalog, int threads)
 {
+    if (threads == THREADS_OF_SUITE)
+        return THREADS_UNTOUCHED;
     threads = threads != 0 ? threads : catalog->threads;
     return threads > 1 && threads == catalog->rules->own_threads ? THREADS_UNTOUCHED : threads;
 }

@@ -15,7 +15,7 @@ struct HostSetup {
 };
 
 /* Files for the host get names that start with `file_prefix`. With 0 `threads` it has the
- * catalog's. Clear the setup on failure too. */
+ * catalog's, and with THREADS_OF_SUITE the suite's own settings. Clear the setup on failure too. */
 bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, int threads,
                      const char *results_folder, const char *file_prefix, GError **error);
 void host_setup_clear(HostSetup *setup);

@@ -130,7 +130,7 @@ static void read_rules(Catalog *catalog)
         else if (attribute_is(attribute, MSTEST("AssemblyInitialize")) ||
                  attribute_is(attribute, MSTEST("AssemblyCleanup")) ||
                  attribute_is(attribute, MSTEST("AssemblyFixtureProvider")))
-            rules->needs_fresh_hosts = true;
+            rules->has_assembly_fixture = true;
         else if (attribute_is(attribute, MSTEST("DependsOn")))
             framework_add_dependency(catalog, attribute);
         else if (attribute_is(attribute, MSTEST("ResourceLock")))
@@ -143,8 +143,10 @@ static void read_rules(Catalog *catalog)
     read_declared_dependencies(catalog);
     rules->has_fixed_order = !is_on(catalog, "RandomizeTestOrder");
     Parallelism parallelism = read_parallelism(catalog);
-    if (parallelism.method_level && parallelism.workers >= 0)
-        rules->own_threads = parallelism.workers > 0 ? parallelism.workers : catalog->cores;
+    int workers = parallelism.workers != 0 ? parallelism.workers : catalog->cores;
+    rules->overlaps_classes = workers > 1;
+    if (parallelism.method_level && workers > 0)
+        rules->own_threads = workers;
 }
 
 static json_t *ensure_object(json_t *parent, const char *key)

@@ -12,6 +12,7 @@ enum {
     SCOPE_SELF = 1,
     SCOPE_NONE = 2,
     SCOPE_CHILDREN = 256,
+    SCOPE_FIXTURES = 512,
 };
 
 /* NonParallelizable derives from Parallelizable, and sets its scope in code. */
@@ -22,6 +23,12 @@ static int64_t parallel_scope(const Attribute *attribute)
     if (!attribute_is(attribute, NUNIT("Parallelizable")))
         return 0;
     return attribute_integer(attribute, "Scope", 0, SCOPE_SELF);
+}
+
+static bool lets_fixtures_overlap(const Attribute *attribute)
+{
+    int64_t own = attribute->type == NULL ? SCOPE_CHILDREN : SCOPE_SELF;
+    return attribute->member == NULL && (parallel_scope(attribute) & (own | SCOPE_FIXTURES));
 }
 
 /* NUnit orders fixtures among those of one namespace. */
@@ -77,6 +84,7 @@ static void read_rules(Catalog *catalog)
         bool on_assembly = attribute->type == NULL;
         int64_t scope = parallel_scope(attribute);
         overlaps |= (scope & SCOPE_CHILDREN) || (attribute->member != NULL && (scope & SCOPE_SELF));
+        rules->overlaps_classes |= lets_fixtures_overlap(attribute);
         catalog->has_live_names |= builds_live_tests(attribute);
         if (scope == SCOPE_NONE)
             framework_mark_serial(catalog, attribute);
@@ -84,7 +92,7 @@ static void read_rules(Catalog *catalog)
             workers = (int)attribute_integer(attribute, NULL, 0, workers);
         else if (attribute_is(attribute, NUNIT("SetUpFixture")) ||
                  (on_assembly && attribute_is(attribute, "NUnit.Framework.ITestAction")))
-            rules->needs_fresh_hosts = true;
+            rules->has_assembly_fixture = true;
         else if (attribute_is(attribute, NUNIT("DependsOnFixture")))
             framework_add_dependency(catalog, attribute);
         else if (attribute_is(attribute, NUNIT("Order")) && !on_assembly &&
@@ -98,6 +106,7 @@ static void read_rules(Catalog *catalog)
     workers = read_workers(catalog, workers);
     read_run_settings(catalog);
     rules->serial |= workers <= 1;
+    rules->overlaps_classes &= workers > 1;
     rules->has_fixed_order = true;
     g_autofree char *xml_folder = xml_get(catalog->settings, "NUnit/TestOutputXml");
     g_autofree char *xml_mode = xml_get(catalog->settings, "NUnit/OutputXmlFolderMode");

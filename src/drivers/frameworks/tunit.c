@@ -83,12 +83,12 @@ static void read_rules(Catalog *catalog)
             g_ptr_array_add(framework_class_rules(catalog, attribute)->keys,
                             g_strdup(attribute_named_type(attribute)));
         else
-            rules->needs_fresh_hosts |= is_assembly_fixture(attribute);
+            rules->has_assembly_fixture |= is_assembly_fixture(attribute);
     }
+    rules->has_assembly_fixture =
+        rules->has_assembly_fixture || neighbours_have_fixtures(catalog->reflection);
     /* Older versions lose tests or shared objects in a second request. */
-    rules->needs_fresh_hosts = rules->needs_fresh_hosts ||
-                               framework_older_than(catalog->suite, "1.49") ||
-                               neighbours_have_fixtures(catalog->reflection);
+    rules->needs_fresh_hosts = framework_older_than(catalog->suite, "1.49");
     g_autofree char *stops = given_take_value(catalog->given, "fail-fast");
     if (stops != NULL)
         framework_stop_at_failure(catalog, "TUnit's --fail-fast");
@@ -98,6 +98,7 @@ static void read_rules(Catalog *catalog)
     rules->own_threads = rules->serial ? 1
                          : threads > 0 ? threads
                                        : THREADS_PER_CORE * catalog->cores;
+    rules->overlaps_classes = rules->own_threads > 1;
 }
 
 static void complete(Catalog *catalog)

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-enum {
-    COLLECTION_PER_ASSEMBLY = 0,
-};
-
 static const char *collection_named_by(const Attribute *attribute)
 {
     const MetaValue *first = meta_argument(attribute->meta, 0);
@@ -25,11 +21,11 @@ static bool read_assembly_attribute(SuiteRules *rules, const Attribute *attribut
         attribute_is(attribute, "Xunit.AssemblyFixtureAttribute") ||
         attribute_is(attribute, "Xunit.v3.IAssemblyFixtureAttribute") ||
         attribute_is(attribute, "Xunit.v3.TestPipelineStartupAttribute"))
-        rules->needs_fresh_hosts = true;
+        rules->has_assembly_fixture = true;
     if (!attribute_is(attribute, "Xunit.CollectionBehaviorAttribute"))
         return attribute_is(attribute, "Xunit.TestCollectionOrdererAttribute");
     bool has_own_factory = collection_named_by(attribute) != NULL;
-    return has_own_factory || attribute_integer(attribute, NULL, 0, -1) == COLLECTION_PER_ASSEMBLY;
+    return has_own_factory || xunit_settings_make_one_collection(attribute);
 }
 
 static void read_class_attribute(Catalog *catalog, const Attribute *attribute, GHashTable *alone)

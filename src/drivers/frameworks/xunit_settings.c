@@ -12,7 +12,8 @@ typedef enum {
 } ParallelMode;
 
 enum {
-    UNLIMITED_THREADS = 1024
+    COLLECTION_PER_ASSEMBLY = 0,
+    UNLIMITED_THREADS = 1024,
 };
 
 /* xUnit passes over a file that is not strict JSON. */
@@ -104,10 +105,16 @@ static int read_threads(const Catalog *catalog, int of_assembly)
     return threads < 0 ? UNLIMITED_THREADS : threads == 0 ? catalog->cores : threads;
 }
 
+bool xunit_settings_make_one_collection(const Attribute *behavior)
+{
+    return attribute_integer(behavior, NULL, 0, -1) == COLLECTION_PER_ASSEMBLY;
+}
+
 static void read_parallelism(Catalog *catalog)
 {
     ParallelMode mode = PARALLEL_COLLECTIONS;
     int threads = 0;
+    bool has_one_collection = false;
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         if (attribute_is(attribute, "Xunit.v3.ParallelizationAttribute")) {
             mode = (ParallelMode)attribute_integer(attribute, "Mode", -1, mode);
@@ -116,14 +123,18 @@ static void read_parallelism(Catalog *catalog)
             if (attribute_integer(attribute, "DisableTestParallelization", -1, false))
                 mode = PARALLEL_NONE;
             threads = (int)attribute_integer(attribute, "MaxParallelThreads", -1, threads);
+            has_one_collection = xunit_settings_make_one_collection(attribute);
         }
     }
     g_autofree char *limit = setting_text(catalog, "MaxParallelThreads", "max-threads");
     bool asks_for_one = value_integer(limit, threads) == 1;
     mode = read_mode(catalog, mode);
     catalog->rules->serial |= mode == PARALLEL_NONE || asks_for_one;
+    threads = read_threads(catalog, threads);
+    catalog->rules->overlaps_classes =
+        !catalog->rules->serial && threads > 1 && (mode == PARALLEL_ALL || !has_one_collection);
     if (mode == PARALLEL_ALL)
-        catalog->rules->own_threads = read_threads(catalog, threads);
+        catalog->rules->own_threads = threads;
 }
 
 static char *explicit_text(const Catalog *catalog)

@@ -2,6 +2,9 @@
 #pragma once
 #include "drivers/setup.h"
 
+/* Whether that CollectionBehavior attribute puts every class in one collection. */
+bool xunit_settings_make_one_collection(const Attribute *behavior);
+
 /* Adds to the rules what it says of threads, failures and explicit tests. */
 void xunit_settings_read(Catalog *catalog);
 
