@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/config_file.h"
+#include "cli/init_sharing.h"
 #include "cli/options.h"
 #include "project/references.h"
 #include "services/preset.h"
@@ -49,8 +50,9 @@ static const Hint hints[] = {
      "and a browser that is not headless needs a display in each lane.",
      "[service browser-screen]\nuse = display\n", PRESET_NONE},
     {"SqlClient$|\\.SqlServer$|MySql|^MongoDB\\.Driver|^Oracle\\.|^RabbitMQ|^Confluent\\.Kafka",
-     "and all lanes would share that server.\n# This makes the tests that use it take turns.",
-     "[resource server]\nfilter = Category=Integration\nlimit = 1\n", PRESET_NONE},
+     "and the tests that use that server run in one host.\n"
+     "# This says that they can use it at the same time.",
+     "[shared server]\nserver = localhost:PORT\n", PRESET_NONE},
 };
 
 static const Reference *first_match(const GArray *references, const char *pattern)
@@ -83,10 +85,7 @@ static void add_hint(GString *file, GString *told, const Hint *hint, const GArra
     bool is_on = hint->preset != PRESET_NONE && obstacle == NULL;
     if (obstacle != NULL)
         g_string_append_printf(file, "# It is off: %s\n", g_strdelimit(obstacle, "\n", ' '));
-    g_auto(GStrv) lines = g_strsplit(hint->section, "\n", -1);
-    for (char **line = lines; **line != '\0'; line++)
-        g_string_append_printf(file, "%s%s\n", is_on || **line == '#' ? "" : "# ", *line);
-    g_string_append_printf(told, "  %-4s%s, as %s\n", is_on ? "on" : "off", lines[0], shown);
+    init_add_section(file, told, hint->section, is_on, shown);
 }
 
 static bool write_new(const char *path, const char *text, GError **error)
@@ -106,17 +105,22 @@ static bool write_config(GString *told, GError **error)
     g_autoptr(GArray) references = references_find(folder);
     g_autoptr(GString) file = g_string_new(opening);
     g_autoptr(GString) hinted = g_string_new(NULL);
+    g_autoptr(GString) shared = g_string_new(NULL);
+    unsigned presets = init_add_sharing(shared, hinted, folder);
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
-        add_hint(file, hinted, &hints[i], references);
+        if (hints[i].preset == PRESET_NONE || (presets & 1U << hints[i].preset) == 0)
+            add_hint(file, hinted, &hints[i], references);
+    g_string_append(file, shared->str);
     if (references->len == 0)
         g_string_append(file,
                         "\n# No .NET project is below this folder. Any command can be a test:\n"
                         "# [suite scripts]\n# list = find tests -name \"*.sh\"\n"
                         "# command = sh {}\n");
     g_string_append_printf(told, "Wrote lanes.ini%s%s",
-                           references->len == 0 ? ", but found no .NET project below this folder.\n"
-                           : hinted->len == 0   ? ". No project's packages call for a service.\n"
-                                                : ". Look it over before the next run:\n",
+                           references->len == 0 && hinted->len == 0
+                               ? ", but found no .NET project below this folder.\n"
+                           : hinted->len == 0 ? ". No project's packages call for a service.\n"
+                                              : ". Look it over before the next run:\n",
                            hinted->str);
     g_autofree char *above = config_find_nearest();
     if (above != NULL) {

@@ -12,6 +12,7 @@ sources = files(
   'help.c',
   'history.c',
   'init.c',
+  'init_sharing.c',
   'known_runs.c',
   'list.c',
   'lock.c',

@@ -10,5 +10,7 @@ sources = files(
   'placeholders.c',
   'service.c',
   'settings.c',
+  'sharing_advice.c',
+  'sharing_rules.c',
   'values.c',
 )

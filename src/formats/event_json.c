@@ -37,6 +37,7 @@ typedef struct {
 #define BATCH_FINISHED(name) MEMBER(EVENT_BATCH_FINISHED, batch_finished, BatchFinished, name)
 #define SPAN(name) MEMBER(EVENT_SPAN, span, Span, name)
 #define SERVER_USED(name) MEMBER(EVENT_SERVER_USED, server_used, ServerUsed, name)
+#define SHARING_FOUND(name) MEMBER(EVENT_SHARING_FOUND, sharing_found, SharingFound, name)
 #define NOTICE(name) MEMBER(EVENT_NOTICE, notice, Notice, name)
 #define SHARE_PLANNED(name) MEMBER(EVENT_SHARE_PLANNED, share_planned, SharePlanned, name)
 #define QUEUE_DRAINED(name) MEMBER(EVENT_QUEUE_DRAINED, queue_drained, QueueDrained, name)
@@ -133,6 +134,11 @@ static const Field fields[] = {
     {SERVER_USED(suite), FIELD_TEXT},
     {SERVER_USED(server), FIELD_TEXT},
     {SERVER_USED(shared), FIELD_BOOL},
+    {SHARING_FOUND(suite), FIELD_TEXT},
+    {SHARING_FOUND(kind), FIELD_ENUM, shared_kind_names},
+    {SHARING_FOUND(name), FIELD_TEXT},
+    {SHARING_FOUND(units), FIELD_TEXTS},
+    {SHARING_FOUND(is_whole), FIELD_OPTIONAL_BOOL},
     {NOTICE(level), FIELD_ENUM, notice_level_names},
     {NOTICE(code), FIELD_TEXT},
     {NOTICE(text), FIELD_TEXT},

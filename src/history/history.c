@@ -152,13 +152,19 @@ int64_t history_span_time(History *history, const Span *span)
     return row == NULL ? -1 : store_integer(history->store, row);
 }
 
-char *history_shared_server(History *history, const char *suite_key)
+void history_read_sharing(History *history, const char *suite_key, EventSink sink, void *data)
 {
-    sqlite3_stmt *row =
-        store_query(history->store, "SELECT name FROM servers WHERE suite_key = ?", "t", suite_key);
-    char *name = row == NULL ? NULL : g_strdup(store_text(row, 0));
-    store_integer(history->store, row);
-    return name;
+    for (sqlite3_stmt *row = store_query(history->store,
+                                         "SELECT suite_key, kind, name, units, is_whole FROM shared "
+                                         "WHERE ?1 IS NULL OR suite_key = ?1",
+                                         "t", suite_key);
+         row != NULL; row = store_next(history->store, row)) {
+        g_auto(GStrv) units = g_strsplit(store_text(row, 3), "\n", -1);
+        SharingFound found = {store_text(row, 0), CLAMP(sqlite3_column_int(row, 1), 0, SHARED_MUTEX),
+                              store_text(row, 2), (const char *const *)units,
+                              sqlite3_column_int(row, 4) != 0};
+        sink(&(Event){EVENT_SHARING_FOUND, .sharing_found = found}, data);
+    }
 }
 
 void history_on_event(const Event *event, void *history)

@@ -37,8 +37,9 @@ void history_suite_costs(History *history, const char *suite_key, int64_t *out_h
 /* What it took in the last run that had it, or -1. */
 int64_t history_span_time(History *history, const Span *span);
 
-/* A server outside that the suite's lanes have shared and still use, or NULL. */
-char *history_shared_server(History *history, const char *suite_key);
+/* Passes on what the suite's units have shared and still use, as SHARING_FOUND events whose `suite`
+ * is its key. With a NULL key, it does so for every suite. */
+void history_read_sharing(History *history, const char *suite_key, EventSink sink, void *data);
 
 /* An EventSink. It only gathers; nothing is written before history_commit. */
 void history_on_event(const Event *event, void *history);

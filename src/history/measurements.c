@@ -19,7 +19,7 @@ static void suite_measurements_free(void *data)
 {
     SuiteMeasurements *measured = data;
     g_hash_table_unref(measured->classes);
-    g_hash_table_unref(measured->servers);
+    g_hash_table_unref(measured->shared);
     g_hash_table_unref(measured->passed);
     g_hash_table_unref(measured->failed);
     g_free(measured);
@@ -64,7 +64,7 @@ static SuiteMeasurements *suite_for(Measurements *measurements, const char *labe
                                      .passed = g_hash_table_new(NULL, NULL),
                                      .failed = g_hash_table_new(NULL, NULL),
                                      .classes = table_new(class_measurements_free),
-                                     .servers = table_new(g_free)};
+                                     .shared = table_new(g_free)};
     return suite;
 }
 
@@ -141,10 +141,13 @@ static void add_span(Measurements *measurements, const Span *span)
                 1);
 }
 
-static void add_server(Measurements *measurements, const ServerUsed *used)
+static void add_sharing(Measurements *measurements, const SharingFound *found)
 {
-    GHashTable *servers = suite_for(measurements, used->suite)->servers;
-    *(bool *)ensure(measurements, servers, used->server, sizeof(bool)) |= used->shared;
+    SharedThing *thing = ensure(measurements, suite_for(measurements, found->suite)->shared,
+                                found->name, sizeof *thing);
+    g_autofree char *units = g_strjoinv("\n", (char **)found->units);
+    *thing = (SharedThing){found->kind, g_string_chunk_insert(measurements->texts, units),
+                           found->is_whole};
 }
 
 void measurements_add(Measurements *measurements, const Event *event)
@@ -182,8 +185,8 @@ void measurements_add(Measurements *measurements, const Event *event)
     case EVENT_SPAN:
         add_span(measurements, &event->span);
         break;
-    case EVENT_SERVER_USED:
-        add_server(measurements, &event->server_used);
+    case EVENT_SHARING_FOUND:
+        add_sharing(measurements, &event->sharing_found);
         break;
     case EVENT_RUN_FINISHED:
         measurements->verdict = event->run_finished.verdict;

@@ -27,8 +27,14 @@ typedef struct {
     Sum host_start;
     Sum request;
     GHashTable *classes; /* name -> ClassMeasurements */
-    GHashTable *servers; /* name -> bool: whether lanes shared it */
+    GHashTable *shared; /* name -> SharedThing */
 } SuiteMeasurements;
+
+typedef struct {
+    SharedKind kind;
+    const char *units; /* joined by line feeds */
+    bool is_whole;
+} SharedThing;
 
 typedef struct {
     const char *suite_key;

@@ -35,8 +35,15 @@ static const char version_2[] =
     "ALTER TABLE classes ADD shape TEXT;"
     "ALTER TABLE methods ADD usual_usec INTEGER; ALTER TABLE methods ADD last_usec INTEGER;";
 
+/* `kind` is a SharedKind, and `units` are joined by line feeds. */
+static const char version_3[] =
+    "CREATE TABLE shared (suite_key TEXT, name TEXT, kind INTEGER, units TEXT, is_whole INTEGER,"
+    "  seen_at INTEGER, PRIMARY KEY (suite_key, name)) WITHOUT ROWID;"
+    "INSERT INTO shared SELECT suite_key, name, 0, '', 0, seen_at FROM servers;"
+    "DROP TABLE servers;";
+
 /* Each takes a file from the version before it. */
-static const char *const migrations[STORE_VERSION] = {version_1, version_2};
+static const char *const migrations[STORE_VERSION] = {version_1, version_2, version_3};
 
 struct Store {
     char *path;

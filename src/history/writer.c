@@ -74,20 +74,19 @@ static void write_class(const Measurements *measurements, Store *store, int64_t 
     }
 }
 
-/* While markers hold, one lane may be a server's only user. So it is forgotten only when a whole,
- * green run has not used it at all. */
-static void write_servers(const Measurements *measurements, Store *store,
+/* A thing is forgotten only when a whole, green run has not used it at all. */
+static void write_sharing(const Measurements *measurements, Store *store,
                           const SuiteMeasurements *suite)
 {
-    TABLE_FOREACH(suite->servers, name, shared)
-        store_query(store,
-                    *(bool *)shared
-                        ? "REPLACE INTO servers VALUES (?1, ?2, ?3)"
-                        : "UPDATE servers SET seen_at = ?3 WHERE suite_key = ?1 AND name = ?2",
-                    "tti", suite->key, name, measurements->started_at);
+    TABLE_FOREACH(suite->shared, name, value) {
+        const SharedThing *thing = value;
+        store_query(store, "REPLACE INTO shared VALUES (?, ?, ?, ?, ?, ?)", "ttitii", suite->key,
+                    name, (int64_t)thing->kind, thing->units, (int64_t)thing->is_whole,
+                    measurements->started_at);
+    }
     if (measurements->verdict == VERDICT_PASSED &&
         measurements->selection.selected >= measurements->selection.discovered)
-        store_query(store, "DELETE FROM servers WHERE suite_key = ? AND seen_at < ?", "ti",
+        store_query(store, "DELETE FROM shared WHERE suite_key = ? AND seen_at < ?", "ti",
                     suite->key, measurements->started_at);
 }
 
@@ -106,7 +105,7 @@ static void write_suite(const Measurements *measurements, Store *store,
     TABLE_FOREACH(suite->classes, name, measured)
         write_class(measurements, store, id, name, measured);
     if (!measurements->is_imported)
-        write_servers(measurements, store, suite);
+        write_sharing(measurements, store, suite);
 }
 
 /* Earlier failures on the same binaries that this run has passed are flaky. */
@@ -174,7 +173,7 @@ static void prune_unseen(Store *store, int64_t now)
     store_query(store, "DELETE FROM classes WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM suites WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM spans WHERE seen_at < ?", "i", limit);
-    store_query(store, "DELETE FROM servers WHERE seen_at < ?", "i", limit);
+    store_query(store, "DELETE FROM shared WHERE seen_at < ?", "i", limit);
 }
 
 static void prune_runs(Store *store, int64_t run)

@@ -125,6 +125,7 @@ static void take_event(const Event *event, void *data)
     case EVENT_SPAN:
     case EVENT_USAGE_SAMPLED:
     case EVENT_SERVER_USED:
+    case EVENT_SHARING_FOUND:
         if (!is_replaced)
             emit(merge, &own);
         break;

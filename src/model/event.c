@@ -23,9 +23,10 @@ const char *const event_names[] = {"run_started",
                                    "failure_held",
                                    "usage_sampled",
                                    "coverage_written",
-                                   "run_finished",
+                                   "sharing_found", "run_finished",
                                    NULL};
 const char *const notice_level_names[] = {"info", "warning", "advice", NULL};
+const char *const shared_kind_names[] = {"server", "path", "mutex", NULL};
 const char *const span_names[] = {"unit", "step", "service", "prepare", NULL};
 
 char *span_key(const Span *span)

@@ -48,6 +48,7 @@ typedef enum {
     EVENT_FAILURE_HELD,  /* a test_finished that comes again, as TEST_FINISHED, once it is judged */
     EVENT_USAGE_SAMPLED,
     EVENT_COVERAGE_WRITTEN,
+    EVENT_SHARING_FOUND, /* at the end of a round */
     EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
@@ -224,6 +225,21 @@ typedef struct {
     bool shared;
 } ServerUsed;
 
+typedef enum {
+    SHARED_SERVER,
+    SHARED_PATH,
+    SHARED_MUTEX,
+} SharedKind;
+
+/* Something outside the lanes that several of a suite's units use, and so use in one host. */
+typedef struct {
+    const char *suite;
+    SharedKind kind;
+    const char *name;
+    const char *const *units; /* ends in NULL */
+    bool is_whole; /* the assembly's set-up or teardown uses it, so the suite needs one request */
+} SharingFound;
+
 /* Of all lanes, since the sample before. */
 typedef struct {
     int64_t cpu_percent, resident_bytes;
@@ -271,6 +287,7 @@ typedef struct {
         BatchFinished batch_finished;
         Span span;
         ServerUsed server_used;
+        SharingFound sharing_found;
         Notice notice;
         SharePlanned share_planned;
         QueueDrained queue_drained;
@@ -309,6 +326,7 @@ extern const char *const verdict_names[];
 extern const char *const event_names[];
 extern const char *const notice_level_names[];
 extern const char *const span_names[];
+extern const char *const shared_kind_names[];
 
 /* One text for the four members that tell a span from others. */
 char *span_key(const Span *span);

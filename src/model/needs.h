@@ -25,6 +25,7 @@ typedef struct {
     uint64_t services;
     uint64_t resources;
     NetworkMode network;
+    bool is_outside; /* it cannot work in an isolated lane */
     bool singly; /* a service starts anew for it, so it is a batch by itself */
 } Needs;
 

@@ -5,6 +5,7 @@
 #include "run/slot/pool.h"
 #include "run/work/fixed.h"
 #include "run/work/local.h"
+#include "run/work/sharing_report.h"
 
 /* Each round has a seed of its own, so that one round can be had again by itself. */
 static int seed_of(const RunInfo *info, int round)
@@ -33,6 +34,7 @@ static void run_round(Dispatcher *dispatcher, RoundTotals *totals)
     else
         local_run(round);
     recorder_pop_sink(recorder);
+    sharing_report(&round->conflicts, round->unit_results, totals->rounds == 1);
     totals->unaccounted += (int64_t)checklist_open_count(round->checklist);
 }
 

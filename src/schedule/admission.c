@@ -19,7 +19,6 @@ enum {
 /* What a suite's lanes have shown in this run. */
 typedef struct {
     int threads;
-    bool is_confined;
     double cpu_percent;
     int64_t peak_bytes;
     int64_t grown_bytes, units; /* of its finished batches */
@@ -70,11 +69,6 @@ static SuiteLoad *suite_load_of(const Admission *admission, const Suite *suite)
 void admission_set_threads(Admission *admission, const Suite *suite, int threads)
 {
     suite_load_of(admission, suite)->threads = MAX(threads, 1);
-}
-
-void admission_confine(Admission *admission, const Suite *suite)
-{
-    suite_load_of(admission, suite)->is_confined = true;
 }
 
 static void blend(double *estimate, double measured, int64_t usec)
@@ -166,12 +160,12 @@ static int64_t bytes_of(const LaneState *state)
 
 /* The other lanes. */
 typedef struct {
-    int busy, starting, threads, of_suite;
+    int busy, starting, threads;
     double cpu_percent; /* of those that are not starting */
     int64_t bytes;
 } OtherLanes;
 
-static OtherLanes other_lanes_of(const Admission *admission, int lane, const SuiteLoad *suite_load)
+static OtherLanes other_lanes_of(const Admission *admission, int lane)
 {
     OtherLanes others = {.cpu_percent = admission->outside_percent};
     for (int i = 0; i < admission->budget.lanes; i++) {
@@ -184,7 +178,6 @@ static OtherLanes other_lanes_of(const Admission *admission, int lane, const Sui
         others.busy++;
         others.starting += state->is_starting;
         others.threads += state->suite_load->threads;
-        others.of_suite += state->suite_load == suite_load;
         others.cpu_percent +=
             state->is_starting ? 0 : MAX(state->cpu_percent, state->claimed_percent);
     }
@@ -201,8 +194,7 @@ static bool has_cpu_for(const Admission *admission, const OtherLanes *others,
         return budget.threads == 0;
     if (others->busy < budget.cores)
         return true;
-    if ((state->suite_load->is_confined && others->of_suite >= budget.cores) ||
-        admission->outside_percent > capacity / 2)
+    if (admission->outside_percent > capacity / 2)
         return false;
     /* A unit that is known to wait costs only its host's start, which then overlaps all else. */
     if (demand.cpu_percent > 0 && !demand_computes(demand) &&
@@ -220,7 +212,7 @@ bool admission_admits(const Admission *admission, int lane, const Unit *unit, bo
     LaneState state = lane_state_with(admission, lane, unit, is_warm);
     if (now->is_busy && (budget.memory_bytes == 0 || bytes_of(&state) <= bytes_of(now)))
         return true;
-    OtherLanes others = other_lanes_of(admission, lane, state.suite_load);
+    OtherLanes others = other_lanes_of(admission, lane);
     bool fits =
         budget.memory_bytes == 0 ||
         (others.bytes + bytes_of(&state) <= budget.memory_bytes && !admission->lacks_memory);
@@ -253,7 +245,7 @@ bool admission_wants_back(const Admission *admission, int lane)
     int64_t next = state->resident_bytes + usual_growth(state->suite_load);
     bool is_bloated = state->resident_bytes - state->host_bytes >= LEAST_RECLAIMED_BYTES &&
                       next > budget.memory_bytes / MIN(budget.cores, budget.lanes);
-    OtherLanes others = other_lanes_of(admission, lane, state->suite_load);
+    OtherLanes others = other_lanes_of(admission, lane);
     return is_bloated || (others.busy > 0 &&
                           (admission->lacks_memory || others.bytes + next > budget.memory_bytes));
 }
@@ -264,9 +256,7 @@ int admission_width(const Admission *admission, const Suite *suite, int cpu_perc
     const SuiteLoad *suite_load = suite_load_of(admission, suite);
     int64_t width = budget.lanes;
     if (budget.threads > 0) {
-        int by_cpu = suite_load->is_confined
-                         ? budget.cores
-                         : MAX(budget.cores * CORE / MAX(cpu_percent, 1), budget.cores);
+        int by_cpu = MAX(budget.cores * CORE / MAX(cpu_percent, 1), budget.cores);
         width = MIN(MIN(width, by_cpu), budget.threads / suite_load->threads);
     }
     if (budget.memory_bytes > 0 && suite_load->peak_bytes > 0)

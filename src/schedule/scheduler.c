@@ -56,6 +56,16 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
     sort_backlogs(scheduler, units->len > 0 ? ((Unit *)units->pdata[0])->suite : NULL);
 }
 
+void scheduler_return(Scheduler *scheduler, const GPtrArray *units)
+{
+    for (EACH(Unit, unit, units)) {
+        Backlog *backlog = backlog_for(scheduler, unit, (SuiteCosts){0});
+        backlog_file(backlog, unit);
+        backlog_count(backlog, unit, 1);
+    }
+    sort_backlogs(scheduler, NULL);
+}
+
 void scheduler_reconsider(Scheduler *scheduler)
 {
     for (EACH(Backlog, backlog, scheduler->backlogs)) {
@@ -163,10 +173,12 @@ size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite)
     return count;
 }
 
-GPtrArray *scheduler_drain(Scheduler *scheduler)
+GPtrArray *scheduler_drain(Scheduler *scheduler, const Suite *suite)
 {
     GPtrArray *units = g_ptr_array_new();
     for (EACH(Backlog, backlog, scheduler->backlogs)) {
+        if (suite != NULL && backlog->suite != suite)
+            continue;
         GPtrArray *parts[] = {backlog->alone, backlog->keyed, backlog->known, backlog->guessed};
         for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
             while (parts[part]->len > 0)

@@ -34,6 +34,9 @@ int scheduler_width(const Scheduler *scheduler);
 /* How many lanes may use that resource at once. The default is 1. */
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
 
+/* Units that a lane had taken wait again. */
+void scheduler_return(Scheduler *scheduler, const GPtrArray *units);
+
 /* Units have been given markers since they were added. */
 void scheduler_reconsider(Scheduler *scheduler);
 
@@ -58,8 +61,8 @@ void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t
 /* How many units no lane has taken: of one suite, or of all for NULL. */
 size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite);
 
-/* Removes and returns all the units that no lane has taken. */
-GPtrArray *scheduler_drain(Scheduler *scheduler);
+/* Removes and returns the units that no lane has taken: of one suite, or of all for NULL. */
+GPtrArray *scheduler_drain(Scheduler *scheduler, const Suite *suite);
 
 /* The predicted time until all is done, or UNKNOWN_USEC while that would be a guess. */
 int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now);

@@ -54,35 +54,35 @@ static char *unit_name(const Test *test, Split split, GHashTable *ties)
     return g_strdup(root_of(ties, test->class_name));
 }
 
-static void add_key(Unit *unit, char *key)
+void unit_add_key(Unit *unit, const char *key)
 {
-    if (g_ptr_array_find_with_equal_func(unit->keys, key, g_str_equal, NULL))
-        g_free(key);
-    else
-        g_ptr_array_add(unit->keys, key);
+    if (!g_ptr_array_find_with_equal_func(unit->keys, key, g_str_equal, NULL))
+        g_ptr_array_add(unit->keys, g_strdup(key));
+}
+
+static void add_key(Unit *unit, const char *kind, const char *name)
+{
+    g_autofree char *key = g_strconcat(kind, " ", name, NULL);
+    unit_add_key(unit, key);
 }
 
 static void add_markers(Unit *unit, const SuiteRules *rules, const char *class_name)
 {
     if (rules->serial)
-        add_key(unit, g_strconcat("suite ", unit->suite->label, NULL));
+        add_key(unit, "suite", unit->suite->label);
     const ClassRules *class = g_hash_table_lookup(rules->classes, class_name);
     if (class == NULL)
         return;
     unit->alone |= class->alone;
     for (size_t i = 0; i < class->keys->len; i++)
-        add_key(unit, g_strconcat("key ", class->keys->pdata[i], NULL));
+        add_key(unit, "key", class->keys->pdata[i]);
 }
 
-bool units_mark(const GPtrArray *units, const SuiteRules *rules)
+void units_mark(const GPtrArray *units, const SuiteRules *rules)
 {
-    bool has_any = false;
-    for (EACH(Unit, unit, units)) {
+    for (EACH(Unit, unit, units))
         for (EACH(Test, test, unit->tests))
             add_markers(unit, rules, test->class_name);
-        has_any |= unit->alone || unit->keys->len > 0;
-    }
-    return has_any;
 }
 
 GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split split,

@@ -8,5 +8,8 @@
 GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split split,
                        bool markers_hold);
 
-/* Gives the units those markers later. Returns whether any has one. */
-bool units_mark(const GPtrArray *units, const SuiteRules *rules);
+/* Gives the units those markers later. */
+void units_mark(const GPtrArray *units, const SuiteRules *rules);
+
+/* Unless it has it. */
+void unit_add_key(Unit *unit, const char *key);

@@ -9,6 +9,11 @@
 #include "run/slot/hosts.h"
 #include "run/slot/result_details.h"
 #include "run/slot/services.h"
+#include "run/core/unit_trail.h"
+#include "run/plan/outside.h"
+#include "base/loop.h"
+#include "base/text.h"
+#include "run/slot/lanes.h"
 
 struct Lease {
     Slot *slot;
@@ -22,6 +27,11 @@ struct Lease {
     char *stacks_text;    /* once they are; may be NULL */
     int64_t began_at;
     int64_t awaits_since, service_usec; /* its waits for services; the first is 0 outside one */
+    UnitTrail trail;
+    int64_t sent_at;
+    int64_t ran_at; /* when a test last ended that was not skipped, by the real clock */
+    const Unit *misled;
+    char *refusal;
 };
 
 static int64_t now_of(const Lease *lease)
@@ -32,21 +42,21 @@ static int64_t now_of(const Lease *lease)
 Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
 {
     PlannedSuite *planned = plan_suite_of(slot->pool->plan, ((Unit *)work.units->pdata[0])->suite);
-    if (planned->is_quick) {
+    const Unit *first = work.units->pdata[0];
+    if (work.is_whole) {
         g_ptr_array_unref(work.units);
         work.units = g_ptr_array_ref(planned->units);
     }
-    const Unit *first = work.units->pdata[0];
     slot_begin_work(slot, (SlotWork){planned, first->name, first->needs, work.options});
     details_forget_refusals(slot);
     Lease *lease =
-        NEW(Lease, slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info));
+        NEW(Lease, slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info), .trail = trail_make(g_get_real_time()));
     BatchSpec spec = batch_spec_for(&lease->owner, planned, work.progress);
     lease->batch = batch_new(&spec, work.units, resident_bytes);
 
     g_autofree const char **names = g_new0(const char *, work.units->len + 1);
     int threads = work.options.threads != 0 ? work.options.threads : planned->catalog->threads;
-    BatchStarted started = {planned->suite->label, names, 0, threads, planned->is_quick};
+    BatchStarted started = {planned->suite->label, names, 0, MAX(threads, 0), planned->is_quick};
     for (size_t i = 0; i < work.units->len; i++) {
         names[i] = ((Unit *)work.units->pdata[i])->name;
         started.tests += ((Unit *)work.units->pdata[i])->tests->len;
@@ -56,14 +66,50 @@ Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
     return lease;
 }
 
-static void on_started(const Test *test, const char *display_name, void *lease)
+static void on_started(const Test *test, const char *display_name, void *data)
 {
-    batch_on_started(((Lease *)lease)->batch, test, display_name, now_of(lease));
+    Lease *lease = data;
+    const Unit *unit = g_hash_table_lookup(lease->planned->unit_of, test);
+    if (unit != NULL)
+        slot_note_unit(lease->slot, unit);
+    batch_on_started(lease->batch, test, display_name, now_of(lease));
 }
 
-static void on_finished(const HostResult *result, void *lease)
+/* Whether the host has read the lane's processes or ports since the last test that ran. */
+static bool has_just_listed(const Lease *lease)
 {
-    batch_on_result(((Lease *)lease)->batch, result, now_of(lease));
+    const Claimant *claimant =
+        lease->work.claims != NULL ? claims_claimant_in(lease->work.claims, lease->slot) : NULL;
+    return claimant != NULL && claimant->listed_at > MAX(lease->ran_at, lease->trail.began_at);
+}
+
+static void on_finished(const HostResult *result, void *data)
+{
+    Lease *lease = data;
+    const Unit *unit = g_hash_table_lookup(lease->planned->unit_of, result->test);
+    int64_t now = g_get_real_time();
+    if (result->outcome != OUTCOME_SKIPPED) {
+        lease->ran_at = result->ended_at != 0 ? result->ended_at : now;
+    } else if (unit != NULL && !result->test->is_explicit && has_just_listed(lease)) {
+        g_autofree char *refusal = outside_refusal(
+            lease->slot->info, "It skipped itself after reading the list of processes or ports");
+        if (refusal == NULL) {
+            lease->misled = lease->misled != NULL ? lease->misled : unit;
+            loop_wake();
+            return;
+        }
+        lease_refuse(lease, refusal);
+    }
+    trail_add_result(&lease->trail, unit, now);
+    HostResult own = *result;
+    g_autofree char *refusal = g_steal_pointer(&lease->refusal);
+    g_autofree char *message =
+        refusal != NULL ? g_strjoin("\n\n", refusal, result->message, NULL) : NULL;
+    if (message != NULL) {
+        own.outcome = OUTCOME_FAILED;
+        own.message = message;
+    }
+    batch_on_result(lease->batch, &own, now_of(lease));
 }
 
 static void on_logged(const char *text, bool is_error, void *lease)
@@ -133,6 +179,8 @@ static bool send_request(Lease *lease)
         return error != NULL;
     batch_on_sent(lease->batch, slot->current.requests > 0 ? -1 : slot->current.start_usec,
                   host_message_delay_usec(lease->host), now_of(lease));
+    lease->sent_at = now_of(lease);
+    trail_begin_request(&lease->trail, g_get_real_time());
     hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
     host_run(lease->host, request, &listener, lease);
     return false;
@@ -225,7 +273,7 @@ static void survive_service(Lease *lease, const ServiceFault *fault)
 
 bool lease_advance(Lease *lease, bool has_more)
 {
-    for (bool has_moved = true; has_moved && lease->slot->recorder->stop->cause == STOP_NONE;) {
+    for (bool has_moved = true; has_moved && lease->misled == NULL && lease->slot->recorder->stop->cause == STOP_NONE;) {
         g_auto(ServiceFault) fault = {0};
         if (services_take_death(lease->slot, &fault)) {
             survive_service(lease, &fault);
@@ -265,6 +313,78 @@ void lease_abandon(Lease *lease, const char *reason)
     leave_host(lease);
 }
 
+HostProgress lease_progress(const Lease *lease)
+{
+    const Host *host = lease->slot->current.host;
+    bool starts_early = lease->planned->catalog->framework->starts_before_fixtures;
+    g_autoptr(GHashTable) open = batch_open_units(lease->batch);
+    return (HostProgress){
+        lease->host != NULL,
+        lease->host != NULL ? now_of(lease) - lease->sent_at : 0,
+        host != NULL ? host_message_delay_usec(host) : 0,
+        batch_open_tests(lease->batch),
+        g_hash_table_size(open),
+        batch_has_result(lease->batch),
+        starts_early ? batch_has_result(lease->batch) : batch_is_testing(lease->batch),
+        starts_early,
+        lease->planned->catalog->coverage != NULL &&
+            lease->slot->current.requests > (lease->host != NULL)};
+}
+
+const GPtrArray *lease_units(const Lease *lease)
+{
+    return lease->work.units;
+}
+
+void lease_pause(Lease *lease, int64_t usec)
+{
+    batch_pause(lease->batch, usec);
+}
+
+GPtrArray *lease_units_at_work(const Lease *lease)
+{
+    g_autoptr(GHashTable) open = batch_open_units(lease->batch);
+    g_autoptr(GHashTable) running = batch_running_units(lease->batch);
+    return trail_at_work(&lease->trail, lease->work.units, open, running);
+}
+
+const Unit *lease_misled_unit(const Lease *lease)
+{
+    return lease->misled;
+}
+
+void lease_refuse(Lease *lease, const char *reason)
+{
+    text_set(&lease->refusal, reason);
+}
+
+GPtrArray *lease_withdraw(Lease *lease, const GPtrArray *again)
+{
+    g_clear_pointer(&lease->discovery, discovery_free);
+    if (lease->host != NULL)
+        host_detach(lease->host);
+    g_autoptr(GHashTable) open = batch_open_units(lease->batch);
+    for (EACH(Unit, unit, again))
+        g_hash_table_add(open, unit);
+    /* A teardown, and a coverage tool, report on a request's tests only at its end. */
+    const Catalog *catalog = lease->planned->catalog;
+    if (catalog->rules->has_assembly_fixture || catalog->coverage != NULL)
+        trail_add_request(&lease->trail, open);
+    batch_withdraw(lease->batch);
+    take_stacks(lease);
+    leave_host(lease);
+    slot_discard_lane(lease->slot, trail_began_at(&lease->trail, open));
+
+    GPtrArray *returned = g_ptr_array_new(), *finished = g_ptr_array_new();
+    for (EACH(Unit, unit, lease->work.units))
+        g_ptr_array_add(g_hash_table_contains(open, unit) || lease->work.is_whole ? returned
+                                                                                   : finished,
+                        unit);
+    g_ptr_array_unref(lease->work.units);
+    lease->work.units = finished;
+    return returned;
+}
+
 BatchOutcome lease_outcome(const Lease *lease)
 {
     const Suite *suite = lease->planned->suite;
@@ -289,5 +409,7 @@ void lease_free(Lease *lease)
     slot_end_work(lease->slot);
     batch_free(lease->batch);
     g_ptr_array_unref(lease->work.units);
+    trail_clear(&lease->trail);
+    g_free(lease->refusal);
     g_free(lease);
 }

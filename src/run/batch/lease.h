@@ -4,12 +4,16 @@
 #include "run/core/checklist.h"
 #include "run/core/suite_progress.h"
 #include "run/slot/slot.h"
+#include "run/core/claim_policy.h"
+#include "run/monitor/claims.h"
 
 typedef struct Lease Lease;
 
 typedef struct {
     GPtrArray *units; /* of one suite */
     SlotOptions options;
+    bool is_whole; /* its one unit stands for all of its suite's */
+    const ClaimMonitor *claims; /* NULL where a lane is to hide what it hides */
     SuiteProgress *progress;
     Checklist *checklist; /* on which it ticks off the tests that are owed no result; or NULL */
 } Assignment;
@@ -34,6 +38,26 @@ bool lease_add_usage(Lease *lease, Usage used);
 
 /* Ends it now. Tests that have no result are reported as not run, for that reason. */
 void lease_abandon(Lease *lease, const char *reason);
+
+HostProgress lease_progress(const Lease *lease);
+const GPtrArray *lease_units(const Lease *lease);
+
+/* Its host has been held for this long. */
+void lease_pause(Lease *lease, int64_t usec);
+
+/* The Units that may have made the call that its host is held in. */
+GPtrArray *lease_units_at_work(const Lease *lease);
+
+/* The unit of a test that skipped itself after it read a list which a lane cuts short; or NULL. The
+ * lease goes no further, and has to be withdrawn. */
+const Unit *lease_misled_unit(const Lease *lease);
+
+/* Fails the test that its host is running, with that reason. */
+void lease_refuse(Lease *lease, const char *reason);
+
+/* Ends its host and its lane at once, and so it is over. Returns the Units that have to run again:
+ * those in `again`, and all that have not finished. */
+GPtrArray *lease_withdraw(Lease *lease, const GPtrArray *again);
 
 /* Both once it is over. The outcome borrows from it. */
 BatchOutcome lease_outcome(const Lease *lease);

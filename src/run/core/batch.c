@@ -5,6 +5,7 @@
 #include "run/core/recovery.h"
 
 #define MAX_FAILED_STARTS 3
+#define MAX_UNNOTICED_PAUSE_USEC G_TIME_SPAN_SECOND
 
 struct Batch {
     BatchSpec spec;
@@ -16,6 +17,7 @@ struct Batch {
     int failed_starts;
     int service_deaths; /* in a row, with no result between them */
     BatchTiming *timing;
+    int64_t paused_usec;
     bool is_disturbed;
 };
 
@@ -260,6 +262,61 @@ void batch_stop(Batch *batch, const char *reason, bool has_host_answered)
         give_up_request(batch, reason);
 }
 
+void batch_withdraw(Batch *batch)
+{
+    batch->is_disturbed = true;
+    if (batch->state != NULL)
+        request_report_errors(batch->state);
+    while (pending_take(&batch->pending) != NULL)
+        end_request(batch);
+}
+
+void batch_pause(Batch *batch, int64_t usec)
+{
+    if (batch->state == NULL)
+        return;
+    batch->paused_usec += usec;
+    request_pause(batch->state, usec);
+}
+
+static void add_units_of(const Batch *batch, const GPtrArray *tests, GHashTable *units)
+{
+    for (EACH(Test, test, tests))
+        g_hash_table_add(units, g_hash_table_lookup(batch->spec.unit_of, test));
+    g_hash_table_remove(units, NULL);
+}
+
+GHashTable *batch_open_units(const Batch *batch)
+{
+    GHashTable *units = batch_running_units(batch);
+    g_autoptr(GPtrArray) missing =
+        batch->state != NULL ? matcher_missing(batch->state->matcher) : NULL;
+    if (batch_request(batch) != NULL)
+        add_units_of(batch, missing != NULL ? missing : batch_request(batch)->tests, units);
+    for (const GList *link = batch->pending.waiting.head; link != NULL; link = link->next)
+        add_units_of(batch, ((PendingRequest *)link->data)->request->tests, units);
+    return units;
+}
+
+GHashTable *batch_running_units(const Batch *batch)
+{
+    GHashTable *units = g_hash_table_new(NULL, NULL);
+    if (batch->state == NULL)
+        return units;
+    TABLE_FOREACH_KEY(batch->state->running, id)
+        g_hash_table_add(units, g_hash_table_lookup(batch->spec.unit_of,
+                                                    g_hash_table_lookup(batch->spec.by_id, id)));
+    g_hash_table_remove(units, NULL);
+    return units;
+}
+
+size_t batch_open_tests(const Batch *batch)
+{
+    g_autoptr(GPtrArray) missing =
+        batch->state != NULL ? matcher_missing(batch->state->matcher) : g_ptr_array_new();
+    return missing->len;
+}
+
 void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes)
 {
     if (batch_is_testing(batch))
@@ -270,5 +327,5 @@ void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes)
 
 BatchTiming *batch_timing(const Batch *batch)
 {
-    return batch->is_disturbed ? NULL : batch->timing;
+    return batch->is_disturbed || batch->paused_usec > MAX_UNNOTICED_PAUSE_USEC ? NULL : batch->timing;
 }

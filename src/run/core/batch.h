@@ -58,6 +58,19 @@ void batch_on_service_died(Batch *batch, const SuiteError *fault, bool is_needed
 /* In any state but BATCH_HUNG: the tests that have no result do not run, for that reason. */
 void batch_stop(Batch *batch, const char *reason, bool has_host_answered);
 
+/* In BATCH_NEEDS_HOST or BATCH_RUNNING: ends it with no word on the tests that have no result. */
+void batch_withdraw(Batch *batch);
+
+/* Its host has been held for this long, which counts toward no time limit. */
+void batch_pause(Batch *batch, int64_t usec);
+
+/* Sets of Units: those that have a test without a result, and those that have one running. */
+GHashTable *batch_open_units(const Batch *batch);
+GHashTable *batch_running_units(const Batch *batch);
+
+/* Of the request that its host has. */
+size_t batch_open_tests(const Batch *batch);
+
 /* The CPU time that its lane has used since the last call, and the memory that it holds now. */
 void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes);
 

@@ -70,6 +70,7 @@ void request_on_started(RequestState *state, const Test *test, const char *displ
                         int64_t now)
 {
     state->last_message_at = now;
+    state->paused_usec = 0;
     g_hash_table_foreach_remove(state->running, is_between_rows, NULL);
     const Running *running = add_running(state, test, display_name);
     if (!matcher_is_dependency(state->matcher, test))
@@ -97,6 +98,7 @@ bool request_on_result(RequestState *state, const HostResult *result, int64_t no
 {
     const Test *test = result->test;
     state->last_message_at = now;
+    state->paused_usec = 0;
     size_t open_before = matcher_open_count(state->matcher);
     request_settle(state, result);
     g_hash_table_remove(state->running, test->id);
@@ -118,6 +120,13 @@ void request_on_log(RequestState *state, const char *text, bool is_error)
     } else if (state->errors->len < OUTPUT_LIMIT) {
         g_string_append_printf(state->errors, "%s\n", text);
     }
+}
+
+void request_pause(RequestState *state, int64_t usec)
+{
+    state->paused_usec += usec;
+    TABLE_FOREACH_VALUE(state->running, running)
+        ((Running *)running)->since += usec;
 }
 
 bool request_has_timed_out(const RequestState *state, const Running *running, int64_t now)
@@ -152,7 +161,7 @@ bool request_is_overdue(RequestState *state, int64_t now)
         return overdue;
     int64_t allowance =
         state->last_finished == NULL ? LOADING_ALLOWANCE_USEC : FIXTURE_ALLOWANCE_USEC;
-    return now - state->last_message_at > state->quiet_limit_usec + allowance;
+    return now - state->last_message_at - state->paused_usec > state->quiet_limit_usec + allowance;
 }
 
 void request_report_errors(RequestState *state)

@@ -22,6 +22,7 @@ typedef struct {
     char *last_warning;
     char *last_finished; /* a name */
     int64_t last_message_at;
+    int64_t paused_usec; /* since then */
     int64_t message_delay_usec; /* how long after an event the host is sure to have told of it */
     int64_t quiet_limit_usec;   /* for the times when no test is running; 0 for none */
 } RequestState;
@@ -37,6 +38,9 @@ void request_on_started(RequestState *state, const Test *test, const char *displ
                         int64_t now);
 bool request_on_result(RequestState *state, const HostResult *result, int64_t now);
 void request_on_log(RequestState *state, const char *text, bool is_error);
+
+/* Puts off every limit by this long. */
+void request_pause(RequestState *state, int64_t usec);
 
 /* Whether a test, or the quiet between tests, is past its limit. Gives a slow test its notice. */
 bool request_is_overdue(RequestState *state, int64_t now);

@@ -304,7 +304,7 @@ static bool is_over(void *self, bool is_at_rest)
 
 bool trials_run(Trials *trials, const GPtrArray *list, int64_t deadline)
 {
-    static const WorkSource source = {NULL, offer, finish, NULL, has_more, is_over};
+    static const WorkSource source = {NULL, offer, finish, NULL, NULL, has_more, is_over};
     trials->list = list;
     trials->started = 0;
     trials->deadline = deadline;

@@ -10,20 +10,24 @@ static bool take_coverage(Slot *slot, void *monitors)
     return coverage_monitor_take(&((Monitors *)monitors)->coverage, slot);
 }
 
-static void on_claim(Slot *slot, const Claim *claim, void *monitors)
+static void on_claim(Slot *slot, const Claim *claim, void *data)
 {
-    if (claim->kind == CLAIM_SERVER)
-        servers_on_connect(&((Monitors *)monitors)->servers, slot, claim->name);
-    lane_allow(slot->lane, claim->ticket, ALLOW_NAME);
+    Monitors *monitors = data;
+    if (claim->kind == CLAIM_SERVER && !sharing_is_daemon(monitors->claims.rules, claim->name))
+        servers_on_claim(&monitors->servers, slot, claim->name);
+    claims_on_claim(&monitors->claims, slot, claim);
 }
 
-static void on_process_ended(const Slot *slot, int process, void *monitors)
+static void on_process_ended(const Slot *slot, int process, void *data)
 {
+    Monitors *monitors = data;
+    if (monitors->usage.pool != NULL)
+        claims_on_end(&monitors->claims, slot, process);
 }
 
 static void add_hints(const Slot *slot, GString *message, void *monitors)
 {
-    servers_add_hints(&((Monitors *)monitors)->servers, slot, message);
+    claims_add_hints(&((Monitors *)monitors)->claims, slot, message);
 }
 
 SlotListener monitors_listener(Monitors *monitors)
@@ -37,7 +41,7 @@ void monitors_start(Monitors *monitors, const SlotPool *pool)
     *monitors = (Monitors){usage_monitor_make(pool),
                            {&monitors->usage},
                            binaries_watch(pool->plan),
-                           servers_watch(pool->plan),
+                           servers_watch(), claims_watch(pool),
                            coverage_monitor_make(pool->plan)};
 }
 
@@ -56,5 +60,6 @@ void monitors_clear(Monitors *monitors)
     usage_monitor_clear(&monitors->usage);
     binaries_clear(&monitors->binaries);
     servers_clear(&monitors->servers);
+    claims_clear(&monitors->claims);
     coverage_monitor_clear(&monitors->coverage);
 }

@@ -4,6 +4,7 @@
 #include "run/monitor/budget.h"
 #include "run/monitor/coverage.h"
 #include "run/monitor/servers.h"
+#include "run/monitor/claims.h"
 
 /* All zero until it is started. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     BudgetMonitor budget;
     BinaryMonitor binaries;
     ServerMonitor servers;
+    ClaimMonitor claims;
     CoverageMonitor coverage;
 } Monitors;
 

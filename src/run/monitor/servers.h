@@ -1,23 +1,14 @@
-/* Servers outside the lanes: which of them several lanes use, and what a failure should say. */
+/* Tells which servers outside the lanes a run uses. */
 #pragma once
 #include "run/slot/slot.h"
-#include "schedule/scheduler.h"
 
 typedef struct {
-    const Plan *plan;
-    GHashTable *servers; /* by name */
-    GHashTable *marked;  /* the PlannedSuites whose serial markers it has made hold */
+    GHashTable *users; /* "SUITE SERVER" -> the first Slot to use it, or NULL once a second has */
     int warnings;
-    Scheduler *scheduler; /* those of the latest round */
-    Admission *admission;
 } ServerMonitor;
 
-ServerMonitor servers_watch(const Plan *plan);
+ServerMonitor servers_watch(void);
 void servers_clear(ServerMonitor *monitor);
 
-/* Holds the serial markers of each suite whose lanes shared a server last time. */
-void servers_begin_round(ServerMonitor *monitor, Scheduler *scheduler, Admission *admission);
-
-/* As in SlotListener. */
-void servers_on_connect(ServerMonitor *monitor, const Slot *slot, const char *name);
-void servers_add_hints(const ServerMonitor *monitor, const Slot *slot, GString *message);
+/* For each CLAIM_SERVER. */
+void servers_on_claim(ServerMonitor *monitor, const Slot *slot, const char *name);

@@ -213,6 +213,11 @@ void hosts_release(Slot *slot)
         host_stop(own->host);
 }
 
+void hosts_pause(SlotHost *own, int64_t usec)
+{
+    own->started_at += usec;
+}
+
 void hosts_take_over_loss(Slot *slot)
 {
     slot->current.is_loss_known = true;

@@ -16,6 +16,11 @@ void slot_begin_work(Slot *slot, SlotWork work)
     slot->is_busy = true;
 }
 
+void slot_note_unit(Slot *slot, const Unit *unit)
+{
+    slot->work.unit_name = unit->name;
+}
+
 void slot_end_work(Slot *slot)
 {
     slot->is_busy = false;

@@ -56,7 +56,7 @@ typedef struct {
 /* What a slot works on, or did last. */
 typedef struct {
     const PlannedSuite *planned;
-    const char *unit_name; /* its batch's first */
+    const char *unit_name; /* that has started last, or else its batch's first */
     Needs needs;
     SlotOptions options;
 } SlotWork;
@@ -121,6 +121,7 @@ struct Slot {
 Slot *slot_new(SlotPool *pool, int number);
 
 void slot_begin_work(Slot *slot, SlotWork work);
+void slot_note_unit(Slot *slot, const Unit *unit);
 void slot_end_work(Slot *slot);
 
 /* Whether its lane is alive, is not dirty and is of the kind that its work needs. */

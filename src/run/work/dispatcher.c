@@ -34,11 +34,28 @@ static void on_wait(void *loop)
     recorder_flush(((Loop *)loop)->dispatcher->recorder);
 }
 
+static void advance_claims(const Dispatcher *dispatcher)
+{
+    ClaimMonitor *claims = &dispatcher->monitors->claims;
+    if (claims->held->len == 0)
+        return;
+    int64_t usec = claims_advance(claims);
+    g_autoptr(GHashTable) paused = g_hash_table_new(NULL, NULL);
+    for (EACH(const HeldClaim, held, claims->held)) {
+        const Slot *slot = held->claimant->slot;
+        if (dispatcher->leases != NULL && dispatcher_lease(dispatcher, slot) != NULL &&
+            claims_claimant_in(claims, slot) == held->claimant &&
+            g_hash_table_add(paused, (Slot *)slot))
+            lease_pause(dispatcher_lease(dispatcher, slot), usec);
+    }
+}
+
 static bool on_step(void *data)
 {
     const Loop *loop = data;
     const StopState *stop = loop->dispatcher->recorder->stop;
     Stop before = stop->cause;
+    advance_claims(loop->dispatcher);
     bool is_over = loop->step(loop->data);
     if (stop->cause != before)
         loop_wake();
@@ -66,48 +83,50 @@ void dispatcher_cancel(Dispatcher *dispatcher, Slot *slot)
     g_hash_table_remove(dispatcher->leases, slot);
 }
 
-typedef struct {
-    Dispatcher *dispatcher;
-    const WorkSource *source;
-    void *self;
-} Dispatch;
-
-static void finish_batch(const Dispatch *dispatch, Slot *slot, const Lease *lease)
+static void finish_batch(const Dispatcher *dispatcher, Slot *slot, const Lease *lease)
 {
     BatchOutcome outcome = lease_outcome(lease);
-    dispatch->source->finish(dispatch->self, slot, &outcome);
-    g_hash_table_remove(dispatch->dispatcher->leases, slot);
+    dispatcher->source->finish(dispatcher->self, slot, &outcome);
+    g_hash_table_remove(dispatcher->leases, slot);
 }
 
-static void abandon_all(const Dispatch *dispatch)
+GPtrArray *dispatcher_withdraw(const Dispatcher *dispatcher, Slot *slot, const GPtrArray *again)
 {
-    const Dispatcher *dispatcher = dispatch->dispatcher;
+    Lease *lease = dispatcher_lease(dispatcher, slot);
+    GPtrArray *returned = lease_withdraw(lease, again);
+    finish_batch(dispatcher, slot, lease);
+    usage_monitor_forget(&dispatcher->monitors->usage, slot);
+    return returned;
+}
+
+static void abandon_all(const Dispatcher *dispatcher)
+{
     /* A result may give the run a graver reason meanwhile. */
     g_autofree char *reason = g_strdup(dispatcher->recorder->stop->reason);
     for (EACH(Slot, slot, dispatcher->pool->slots)) {
-        Lease *lease = g_hash_table_lookup(dispatcher->leases, slot);
+        Lease *lease = dispatcher_lease(dispatcher, slot);
         if (lease != NULL) {
             lease_abandon(lease, reason);
-            finish_batch(dispatch, slot, lease);
+            finish_batch(dispatcher, slot, lease);
         }
         hosts_retire(slot, true);
         services_close(slot, true);
     }
-    if (dispatch->source->drain != NULL)
-        dispatch->source->drain(dispatch->self);
+    if (dispatcher->source->drain != NULL)
+        dispatcher->source->drain(dispatcher->self);
 }
 
-static void advance_slot(const Dispatch *dispatch, Slot *slot)
+static void advance_slot(const Dispatcher *dispatcher, Slot *slot)
 {
-    Lease *lease = g_hash_table_lookup(dispatch->dispatcher->leases, slot);
+    Lease *lease = dispatcher_lease(dispatcher, slot);
     if (lease != NULL) {
-        bool has_more = dispatch->source->has_more(dispatch->self, slot->work.planned->suite);
+        bool has_more = dispatcher->source->has_more(dispatcher->self, slot->work.planned->suite);
         if (!lease_advance(lease, has_more))
             return;
-        finish_batch(dispatch, slot, lease);
+        finish_batch(dispatcher, slot, lease);
     }
     hosts_reap(slot);
-    budget_reclaim(&dispatch->dispatcher->monitors->budget, slot);
+    budget_reclaim(&dispatcher->monitors->budget, slot);
     /* It died under no test, which fails the run all the same. */
     g_auto(ServiceFault) fault = {0};
     if (services_take_death(slot, &fault)) {
@@ -131,24 +150,27 @@ static bool wind_down(const Dispatcher *dispatcher)
 
 static bool take_turn(void *data)
 {
-    const Dispatch *dispatch = data;
-    const Dispatcher *dispatcher = dispatch->dispatcher;
-    const WorkSource *source = dispatch->source;
+    const Dispatcher *dispatcher = data;
+    const WorkSource *source = dispatcher->source;
     if (source->poll != NULL)
-        source->poll(dispatch->self);
+        source->poll(dispatcher->self);
     if (recorder_must_stop(dispatcher->recorder))
-        abandon_all(dispatch);
+        abandon_all(dispatcher);
     for (EACH(Slot, slot, dispatcher->pool->slots))
-        advance_slot(dispatch, slot);
+        advance_slot(dispatcher, slot);
+    /* An owner that another host waits for ends here, and a spare has taken over. */
+    advance_claims(dispatcher);
     if (dispatcher->recorder->stop->cause == STOP_NONE)
-        source->offer(dispatch->self);
-    return source->is_over(dispatch->self,
-                           !source->has_more(dispatch->self, NULL) && wind_down(dispatcher));
+        source->offer(dispatcher->self);
+    return source->is_over(dispatcher->self,
+                           !source->has_more(dispatcher->self, NULL) && wind_down(dispatcher));
 }
 
 void dispatcher_run(Dispatcher *dispatcher, const WorkSource *source, void *self)
 {
     dispatcher->leases = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lease_free);
-    dispatcher_loop(dispatcher, take_turn, &(Dispatch){dispatcher, source, self});
+    dispatcher->source = source;
+    dispatcher->self = self;
+    dispatcher_loop(dispatcher, take_turn, dispatcher);
     g_clear_pointer(&dispatcher->leases, g_hash_table_unref);
 }

@@ -11,7 +11,10 @@ typedef struct {
     Recorder *recorder;
     SlotPool *pool;
     Monitors *monitors;
-    GHashTable *leases; /* by Slot, while a source runs */
+    /* While a source runs. */
+    GHashTable *leases; /* by Slot */
+    const WorkSource *source;
+    void *self;
 } Dispatcher;
 
 /* Calls `step` after each change, until it returns true. The monitors go on meanwhile. */
@@ -25,3 +28,12 @@ void dispatcher_start(Dispatcher *dispatcher, Slot *slot, Assignment work);
 
 /* Ends the slot's batch, if it has one. The source's `finish` is not called. */
 void dispatcher_cancel(Dispatcher *dispatcher, Slot *slot);
+
+/* NULL while the slot is idle. */
+static inline Lease *dispatcher_lease(const Dispatcher *dispatcher, const Slot *slot)
+{
+    return g_hash_table_lookup(dispatcher->leases, slot);
+}
+
+/* As lease_withdraw. The source's `finish` gets the rest of the batch. */
+GPtrArray *dispatcher_withdraw(const Dispatcher *dispatcher, Slot *slot, const GPtrArray *again);

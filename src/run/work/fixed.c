@@ -96,7 +96,7 @@ static void offer_to(Fixed *fixed, Slot *slot, GQueue *batches)
     round_feed(round, batch->units);
     GPtrArray *units =
         scheduler_take(round->scheduler, slot->number - 1, NULL, run_now(slot->info));
-    g_autoptr(GPtrArray) rest = scheduler_drain(round->scheduler);
+    g_autoptr(GPtrArray) rest = scheduler_drain(round->scheduler, NULL);
     if (units == NULL)
         return;
     Assignment work = round_assign(round, units);
@@ -121,6 +121,14 @@ static void offer(void *round)
     }
 }
 
+static void take_back(void *round, const Slot *slot, const GPtrArray *units)
+{
+    Fixed *fixed = ((Round *)round)->source;
+    g_queue_push_head(&fixed->lanes[slot->number - 1],
+                      NEW(FixedBatch, g_ptr_array_ref((GPtrArray *)units)));
+    fixed->waiting++;
+}
+
 static void drain(void *round)
 {
     Fixed *fixed = ((Round *)round)->source;
@@ -140,7 +148,7 @@ static bool has_more(const void *round, const Suite *suite)
 
 void fixed_run(Round *round, int seed)
 {
-    static const WorkSource source = {round_poll, offer,    round_finish,
+    static const WorkSource source = {round_poll, offer,    round_finish, take_back,
                                       drain,      has_more, round_is_over};
     const Plan *plan = round->plan;
     g_autofree GQueue *lanes = g_new0(GQueue, plan->width);

@@ -9,7 +9,7 @@ static void drain(void *round)
 
 void local_run(Round *round)
 {
-    static const WorkSource source = {round_poll, round_offer,    round_finish,
+    static const WorkSource source = {round_poll, round_offer,    round_finish, round_take_back,
                                       drain,      round_has_more, round_is_over};
     const Plan *plan = round->plan;
     round_prepare(round, false);
@@ -21,7 +21,9 @@ void local_run(Round *round)
                                 &costs.host_start_usec, &costs.request_usec);
         if (planned_needs_fresh_hosts(planned, plan->info->settings))
             costs.request_usec = costs.host_start_usec;
-        scheduler_add(round->scheduler, planned_scheduled(planned), costs);
+        g_autoptr(GPtrArray) units =
+            sharing_to_schedule(conflicts_sharing(&round->conflicts, planned->suite), planned->units);
+        scheduler_add(round->scheduler, units, costs);
     }
     round_run(round, &source, NULL);
 }

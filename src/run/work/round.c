@@ -52,13 +52,18 @@ Round *round_new(Dispatcher *dispatcher)
     round->selected_at = round->fed_at = round->polled_at = run_now(plan->info);
     for (EACH(PlannedSuite, planned, plan->suites))
         g_hash_table_insert(round->progress, planned->suite, progress_new());
+    round->repeats = repeats_make();
     recorder_push_sink(plan->recorder, &round->sink);
+    recorder_push_sink(plan->recorder, &round->repeats.sink);
     return round;
 }
 
 void round_free(Round *round)
 {
     recorder_pop_sink(round->plan->recorder);
+    recorder_pop_sink(round->plan->recorder);
+    repeats_clear(&round->repeats);
+    conflicts_clear(&round->conflicts);
     scheduler_free(round->scheduler);
     budget_end_round(&round->dispatcher->monitors->budget);
     checklist_free(round->checklist);
@@ -79,11 +84,11 @@ void round_prepare(Round *round, bool is_fed)
         scheduler_limit(round->scheduler, i, needs_limit(plan->info, i));
     budget_begin_round(&monitors->budget);
     scheduler_govern(round->scheduler, monitors->budget.admission);
-    servers_begin_round(&monitors->servers, round->scheduler, monitors->budget.admission);
     for (EACH(PlannedSuite, planned, plan->suites)) {
         estimates_assign(plan, planned);
         budget_review(&monitors->budget, planned);
     }
+    round->conflicts = conflicts_make(round->dispatcher, round->scheduler, &round->repeats);
 }
 
 void round_expect_all(Round *round)
@@ -131,6 +136,7 @@ void round_poll(void *self)
 {
     Round *round = self;
     const Plan *plan = round->plan;
+    conflicts_settle(&round->conflicts);
     int64_t now = run_now(plan->info);
     wait_limit_check(round->dispatcher->pool, round->scheduler,
                      now - MAX(round->fed_at, plan->recorder->progress_at));
@@ -144,20 +150,37 @@ bool round_is_idle(const Round *round, const Slot *slot)
     return !slot->is_busy && !budget_is_releasing(&round->dispatcher->monitors->budget, slot);
 }
 
+/* As in SlotOptions. */
+static int threads_for(const Round *round, const SuiteSharing *sharing, const Unit *unit)
+{
+    const Catalog *catalog = sharing->planned->catalog;
+    const Settings *settings = round->plan->info->settings;
+    /* Limits count lanes, so the tests of one lane must not overlap. */
+    if (needs_have_resource(unit->needs))
+        return catalog->threads != 1 ? 1 : 0;
+    /* Units that have one host run as under dotnet test. */
+    return sharing_is_marked(sharing, unit) && catalog->rules->overlaps_classes &&
+                   catalog->threads == 1 && settings->threads == 0 && settings->jobs != 1
+               ? THREADS_OF_SUITE
+               : 0;
+}
+
 Assignment round_assign(const Round *round, GPtrArray *units)
 {
     const Unit *first = units->pdata[0];
-    /* Limits count lanes, so the tests of one lane must not overlap. */
-    bool must_narrow = needs_have_resource(first->needs) &&
-                       plan_suite_of(round->plan, first->suite)->catalog->threads != 1;
-    return (Assignment){units,
-                        {.threads = must_narrow ? 1 : 0},
-                        progress_of(round, first->suite),
-                        round->checklist};
+    SuiteSharing *sharing = conflicts_sharing(&round->conflicts, first->suite);
+    return (Assignment){
+        units,
+        {.threads = threads_for(round, sharing, first), .is_outside = first->needs.is_outside},
+        sharing_take_whole(sharing),
+        &round->dispatcher->monitors->claims,
+        progress_of(round, first->suite),
+        round->checklist};
 }
 
 /* The idle lanes, in the order in which they get work. */
 typedef enum {
+    LANES_THAT_OWN,      /* what other units wait for */
     LANES_THAT_CONTINUE, /* in their suite's order */
     LANES_WITH_HOSTS,
     LANES_WITHOUT_HOSTS,
@@ -168,8 +191,9 @@ static void offer_to_group(const Round *round, LaneGroup group)
     for (int i = 0; i < round->plan->width && round_has_more(round, NULL); i++) {
         Slot *slot = pool_slot(round->dispatcher->pool, i);
         const Suite *suite = hosts_warm_suite(slot);
+        const Claimant *claimant = claims_claimant_in(&round->dispatcher->monitors->claims, slot);
         if (!round_is_idle(round, slot) ||
-            group != (scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
+            group != (claimant != NULL && claimant->is_contested ? LANES_THAT_OWN : scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
                       : suite != NULL                             ? LANES_WITH_HOSTS
                                                                   : LANES_WITHOUT_HOSTS))
             continue;
@@ -210,6 +234,7 @@ void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
         emit_outcome(slot->recorder, slot->number, open->pdata[i],
                      plan_unit_of(round->plan, open->pdata[i]), OUTCOME_NOT_RUN,
                      "its batch ended without a result for it");
+    conflicts_note_finished(&round->conflicts, slot, outcome->units);
     BatchFinished batch = outcome->times;
     if (batch.host_start_usec > 0)
         scheduler_note_host_start(round->scheduler, slot->number - 1, batch.host_start_usec);
@@ -224,6 +249,11 @@ void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
                   &(Event){EVENT_BATCH_FINISHED, .lane = slot->number, .batch_finished = batch});
     if (slot->recorder->stop->cause == STOP_NONE)
         budget_weigh_host(&round->dispatcher->monitors->budget, slot);
+}
+
+void round_take_back(void *self, const Slot *slot, const GPtrArray *units)
+{
+    scheduler_return(((Round *)self)->scheduler, units);
 }
 
 bool round_has_more(const void *self, const Suite *suite)
@@ -246,7 +276,7 @@ bool round_is_over(void *self, bool is_at_rest)
 GPtrArray *round_give_up(Round *round)
 {
     Recorder *recorder = round->plan->recorder;
-    GPtrArray *units = scheduler_drain(round->scheduler);
+    GPtrArray *units = scheduler_drain(round->scheduler, NULL);
     for (EACH(Unit, unit, units)) {
         const GPtrArray *tests = unit->tests;
         for (size_t i = 0; i < tests->len; i++)

@@ -3,12 +3,15 @@
 #pragma once
 #include "run/core/sink.h"
 #include "run/work/dispatcher.h"
+#include "run/work/conflicts.h"
 
 typedef struct {
     Sink sink; /* counts the results */
     Dispatcher *dispatcher;
     const Plan *plan;
     Scheduler *scheduler;
+    Repeats repeats;
+    Conflicts conflicts;
     Checklist *checklist;
     GHashTable *progress;     /* by Suite */
     GHashTable *unit_results; /* Unit -> Tally */
@@ -16,7 +19,7 @@ typedef struct {
     void *source; /* the state of the source that runs it */
 } Round;
 
-/* Pushes its sink, which round_free pops. */
+/* Pushes its sinks, which round_free pops. */
 Round *round_new(Dispatcher *dispatcher);
 void round_free(Round *round);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Round, round_free)
@@ -44,6 +47,7 @@ void round_run(Round *round, const WorkSource *source, void *state);
 void round_poll(void *self);
 void round_offer(void *self);
 void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome);
+void round_take_back(void *self, const Slot *slot, const GPtrArray *units);
 bool round_has_more(const void *self, const Suite *suite);
 bool round_is_over(void *self, bool is_at_rest);
 

@@ -8,6 +8,9 @@ typedef struct {
     /* Gives idle slots their next batches, with dispatcher_start. */
     void (*offer)(void *self);
     void (*finish)(void *self, const Slot *slot, const BatchOutcome *outcome);
+    /* After `finish`, for the Units of a withdrawn batch that have to run again. May be NULL where
+     * no host is withdrawn. */
+    void (*take_back)(void *self, const Slot *slot, const GPtrArray *units);
     /* The run is stopped: reports all that never started. May be NULL. */
     void (*drain)(void *self);
     /* Whether batches of that suite, or for NULL of any, may still come. If none may, hosts go. */

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     int units;
     Demand demand; /* of each */
-    bool has_history, is_confined;
+    bool has_history;
     int threads, outside_percent;
     int64_t memory_bytes;
 
@@ -54,8 +54,6 @@ static Machine play(Machine machine)
     scheduler_govern(scheduler, admission);
     admission_set_threads(admission, run.suites[0].suite, machine.threads);
     admission_observe_machine(admission, machine.outside_percent, false, 10 * SEC);
-    if (machine.is_confined)
-        admission_confine(admission, run.suites[0].suite);
     int64_t bytes[LANES] = {0};
     for (int64_t now = 0; simulation_step(&run, scheduler, now) != INT64_MAX; now += TICK)
         sample(&machine, &run, admission, bytes);
@@ -70,12 +68,10 @@ static void test_cpu(const void *has_history)
     g_assert_cmpint(play(waits).most_lanes, ==, LANES);
     g_assert_cmpint(play(computes).most_lanes, ==, CORES);
 
-    Machine threaded = waits, confined = waits, crowded = waits;
+    Machine threaded = waits, crowded = waits;
     threaded.threads = 8;
-    confined.is_confined = true;
     crowded.outside_percent = 300;
     g_assert_cmpint(play(threaded).most_lanes, ==, LANES / 8);
-    g_assert_cmpint(play(confined).most_lanes, ==, CORES);
     g_assert_cmpint(play(crowded).most_lanes, ==, CORES);
 }
 

@@ -251,7 +251,7 @@ static void test_time_left_and_drain(void)
     g_assert_cmpint(scheduler_time_left(scheduler, 4 * SEC), ==, UNKNOWN_USEC);
     g_assert_cmpuint(scheduler_waiting(scheduler, longest->suite), ==, 1);
     g_assert_cmpuint(scheduler_waiting(scheduler, NULL), ==, 4);
-    g_autoptr(GPtrArray) rest = scheduler_drain(scheduler);
+    g_autoptr(GPtrArray) rest = scheduler_drain(scheduler, NULL);
     g_assert_cmpuint(rest->len, ==, 4);
     g_assert_false(g_ptr_array_find(rest, longest, NULL));
     g_assert_null(scheduler_take(scheduler, 1, NULL, 4 * SEC));

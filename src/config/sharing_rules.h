@@ -1,0 +1,24 @@
+/* Which things outside the lanes may be used by many hosts at once. */
+#pragma once
+#include "config/config.h"
+#include "model/event.h"
+
+typedef struct SharingRules SharingRules;
+
+/* It borrows `config`. The tests inherit `environment`, and work in the tree at `root`. */
+SharingRules *sharing_rules_new(const Config *config, const char *const *environment,
+                                const char *root);
+void sharing_rules_free(SharingRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SharingRules, sharing_rules_free)
+
+typedef enum {
+    SHARING_NEEDS_OWNER,
+    SHARING_IS_SAFE,   /* it is made for many users, or lanes.ini says how it is used */
+    SHARING_IS_PUBLIC, /* the same, but worth a mention: a proxy or a public web server */
+} Sharing;
+
+/* `name` is as in a Claim. */
+Sharing sharing_of(const SharingRules *rules, SharedKind kind, const char *name);
+
+/* Whether the server is one of the machine's own, such as Docker. */
+bool sharing_is_daemon(const SharingRules *rules, const char *server);

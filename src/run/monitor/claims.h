@@ -1,0 +1,89 @@
+/* Answers the claims of a run's hosts. One that needs no more than a look at who owns what is
+ * allowed at once. Any other is held: until its owner has ended, or for run/work/conflicts.c. */
+#pragma once
+#include "config/sharing_rules.h"
+#include "run/core/ownership.h"
+#include "run/slot/slot.h"
+
+/* What is known of one suite's use of the outside. */
+typedef struct {
+    Ownership *ownership;
+    GHashTable *writers; /* path -> the serial of the first Claimant to write it */
+    GHashTable *watched; /* name -> whether a host has claimed it */
+    /* Whether claims wait for a ruling on the assembly's set-up, and on its teardown. */
+    bool checks_set_up, checks_teardown;
+} SuiteClaims;
+
+/* A host's process, from its first claim to its end. */
+typedef struct {
+    Slot *slot;
+    int process;
+    size_t serial;
+    const PlannedSuite *planned;
+    SuiteClaims *suite;
+    bool has_changed_outside;
+    bool is_contested; /* another host has wanted what it owns */
+    int private_claims;
+    int64_t listed_at;   /* when it last read a list of processes or ports, by the real clock */
+    int64_t held_usec;   /* since the last failure that told of it */
+    char *held_for;      /* the thing that it waited for last, or NULL */
+} Claimant;
+
+/* What a held claim has yet to get a ruling on, in this order. */
+typedef enum {
+    QUESTION_SETUID = 1,
+    QUESTION_SET_UP = 2,
+    QUESTION_REWRITE = 4,
+} Question;
+
+typedef struct {
+    Claimant *claimant;
+    ClaimKind kind;
+    char *name;
+    int ticket;
+    int64_t since;
+    unsigned questions;
+} HeldClaim;
+
+typedef struct {
+    const SlotPool *pool;
+    SharingRules *rules;
+    GHashTable *suites; /* PlannedSuite -> SuiteClaims */
+    Ownership *mutexes; /* which hold across suites */
+    GPtrArray *claimants;
+    size_t serials;
+    GPtrArray *held; /* of HeldClaim, the oldest first */
+    int64_t advanced_at;
+    GHashTable *public_servers; /* that any host has used */
+} ClaimMonitor;
+
+ClaimMonitor claims_watch(const SlotPool *pool);
+void claims_clear(ClaimMonitor *monitor);
+
+/* As in SlotListener. */
+void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim);
+void claims_on_end(ClaimMonitor *monitor, const Slot *slot, int process);
+void claims_add_hints(const ClaimMonitor *monitor, const Slot *slot, GString *message);
+
+/* Allows what no longer has to wait, and asks each idle owner that is waited for to exit. Returns
+ * the time since the last call, for which the rest have been held. */
+int64_t claims_advance(ClaimMonitor *monitor);
+
+SuiteClaims *claims_of_suite(const ClaimMonitor *monitor, const PlannedSuite *planned);
+
+/* The slot's current host, if it has made a claim; or NULL. */
+Claimant *claims_claimant_in(const ClaimMonitor *monitor, const Slot *slot);
+
+/* The Owner that the claim waits for, whose host is a Claimant; or NULL. */
+const Owner *claims_obstacle(const ClaimMonitor *monitor, const HeldClaim *held);
+
+/* Whether that owner waits, itself or through others, for the claim's own host. */
+bool claims_is_deadlock(const ClaimMonitor *monitor, const HeldClaim *held);
+
+/* Whether its host has no batch to finish. */
+bool claimant_is_ending(const Claimant *claimant);
+
+SharedKind shared_kind_of(ClaimKind kind);
+
+/* The name as lanes may write it down: a path may be made of a secret value. */
+char *shared_name_shown(SharedKind kind, const char *name);
