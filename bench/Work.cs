@@ -28,6 +28,24 @@ public static class Work
         Thread.Sleep(milliseconds);
     }
 
+    /// <summary>Fails if another test writes the file meanwhile.</summary>
+    public static void Keep(string path, int milliseconds)
+    {
+        string mark = Guid.NewGuid().ToString();
+        File.WriteAllText(path, mark);
+        Thread.Sleep(milliseconds);
+        Require(File.ReadAllText(path) == mark);
+    }
+
+    public static void WriteFiles(string parent, int count)
+    {
+        DirectoryInfo folder = Directory.CreateDirectory(Path.Combine(parent, $"{Guid.NewGuid()}"));
+        for (int number = 0; number < count; number++)
+        {
+            File.WriteAllText(Path.Combine(folder.FullName, $"{number}.txt"), "text");
+        }
+    }
+
     /// <summary>Waits 600 ms in 30 steps, each of which needs a core at once.</summary>
     public static void MeetDeadline()
     {

@@ -18,10 +18,11 @@ import causes
 import limits
 import machines
 import ratios
+import sharing
 import starts
 from timing import BrokenRun, Rows, print_table, timed
 
-TABLES = [ratios.TABLE, limits.TABLE, starts.TABLE, machines.TABLE, causes.TABLE]
+TABLES = [ratios.TABLE, sharing.TABLE, limits.TABLE, starts.TABLE, machines.TABLE, causes.TABLE]
 
 
 def machine() -> str:

@@ -76,7 +76,7 @@ def is_mtp(variant: str) -> bool:
     return variant.endswith("Mtp") or variant == "Tunit"
 
 
-def write_project(folder: Path, name: str, code: str, variant: str) -> Path:
+def write_project(folder: Path, name: str, code: str, variant: str, items: str = "") -> Path:
     """On the packages of a conformance fixture. Returns where its assembly will be."""
     folder.mkdir(parents=True)
     (folder / "Tests.cs").write_text(code, encoding="utf-8")
@@ -87,7 +87,7 @@ def write_project(folder: Path, name: str, code: str, variant: str) -> Path:
       </PropertyGroup>
       <Import Project="{FIXTURES}/conformance/variants/{variant}.props" />
       <ItemGroup>
-        <Compile Include="{ROOT}/bench/Work.cs;{FIXTURES}/puppet/src/Attributes.cs" />
+        <Compile Include="{ROOT}/bench/Work.cs;{FIXTURES}/puppet/src/Attributes.cs" />{items}
       </ItemGroup>
     </Project>""")
     return folder / "bin" / "Release" / "net10.0" / f"{name}.dll"

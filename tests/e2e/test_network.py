@@ -1,7 +1,6 @@
 """What a test reaches from its lane. Each runs on a make-believe machine."""
 
 import sys
-from pathlib import Path
 
 import pytest
 from harness import Finished, Gate, Lanes, act, case, classes, puppet, shell_suite
@@ -163,38 +162,6 @@ print(member.recv(9), client.getsockopt(SOL_SOCKET, SO_RCVBUF), client.getsockop
 """)
 
     assert in_lane(lanes, f"{sys.executable} sockets.py").expect(0).stdout == "b'heard' 10000 9\n"
-
-
-def test_a_server_that_two_lanes_share_is_named(lanes: Lanes, machine: Machine) -> None:
-    clients = machine.serve("tcp", "127.0.0.1:6379", "cache")
-    both = f"until [ $(wc -l <{clients}) -ge 2 ]; do sleep 0.05; done; sleep 0.3"
-    shell_suite(lanes, f'{ASK} tcp 127.0.0.1:6379; {both}; [ "$1" = good ]', "good bad")
-    run = lanes.run("-j", 2, **VISIBLE).expect(2)
-
-    [warning] = run.notices("shared-server")
-    for text in (warning, run.result("bad")["message"]):
-        assert "localhost:6379" in text and "use = redis" in text and "[resource" in text
-    with (lanes.folder / "lanes.ini").open("a") as file:
-        file.write(warning[warning.index("[resource"):])
-    assert lanes.run("-j", 2, **VISIBLE).expect(2).notices("shared-server") == []
-
-
-def overlaps(log: Path) -> bool:
-    return "in\nin\n" in log.read_text()
-
-
-def test_markers_hold_across_lanes_once_a_server_is_shared(lanes: Lanes, machine: Machine) -> None:
-    log = lanes.folder / "log"
-    lanes.env["LOG"] = str(log)
-    machine.serve("tcp", "127.0.0.1:7000", "outside")
-
-    first = lanes.run(case("SharedServer"), "-j", 2).expect(0)
-    assert "share localhost:7000" in first.notices("markers-hold")[0]
-    assert log.read_text().endswith("in\nout\n" * 3)
-    for _ in range(2):
-        log.unlink()
-        assert lanes.run(case("SharedServer"), "-j", 2).expect(0).notices("markers-hold")
-        assert not overlaps(log)
 
 
 @pytest.mark.parametrize("address, words", [(FAR, "another host"), ("127.0.0.1", "closed")])

@@ -6,5 +6,6 @@ tests = [
   'placeholders',
   'service',
   'settings',
+  'sharing',
   'values',
 ]

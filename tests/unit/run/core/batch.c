@@ -188,6 +188,10 @@ static void hang(Simulation *run)
 static bool is_interrupted(Simulation *run)
 {
     run->now += SEC / 100;
+    if (by_chance(2)) {
+        run->now += 2 * LIMIT_USEC;
+        batch_pause(run->batch, 2 * LIMIT_USEC);
+    }
     g_assert_false(batch_is_overdue(run->batch, run->now));
     if (!has_fault(run))
         return false;

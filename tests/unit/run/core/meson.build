@@ -1,1 +1,1 @@
-tests = ['batch']
+tests = ['batch', 'ownership', 'withdrawal']
