@@ -40,7 +40,7 @@ def paste(lanes: Lanes, advice: str, section: str) -> None:
         ("echo $1 >sub/../link", []),
         ("touch $TMPDIR/own; mv $TMPDIR/own data", ["--shuffle"]),
         ("rm -f data", ["--repeat", "2"]),
-        ("mkdir data; touch data/$1; rm -r data", ["--network", "loopback"]),
+        ("rmdir data; mkdir data", ["--network", "loopback"]),
     ],
 )
 def test_a_path_has_one_host_at_a_time(lanes: Lanes, use: str, flags: list[str]) -> None:
@@ -48,6 +48,8 @@ def test_a_path_has_one_host_at_a_time(lanes: Lanes, use: str, flags: list[str])
     (lanes.folder / "link").symlink_to("data")
     if "link" in use:
         lanes.write("data", "")
+    elif "rmdir" in use:
+        (lanes.folder / "data").mkdir()
     shell_suite(lanes, f"{use}; {ALONE}", "a b c")
     run = lanes.run("-j", 3, *flags).expect(0)
 

@@ -92,7 +92,8 @@ static bool claim_write(Call *call, const Shape *shape)
     bool follows = shape->action != ACTION_REPLACE && shape->action != ACTION_MAKE_FOLDER;
     if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, follows, &path))
         return true;
-    if (shape->action == ACTION_MAKE_FOLDER)
+    /* The folder may be missing only because another host has deleted it. */
+    if (shape->action == ACTION_MAKE_FOLDER || !path.has_folder)
         return path.exists || path.is_private || claim_path(call, &path, CLAIM_NEW_FOLDER);
     /* A device or a pipe keeps nothing for the next test. */
     if (follows && path.exists && !S_ISREG(path.status.st_mode))
@@ -139,7 +140,8 @@ static int handle_rename(Call *call, const Shape *shape)
 {
     LanePath from, to;
     if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, false, &from) ||
-        !from.exists || !lane_path_resolve(&call->trapped, shape->target, false, &to))
+        !from.exists || !lane_path_resolve(&call->trapped, shape->target, false, &to) ||
+        !to.has_folder)
         return CALL_PROCEED;
     if (!claim_path(call, &from, kind_of(&from)) || !claim_path(call, &to, kind_of(&from)))
         return CALL_HELD;

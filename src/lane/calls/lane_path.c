@@ -72,14 +72,15 @@ bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follow
         return false;
     autofd int fd = open_in_lane(path, follows ? 0 : O_NOFOLLOW);
     out->exists = fd >= 0;
-    const char *name = NULL;
-    if (!out->exists) {
-        for (char *end = path + strlen(path) - 1; end > path && *end == '/'; end--)
-            *end = '\0';
-        char *slash = strrchr(path, '/');
-        *slash = '\0';
-        name = slash + 1;
-        fd = open_in_lane(slash == path ? "/" : path, O_DIRECTORY);
+    out->has_folder = true;
+    char *end = path + strlen(path);
+    while (end > path + 1 && end[-1] == '/')
+        *--end = '\0';
+    for (bool is_first = true; fd < 0 && end > path; is_first = false) {
+        end = memrchr(path, '/', end - path);
+        g_autofree char *folder = g_strndup(path, end - path + 1);
+        fd = open_in_lane(folder, O_DIRECTORY);
+        out->has_folder = is_first;
     }
     ssize_t length = fd < 0 ? -1 : readlinkat(own_fds, DECIMAL(fd), out->text, PATH_MAX - 1);
     if (length <= 0 || fstat(fd, &out->status) < 0)
@@ -89,8 +90,8 @@ bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follow
     if (out->status.st_nlink == 0 && g_str_has_suffix(out->text, DELETED))
         out->text[length -= (ssize_t)strlen(DELETED)] = '\0';
     out->is_private = is_private(out->text, &out->status);
-    if (name != NULL)
-        g_snprintf(out->text + length, PATH_MAX - length, "%s%s", length > 1 ? "/" : "", name);
+    if (!out->exists)
+        g_strlcpy(out->text + length, end + (length == 1), PATH_MAX - length);
     return true;
 }
 

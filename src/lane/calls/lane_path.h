@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
     char text[PATH_MAX]; /* absolute, with no links */
-    bool exists;
-    struct stat status; /* of itself if it exists, and else of its folder */
+    bool exists, has_folder;
+    struct stat status; /* of itself if it exists, and else of the nearest folder above it */
     bool is_private;    /* the machine has something else there */
 } LanePath;
 
@@ -23,7 +23,7 @@ void lane_paths_open(pid_t agent);
 /* The path as it was given. False when it cannot be read. */
 bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX]);
 
-/* With `follows`, a link stands for its target. False when not even its folder exists. */
+/* With `follows`, a link stands for its target. False when it cannot be read. */
 bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follows, LanePath *out);
 
 /* A path by which the keeper reaches that of the lane. */

@@ -11,15 +11,18 @@ enum {
     MOST_SAMPLES = 12,
 };
 
+bool may_await_results(const HostProgress *host, int64_t held_usec)
+{
+    return host->has_request && host->open_tests > 1 && held_usec < host->message_delay_usec;
+}
+
 ClaimRuling rule_on_conflict(const HostProgress *host, int64_t held_usec, Conflict conflict)
 {
     bool may_withdraw = !conflict.owner_is_ending && !conflict.has_changed_outside &&
                         !host->would_lose_counts && host->open_units > 0;
     if (!may_withdraw && !conflict.is_deadlock)
         return CLAIM_WAITS;
-    /* Results that are on their way tell which unit it is at. */
-    bool is_unsure = host->has_request && host->open_units > 1;
-    return is_unsure && held_usec < host->message_delay_usec ? CLAIM_WAITS : CLAIM_WITHDRAWS_HOST;
+    return may_await_results(host, held_usec) ? CLAIM_WAITS : CLAIM_WITHDRAWS_HOST;
 }
 
 ClaimRuling rule_on_set_up(const HostProgress *host, int64_t held_usec, OtherHosts others)

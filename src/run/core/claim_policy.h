@@ -30,7 +30,10 @@ typedef struct {
     bool has_changed_outside;
 } Conflict;
 
-/* `held_usec` is how long the call has been held, as in the next two. */
+/* Whether results may still be on their way. They tell which unit it is at, and one may be a
+ * failure. `held_usec` is how long its call has been held, as in what follows. */
+bool may_await_results(const HostProgress *host, int64_t held_usec);
+
 ClaimRuling rule_on_conflict(const HostProgress *host, int64_t held_usec, Conflict conflict);
 
 /* The other hosts of a suite that has an assembly set-up, while one reaches outside before any. */

@@ -45,7 +45,8 @@ static void withdraw(Conflicts *conflicts, SuiteSharing *sharing, Slot *slot,
 {
     const Dispatcher *dispatcher = conflicts->dispatcher;
     g_autoptr(GPtrArray) returned = dispatcher_withdraw(dispatcher, slot, again);
-    repeats_expect(conflicts->repeats, sharing->joined != NULL ? sharing->planned->units : returned);
+    repeats_expect(conflicts->repeats,
+                   sharing->joined != NULL ? sharing->planned->units : returned);
     g_autoptr(GPtrArray) scheduled = sharing_to_schedule(sharing, returned);
     if (scheduled->len > 0)
         dispatcher->source->take_back(dispatcher->self, slot, scheduled);
@@ -56,8 +57,8 @@ static void move_outside(Conflicts *conflicts, SuiteSharing *sharing, Slot *slot
                          const GPtrArray *units, const char *why)
 {
     for (EACH(const Unit, unit, units)) {
-        recorder_inform(slot->recorder, "unit-outside", "%s %s, so it runs outside a lane, by itself",
-                        unit->name, why);
+        recorder_inform(slot->recorder, "unit-outside",
+                        "%s %s, so it runs outside a lane, by itself", unit->name, why);
         sharing_move_outside(sharing, unit);
     }
     withdraw(conflicts, sharing, slot, units);
@@ -80,7 +81,8 @@ static void presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, Sh
 {
     const PlannedSuite *planned = sharing->planned;
     if (sharing->is_presumed || planned->suite->protocol == PROTOCOL_COMMAND ||
-        !presumes_all_share(planned->units->len, sharing->withdrawn, count_clean(conflicts, sharing)))
+        !presumes_all_share(planned->units->len, sharing->withdrawn,
+                            count_clean(conflicts, sharing)))
         return;
     sharing->is_presumed = true;
     sharing_mark(sharing, planned->units);
@@ -93,7 +95,7 @@ static void presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, Sh
             needs_have_resource(slot->work.needs))
             continue;
         HostProgress progress = lease_progress(lease);
-        if (!progress.has_result && !progress.would_lose_counts && progress.open_units > 0)
+        if (!progress.is_past_set_up && !progress.would_lose_counts && progress.open_units > 0)
             withdraw(conflicts, sharing, slot, NULL);
     }
 }
@@ -152,11 +154,12 @@ static OtherHosts other_hosts_of(const Conflicts *conflicts, const SuiteSharing 
 }
 
 /* These three return whether a host has been withdrawn, and with it any number of claims. */
-static bool settle_setuid(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim *held, Lease *lease)
+static bool settle_setuid(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim *held,
+                          Lease *lease)
 {
     Slot *slot = held->claimant->slot;
     HostProgress progress = lease_progress(lease);
-    if (run_now(slot->info) - held->since < progress.message_delay_usec)
+    if (may_await_results(&progress, run_now(slot->info) - held->since))
         return false;
     g_autofree char *name = shared_name_shown(SHARED_PATH, held->name);
     g_autofree char *why = g_strconcat("executes the setuid program ", name, NULL);
@@ -179,10 +182,11 @@ static bool settle_fixture(Conflicts *conflicts, SuiteSharing *sharing, HeldClai
     int64_t held_usec = run_now(held->claimant->slot->info) - held->since;
     bool is_set_up = (held->questions & QUESTION_SET_UP) != 0;
     OtherHosts others = other_hosts_of(conflicts, sharing, held);
-    ClaimRuling ruling = !(is_set_up ? sharing->claims->checks_set_up : sharing->claims->checks_teardown)
-                             ? CLAIM_GOES_ON
-                         : is_set_up ? rule_on_set_up(&progress, held_usec, others)
-                                     : rule_on_rewrite(&progress, held_usec);
+    ClaimRuling ruling =
+        !(is_set_up ? sharing->claims->checks_set_up : sharing->claims->checks_teardown)
+            ? CLAIM_GOES_ON
+        : is_set_up ? rule_on_set_up(&progress, held_usec, others)
+                    : rule_on_rewrite(&progress, held_usec);
     if (ruling == CLAIM_RESTARTS_SUITE)
         restart_whole(conflicts, sharing, held, is_set_up ? "set-up" : "teardown",
                       !is_set_up || others.has_same_claim);
@@ -206,12 +210,11 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
     HostProgress progress = lease_progress(lease);
     int64_t held_usec = run_now(slot->info) - held->since;
     /* The owner of a mutex may be of another suite, whose batch the key does not wait for. */
-    ClaimRuling ruling = rule_on_conflict(
-        &progress, held_usec,
-        (Conflict){claimant_is_ending(owner) || !is_own_suite,
-                   claims_is_deadlock(claims_of(conflicts), held),
-                   held->claimant->has_changed_outside});
-    if (ruling == CLAIM_WAITS && held_usec < progress.message_delay_usec && progress.open_units > 1)
+    ClaimRuling ruling = rule_on_conflict(&progress, held_usec,
+                                          (Conflict){claimant_is_ending(owner) || !is_own_suite,
+                                                     claims_is_deadlock(claims_of(conflicts), held),
+                                                     held->claimant->has_changed_outside});
+    if (may_await_results(&progress, held_usec))
         return false;
 
     g_autoptr(GPtrArray) units = lease_units_at_work(lease);
@@ -221,7 +224,8 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
         owner->is_contested = held->claimant->is_contested = true;
         sharing_mark(sharing, units);
         if (!claimant_is_ending(owner))
-            sharing_mark(sharing, lease_units(dispatcher_lease(conflicts->dispatcher, owner->slot)));
+            sharing_mark(sharing,
+                         lease_units(dispatcher_lease(conflicts->dispatcher, owner->slot)));
     }
     if (ruling == CLAIM_WAITS)
         return false;
@@ -245,8 +249,8 @@ static bool settle_claim(Conflicts *conflicts, HeldClaim *held)
         return false;
     }
     return (held->questions & QUESTION_SETUID) != 0 ? settle_setuid(conflicts, sharing, held, lease)
-           : held->questions != 0                   ? settle_fixture(conflicts, sharing, held, lease)
-                                                    : settle_conflict(conflicts, sharing, held, lease);
+           : held->questions != 0 ? settle_fixture(conflicts, sharing, held, lease)
+                                  : settle_conflict(conflicts, sharing, held, lease);
 }
 
 void conflicts_settle(Conflicts *conflicts)
@@ -268,5 +272,6 @@ void conflicts_note_finished(const Conflicts *conflicts, const Slot *slot, const
 {
     SuiteSharing *sharing = conflicts_sharing(conflicts, slot->work.planned->suite);
     for (EACH(const Unit, unit, units))
-        sharing->clean += !sharing_is_marked(sharing, unit) && !has_changed_outside(conflicts, slot);
+        sharing->clean +=
+            !sharing_is_marked(sharing, unit) && !has_changed_outside(conflicts, slot);
 }

@@ -14,13 +14,13 @@ static Config *read_config(const char *text, GError **error)
 
 static void assert_all(SharedKind kind, Sharing expected, const char *const *names)
 {
-    g_autoptr(Config) config =
-        read_config("[shared a]\npath = out/*.png\nserver = 127.0.0.1:9000\n"
-                    "[shared b]\npath = data\nserver = *:9200\n",
-                    NULL);
+    g_autoptr(Config) config = read_config("[shared a]\npath = out/*.png\nserver = 127.0.0.1:9000\n"
+                                           "[shared b]\npath = data\nserver = *:9200\n",
+                                           NULL);
     g_autoptr(SharingRules) rules = sharing_rules_new(
-        config, WORDS("NUGET_PACKAGES=/opt/packages", "XDG_CACHE_HOME=/home/u",
-                      "HTTPS_PROXY=http://u:p@proxy.test:3128", "http_proxy=127.0.0.1:8118"),
+        config,
+        WORDS("NUGET_PACKAGES=/opt/packages", "XDG_CACHE_HOME=/home/u",
+              "HTTPS_PROXY=http://u:p@proxy.test:3128", "http_proxy=127.0.0.1:8118"),
         ROOT);
     for (; *names != NULL; names++)
         if (sharing_of(rules, kind, *names) != expected)
@@ -31,13 +31,14 @@ static void test_paths(void)
 {
     assert_all(SHARED_PATH, SHARING_NEEDS_OWNER,
                WORDS(ROOT "/shop.db", ROOT "/cache/items.json", ROOT "/catalog.txt",
-                     ROOT "/login/page.html", ROOT "/out/a.txt", ROOT "/database", "/home/u/.shoprc",
-                     ROOT "/audit.log.json", "/opt/packages2/x"));
+                     ROOT "/login/page.html", ROOT "/out/a.txt", ROOT "/database",
+                     "/home/u/.shoprc", ROOT "/audit.log.json", "/opt/packages2/x"));
     assert_all(SHARED_PATH, SHARING_IS_SAFE,
                WORDS("/dev/shm/x", ROOT "/app.log", ROOT "/app.log.1", ROOT "/Logs/a.json",
                      ROOT "/log20300101.txt", ROOT "/web-log.txt", "/home/u/.nuget/packages/x",
                      "/home/u/.aspnet/DataProtection-Keys/key.xml", "/root/.cache/ms-playwright/x",
-                     "/opt/packages/x", ROOT "/out/a.png", ROOT "/data/x/y", ROOT "/.git/index.lock"));
+                     "/opt/packages/x", ROOT "/out/a.png", ROOT "/data/x/y",
+                     ROOT "/.git/index.lock"));
 }
 
 static void test_servers(void)

@@ -7,7 +7,7 @@ enum {
     STEPS = 20000,
 };
 
-static const char *const names[] = {"/a",    "/a/b", "/a/b/c", "/a/b/d",        "/a/bc",
+static const char *const names[] = {"/a",    "/a/b", "/a/b/c", "/a/b/d",         "/a/bc",
                                     "/ab/c", "/e",   "/e/f/g", "localhost:5432", "localhost:543"};
 
 /* The rule, by comparing every pair. */

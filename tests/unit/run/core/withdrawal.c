@@ -10,13 +10,13 @@ static const HostProgress in_test = {true, 2 * SEC, SEC / 4, .open_tests = 5, .o
 
 static void test_conflict(void)
 {
-    g_assert_cmpint(rule_on_conflict(&in_test, 0, (Conflict){0}), ==, CLAIM_WITHDRAWS_HOST);
-    HostProgress long_batch = in_test, finished = in_test, covered = in_test;
-    long_batch.open_units = 2;
+    HostProgress last_test = in_test, finished = in_test, covered = in_test;
+    last_test.open_tests = 1;
     finished.open_units = 0;
     covered.would_lose_counts = true;
-    g_assert_cmpint(rule_on_conflict(&long_batch, 0, (Conflict){0}), ==, CLAIM_WAITS);
-    g_assert_cmpint(rule_on_conflict(&long_batch, SEC, (Conflict){0}), ==, CLAIM_WITHDRAWS_HOST);
+    g_assert_cmpint(rule_on_conflict(&last_test, 0, (Conflict){0}), ==, CLAIM_WITHDRAWS_HOST);
+    g_assert_cmpint(rule_on_conflict(&in_test, 0, (Conflict){0}), ==, CLAIM_WAITS);
+    g_assert_cmpint(rule_on_conflict(&in_test, SEC, (Conflict){0}), ==, CLAIM_WITHDRAWS_HOST);
     g_assert_cmpint(rule_on_conflict(&finished, SEC, (Conflict){0}), ==, CLAIM_WAITS);
     g_assert_cmpint(rule_on_conflict(&covered, SEC, (Conflict){0}), ==, CLAIM_WAITS);
     g_assert_cmpint(rule_on_conflict(&in_test, SEC, (Conflict){.owner_is_ending = true}), ==,
@@ -117,9 +117,10 @@ static void test_repeats(void)
             for (size_t i = 0; i < end; i++) {
                 bool fails = may_fail && g_test_rand_int_range(0, 8) == 0;
                 has_failed |= fails;
-                Event event = {EVENT_TEST_FINISHED,
-                               .test_finished = {"suite", .name = rows[i],
-                                                 .outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED}};
+                Event event = {
+                    EVENT_TEST_FINISHED,
+                    .test_finished = {"suite", .name = rows[i],
+                                      .outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED}};
                 repeats.sink.take(&repeats.sink, &(Delivery){&event, TO_BOTH, NULL, &unit});
             }
             repeats_expect(&repeats, &(GPtrArray){(void *[]){&unit}, 1});
