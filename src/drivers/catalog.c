@@ -1,6 +1,7 @@
 #include "drivers/catalog.h"
 
 #include "base/collections.h"
+#include "drivers/libraries/libraries.h"
 
 static GHashTable *lists_by_name(void)
 {
@@ -48,6 +49,8 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
         /* Nothing says that an unknown adapter's set-up can run twice. */
         catalog->rules->has_assembly_fixture = suite->protocol != PROTOCOL_COMMAND;
         catalog->rules->needs_fresh_hosts = catalog->rules->has_assembly_fixture;
+        if (suite->protocol != PROTOCOL_COMMAND)
+            catalog->reflection = reflection_open(suite->path, NULL);
         return catalog;
     }
     catalog->reflection = reflection_open(suite->path, error);
@@ -56,14 +59,28 @@ Catalog *catalog_new(const Suite *suite, XmlNode *settings, int cores, GError **
     return catalog;
 }
 
-void catalog_read_rules(Catalog *catalog)
+static void read_framework_rules(Catalog *catalog)
 {
-    if (catalog->framework->read_rules == NULL)
-        return;
     catalog->framework->read_rules(catalog);
     catalog->rules->needs_fresh_hosts |= catalog->rules->has_assembly_fixture;
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
         catalog->has_live_names = catalog->has_live_names || extends_framework(attribute);
+}
+
+void catalog_read_rules(Catalog *catalog)
+{
+    static const char *(*const libraries[])(const Catalog *) = {
+        reqnroll_whole_source, specflow_whole_source, verify_whole_source};
+    SuiteRules *rules = catalog->rules;
+    if (catalog->reflection == NULL)
+        return;
+    if (catalog->framework->read_rules != NULL)
+        read_framework_rules(catalog);
+    for (size_t i = 0; rules->whole_source == NULL && i < G_N_ELEMENTS(libraries); i++)
+        rules->whole_source = libraries[i](catalog);
+    /* No other host shares the work, so its classes overlap as its own settings say. */
+    if (rules->whole_source != NULL && rules->own_threads == 1)
+        rules->own_threads = THREADS_UNTOUCHED;
 }
 
 void catalog_free(Catalog *catalog)

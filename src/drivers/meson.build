@@ -17,6 +17,8 @@ sources = files(
   'frameworks/xunit_settings.c',
   'host.c',
   'host_request.c',
+  'libraries/reqnroll.c',
+  'libraries/verify.c',
   'mtp.c',
   'reflection.c',
   'request.c',

@@ -132,15 +132,25 @@ const GArray *reflection_attributes(Reflection *reflection)
     return reflection->attributes;
 }
 
-GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type)
+/* Of Metadata: the other assemblies in the folder that refer to the type. */
+static GPtrArray *neighbours_using(Reflection *reflection, const char *type)
 {
-    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
+    GPtrArray *users = g_ptr_array_new();
     g_autoptr(GDir) folder = g_dir_open(reflection->folder, 0, NULL);
     for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
         Metadata *other = g_str_has_suffix(name, ".dll") ? assembly_in(reflection, name) : NULL;
         if (other != NULL && other != reflection->main && metadata_references_type(other, type))
-            add_assembly(reflection, attributes, other);
+            g_ptr_array_add(users, other);
     }
+    return users;
+}
+
+GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type)
+{
+    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
+    g_autoptr(GPtrArray) users = neighbours_using(reflection, type);
+    for (EACH(Metadata, other, users))
+        add_assembly(reflection, attributes, other);
     return attributes;
 }
 
@@ -177,4 +187,10 @@ bool reflection_has_type(Reflection *reflection, const char *name)
 bool reflection_uses_type(Reflection *reflection, const char *name)
 {
     return metadata_references_type(reflection->main, name);
+}
+
+bool reflection_folder_uses_type(Reflection *reflection, const char *name)
+{
+    g_autoptr(GPtrArray) users = neighbours_using(reflection, name);
+    return users->len > 0 || reflection_uses_type(reflection, name);
 }

@@ -28,6 +28,9 @@ bool reflection_has_type(Reflection *reflection, const char *name);
 /* Whether it refers to that type of another assembly. */
 bool reflection_uses_type(Reflection *reflection, const char *name);
 
+/* Whether it or any assembly beside it does. */
+bool reflection_folder_uses_type(Reflection *reflection, const char *name);
+
 /* Whether the attribute is of that type, or derives from it. */
 bool attribute_is(const Attribute *attribute, const char *type);
 

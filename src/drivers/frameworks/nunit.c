@@ -112,7 +112,7 @@ static void read_rules(Catalog *catalog)
     g_autofree char *xml_mode = xml_get(catalog->settings, "NUnit/OutputXmlFolderMode");
     if (xml_folder != NULL || text_is_word(xml_mode, "UseResultDirectory"))
         rules->whole_source = "NUnit.TestOutputXml";
-    rules->own_threads = overlaps || rules->whole_source != NULL ? MAX(workers, 1) : 1;
+    rules->own_threads = overlaps ? MAX(workers, 1) : 1;
     /* Older adapters load the assembly again for each request, so its statics start over while
      * what the old ones opened stays open. */
     rules->needs_fresh_hosts |= framework_older_than(catalog->suite, "6.1");

@@ -167,7 +167,7 @@ static void configure_vstest(HostSetup *setup)
     int threads = setup->threads;
     if (threads != THREADS_UNTOUCHED)
         xml_set(setup->settings, DISABLE_PARALLELIZATION, threads == 1 ? "True" : "False");
-    if (threads == 1 || (threads > 1 && catalog->rules->own_threads == 1))
+    if (threads == 1 || (threads > 1 && catalog->rules->own_threads <= 1))
         xml_set(setup->settings, "xUnit/ParallelizeTestCollections",
                 threads == 1 ? "false" : "true");
     /* One thread would also change the synchronization context, and deadlock tests that block. But
