@@ -31,6 +31,7 @@ char *attachment_folder_new_path(AttachmentFolder *attachments, const char *name
 
 void attachment_folder_add(AttachmentFolder *attachments, const char *path)
 {
+    report_folder_keep_file(attachments->results, path);
     if (attachments->paths == NULL) {
         attachments->paths = g_ptr_array_new_with_free_func(g_free);
         g_ptr_array_add(attachments->paths, NULL);

@@ -69,7 +69,12 @@ void custom_names_clear(CustomNames *custom_names)
 
 static bool move(const char *from, const char *to, GError **error)
 {
-    if (access(from, F_OK) != 0 || rename(from, to) == 0)
+    if (access(from, F_OK) != 0)
+        return true;
+    g_autofree char *folder = g_path_get_dirname(to);
+    if (!folder_make(folder, error))
+        return false;
+    if (rename(from, to) == 0)
         return true;
     autofd int fd = errno == EXDEV ? open(from, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)

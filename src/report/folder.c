@@ -6,6 +6,7 @@
 #include "model/coverage_tools.h"
 #include "report/cobertura.h"
 #include "report/custom_names.h"
+#include "report/deleted_files.h"
 #include "report/event_log.h"
 #include "report/other_reports.h"
 #include "report/report_set.h"
@@ -16,10 +17,22 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MARKER ".lanes-run"
+
+enum {
+    /* Kept files may take one in this many of the descriptors that the process can have. */
+    KEPT_FILES_SHARE = 8,
+    MAX_KEPT_FILES = 4096,
+};
+
+typedef struct {
+    char *path;
+    int fd;
+} KeptFile;
 
 struct ReportFolder {
     char *folder, *suffix;
@@ -32,21 +45,39 @@ struct ReportFolder {
     Totals *totals;
     ReportSet *reports;
     CustomNames custom_names;
-    char *earlier_reports; /* the other reports of the run before; may be NULL */
+    char *earlier_reports;  /* the other reports of the run before; may be NULL */
+    GHashTable *subfolders; /* their paths */
+    GArray *kept_files;
+    int64_t running_batches;
+    bool is_lost; /* it was deleted, and another run has the new one */
 };
+
+static void kept_file_clear(void *data)
+{
+    KeptFile *file = data;
+    g_free(file->path);
+    fd_close(&file->fd);
+}
 
 static ReportLocation place_of(const ReportFolder *results)
 {
     return (ReportLocation){results->folder, results->suffix};
 }
 
+static char *lock_path(ReportLocation location)
+{
+    return location.suffix[0] == '\0'
+               ? g_strdup(location.folder)
+               : g_strconcat(location.folder, "/.lanes-lock", location.suffix, NULL);
+}
+
 /* A descriptor that holds the place, or -1 with errno set: EWOULDBLOCK when it is in use. */
 static int lock_place(ReportLocation location)
 {
-    g_autofree char *own = g_strconcat(location.folder, "/.lanes-lock", location.suffix, NULL);
+    g_autofree char *path = lock_path(location);
     int fd = location.suffix[0] == '\0'
-                 ? open(location.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                 : open(own, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+                 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                 : open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0)
         fd_close(&fd);
     return fd;
@@ -113,7 +144,8 @@ ReportFolder *report_folder_open(const char *folder, const RunStarted *run, GErr
     g_autoptr(ReportFolder) results =
         NEW(ReportFolder, .suffix = shard_suffix(run->shard, run->shards),
             .first_line = g_string_new(NULL), .lock = -1, .last_line = g_string_new(NULL),
-            .totals = totals_new(run->id));
+            .totals = totals_new(run->id), .subfolders = table_by_text(NULL),
+            .kept_files = array_new(sizeof(KeptFile), kept_file_clear));
     event_json_append(results->first_line, &(Event){EVENT_RUN_STARTED, .run_started = *run});
     if (!take_folder(results, folder, run->id, error))
         return NULL;
@@ -145,9 +177,74 @@ void report_folder_free(ReportFolder *results)
     fd_close(&results->lock);
     g_string_free(results->first_line, true);
     g_free(results->earlier_reports);
+    g_hash_table_unref(results->subfolders);
+    g_array_unref(results->kept_files);
     g_free(results->suffix);
     g_free(results->folder);
     g_free(results);
+}
+
+static bool make_subfolder(const ReportFolder *results, const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    if (!folder_make(path, error))
+        return false;
+    g_autofree char *marker = g_build_filename(path, MARKER, NULL);
+    g_autofree char *line = g_strconcat(results->totals->id, "\n", NULL);
+    autofd int fd = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return (fd >= 0 && fd_write_all(fd, line, strlen(line))) ||
+           fail_errno(error, EXIT_SETUP, "cannot write %s", marker);
+}
+
+/* The lock is deleted with the folder. */
+static bool hold_again(ReportFolder *results)
+{
+    g_autofree char *path = lock_path(place_of(results));
+    if (results->is_lost || file_is_at(results->lock, path))
+        return !results->is_lost;
+    fd_close(&results->lock);
+    if (g_mkdir_with_parents(results->folder, 0777) != 0)
+        return false;
+    results->lock = lock_place(place_of(results));
+    results->is_lost = results->lock < 0 && errno == EWOULDBLOCK;
+    if (results->is_lost && results->error == NULL)
+        fail(&results->error, EXIT_SETUP,
+             "%s was deleted, and another run now writes there; choose another --results-directory",
+             results->folder);
+    return results->lock >= 0;
+}
+
+static void put_back_kept_files(ReportFolder *results)
+{
+    for (EACH_AT(KeptFile, file, results->kept_files))
+        file_put_back(&file->fd, file->path);
+}
+
+/* What fails is tried again the next time, since the deletion may still be going on. */
+static void put_back(ReportFolder *results)
+{
+    if (!hold_again(results))
+        return;
+    TABLE_FOREACH_KEY(results->subfolders, path) {
+        g_autofree char *name = g_path_get_basename(path);
+        g_autofree char *artifacts = g_build_filename(path, "artifacts", NULL);
+        if (access(path, F_OK) != 0 && make_subfolder(results, path, NULL) &&
+            g_str_has_prefix(name, "lane-"))
+            folder_make(artifacts, NULL);
+    }
+    if (!spool_is_in_place(results->log) && spool_put_back(results->log))
+        put_back_kept_files(results);
+}
+
+void report_folder_keep_file(ReportFolder *results, const char *path)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 ||
+        results->kept_files->len >= MIN(files.rlim_cur / KEPT_FILES_SHARE, MAX_KEPT_FILES))
+        return;
+    KeptFile file = {g_strdup(path), open(path, O_RDONLY | O_CLOEXEC)};
+    g_array_append_val(results->kept_files, file);
 }
 
 bool report_folder_rename(ReportFolder *results, const Outputs *outputs, GError **error)
@@ -158,10 +255,14 @@ bool report_folder_rename(ReportFolder *results, const Outputs *outputs, GError 
 CoverageWritten report_folder_write_coverage(ReportFolder *results, Coverage *coverage)
 {
     coverage_reconcile_tools(coverage);
-    g_autoptr(Spool) file =
-        spool_new(place_of(results), REPORT_COVERAGE, SPOOL_REPORT, &results->error);
-    cobertura_write(file, coverage, results->totals);
-    spool_publish(file);
+    put_back(results);
+    if (!results->is_lost) {
+        g_autoptr(Spool) file =
+            spool_new(place_of(results), REPORT_COVERAGE, SPOOL_REPORT, &results->error);
+        cobertura_write(file, coverage, results->totals);
+        spool_publish(file);
+        report_folder_keep_file(results, results->custom_names.usual[OUTPUT_COVERAGE]);
+    }
     const char *path = custom_names_path(&results->custom_names, OUTPUT_COVERAGE);
     CoverageWritten written = coverage_count(coverage->root);
     written.at_least = coverage->at_least;
@@ -183,17 +284,10 @@ bool report_folder_moved(const ReportFolder *results)
 char *report_folder_subfolder(ReportFolder *results, const char *name, GError **error)
 {
     g_autofree char *path = report_location_path(place_of(results), name);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return g_steal_pointer(&path);
-    if (!folder_make(path, error))
+    put_back(results);
+    if (!make_subfolder(results, path, error))
         return NULL;
-    g_autofree char *marker = g_build_filename(path, MARKER, NULL);
-    g_autofree char *line = g_strconcat(results->totals->id, "\n", NULL);
-    autofd int fd = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0 || !fd_write_all(fd, line, strlen(line))) {
-        fail_errno(error, EXIT_SETUP, "cannot write %s", marker);
-        return NULL;
-    }
+    g_hash_table_add(results->subfolders, g_strdup(path));
     return g_steal_pointer(&path);
 }
 
@@ -209,10 +303,18 @@ void report_folder_on_event(const Event *event, void *data)
     /* The build comes next, and may keep the loop from going idle. */
     if (event->kind == EVENT_RUN_STARTED)
         spool_flush(results->log);
+    results->running_batches +=
+        (event->kind == EVENT_BATCH_STARTED) - (event->kind == EVENT_BATCH_FINISHED);
+    if (event->kind == EVENT_BATCH_STARTED)
+        put_back(results);
 }
 
 void report_folder_flush(ReportFolder *results)
 {
+    /* While a batch runs, one of its tests may be in the middle of deleting the folder. */
+    if (results->running_batches > 0 ? spool_stays_missing(results->log)
+                                     : !spool_is_in_place(results->log))
+        put_back(results);
     spool_flush(results->log);
 }
 
@@ -224,6 +326,7 @@ const GError *report_folder_error(const ReportFolder *results)
 void report_folder_note_other_report(ReportFolder *results, const char *path)
 {
     other_reports_add(place_of(results), path);
+    report_folder_keep_file(results, path);
 }
 
 bool report_folder_finish(ReportFolder *results, GError **error)
@@ -237,6 +340,10 @@ bool report_folder_finish(ReportFolder *results, GError **error)
     report_set_complete(results->reports);
     g_string_append(spool_text(results->log), results->last_line->str);
     spool_flush(results->log);
+    put_back(results);
+    if (results->is_lost)
+        return succeeded(results, error);
+    put_back_kept_files(results);
     report_set_publish(results->reports);
     if (results->error == NULL)
         custom_names_apply(&results->custom_names, &results->error);

@@ -1,5 +1,9 @@
 /* The results folder: events.jsonl and the reports that are made from it. Errors are
- * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read. */
+ * EXIT_SETUP, or EXIT_USAGE for a log that cannot be read.
+ *
+ * A folder that is deleted during the run is made again, with its log, subfolders and kept files:
+ * when a batch starts or a file is to be written, and by a flush once no batch runs or a second has
+ * passed. */
 #pragma once
 #include "model/coverage.h"
 #include "model/outputs.h"
@@ -42,6 +46,9 @@ const Totals *report_folder_totals(const ReportFolder *results);
 /* Makes "lane-N" or "attachments" in the folder, marked for the next run to remove, and returns its
  * path. One that somebody else made is used as it is and stays unmarked. */
 char *report_folder_subfolder(ReportFolder *results, const char *name, GError **error);
+
+/* Has that finished file put back too, as far as descriptors can be spared. */
+void report_folder_keep_file(ReportFolder *results, const char *path);
 
 /* An EventSink; `data` is the ReportFolder. Events reach events.jsonl when a buffer fills, and on
  * report_folder_flush. RUN_FINISHED waits for report_folder_finish, so a log that has it belongs to

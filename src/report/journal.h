@@ -15,6 +15,7 @@ Journal *journal_open(const char *state_folder, const char *run_id, GError **err
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 
-/* An EventSink; `data` is the Journal. Nothing is written before journal_flush. */
+/* An EventSink; `data` is the Journal. Nothing is written before journal_flush, which also puts the
+ * journal back when it has been deleted: a second later, or once the run has finished. */
 void journal_on_event(const Event *event, void *data);
 bool journal_flush(Journal *journal, GError **error);

@@ -11,6 +11,7 @@ sources = files(
   'console/stdout.c',
   'console/text.c',
   'custom_names.c',
+  'deleted_files.c',
   'event_log.c',
   'folder.c',
   'html.c',

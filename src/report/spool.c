@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "report/deleted_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,7 @@ struct Spool {
     char *part_path; /* of a report, until it is published */
     GString *buffer;
     int64_t written;
+    int64_t missing_since;
     GError **error;
 };
 
@@ -61,9 +63,10 @@ void spool_free(Spool *spool)
 {
     if (spool == NULL)
         return;
-    fd_close(&spool->fd);
-    if (spool->part_path != NULL)
+    /* After a deletion, the name may be another run's. */
+    if (spool->part_path != NULL && (spool->fd < 0 || spool_is_in_place(spool)))
         unlink(spool->part_path);
+    fd_close(&spool->fd);
     g_free(spool->path);
     g_free(spool->part_path);
     g_string_free(spool->buffer, true);
@@ -119,9 +122,33 @@ void spool_truncate(Spool *spool, int64_t size)
     spool->written = size;
 }
 
+static const char *current_path(const Spool *spool)
+{
+    return spool->part_path != NULL ? spool->part_path : spool->path;
+}
+
+bool spool_is_in_place(const Spool *spool)
+{
+    return file_is_at(spool->fd, current_path(spool));
+}
+
+bool spool_stays_missing(Spool *spool)
+{
+    return file_stays_missing(spool->fd, current_path(spool), &spool->missing_since);
+}
+
+bool spool_put_back(Spool *spool)
+{
+    spool->missing_since = 0;
+    return file_put_back(&spool->fd, current_path(spool));
+}
+
 void spool_publish(Spool *spool)
 {
     spool_flush(spool);
+    if (*spool->error != NULL)
+        return;
+    check(spool, spool_put_back(spool));
     /* A network file system may report a full disk only here. */
     check(spool, close(spool->fd) == 0);
     spool->fd = -1;

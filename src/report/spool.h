@@ -42,5 +42,10 @@ void spool_overwrite_start(Spool *spool, const GString *text);
 /* Takes back all but the first `size` bytes. Works after an error too. */
 void spool_truncate(Spool *spool, int64_t size);
 
+/* For a log or an unpublished report, as in report/deleted_files.h. A failure is no error. */
+bool spool_is_in_place(const Spool *spool);
+bool spool_stays_missing(Spool *spool);
+bool spool_put_back(Spool *spool);
+
 /* Closes a report and puts it in place of the old one, atomically. */
 void spool_publish(Spool *spool);

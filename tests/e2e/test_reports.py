@@ -1,11 +1,12 @@
-"""Other tools' reports: `lanes merge`, `lanes durations` and `lanes plan` on them."""
+"""Other tools' reports, with `merge`, `durations` and `plan`; and reports that are deleted."""
 
 import csv
 import json
 import os
+import shutil
 
 import pytest
-from harness import SAMPLES, Lanes, act, puppet, shell_suite
+from harness import SAMPLES, Gate, Lanes, act, puppet, shell_suite, wait_until
 
 needs_samples = pytest.mark.skipif(
     not SAMPLES.exists(), reason="no sample reports beside the checkout"
@@ -230,3 +231,30 @@ def test_the_runsettings_name_the_results_folder_unless_a_flag_does(lanes: Lanes
                           (["--results-directory", "of-flag", *word], "of-flag")]:
         run = lanes.finish(lanes.start("run", "-s", "ci/a.runsettings", *flags), folder)
         assert run.expect(0).summary["passed"] == 1
+
+
+@pytest.mark.parametrize("last", ["second", "third"])
+def test_a_run_survives_the_deletion_of_its_folders(lanes: Lanes, last: str) -> None:
+    gate = Gate(lanes.folder)
+    script = f"""[ $1 != second ] || {{ {gate.command}; }}
+        [ $1 != third ] || {{ echo said; touch "$LANES_ARTIFACTS/left"; }}"""
+    tests = ["first", "second", "third"][: 2 if last == "second" else 3]
+    shell_suite(lanes, script, " ".join(tests))
+    process = lanes.start("run", "-j", 1, "--logger", "trx;LogFileName=inner/own.trx")
+    gate.await_arrival(process)
+    for name in ("TestResults", ".lanes"):
+        shutil.rmtree(lanes.folder / name)
+    if last == "third":
+        wait_until(lambda: (lanes.folder / "TestResults" / "events.jsonl").exists(), "the log")
+        wait_until(lambda: list(lanes.folder.glob(".lanes/runs/*/events.jsonl")), "the journal")
+        assert "is testing" in lanes("status").stdout
+    gate.open()
+    run = lanes.finish(process).expect(0)
+
+    assert run.names("passed") == tests and run.log[0]["event"] == "run_started"
+    assert (run.folder / "inner" / "own.trx").read_text().count("<UnitTestResult ") == len(tests)
+    assert (lanes.folder / ".lanes" / ".gitignore").exists()
+    assert run.summary["run_id"] in lanes("wait").expect(0).stdout
+    if last == "third":
+        assert "said" in (run.folder / "lane-1" / "console.log").read_text()
+        assert (run.folder / "lane-1" / "artifacts" / "left").exists()

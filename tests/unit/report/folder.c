@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "events.h"
 #include "formats/xml.h"
+#include "report/attachments.h"
 #include "report/event_log.h"
 
 #include <signal.h>
@@ -380,6 +381,53 @@ static void in_empty_folder(const void *test)
     tree_remove(folder);
 }
 
+static void test_deleted_folder(void)
+{
+    ReportFolder *results = open_run(2);
+    g_autofree char *lane = report_folder_subfolder(results, "lane-1", NULL);
+    g_auto(AttachmentFolder) attachments = {results};
+    g_autofree char *picture = attachment_folder_new_path(&attachments, "picture.png", NULL);
+    write_file(picture, "pixels");
+    attachment_folder_add(&attachments, picture);
+    Event batch = {EVENT_BATCH_STARTED, .batch_started = {"Shop", (const char *[]){NULL}}};
+    report_folder_on_event(&batch, results);
+    send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
+
+    /* A test that deletes it is not disturbed, and the next batch finds its folder. */
+    tree_remove("out");
+    report_folder_flush(results);
+    g_assert_false(g_file_test("out", G_FILE_TEST_EXISTS));
+    report_folder_on_event(&batch, results);
+    assert_file_holds("out/lane-1/.lanes-run", "run-1");
+    g_autoptr(ReportFolder) other = report_folder_open("out", &(RunStarted){"run-2"}, NULL);
+    g_assert_true(report_folder_moved(other));
+
+    send_result(report_folder_on_event, results, "Cart.Empties", OUTCOME_PASSED, NULL);
+    tree_remove("out");
+    close_run(results, VERDICT_PASSED, NULL);
+    assert_xml_counts(2, 0, 0);
+    assert_file_holds("out/events.jsonl", "Cart.Adds");
+    g_assert_true(event_log_is_finished("out/events.jsonl"));
+    assert_file_holds(picture, "pixels");
+}
+
+static void test_deleted_folder_is_taken(void)
+{
+    ReportFolder *first = open_run(1);
+    tree_remove("out");
+    ReportFolder *second = open_run(1);
+    send_result(report_folder_on_event, first, "Cart.Adds", OUTCOME_FAILED, "no");
+    finish_run(report_folder_on_event, first, VERDICT_FAILED, NULL);
+    g_autoptr(GError) error = NULL;
+    g_assert_false(report_folder_finish(first, &error));
+    assert_holds(error->message, "another run");
+    report_folder_free(first);
+
+    send_result(report_folder_on_event, second, "Cart.Empties", OUTCOME_PASSED, NULL);
+    close_run(second, VERDICT_PASSED, NULL);
+    assert_xml_counts(1, 0, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -389,6 +437,9 @@ int main(int argc, char **argv)
     g_test_add_data_func("/results/green", test_only_a_pass_is_green, in_empty_folder);
     g_test_add_data_func("/results/opening", test_opening_replaces_only_its_own, in_empty_folder);
     g_test_add_data_func("/results/in-use", test_folder_in_use, in_empty_folder);
+    g_test_add_data_func("/results/deleted", test_deleted_folder, in_empty_folder);
+    g_test_add_data_func("/results/deleted-and-taken", test_deleted_folder_is_taken,
+                         in_empty_folder);
     g_test_add_data_func("/results/unusable", test_unusable_folder, in_empty_folder);
     g_test_add_data_func("/results/no-room-to-finish", test_no_room_to_finish, in_empty_folder);
     g_test_add_data_func("/results/room-comes-back", test_room_comes_back, in_empty_folder);
