@@ -2,6 +2,7 @@
 
 #include "lane/calls/file_calls.h"
 #include "lane/calls/lane_path.h"
+#include "lane/net/inbound.h"
 #include "lane/net/outbound.h"
 
 #include <glib-unix.h>
@@ -13,6 +14,7 @@ static const struct {
 } network_calls[] = {
     {SYS_connect, outbound_handle_connect},
     {SYS_bind, outbound_handle_bind},
+    {SYS_listen, inbound_handle_listen},
 };
 
 int watch_install(bool has_way_out, GError **error)
@@ -41,6 +43,7 @@ static gboolean on_call(int trap, GIOCondition condition, void *unused)
 void watch_serve(int trap, pid_t agent)
 {
     lane_paths_open(agent);
+    inbound_set_agent(agent);
     claims_serve();
     g_unix_fd_add(trap, G_IO_IN, on_call, NULL);
 }

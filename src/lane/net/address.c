@@ -1,7 +1,6 @@
 #include "lane/net/address.h"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <string.h>
 
 Address address_with_port(Address address, int port)
@@ -83,6 +82,14 @@ char *address_text(const Address *address)
                : g_strdup_printf("[%s]:%d", text, address_port(address));
 }
 
+bool address_of_interface(const struct ifaddrs *entry, Address *out)
+{
+    int family = entry->ifa_addr != NULL ? entry->ifa_addr->sa_family : AF_UNSPEC;
+    return (family == AF_INET || family == AF_INET6) &&
+           address_read(out, entry->ifa_addr, address_size((Address *)entry->ifa_addr)) &&
+           !(out->any.sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&out->v6.sin6_addr));
+}
+
 GArray *addresses_of_machine(void)
 {
     GArray *addresses = g_array_new(false, false, sizeof(Address));
@@ -90,12 +97,7 @@ GArray *addresses_of_machine(void)
     getifaddrs(&all);
     for (const struct ifaddrs *each = all; each != NULL; each = each->ifa_next) {
         Address address;
-        if (each->ifa_addr == NULL ||
-            !address_read(&address, each->ifa_addr, address_size((Address *)each->ifa_addr)))
-            continue;
-        bool is_link_local =
-            address.any.sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&address.v6.sin6_addr);
-        if (!is_link_local && !address_is_among(&address, addresses))
+        if (address_of_interface(each, &address) && !address_is_among(&address, addresses))
             g_array_append_val(addresses, address);
     }
     freeifaddrs(all);

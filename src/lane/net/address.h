@@ -1,6 +1,7 @@
 /* IP addresses with their ports. */
 #pragma once
 #include <glib.h>
+#include <ifaddrs.h>
 #include <netinet/in.h>
 #include <stdbool.h>
 
@@ -30,6 +31,9 @@ bool address_is_among(const Address *address, const GArray *addresses);
 
 /* "10.0.0.5:5432", for the caller to free. */
 char *address_text(const Address *address);
+
+/* The IP address of that entry. False when it has none, or a link-local one. */
+bool address_of_interface(const struct ifaddrs *entry, Address *out);
 
 /* The Addresses of this namespace's interfaces, but for the loopback's and link-local ones. */
 GArray *addresses_of_machine(void);

@@ -15,9 +15,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+TrappedConnect connect_trap_begin(const TrappedCall *trapped)
+{
+    return (TrappedConnect){trapped, (int)trapped->arguments[0], .process_fd = -1, .socket_fd = -1};
+}
+
 TrappedConnect connect_trap_read(const TrappedCall *trapped)
 {
-    TrappedConnect call = {trapped, (int)trapped->arguments[0], .process_fd = -1, .socket_fd = -1};
+    TrappedConnect call = connect_trap_begin(trapped);
     call.length = trap_read(trapped, 1, &call.address,
                             MIN((socklen_t)trapped->arguments[2], sizeof call.address));
     return call;

@@ -17,6 +17,9 @@ typedef struct {
     int process_fd, socket_fd;
 } TrappedConnect;
 
+/* For a call whose first argument is a socket. It has no address. */
+TrappedConnect connect_trap_begin(const TrappedCall *trapped);
+
 /* For a call whose arguments are a socket, an address and its length. */
 TrappedConnect connect_trap_read(const TrappedCall *trapped);
 void connect_trap_clear(TrappedConnect *call);

@@ -4,13 +4,13 @@
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
-#include <stdint.h>
+#include <net/ethernet.h>
+#include <net/if.h>
 #include <string.h>
 #include <sys/socket.h>
 
 enum {
-    LOOPBACK_INDEX = 1,
-    UDP_TABLE = 100,
+    UDP_TABLE = 100
 };
 
 #define CREATE (NLM_F_CREATE | NLM_F_ACK)
@@ -44,16 +44,44 @@ static bool ask(int fd, GByteArray *message)
     return answered && (reply.header.nlmsg_type != NLMSG_ERROR || reply.error == 0);
 }
 
-bool netlink_add_address(int fd, const Address *address)
+static bool change_address(int fd, int type, int flags, int index, const Address *address)
 {
     size_t length;
     const void *bytes = address_bytes(address, &length);
     struct ifaddrmsg head = {.ifa_family = address->any.sa_family,
                              .ifa_prefixlen = 8 * length,
                              .ifa_flags = IFA_F_NODAD,
-                             .ifa_index = LOOPBACK_INDEX};
-    GByteArray *message = begin(RTM_NEWADDR, CREATE, &head, sizeof head);
+                             .ifa_index = index};
+    GByteArray *message = begin(type, flags, &head, sizeof head);
     add(message, IFA_LOCAL, bytes, length);
+    return ask(fd, message);
+}
+
+bool netlink_add_address(int fd, int index, const Address *address)
+{
+    return change_address(fd, RTM_NEWADDR, CREATE, index, address);
+}
+
+bool netlink_remove_address(int fd, int index, const Address *address)
+{
+    return change_address(fd, RTM_DELADDR, NLM_F_ACK, index, address);
+}
+
+static void add_text(GByteArray *message, int type, const char *text)
+{
+    add(message, type, text, strlen(text) + 1);
+}
+
+bool netlink_add_link(int fd, const char *kind, const char *name, const uint8_t *hardware)
+{
+    g_autoptr(GByteArray) info = g_byte_array_new();
+    add_text(info, IFLA_INFO_KIND, kind);
+    struct ifinfomsg head = {.ifi_flags = IFF_UP, .ifi_change = IFF_UP};
+    GByteArray *message = begin(RTM_NEWLINK, CREATE, &head, sizeof head);
+    add_text(message, IFLA_IFNAME, name);
+    if (hardware != NULL)
+        add(message, IFLA_ADDRESS, hardware, ETHER_ADDR_LEN);
+    add(message, IFLA_LINKINFO, info->data, info->len);
     return ask(fd, message);
 }
 

@@ -2,8 +2,17 @@
 #pragma once
 #include "lane/net/address.h"
 
-/* These take a NETLINK_ROUTE socket. */
-bool netlink_add_address(int fd, const Address *address);
+#include <stdint.h>
+
+enum {
+    LOOPBACK_INDEX = 1
+};
+
+/* These take a NETLINK_ROUTE socket. `index` is an interface's. */
+bool netlink_add_address(int fd, int index, const Address *address);
+bool netlink_remove_address(int fd, int index, const Address *address);
+/* The link is up. `hardware` is an Ethernet address, or NULL for any. */
+bool netlink_add_link(int fd, const char *kind, const char *name, const uint8_t *hardware);
 /* Delivers UDP for any address locally, where a raw socket sees it. */
 bool netlink_catch_udp(int fd, int family);
 

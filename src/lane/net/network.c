@@ -1,6 +1,7 @@
 #include "lane/net/network.h"
 
 #include "base/files.h"
+#include "lane/net/interface.h"
 #include "lane/net/netlink.h"
 #include "lane/net/relay.h"
 #include "lane/proc_file.h"
@@ -17,6 +18,7 @@
 
 MachineNetwork network_of_machine(void)
 {
+    interface_choose();
     return (MachineNetwork){proc_file_read(UNPRIVILEGED_PORT), addresses_of_machine()};
 }
 
@@ -35,7 +37,7 @@ bool network_set_up(Network *network, const MachineNetwork *machine, GError **er
      * families in which it has an address. */
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
     for (size_t i = 0; i < machine->addresses->len; i++)
-        netlink_add_address(route, &g_array_index(machine->addresses, Address, i));
+        netlink_add_address(route, LOOPBACK_INDEX, &g_array_index(machine->addresses, Address, i));
     netlink_route_groups(route);
     return true;
 }
@@ -56,6 +58,7 @@ size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error)
     if (!can_inspect(fds[OUTBOUND_DIAG]))
         return fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
+    interface_add(route);
     size_t count = OUTBOUND_RAW_V4;
     for (; count < OUTBOUND_FDS; count++) {
         int family = count == OUTBOUND_RAW_V4 ? AF_INET : AF_INET6;

@@ -20,7 +20,7 @@ MachineNetwork network_of_machine(void);
 bool network_set_up(Network *network, const MachineNetwork *machine, GError **error);
 
 /* Fills in the descriptors for the keeper's outbound handler, and returns their count; 0 on
- * failure. */
+ * failure. A lane that has this way out also gets an interface like the machine's. */
 size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error);
 
 /* See lane_listen and lane_connected. */

@@ -3,7 +3,9 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "lane/net/connect_trap.h"
+#include "lane/net/inbound.h"
 #include "lane/net/netlink.h"
+#include "lane/net/open_ports.h"
 #include "lane/net/relay.h"
 #include "lane/proc_file.h"
 
@@ -65,16 +67,9 @@ static void await_late_answer(Call *call, const char *server)
     late->timer = g_timeout_add(LATE_ANSWER_MS, on_late_end, late);
 }
 
-static uint64_t namespace_of(int fd)
-{
-    uint64_t cookie = 0;
-    getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){sizeof cookie});
-    return cookie;
-}
-
 static bool is_inside(TrappedConnect *socket)
 {
-    return namespace_of(connect_trap_socket(socket)) == namespace_of(config->fds[OUTBOUND_DIAG]);
+    return outbound_is_inside(config, connect_trap_socket(socket));
 }
 
 /* Connects a socket outside, as the call's kept one. Returns whether that is over, either way. */
@@ -135,6 +130,10 @@ static int to_machine(Call *call, TrappedConnect *socket, const Address *to)
     if (has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_TCP, to) || !is_inside(socket))
         return CALL_PROCEED;
     int protocol = socket_option(connect_trap_socket(socket), SO_PROTOCOL);
+    /* A test may be about to hand that server a port on which it has just stopped listening. */
+    open_ports_close_unused(0);
+    if (protocol != IPPROTO_UDP && port_leads_into_lane(address_port(to)))
+        return CALL_PROCEED;
     g_autofree char *server = g_strdup_printf("localhost:%d", address_port(to));
     /* Docker's resolver has no socket on its port, and its published ports need not have one: the
      * firewall redirects to them. */
@@ -209,6 +208,7 @@ static int to_name(Call *call, TrappedConnect *socket)
     g_autofree char *in_lane = g_strdup_printf("/proc/%d/root%s", call->trapped.thread, name);
     bool is_same = !is_abstract && stat(in_lane, &inside) == 0 && inside.st_dev == outside.st_dev &&
                    inside.st_ino == outside.st_ino;
+    open_ports_close_unused(0);
     if (is_reserved_name(name))
         return is_same ? ECONNREFUSED : CALL_PROCEED;
     if (!is_same)
@@ -230,8 +230,11 @@ int outbound_handle_bind(Call *call)
 {
     g_auto(TrappedConnect) socket = connect_trap_read(&call->trapped);
     Address own;
-    if (call_process(call) == 0 || !address_read(&own, &socket.address, socket.length) ||
-        address_port(&own) == 0)
+    if (!address_read(&own, &socket.address, socket.length))
+        return CALL_PROCEED;
+    if (address_port(&own) == 0)
+        return inbound_handle_bind(call);
+    if (call_process(call) == 0)
         return CALL_PROCEED;
     g_autofree char *name = address_text(&own);
     return call_claim(call, CLAIM_PRIVATE, name) ? CALL_PROCEED : CALL_HELD;
@@ -242,4 +245,5 @@ void outbound_serve(OutboundConfig *own_config)
     own_config->outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     config = own_config;
     relay_serve(config);
+    inbound_serve(config);
 }

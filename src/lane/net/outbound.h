@@ -6,7 +6,7 @@
 #include "lane/calls/claims.h"
 #include "lane/net/outbound_config.h"
 
-/* Before the handlers are called. It also starts the relay. `config` has to last. */
+/* Before the handlers are called. It also starts the relay and the way in. `config` has to last. */
 void outbound_serve(OutboundConfig *config);
 
 /* Two CallHandlers. */

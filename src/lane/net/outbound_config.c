@@ -16,3 +16,15 @@ bool outbound_is_reserved(const OutboundConfig *config, const Address *to)
     return g_strv_contains(config->reserved, DECIMAL(address_port(to))) &&
            (address_is_among(to, config->machine) || can_bind(to));
 }
+
+static uint64_t namespace_of(int fd)
+{
+    uint64_t cookie = 0;
+    getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){sizeof cookie});
+    return cookie;
+}
+
+bool outbound_is_inside(const OutboundConfig *config, int fd)
+{
+    return namespace_of(fd) == namespace_of(config->fds[OUTBOUND_DIAG]);
+}

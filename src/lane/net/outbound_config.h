@@ -19,3 +19,6 @@ typedef struct {
 
 /* Whether traffic for that address must never reach the machine. */
 bool outbound_is_reserved(const OutboundConfig *config, const Address *to);
+
+/* Whether the socket was made in the lane's network. */
+bool outbound_is_inside(const OutboundConfig *config, int fd);
