@@ -1,17 +1,18 @@
 """Features of libraries that need a suite's tests in one request."""
 
+import re
 import shutil
 
 import pytest
 from harness import Lanes, case
 
+SERVERS = re.compile("CI$|APPVEYOR|GO_SERVER|JENKINS|TEAMCITY|TRAVIS|WSL|DOTNET_RUNNING_IN")
 HTML = '{"formatters": {"Html": {}}}'
 
 
 @pytest.fixture(autouse=True)
 def on_no_build_server(lanes: Lanes) -> None:
-    lanes.env = {name: value for name, value in lanes.env.items() if name.startswith(
-        ("PATH", "HOME", "DOTNET_ROOT", "TEST_MARK", "XDG_", "ASAN_", "UBSAN_", "LSAN_"))}
+    lanes.env = {name: value for name, value in lanes.env.items() if not SERVERS.match(name)}
     lanes.env.update(REQNROLL_TELEMETRY_ENABLED="0", DiffEngine_Disabled="true")
 
 
