@@ -1,6 +1,7 @@
 uses = ['base']
 sources = files(
   'agent.c',
+  'calls/bulk.c',
   'calls/claims.c',
   'calls/file_calls.c',
   'calls/lane_path.c',

@@ -5,6 +5,7 @@ typedef enum {
     CLAIM_FILE,       /* to write, rename or delete a file that every lane sees */
     CLAIM_FOLDER,     /* to rename or delete such a folder */
     CLAIM_NEW_FOLDER, /* to make one, or to use one that is missing */
+    CLAIM_BULK,       /* to write many files in one; ALLOW_NAME spares it a claim for each */
     CLAIM_DIAL,       /* to try an address outside, at which nothing may answer */
     CLAIM_SERVER,     /* to use a server outside that does answer */
     CLAIM_MUTEX,      /* to open a machine-wide mutex of .NET */

@@ -39,6 +39,7 @@ def paste(lanes: Lanes, advice: str, section: str) -> None:
     [
         ("echo $1 >sub/../link", []),
         ("touch $TMPDIR/own; mv $TMPDIR/own data", ["--shuffle"]),
+        ("for n in $(seq 300); do echo >data/$n; done", ["-j", "2"]),
         ("rm -f data", ["--repeat", "2"]),
         ("rmdir data; mkdir data", ["--network", "loopback"]),
     ],
@@ -48,7 +49,7 @@ def test_a_path_has_one_host_at_a_time(lanes: Lanes, use: str, flags: list[str])
     (lanes.folder / "link").symlink_to("data")
     if "link" in use:
         lanes.write("data", "")
-    elif "rmdir" in use:
+    elif "rmdir" in use or "data/" in use:
         (lanes.folder / "data").mkdir()
     shell_suite(lanes, f"{use}; {ALONE}", "a b c")
     run = lanes.run("-j", 3, *flags).expect(0)

@@ -68,6 +68,12 @@ int call_process(Call *call)
     return call->process;
 }
 
+bool claim_is_remembered(int process, ClaimKind kind, const char *name)
+{
+    g_autofree char *key = key_of(process, kind, name);
+    return g_hash_table_contains(allowed, key);
+}
+
 bool call_is_allowed(Call *call, ClaimKind kind, const char *name)
 {
     g_autofree char *key = key_of(call_process(call), kind, name);

@@ -34,5 +34,8 @@ bool call_claim(Call *call, ClaimKind kind, const char *name);
 /* The same without making the claim. With a NULL `name`, whether the whole kind is allowed. */
 bool call_is_allowed(Call *call, ClaimKind kind, const char *name);
 
+/* Whether the process has been allowed that for good. */
+bool claim_is_remembered(int process, ClaimKind kind, const char *name);
+
 /* Makes a claim for what a process has done already. */
 void claim_late(int process, ClaimKind kind, const char *name);

@@ -1,6 +1,7 @@
 #include "lane/calls/file_calls.h"
 
 #include "base/files.h"
+#include "lane/calls/bulk.h"
 #include "lane/calls/lane_path.h"
 #include "lane/calls/rename.h"
 
@@ -78,7 +79,8 @@ static bool claim_path(Call *call, const LanePath *path, ClaimKind kind)
     const char *mutex = mutex_name(path->text);
     if (mutex != NULL)
         return call_claim(call, CLAIM_MUTEX, mutex);
-    return call_claim(call, path->is_private ? CLAIM_PRIVATE : kind, path->text);
+    return path->is_private ? call_claim(call, CLAIM_PRIVATE, path->text)
+                            : bulk_claim(call, kind, path->text);
 }
 
 static ClaimKind kind_of(const LanePath *path)

@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Another lane may change where a path leads. */
+#define RECENT_USEC (10 * G_TIME_SPAN_MILLISECOND)
 #define DELETED " (deleted)"
 
 enum {
@@ -17,6 +19,13 @@ enum {
 };
 
 static int root_fd, own_fds;
+
+static struct {
+    char *given;
+    int fd;
+    int64_t until;
+    LanePath folder;
+} recent = {.fd = -1};
 
 void lane_paths_open(pid_t agent)
 {
@@ -55,14 +64,54 @@ static int open_in_lane(const char *path, int flags)
     return fd;
 }
 
-/* By its folder, since another lane may replace a file at any moment. */
-static bool is_private(const char *path, const struct stat *status)
+/* Fills in all of it but `exists` and `has_folder`. */
+static bool describe(int fd, LanePath *out)
 {
-    g_autofree char *folder = S_ISDIR(status->st_mode) ? g_strdup(path) : g_path_get_dirname(path);
-    struct stat inside = *status, real;
-    if (!S_ISDIR(status->st_mode) && fstatat(root_fd, folder + 1, &inside, AT_EMPTY_PATH) < 0)
+    ssize_t length = fd < 0 ? -1 : readlinkat(own_fds, DECIMAL(fd), out->text, PATH_MAX - 1);
+    if (length <= 0 || fstat(fd, &out->status) < 0)
         return false;
-    return stat(folder, &real) < 0 || real.st_dev != inside.st_dev || real.st_ino != inside.st_ino;
+    out->text[length] = '\0';
+    /* Another process may have deleted it just now. */
+    if (out->status.st_nlink == 0 && g_str_has_suffix(out->text, DELETED))
+        out->text[length - strlen(DELETED)] = '\0';
+    /* A file goes by its folder, since another lane may replace it at any moment. */
+    bool is_folder = S_ISDIR(out->status.st_mode);
+    g_autofree char *folder = is_folder ? g_strdup(out->text) : g_path_get_dirname(out->text);
+    struct stat inside = out->status, real;
+    out->is_private =
+        (is_folder || fstatat(root_fd, folder + 1, &inside, AT_EMPTY_PATH) == 0) &&
+        (stat(folder, &real) < 0 || real.st_dev != inside.st_dev || real.st_ino != inside.st_ino);
+    return true;
+}
+
+static void append_name(LanePath *path, const char *slash_and_name)
+{
+    g_strlcat(path->text, slash_and_name + (path->text[1] == '\0'), PATH_MAX);
+}
+
+/* Most calls are about a plain file, in the folder of the call before. */
+static bool resolve_in_recent(const char *path, const char *slash, LanePath *out)
+{
+    int64_t now = g_get_monotonic_time();
+    size_t length = slash - path + 1;
+    if (recent.fd < 0 || now > recent.until || strlen(recent.given) != length ||
+        strncmp(recent.given, path, length) != 0) {
+        fd_close(&recent.fd);
+        g_free(recent.given);
+        recent.given = g_strndup(path, length);
+        recent.fd = open_in_lane(recent.given, O_DIRECTORY);
+        recent.until = now + RECENT_USEC;
+        if (!describe(recent.fd, &recent.folder)) {
+            fd_close(&recent.fd);
+            return false;
+        }
+    }
+    out->status = recent.folder.status;
+    out->exists = fstatat(recent.fd, slash + 1, &out->status, AT_SYMLINK_NOFOLLOW) == 0;
+    out->is_private = recent.folder.is_private;
+    g_strlcpy(out->text, recent.folder.text, PATH_MAX);
+    append_name(out, slash);
+    return !out->exists || S_ISREG(out->status.st_mode);
 }
 
 bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follows, LanePath *out)
@@ -70,28 +119,27 @@ bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follow
     g_autofree char *path = make_absolute(call, where);
     if (path == NULL)
         return false;
-    autofd int fd = open_in_lane(path, follows ? 0 : O_NOFOLLOW);
-    out->exists = fd >= 0;
-    out->has_folder = true;
     char *end = path + strlen(path);
     while (end > path + 1 && end[-1] == '/')
         *--end = '\0';
+    out->has_folder = true;
+    if (end > path + 1 && resolve_in_recent(path, strrchr(path, '/'), out))
+        return true;
+
+    /* What is done to a folder or a link may change where any path leads. */
+    fd_close(&recent.fd);
+    autofd int fd = open_in_lane(path, follows ? 0 : O_NOFOLLOW);
+    out->exists = fd >= 0;
     for (bool is_first = true; fd < 0 && end > path; is_first = false) {
         end = memrchr(path, '/', end - path);
         g_autofree char *folder = g_strndup(path, end - path + 1);
         fd = open_in_lane(folder, O_DIRECTORY);
         out->has_folder = is_first;
     }
-    ssize_t length = fd < 0 ? -1 : readlinkat(own_fds, DECIMAL(fd), out->text, PATH_MAX - 1);
-    if (length <= 0 || fstat(fd, &out->status) < 0)
+    if (!describe(fd, out))
         return false;
-    out->text[length] = '\0';
-    /* Another process may have deleted it just now. */
-    if (out->status.st_nlink == 0 && g_str_has_suffix(out->text, DELETED))
-        out->text[length -= (ssize_t)strlen(DELETED)] = '\0';
-    out->is_private = is_private(out->text, &out->status);
     if (!out->exists)
-        g_strlcpy(out->text + length, end + (length == 1), PATH_MAX - length);
+        append_name(out, end);
     return true;
 }
 

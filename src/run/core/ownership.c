@@ -41,7 +41,7 @@ const Owner *ownership_obstacle(const Ownership *ownership, const void *host, Cl
         if (owner != NULL && owner->host != host)
             return owner;
     } while (go_up(path));
-    if (kind != CLAIM_FOLDER)
+    if (kind != CLAIM_FOLDER && kind != CLAIM_BULK)
         return NULL;
     TABLE_FOREACH(ownership->folders, other, folders)
         if (other != host && g_hash_table_contains(folders, name))

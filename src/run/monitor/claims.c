@@ -148,8 +148,8 @@ static bool may_be_report(const HeldClaim *held)
 {
     const PlannedSuite *planned = held->claimant->planned;
     return planned->catalog->rules->has_assembly_fixture &&
-           (held->kind == CLAIM_FILE ||
-            (held->kind == CLAIM_PRIVATE && path_inside(held->name, planned->suite->folder) != NULL));
+           (held->kind == CLAIM_FILE || (held->kind == CLAIM_PRIVATE &&
+                                         path_inside(held->name, planned->suite->folder) != NULL));
 }
 
 static unsigned questions_for(const HeldClaim *held)
@@ -214,11 +214,28 @@ static bool needs_no_owner(ClaimMonitor *monitor, const Slot *slot, const Claim 
         g_hash_table_size(monitor->public_servers) < MAX_PUBLIC_SERVERS)
         g_hash_table_add(monitor->public_servers, g_strdup(claim->name));
     return sharing != SHARING_NEEDS_OWNER ||
-           (claim->kind != CLAIM_PRIVATE && slot->is_busy && needs_have_resource(slot->work.needs)) ||
+           (claim->kind != CLAIM_PRIVATE && slot->is_busy &&
+            needs_have_resource(slot->work.needs)) ||
            path_inside(claim->name, slot->folder) != NULL ||
            path_inside(claim->name, lane_exchange_folder(slot->lane)) != NULL ||
            (claim->kind != CLAIM_PRIVATE &&
             path_inside(claim->name, lane_temp_folder(slot->lane)) != NULL);
+}
+
+/* Never one so high up that other hosts are likely to want it. */
+static bool give_folder(const ClaimMonitor *monitor, const HeldClaim *held)
+{
+    const Slot *slot = held->claimant->slot;
+    const char *common[] = {slot->info->root, held->claimant->planned->suite->folder,
+                            g_get_home_dir()};
+    for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
+        if (path_inside(common[i], held->name) != NULL)
+            return false;
+    if (claims_obstacle(monitor, held) != NULL)
+        return false;
+    ownership_take(held->claimant->suite->ownership, held->claimant, held->name,
+                   slot->work.unit_name);
+    return true;
 }
 
 void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
@@ -243,6 +260,11 @@ void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
     }
     HeldClaim held = {claimant, claim->kind, (char *)claim->name, claim->ticket,
                       run_now(slot->info)};
+    if (claim->kind == CLAIM_BULK) {
+        lane_allow(slot->lane, claim->ticket,
+                   give_folder(monitor, &held) ? ALLOW_NAME : ALLOW_ONCE);
+        return;
+    }
     held.questions = questions_for(&held);
     if (try_to_allow(monitor, &held))
         return;
