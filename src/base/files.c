@@ -68,21 +68,32 @@ static bool copy_entries(const char *from, const char *to)
     return is_whole;
 }
 
-bool tree_copy(const char *from, const char *to)
+static bool copy_contents(const char *from, const char *to, const struct stat *status)
 {
-    struct stat status;
-    if (lstat(from, &status) < 0)
-        return false;
-    if (S_ISLNK(status.st_mode)) {
+    if (S_ISDIR(status->st_mode))
+        return copy_entries(from, to);
+    if (S_ISLNK(status->st_mode)) {
         g_autofree char *target = g_file_read_link(from, NULL);
         return target != NULL && symlink(target, to) == 0;
     }
-    autofd int fd = S_ISREG(status.st_mode) ? open(from, O_RDONLY | O_CLOEXEC) : -1;
-    bool is_made = S_ISDIR(status.st_mode)   ? copy_entries(from, to)
-                   : S_ISREG(status.st_mode) ? fd >= 0 && file_copy_from_fd(fd, to, NULL)
-                                             : mknod(to, status.st_mode, status.st_rdev) == 0;
-    return is_made && chmod(to, status.st_mode & ALLPERMS) == 0 &&
-           utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim}, 0) == 0;
+    if (!S_ISREG(status->st_mode))
+        return mknod(to, status->st_mode, status->st_rdev) == 0;
+    /* No other user can read it before it has its mode. */
+    autofd int fd = open(from, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && mknod(to, S_IFREG | 0600, 0) == 0 && file_copy_from_fd(fd, to, NULL);
+}
+
+bool tree_copy(const char *from, const char *to)
+{
+    struct stat status;
+    if (lstat(from, &status) < 0 || !copy_contents(from, to, &status))
+        return false;
+    /* Only root can give a file away, and only a file of the same owner may keep its privilege. */
+    bool has_owner = lchown(to, status.st_uid, status.st_gid) == 0;
+    mode_t mode = status.st_mode & (has_owner ? ALLPERMS : ACCESSPERMS | S_ISVTX);
+    return (S_ISLNK(status.st_mode) || chmod(to, mode) == 0) &&
+           utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim},
+                     AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 void tree_remove(const char *path)
@@ -127,6 +138,22 @@ const char *path_inside(const char *path, const char *folder)
     if (rest[0] == '/')
         return rest + 1;
     return rest[0] == '\0' ? rest : NULL;
+}
+
+bool path_ends_in_any(const char *path, const char *const *endings)
+{
+    for (; *endings != NULL; endings++)
+        if (g_str_has_suffix(path, *endings))
+            return true;
+    return false;
+}
+
+bool path_is_code(const char *path)
+{
+    static const char *const code[] = {".dll", ".exe", ".so", ".deps.json", ".runtimeconfig.json",
+                                       NULL};
+    const char *slash = strrchr(path, '/');
+    return path_ends_in_any(path, code) || strstr(slash != NULL ? slash : path, ".so.") != NULL;
 }
 
 char *path_for_display(const char *path)

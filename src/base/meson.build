@@ -4,6 +4,7 @@ sources = files(
   'connection.c',
   'error.c',
   'excerpt.c',
+  'file_limit.c',
   'files.c',
   'frames.c',
   'hash.c',
@@ -12,7 +13,9 @@ sources = files(
   'loop.c',
   'private_files.c',
   'process.c',
+  'scratch.c',
   'secrets.c',
   'slow_digest.c',
   'text.c',
+  'write_mark.c',
 )

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/file_limit.h"
 #include "base/files.h"
 
 #include <fcntl.h>
@@ -76,6 +77,7 @@ void process_join_group(void *leader)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    file_limit_restore();
 }
 
 static bool spawn(const ProcessRequest *request, Group *group, GPid *out_pid, int *out_fd,
@@ -176,6 +178,20 @@ bool process_run(const ProcessRequest *request, GString *output, int *out_code, 
     if (exited)
         *out_code = process_exit_code(status);
     return exited;
+}
+
+void process_continue_if_stopped(GPid child)
+{
+    siginfo_t stopped = {0};
+    if (waitid(P_PID, child, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid == child)
+        kill(child, SIGCONT);
+}
+
+void process_reap(GPid child)
+{
+    int status;
+    while (TEMP_FAILURE_RETRY(waitpid(child, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
+        kill(child, SIGCONT);
 }
 
 int process_exit_code(int status)

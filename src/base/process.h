@@ -20,8 +20,14 @@ typedef struct {
 bool process_run(const ProcessRequest *request, GString *output, int *out_code, GError **error);
 
 /* A child set-up function for g_spawn_*: joins the process group GINT_TO_POINTER(leader), with
- * default signal handling. */
+ * default signal handling and the user's limit on open files. */
 void process_join_group(void *leader);
+
+/* For a child that others wait on, and that somebody may have sent a STOP. */
+void process_continue_if_stopped(GPid child);
+
+/* Waits for a child's end, and continues it whenever it is stopped. */
+void process_reap(GPid child);
 
 enum {
     CODE_SIGNAL = 128

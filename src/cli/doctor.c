@@ -1,6 +1,7 @@
 /* lanes doctor */
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/scratch.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "lane/lane.h"
@@ -50,12 +51,11 @@ static void add_check(Findings *findings, const char *name, const char *detail, 
 /* Returns whether lanes get all of their isolation. */
 static bool check_isolation(Findings *findings, const char *folder)
 {
-    g_autoptr(GArray) mounts = mounts_new();
+    g_autoptr(GArray) mounts = mounts_of_temp_folders();
     g_autofree char *copied = g_build_filename(folder, "copied", NULL);
     g_autofree char *kept = g_build_filename(folder, "kept", NULL);
     g_autoptr(GError) error = NULL;
-    mounts_add(mounts, MOUNT_VISIBLE, folder, NULL);
-    mounts_add(mounts, MOUNT_COPY, copied, "copied");
+    mounts_add(mounts, MOUNT_OUTPUT, copied, "copied");
     LaneSpec spec = {.isolate = true,
                      .reserved = (const char *const[]){NULL},
                      .kept_folder = kept,
@@ -135,15 +135,13 @@ int command_doctor(char **arguments, GError **error)
         return EXIT_USAGE;
     if (options.targets[0] != NULL)
         return fail(error, EXIT_USAGE, "`lanes doctor` takes no argument but --json and --config");
-    g_autofree char *made = g_dir_make_tmp("lanes-XXXXXX", error);
-    if (made == NULL)
+    g_autofree char *folder = scratch_make("doctor-", error);
+    if (folder == NULL)
         return EXIT_SETUP;
-    g_autofree char *folder = path_resolve(made);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) document = json_pack("{s:i, s:[]}", "version", 1, "checks");
     Findings findings = {{text}, json_object_get(document, "checks")};
     bool is_isolated = check_isolation(&findings, folder);
-    tree_remove(folder);
     findings.lacks_a_need = !is_isolated && options.config->settings.isolation == ISOLATION_REQUIRE;
     check_dotnet(&findings);
     check_presets(&findings, options.config);

@@ -56,11 +56,13 @@ static char *dump_path(const Stacks *stacks, size_t index)
 Stacks *stacks_request(const Lane *lane, const Host *host)
 {
     static unsigned requests;
+    autofd int temp_fd = lane_open_temp_folder(lane);
+    g_autofree char *temp = g_strdup_printf("/proc/self/fd/%d", temp_fd);
     Stacks *stacks = g_new(Stacks, 1);
-    *stacks = (Stacks){unix_sockets_connect(lane_temp_folder(lane), "dotnet-diagnostic-",
-                                            host_mark(host), MAX_PROCESSES),
-                       g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests),
-                       g_get_monotonic_time() + TIMEOUT_USEC};
+    *stacks =
+        (Stacks){unix_sockets_connect(temp, "dotnet-diagnostic-", host_mark(host), MAX_PROCESSES),
+                 g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests),
+                 g_get_monotonic_time() + TIMEOUT_USEC};
     for (size_t i = 0; i < stacks->connections->len; i++) {
         g_autofree char *path = dump_path(stacks, i);
         ask_for_report(g_array_index(stacks->connections, int, i), path);

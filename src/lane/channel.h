@@ -1,8 +1,9 @@
 /* Messages between the dispatcher and a lane: a list of words and a few descriptors.
  *
  * Requests, on the control socket:
- *   SCRATCH KEPT ISOLATE NETWORK RESERVED (KIND PATH NAME)...
- *                                     first -> "ready" PID LOST SEALED UNWATCHED + root
+ *   SCRATCH KEPT ISOLATE NETWORK RESERVED LINKS FILE_LIMIT (KIND PATH NAME)...
+ *                                     first -> "ready" PID LOST SEALED UNWATCHED TMPDIR
+ *                                              + root and perhaps the store in memory
  *                                              | "failed" WHY
  *   "listen"                                -> "ok" PORT + socket | "failed" WHY
  *   "connected"
@@ -16,7 +17,8 @@
  *   "exited" ID STATUS LEFTOVER...
  *   "claim" KIND NAME ID TICKET             <- "allow" TICKET ALLOWANCE, whenever it may go on
  *   "warning" TEXT
- * Closing the control socket ends the lane.
+ *   "emptied"                               last, when the lane has no process left
+ * Closing the control socket ends the lane. Its files stay until the other is closed too.
  */
 #pragma once
 #include "base/collections.h"

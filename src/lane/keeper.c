@@ -1,13 +1,19 @@
 /* The process that makes a lane's namespaces, waits outside them, and cleans up. It is a fresh
  * run of our binary, since a process with threads cannot make a user namespace. */
+#include "base/file_limit.h"
 #include "base/files.h"
+#include "base/process.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "lane/agent.h"
 #include "lane/calls/watch.h"
 #include "lane/channel.h"
 #include "lane/descendants.h"
+#include "lane/files/entries.h"
+#include "lane/files/overlay.h"
 #include "lane/filesystem.h"
 #include "lane/lane.h"
+#include "lane/pids.h"
 #include "lane/proc_file.h"
 
 #include <errno.h>
@@ -30,6 +36,8 @@ enum {
     SPEC_ISOLATE,
     SPEC_NETWORK,
     SPEC_RESERVED,
+    SPEC_LINKS,
+    SPEC_FILE_LIMIT,
     SPEC_MOUNTS,
 };
 
@@ -42,22 +50,38 @@ static const int isolated_attempts[] = {
 };
 
 static MachineNetwork machine;
+static pid_t dispatcher;
+
+static bool make_plain_temp_folder(const LaneSpec *spec, GError **error)
+{
+    g_autofree char *folder = g_build_filename(spec->scratch, TEMP_UPPER_NAME, NULL);
+    if (!folder_make(folder, error))
+        return false;
+    if (spec->links_temp_files)
+        entries_link(machine_temp_folder(), folder);
+    return g_setenv("TMPDIR", folder, true);
+}
 
 static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
                        Filesystem **filesystem, GString *missing_isolation, GError **error)
 {
-    g_autofree char *tmp = g_build_filename(spec->scratch, "tmp", NULL);
-    if (!folder_make(tmp, error))
+    if (!spec_copies_temp(spec) && !make_plain_temp_folder(spec, error))
         return false;
-    g_setenv("TMPDIR", (namespaces & CLONE_NEWNET) != 0 ? "/tmp" : tmp, true);
     if (namespaces == 0)
         return true;
     if ((namespaces & CLONE_NEWPID) == 0)
         g_string_append(missing_isolation,
                         "lanes see each other's processes, as a pid namespace failed\n");
-    return ((namespaces & CLONE_NEWNET) == 0 || network_set_up(network, &machine, error)) &&
-           (*filesystem =
-                filesystem_mount(spec, namespaces & CLONE_NEWPID, missing_isolation, error));
+    if ((namespaces & CLONE_NEWNET) != 0 && !network_set_up(network, &machine, error))
+        return false;
+    *filesystem = filesystem_mount(spec, namespaces & CLONE_NEWPID, missing_isolation, error);
+    if (*filesystem == NULL)
+        return false;
+    if (spec_copies_temp(spec))
+        g_setenv("TMPDIR", filesystem_temp_folder(*filesystem), true);
+    if ((namespaces & CLONE_NEWPID) != 0)
+        pids_open(dispatcher);
+    return true;
 }
 
 /* Tells the keeper that the lane is ready, with the trap for its calls and then the descriptors of
@@ -96,14 +120,15 @@ static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keepe
         channel_send(keeper, WORDS("failed", error->message), NULL, 0);
         _exit(EXIT_FAILURE);
     }
-    int root = open("/", O_PATH | O_CLOEXEC);
+    int folders[] = {open("/", O_PATH | O_CLOEXEC),
+                     filesystem != NULL ? filesystem_memory_store(filesystem) : -1};
     GError *sealed = NULL, *unwatched = NULL;
     hand_over_calls(spec, namespaces, keeper, &sealed, &unwatched);
     channel_send(CHANNEL_CONTROL_FD,
                  WORDS("ready", DECIMAL(getpid()), g_strchomp(missing_isolation->str),
                        sealed != NULL ? sealed->message : "",
-                       unwatched != NULL ? unwatched->message : ""),
-                 &root, namespaces != 0);
+                       unwatched != NULL ? unwatched->message : "", g_getenv("TMPDIR")),
+                 folders, (namespaces != 0) + (folders[1] >= 0));
     agent_serve(&network);
     if (filesystem != NULL && !filesystem_keep_written(filesystem, &error))
         channel_send(CHANNEL_EVENTS_FD, WORDS("warning", error->message), NULL, 0);
@@ -190,6 +215,12 @@ static gboolean on_agent_exit(int fd, GIOCondition condition, void *loop)
     return G_SOURCE_REMOVE;
 }
 
+static gboolean continue_agent(void *agent)
+{
+    process_continue_if_stopped(GPOINTER_TO_INT(agent));
+    return G_SOURCE_CONTINUE;
+}
+
 static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
 {
     static OutboundConfig config;
@@ -200,6 +231,7 @@ static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);
+    g_timeout_add_seconds(1, continue_agent, GINT_TO_POINTER(agent));
     g_main_loop_run(loop);
 }
 
@@ -215,10 +247,19 @@ static void keep(const LaneSpec *spec)
     close(CHANNEL_CONTROL_FD);
     if (reply.fds[0] >= 0)
         serve_calls(spec, agent, reply.fds);
-    TEMP_FAILURE_RETRY(waitpid(agent, NULL, 0));
+    process_reap(agent);
     /* An agent that was killed outside a pid namespace leaves its processes to us. */
     descendants_end(NULL, NULL);
     while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
+        continue;
+}
+
+/* The dispatcher takes what tests left, and then closes the socket. So does its death. */
+static void await_release(void)
+{
+    g_auto(Message) late_answer = MESSAGE_INIT;
+    channel_send(CHANNEL_EVENTS_FD, WORDS("emptied"), NULL, 0);
+    while (channel_receive(CHANNEL_EVENTS_FD, &late_answer))
         continue;
 }
 
@@ -239,22 +280,30 @@ int lane_keeper_main(void)
     if (!channel_receive(CHANNEL_CONTROL_FD, &request) || request.count < SPEC_MOUNTS)
         return EXIT_FAULT;
     g_autoptr(GArray) mounts = mounts_new();
-    for (size_t i = SPEC_MOUNTS; i + 2 < request.count; i += 3) {
-        Mount mount = {message_number(&request, i), g_strdup(request.words[i + 1]),
-                       g_strdup(request.words[i + 2])};
-        g_array_append_val(mounts, mount);
-    }
+    for (size_t i = SPEC_MOUNTS; i + 2 < request.count; i += 3)
+        mounts_append(mounts, message_number(&request, i), request.words[i + 1],
+                      request.words[i + 2]);
     g_auto(GStrv) reserved = g_strsplit(request.words[SPEC_RESERVED], " ", -1);
     LaneSpec spec = {.isolate = message_number(&request, SPEC_ISOLATE),
                      .network = message_number(&request, SPEC_NETWORK),
                      .reserved = (const char *const *)reserved,
                      .scratch = request.words[SPEC_SCRATCH],
                      .kept_folder = request.words[SPEC_KEPT],
-                     .mounts = mounts};
+                     .mounts = mounts,
+                     .links_temp_files = message_number(&request, SPEC_LINKS)};
+    file_limit_raise(message_number(&request, SPEC_FILE_LIMIT));
+    dispatcher = getppid();
+    /* While the machine's links are in sight. */
+    machine_temp_folder();
+    g_autofree char *all_lanes = g_path_get_dirname(spec.scratch);
+    int hold = scratch_hold(all_lanes);
     keep(&spec);
     g_autofree char *link = g_build_filename(spec.scratch, LANE_REMOVAL_LINK, NULL);
     g_autofree char *linked = g_file_read_link(link, NULL);
     tree_remove(linked);
+    await_release();
     tree_remove(spec.scratch);
+    fd_close(&hold);
+    scratch_remove_if_abandoned(all_lanes);
     return EXIT_PASSED;
 }

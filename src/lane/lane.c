@@ -1,9 +1,14 @@
 #include "lane/lane.h"
 
 #include "base/collections.h"
+#include "base/file_limit.h"
 #include "base/files.h"
+#include "base/process.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "lane/channel.h"
+#include "lane/files/copies.h"
+#include "lane/files/overlay.h"
 #include "lane/proc_file.h"
 
 #include <errno.h>
@@ -13,10 +18,11 @@
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 enum {
-    REPLY_SECONDS = 60
+    REPLY_MS = 60000,
+    /* So often a keeper is continued if it has been stopped, which stalls its whole lane. */
+    STOP_CHECK_MS = 500,
 };
 
 typedef struct {
@@ -29,12 +35,15 @@ struct Lane {
     int control, events;
     int root; /* the lane's "/" */
     int parent_pid;
-    char *scratch, *exchange, *temp, *missing_isolation, *sealed_by, *unwatched_by;
+    char *scratch, *exchange, *temp, *tmpdir, *missing_isolation, *sealed_by, *unwatched_by;
     ClaimListener listener;
     bool is_watched;
     unsigned events_source; /* 0 once the agent has gone */
-    int last_id;
+    unsigned stop_timer;
+    bool is_empty;
     GHashTable *watchers; /* id -> Watcher */
+    GHashTable *unowned;  /* id -> flags, of each process whose claims the lane allows itself */
+    LaneCopies copies;
     GString *warnings;
 };
 
@@ -47,18 +56,29 @@ static void report_exit(Lane *lane, int id, int status, const char *const *lefto
         watcher->on_exit(status, leftovers, watcher->data);
 }
 
-static void report_claim(Lane *lane, const Claim *claim)
+static void report_claim(Lane *lane, Claim *claim)
 {
-    if (lane->listener.claimed != NULL)
+    int flags =
+        GPOINTER_TO_INT(g_hash_table_lookup(lane->unowned, GINT_TO_POINTER(claim->process)));
+    bool is_of_service = (flags & SPAWN_SERVICE) != 0 && claim->kind == CLAIM_PRIVATE;
+    bool is_of_server = claim->kind == CLAIM_DIAL || claim->kind == CLAIM_SERVER;
+    if (is_of_service)
+        copies_leave_out(&lane->copies, claim->name);
+    if (flags != 0)
+        claim->process = 0;
+    if (lane->listener.claimed != NULL && (flags == 0 || is_of_server))
         lane->listener.claimed(claim, lane->listener.data);
     else if (lane->control >= 0)
-        lane_allow(lane, claim->ticket, ALLOW_KIND);
+        lane_allow(lane, claim->ticket, is_of_service ? ALLOW_NAME : ALLOW_KIND);
 }
 
+/* False once the lane is empty, and when nothing has come in time. */
 static bool read_event(Lane *lane)
 {
     g_auto(Message) event = MESSAGE_INIT;
-    if (!channel_receive(lane->events, &event))
+    bool has_come = channel_receive(lane->events, &event);
+    lane->is_empty = has_come ? message_is(&event, "emptied", 0) : errno != EAGAIN;
+    if (!has_come || lane->is_empty)
         return false;
     if (message_is(&event, "exited", 2))
         report_exit(lane, message_number(&event, 1), message_number(&event, 2),
@@ -71,7 +91,6 @@ static bool read_event(Lane *lane)
     return true;
 }
 
-/* The keeper holds the events socket too, so its end means that the lane is empty. */
 static gboolean on_event(int fd, GIOCondition condition, void *data)
 {
     Lane *lane = data;
@@ -100,7 +119,7 @@ static bool socket_pair(int *ours, int *theirs)
         return false;
     *ours = pair[0];
     *theirs = pair[1];
-    struct timeval timeout = {.tv_sec = REPLY_SECONDS};
+    struct timeval timeout = {.tv_usec = STOP_CHECK_MS * G_TIME_SPAN_MILLISECOND};
     return setsockopt(*ours, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0;
 }
 
@@ -132,9 +151,26 @@ static bool start_keeper(Lane *lane, int held_fd, GError **error)
     return problem == 0 || fail_errno(error, EXIT_SETUP, "cannot start a lane");
 }
 
+static gboolean continue_keeper(void *lane)
+{
+    process_continue_if_stopped(((Lane *)lane)->keeper);
+    return G_SOURCE_CONTINUE;
+}
+
+static bool await_reply(Lane *lane, Message *reply)
+{
+    for (int waited_ms = STOP_CHECK_MS; !channel_receive(lane->control, reply);
+         waited_ms += STOP_CHECK_MS) {
+        if (errno != EAGAIN || waited_ms >= REPLY_MS)
+            return false;
+        continue_keeper(lane);
+    }
+    return true;
+}
+
 static bool ask(Lane *lane, const char *const *words, Message *reply, GError **error)
 {
-    if (!channel_send(lane->control, words, NULL, 0) || !channel_receive(lane->control, reply)) {
+    if (!channel_send(lane->control, words, NULL, 0) || !await_reply(lane, reply)) {
         /* A late answer would be taken for the next request's. */
         fail_errno(error, EXIT_SETUP, "the lane does not answer");
         lane_close(lane);
@@ -148,10 +184,10 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *reserved = g_strjoinv(" ", (char **)spec->reserved);
     g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, DECIMAL(spec->isolate),
-                            DECIMAL(spec->network), reserved, NULL);
-    for (const char *const *shared = WORDS(lane->exchange, spec->kept_folder); *shared; shared++)
-        g_strv_builder_add_many(builder, DECIMAL(MOUNT_SHARED), *shared, "", NULL);
-    for (EACH_AT(const Mount, mount, spec->mounts))
+                            DECIMAL(spec->network), reserved, DECIMAL(spec->links_temp_files),
+                            DECIMAL(file_limit_original()), NULL);
+    lane->copies = copies_begin(spec, lane->scratch, lane->exchange);
+    for (EACH_AT(const Mount, mount, lane->copies.mounts))
         g_strv_builder_add_many(builder, DECIMAL(mount->kind), mount->path, mount->name, NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_auto(Message) reply = MESSAGE_INIT;
@@ -165,29 +201,31 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
     if (reply.words[4][0] != '\0')
         lane->unwatched_by = g_strdup(reply.words[4]);
     lane->is_watched = spec->isolate && lane->unwatched_by == NULL;
+    lane->tmpdir = g_strdup(reply.words[5]);
     lane->root = g_steal_fd(&reply.fds[0]);
+    copies_set_ready(&lane->copies, g_steal_fd(&reply.fds[1]));
+    /* Only now that its mounts are made may servers of other users reach the lane's TMPDIR. */
+    chmod(lane->scratch, 0711);
+    lane->stop_timer = g_timeout_add(STOP_CHECK_MS, continue_keeper, lane);
     lane->events_source = g_unix_fd_add(lane->events, G_IO_IN, on_event, lane);
     return true;
 }
 
 static bool make_scratch(Lane *lane, GError **error)
 {
-    g_autofree char *made = g_dir_make_tmp("lanes-XXXXXX", NULL);
-    if (made == NULL)
-        return fail_errno(error, EXIT_SETUP,
-                          "cannot make a lane's folder in %s (TMPDIR chooses another place)",
-                          g_get_tmp_dir());
-    lane->scratch = path_resolve(made);
+    if ((lane->scratch = scratch_make("", error)) == NULL)
+        return false;
     lane->exchange = g_build_filename(lane->scratch, "exchange", NULL);
-    lane->temp = g_build_filename(lane->scratch, "tmp", NULL);
-    return folder_make(lane->exchange, error);
+    lane->temp = g_build_filename(lane->scratch, TEMP_UPPER_NAME, NULL);
+    return mkdir(lane->exchange, 0700) == 0 ||
+           fail_errno(error, EXIT_SETUP, "cannot make the folder %s", lane->exchange);
 }
 
 Lane *lane_open(const LaneSpec *spec, GError **error)
 {
     Lane *lane = NEW(Lane, .control = -1, .events = -1, .root = -1,
                      .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                     .warnings = g_string_new(NULL));
+                     .unowned = g_hash_table_new(NULL, NULL), .warnings = g_string_new(NULL));
     if (make_scratch(lane, error) && start_keeper(lane, spec->held_fd, error) &&
         set_up(lane, spec, error))
         return lane;
@@ -201,28 +239,44 @@ void lane_close(Lane *lane)
     fd_close(&lane->root);
 }
 
-char *lane_free(Lane *lane)
+static void await_empty(Lane *lane)
 {
     lane_close(lane);
     g_clear_handle_id(&lane->events_source, g_source_remove);
+    g_clear_handle_id(&lane->stop_timer, g_source_remove);
     g_hash_table_remove_all(lane->watchers);
     ClaimListener listener = lane->listener;
     lane->listener = (ClaimListener){0};
-    if (lane->keeper > 0) {
-        while (read_event(lane) || errno == EAGAIN)
-            continue;
-        TEMP_FAILURE_RETRY(waitpid(lane->keeper, NULL, 0));
-    }
+    while (lane->keeper > 0 && !lane->is_empty)
+        if (!read_event(lane))
+            continue_keeper(lane);
     if (listener.ended != NULL)
         listener.ended(0, listener.data);
+}
+
+void lane_take_changes(Lane *lane, ChangeTaker take, void *data)
+{
+    await_empty(lane);
+    copies_visit(&lane->copies, take, data);
+}
+
+char *lane_free(Lane *lane)
+{
+    await_empty(lane);
+    copies_clear(&lane->copies);
+    shutdown(lane->events, SHUT_RDWR);
+    if (lane->keeper > 0)
+        process_reap(lane->keeper);
     /* Left only when the keeper was killed, or never started. */
     tree_remove(lane->scratch);
     char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
     fd_close(&lane->events);
     g_hash_table_unref(lane->watchers);
+    g_hash_table_unref(lane->unowned);
     g_free(lane->scratch);
     g_free(lane->exchange);
     g_free(lane->temp);
+    g_free(lane->tmpdir);
     g_free(lane->missing_isolation);
     g_free(lane->sealed_by);
     g_free(lane->unwatched_by);
@@ -291,6 +345,11 @@ const char *lane_temp_folder(const Lane *lane)
     return lane->temp;
 }
 
+int lane_open_temp_folder(const Lane *lane)
+{
+    return lane_open_path(lane, lane->tmpdir, O_PATH | O_DIRECTORY);
+}
+
 const char *lane_exchange_folder(const Lane *lane)
 {
     return lane->exchange;
@@ -332,9 +391,15 @@ void lane_connected(Lane *lane)
 
 int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GError **error)
 {
-    int id = ++lane->last_id;
+    /* One count for all lanes, since process ids are chosen by it. */
+    static int last_id;
+    int id = ++last_id, flags = spawn->flags;
+    if ((flags & (SPAWN_SERVICE | SPAWN_ALONE)) != 0) {
+        g_hash_table_insert(lane->unowned, GINT_TO_POINTER(id), GINT_TO_POINTER(flags));
+        flags |= SPAWN_CLAIMS;
+    }
     /* Inside another lane, the processes have to keep that one's mark. */
-    int flags = spawn->flags & ~(lane->is_watched ? 0 : SPAWN_CLAIMS);
+    flags &= ~(lane->is_watched ? 0 : SPAWN_CLAIMS);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "spawn", DECIMAL(id), spawn->folder, DECIMAL(flags),
                             DECIMAL(g_strv_length((char **)spawn->argv)), NULL);

@@ -6,6 +6,7 @@
  */
 #pragma once
 #include "base/error.h"
+#include "lane/files/changes.h"
 #include "lane/spec.h"
 #include "model/claim.h"
 
@@ -20,6 +21,9 @@ Lane *lane_open(const LaneSpec *spec, GError **error);
 
 /* Starts to end the lane, so that many can end at once. */
 void lane_close(Lane *lane);
+
+/* Ends it, and offers what tests left in its private folders. Only lane_free may follow. */
+void lane_take_changes(Lane *lane, ChangeTaker take, void *data);
 
 /* Waits until its processes are gone and its files are kept. Returns what went wrong, or NULL. */
 char *lane_free(Lane *lane);
@@ -69,8 +73,11 @@ const char *lane_exchange_folder(const Lane *lane);
 /* Names the one folder outside the lane that goes with it, however it ends; or NULL for none. */
 void lane_remove_at_end(const Lane *lane, const char *path);
 
-/* The lane's TMPDIR, by its path outside the lane. */
+/* Where what is written in the lane's TMPDIR lies on the machine, unless that is in memory. */
 const char *lane_temp_folder(const Lane *lane);
+
+/* A descriptor of the lane's TMPDIR as its processes see it, or -1. */
+int lane_open_temp_folder(const Lane *lane);
 
 /* Opens a path as the lane's processes see it. -1 and errno on failure. */
 int lane_open_path(const Lane *lane, const char *path, int flags);
@@ -87,6 +94,9 @@ enum {
     SPAWN_NOT_ROOT = 4,    /* for a program that refuses root; its folder is in the exchange one */
     SPAWN_READS_INPUT = 8, /* it gets our stdin */
     SPAWN_CLAIMS = 16,     /* it runs tests, so it claims what it writes, under its id */
+    /* With these two, renames work as for a test, but only servers are claimed, and by no id. */
+    SPAWN_SERVICE = 32, /* what it writes is not among the lane's changes */
+    SPAWN_ALONE = 64,   /* it shares nothing with other lanes, since there are none */
 };
 
 typedef struct {

@@ -1,8 +1,10 @@
 #include "lane/spawn.h"
 
+#include "base/file_limit.h"
 #include "base/secrets.h"
 #include "lane/calls/trap.h"
 #include "lane/lane.h"
+#include "lane/pids.h"
 #include "lane/proc_file.h"
 
 #include <errno.h>
@@ -25,7 +27,7 @@ static G_NORETURN void give_up(const char *what, const char *name)
 }
 
 /* In a user namespace root keeps its files under another name. Without one it hands over its
- * folder, which is two levels below the lane's scratch folder. */
+ * folder, which is in the lane's exchange folder. */
 static bool stop_being_root(void)
 {
     g_autofree char *group = g_strdup_printf(G_STRINGIFY(NOBODY) " %u 1", getegid());
@@ -33,8 +35,8 @@ static bool stop_being_root(void)
         return proc_file_write("/proc/self/uid_map", G_STRINGIFY(NOBODY) " 0 1") &&
                proc_file_write("/proc/self/setgroups", "deny") &&
                proc_file_write("/proc/self/gid_map", group);
-    return chown(".", NOBODY, NOBODY) == 0 && chmod("..", 0711) == 0 && chmod("../..", 0711) == 0 &&
-           setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0;
+    return chown(".", NOBODY, NOBODY) == 0 && chmod("..", 0711) == 0 && setgroups(0, NULL) == 0 &&
+           setgid(NOBODY) == 0 && setuid(NOBODY) == 0;
 }
 
 static G_NORETURN void become(const Message *request, char **argv)
@@ -61,6 +63,7 @@ static G_NORETURN void become(const Message *request, char **argv)
         trap_mark_process(message_number(request, SPAWN_ID));
     prctl(PR_SET_CHILD_SUBREAPER, (flags & SPAWN_KEEPS_ORPHANS) != 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    file_limit_restore();
     execvp(argv[0], argv);
     give_up("start", argv[0]);
 }
@@ -99,6 +102,7 @@ pid_t spawn_start(const Message *request)
     /* execvp looks for the program in the PATH of `environ`. */
     g_auto(GStrv) environment = environment_with(words + count, request->words[SPAWN_FOLDER]);
     environ = environment;
+    pids_choose_next(message_number(request, SPAWN_ID));
     pid_t pid = start(request, argv);
     environ = own;
     return pid;

@@ -4,9 +4,13 @@
 
 #include <glib.h>
 
+/* The deepest mount above a path decides what it is. At one path, the later kind here does. */
 typedef enum {
-    MOUNT_VISIBLE, /* stays where it is, although /tmp or /dev/shm is replaced */
-    MOUNT_COPY,    /* copy-on-write; what tests write is kept under `name` */
+    MOUNT_TEMP,    /* copy-on-write: /tmp, /dev/shm or TMPDIR */
+    MOUNT_ABSENT,  /* directly in one of those: the lane starts without the machine's */
+    MOUNT_VISIBLE, /* directly in one of those: the real file or folder */
+    MOUNT_PRIVATE, /* copy-on-write, for the sake of a [private] path in it */
+    MOUNT_OUTPUT,  /* copy-on-write; what tests write is also kept under `name` */
     MOUNT_SHARED,  /* the real folder, even inside a copy */
     MOUNT_HIDDEN,  /* a folder is empty, and anything else is /dev/null */
 } MountKind;
@@ -23,19 +27,46 @@ typedef struct {
     /* What no test may reach on the machine: ports, and patterns for the names of Unix sockets. */
     const char *const *reserved;
     const char *scratch;     /* lane_open makes it; the lane removes it */
-    const char *kept_folder; /* shared; also gets the files that tests wrote into copies */
+    const char *kept_folder; /* shared; also gets the files that tests wrote into output folders */
     const GArray *mounts;    /* of Mount */
     int held_fd;             /* stays open until the lane's last process is gone; or -1 */
+    /* Where the lane's TMPDIR is no copy of the real one, it has links to what that holds. */
+    bool links_temp_files;
 } LaneSpec;
 
 /* In the scratch folder: a link to another that the keeper is to remove. */
 #define LANE_REMOVAL_LINK "remove-at-end"
 
-GArray *mounts_new(void);
+/* The machine's TMPDIR, with no links. */
+const char *machine_temp_folder(void);
 
-/* Adds a mount unless one of its kind covers the path. A visible path that no lane would hide is
- * left out; of one that is, the whole folder directly below /tmp or /dev/shm stays visible. */
+/* Whether the lane's /tmp and TMPDIR are copies of the machine's. */
+static inline bool spec_copies_temp(const LaneSpec *spec)
+{
+    return spec->isolate && spec->network != NETWORK_HOST;
+}
+
+static inline bool mount_is_copy(const Mount *mount)
+{
+    return mount->kind == MOUNT_TEMP || mount->kind == MOUNT_PRIVATE || mount->kind == MOUNT_OUTPUT;
+}
+
+GArray *mounts_new(void);
+void mounts_append(GArray *mounts, MountKind kind, const char *path, const char *name);
+
+/* Those of /tmp, /dev/shm and TMPDIR, which every lane has. */
+GArray *mounts_of_temp_folders(void);
+
+/* Adds a mount unless one of its kind covers the path. A visible path outside the temporary folders
+ * is left out; of one inside, the whole folder directly below stays visible. */
 void mounts_add(GArray *mounts, MountKind kind, const char *path, const char *name);
 
 /* Keeps visible each existing path that a NAME=value entry names, such as SSH_AUTH_SOCK's. */
 void mounts_add_named_by(GArray *mounts, const char *const *variables);
+
+/* The one that decides what the path is, or NULL. */
+const Mount *mounts_find(const GArray *mounts, const char *path);
+
+/* All that one lane gets, in the order in which they are made. Its scratch folder, and those of the
+ * other lanes, are hidden but for `exchange`. */
+GArray *mounts_of_lane(const LaneSpec *spec, const char *exchange);

@@ -1,7 +1,9 @@
 #include "project/fingerprint.h"
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "base/hash.h"
+#include "base/write_mark.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -21,30 +23,18 @@ typedef struct {
 struct Fingerprint {
     GArray *files;
     bool with_data;
+    char *folder;
+    int64_t taken_at;
     uint64_t code_hash, whole_hash;
 };
 
-static bool ends_in_any(const char *name, const char *const *endings)
-{
-    for (; *endings != NULL; endings++)
-        if (g_str_has_suffix(name, *endings))
-            return true;
-    return false;
-}
-
-static bool is_code(const char *name)
-{
-    static const char *const code[] = {".dll", ".exe", ".so", ".deps.json", ".runtimeconfig.json",
-                                       NULL};
-    return ends_in_any(name, code) || strstr(name, ".so.") != NULL;
-}
-
-static bool is_covered(const Fingerprint *fingerprint, const char *name, const struct stat *own)
+static bool is_covered(const Fingerprint *fingerprint, const char *path, const struct stat *own)
 {
     static const char *const ignored[] = {".log", ".tmp", ".pdb", NULL};
     /* A test writes through a link to the real file, even in a lane. */
-    return is_code(name) || (fingerprint->with_data && S_ISREG(own->st_mode) &&
-                             own->st_size <= MAX_DATA_BYTES && !ends_in_any(name, ignored));
+    return path_is_code(path) ||
+           (fingerprint->with_data && S_ISREG(own->st_mode) && own->st_size <= MAX_DATA_BYTES &&
+            !path_ends_in_any(path, ignored) && !write_mark_holds(path));
 }
 
 static void add_folder(Fingerprint *fingerprint, const char *folder, const char *left_out)
@@ -57,9 +47,9 @@ static void add_folder(Fingerprint *fingerprint, const char *folder, const char 
             continue;
         if (S_ISDIR(file.status.st_mode) && g_strcmp0(path, left_out) != 0) {
             add_folder(fingerprint, path, left_out);
-        } else if (is_covered(fingerprint, name, &file.status) && stat(path, &file.status) == 0 &&
+        } else if (is_covered(fingerprint, path, &file.status) && stat(path, &file.status) == 0 &&
                    S_ISREG(file.status.st_mode) && hash_file(path, &file.hash)) {
-            fingerprint->code_hash += is_code(name) ? hash_text(name, file.hash) : 0;
+            fingerprint->code_hash += path_is_code(name) ? hash_text(name, file.hash) : 0;
             fingerprint->whole_hash += hash_text(path, file.hash);
             file.path = g_steal_pointer(&path);
             g_array_append_val(fingerprint->files, file);
@@ -74,7 +64,8 @@ static void file_clear(void *file)
 
 Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *left_out)
 {
-    Fingerprint *fingerprint = NEW(Fingerprint, array_new(sizeof(File), file_clear), with_data);
+    Fingerprint *fingerprint = NEW(Fingerprint, array_new(sizeof(File), file_clear), with_data,
+                                   g_strdup(folder), g_get_real_time());
     add_folder(fingerprint, folder, left_out);
     return fingerprint;
 }
@@ -82,6 +73,7 @@ Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *le
 void fingerprint_free(Fingerprint *fingerprint)
 {
     g_array_unref(fingerprint->files);
+    g_free(fingerprint->folder);
     g_free(fingerprint);
 }
 
@@ -105,12 +97,21 @@ static bool has_same_bytes(File *file)
     return hash_file(file->path, &hash) && hash == file->hash;
 }
 
+static bool is_written_back(const Fingerprint *fingerprint, const char *path)
+{
+    return !path_is_code(path) &&
+           (access(path, F_OK) == 0
+                ? write_mark_holds(path)
+                : write_mark_was_deleting(fingerprint->folder, fingerprint->taken_at));
+}
+
 void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed)
 {
     for (EACH_AT(File, file, fingerprint->files)) {
         if (!file->reported && !has_same_bytes(file)) {
             file->reported = true;
-            g_ptr_array_add(changed, file->path);
+            if (!is_written_back(fingerprint, file->path))
+                g_ptr_array_add(changed, file->path);
         }
     }
 }

@@ -7,14 +7,15 @@
 typedef struct Fingerprint Fingerprint;
 
 /* Covers what the runtime loads: assemblies, native libraries, deps.json and runtimeconfig.json.
- * `with_data` adds the other files up to 16 MiB, except logs, symbols and links. Hidden folders
- * and the folder `left_out`, which may be NULL, are not entered. */
+ * `with_data` adds the other files up to 16 MiB, except logs, symbols, links and what runs have
+ * written back. Hidden folders and the folder `left_out`, which may be NULL, are not entered. */
 Fingerprint *fingerprint_take(const char *folder, bool with_data, const char *left_out);
 void fingerprint_free(Fingerprint *fingerprint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fingerprint, fingerprint_free)
 
 /* Adds the path of each file that is gone or has other bytes to `changed`, which borrows it. A file
- * is added once. Only files whose status has changed are read. */
+ * is added once, and not if another run has written it back. Only files whose status has changed
+ * are read. */
 void fingerprint_compare(Fingerprint *fingerprint, GPtrArray *changed);
 
 /* A hash of what the runtime loads, which is the same wherever the folder is. */

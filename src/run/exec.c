@@ -30,7 +30,7 @@ static void start_command(Execution *execution, GError **error)
                    (const char *const *)execution->slot->variables,
                    folder,
                    {STDOUT_FILENO, STDERR_FILENO},
-                   SPAWN_READS_INPUT};
+                   SPAWN_READS_INPUT | SPAWN_ALONE};
     execution->id = lane_spawn(execution->slot->lane, &spawn, on_exit_of_command, execution, error);
     /* From here on a signal is the command's, however often it comes: it may be a shell. */
     interrupt_divert();

@@ -104,6 +104,7 @@ ExitCode run_tests(const RunRequest *request, GError **error)
     RoundTotals totals = prepare(&run, reports) ? rounds_run(&run.dispatcher) : (RoundTotals){0};
     pool_close(&run.pool);
     monitors_finish(&run.monitors, totals.rounds > 0);
+    write_back_finish(run.pool.write_back);
     if (totals.rounds > 0)
         suite_reports_write(reports, totals.unaccounted);
     if (totals.rounds > 0 && run.stop.cause <= STOP_FAILURES)
@@ -172,5 +173,8 @@ int run_exec(const RunRequest *request, char **arguments, GError **error)
     if (!run_make_temp_folder(&run.info, error) || !pool_open(&run.pool, error))
         return EXIT_SETUP;
     monitors_start(&run.monitors, &run.pool);
-    return exec_command(&run.dispatcher, arguments, error);
+    int code = exec_command(&run.dispatcher, arguments, error);
+    pool_close(&run.pool);
+    write_back_finish(run.pool.write_back);
+    return code;
 }

@@ -102,6 +102,11 @@ static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArr
 {
     strv_add_printf(reserved, "*/.s.PGSQL.%d", config->port);
     mounts_add(mounts, MOUNT_HIDDEN, SOCKET_FOLDER, NULL);
+    /* The lock file of the machine's server would keep the lane's from starting. */
+    for (const char *const *ending = WORDS("", ".lock"); *ending != NULL; ending++) {
+        g_autofree char *path = g_strdup_printf("/tmp/.s.PGSQL.%d%s", config->port, *ending);
+        mounts_add(mounts, MOUNT_ABSENT, path, NULL);
+    }
 }
 
 const PresetRules postgres_preset = {.start = start,

@@ -65,7 +65,8 @@ static Child *launch(Service *service, const Stage *stage, bool is_probe)
     ChildSpec spec = {.argv = (const char *const *)(is_probe ? stage->probe : stage->argv),
                       .variables = service->site->variables,
                       .folder = stage->folder,
-                      .flags = SPAWN_KEEPS_ORPHANS | (stage->refuses_root ? SPAWN_NOT_ROOT : 0),
+                      .flags = SPAWN_SERVICE | SPAWN_KEEPS_ORPHANS |
+                               (stage->refuses_root ? SPAWN_NOT_ROOT : 0),
                       .output_limit = OUTPUT_KEPT,
                       .log_path = is_probe ? NULL : service->log_path,
                       .joins_streams = true,

@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-import tempfile
 from pathlib import Path
 
 from harness import (
@@ -38,39 +37,32 @@ def test_classes_that_share_a_port_a_file_and_a_static_pass_only_in_lanes(lanes:
     assert "Address already in use" in run.stdout and flag.exists()
 
 
-def test_a_lane_sees_no_port_file_or_process_of_the_machine(lanes: Lanes) -> None:
-    with (
-        socket.create_server(("127.0.0.1", 0)) as server,
-        tempfile.NamedTemporaryFile(dir="/tmp") as in_tmp,
-        tempfile.NamedTemporaryFile(dir="/dev/shm") as in_shm,
-    ):
+def test_a_lane_sees_no_port_or_process_of_the_machine(lanes: Lanes) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
         shell_suite(lanes, f"""
-            test ! -e {in_tmp.name} && test ! -e {in_shm.name}
             test "$(cat /proc/1/comm)" = lanes-agent
             test "$(grep -c ':{port:04X} ' /proc/net/tcp)" = 0
             for kind in user mnt net pid ipc; do readlink /proc/self/ns/$kind; done
-            touch {in_tmp.name}.written {in_shm.name}.written
         """)
         output = lanes.run().expect(0).result("one")["output"].split()
-        assert not Path(f"{in_tmp.name}.written").exists()
-        assert not Path(f"{in_shm.name}.written").exists()
     ours = {os.readlink(path) for path in Path("/proc/self/ns").iterdir()}
     assert len(output) == 5 and not ours & set(output)
 
 
-def test_what_tests_write_is_kept_in_the_results_and_not_in_the_output_folder(lanes: Lanes) -> None:
+def test_what_tests_write_is_kept_in_the_results_too(lanes: Lanes) -> None:
+    out = Path(shutil.copytree(puppet().parent, lanes.folder / "out"))
     write = act({
         "C1.A": "sh mkdir logs && echo $LANES_RUN >logs/run.txt && rm PuppetNunit.pdb",
         "C1.B": "sh echo $LANES_LANE >$LANES_ARTIFACTS/lane.txt",
     })
 
-    run = lanes.run(puppet(), *classes(1), **write).expect(0)
+    run = lanes.run(out / puppet().name, *classes(1), **write).expect(0)
 
     kept = run.folder / "lane-1"
     assert (kept / "PuppetNunit/logs/run.txt").read_text().strip() == run.summary["run_id"]
     assert (kept / "artifacts/lane.txt").read_text() == "1\n"
-    assert not (puppet().parent / "logs").exists() and puppet().with_suffix(".pdb").exists()
+    assert (out / "logs/run.txt").exists() and (out / "PuppetNunit.pdb").exists()
 
 
 def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> None:
@@ -88,7 +80,7 @@ def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> Non
         "out/PuppetNunit.dll", "-j", 3, "--isolation", "require", *classes(1, 2, 3), **script
     ).expect(0)
 
-    assert run.summary["passed"] == 9 and not (ordinary.folder / "out" / "x").exists()
+    assert run.summary["passed"] == 9 and (ordinary.folder / "out" / "x").stat().st_uid == uid
     assert (run.folder / "lane-1/PuppetNunit/x").stat().st_uid == uid
 
 

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -126,3 +128,59 @@ def test_a_killed_run_leaves_nothing_and_is_rebuilt(
     assert lanes("wait", status.summary["run_id"]).expect(9).stderr == ""
     again = lanes.run(puppet(variant), *classes(1), "--failed").expect(0)
     assert again.names("passed") == ["Puppet.C1.C"]
+
+
+def pids_named(lanes: Lanes, *names: str) -> list[int]:
+    """Among the processes that this user has started."""
+    pids = [pid for pid, line in processes_in(lanes.folder).items() if line.startswith("lanes ")]
+    return [pid for pid in pids if Path(f"/proc/{pid}/comm").read_text().strip() in names]
+
+
+@pytest.mark.parametrize("name", ["lanes-keeper", "lanes-agent"])
+def test_a_lane_that_is_stopped_is_continued(lanes: Lanes, name: str) -> None:
+    gate = Gate(lanes.folder)
+    shell_suite(lanes, gate.command)
+    process = lanes.start("run", "-j", 1)
+    gate.await_arrival(process)
+    [pid] = pids_named(lanes, name)
+    os.kill(pid, signal.SIGSTOP)
+    gate.open()
+
+    lanes.finish(process).expect(0)
+
+
+def test_the_next_run_clears_what_a_killed_one_left_and_nothing_else(lanes: Lanes) -> None:
+    temp = lanes.write("temp/lanes-backup/notes", "the user's").parent.parent
+    lanes.env["TMPDIR"] = str(temp)
+
+    def held(gate: Gate) -> "subprocess.Popen[str]":
+        process = lanes.start("exec", "--", "sh", "-c", f"touch $TMPDIR/left; {gate.command}")
+        gate.await_arrival(process)
+        return process
+
+    killed = held(Gate(lanes.folder, "killed"))
+    [keeper] = pids_named(lanes, "lanes-keeper")
+    os.kill(killed.pid, signal.SIGSTOP)
+    os.kill(keeper, signal.SIGKILL)
+    killed.kill()
+    wait_until(lambda: not processes_in(lanes.folder), "the lane to end")
+    [litter] = set(temp.iterdir()) - {temp / "lanes-backup"}
+
+    gate = Gate(lanes.folder, "living")
+    living = held(gate)
+    assert not litter.exists()
+    lanes("exec", "--", "true").expect(0)
+    gate.open()
+    lanes.finish(living).expect(0)
+    assert sorted(path.name for path in temp.iterdir()) == ["lanes-backup", "left"]
+
+
+def test_a_runner_that_alone_is_killed_leaves_nothing_in_tmpdir(lanes: Lanes) -> None:
+    (lanes.folder / "temp").mkdir()
+    gate = Gate(lanes.folder)
+    process = lanes.start("exec", "--", "sh", "-c", gate.command, TMPDIR=f"{lanes.folder}/temp")
+    gate.await_arrival(process)
+    process.kill()
+    wait_until(lambda: not processes_in(lanes.folder), "the lane to end")
+
+    assert not list((lanes.folder / "temp").iterdir())

@@ -97,3 +97,10 @@ def test_only_the_last_runs_keep_their_logs(lanes: Lanes) -> None:
     ids = [lanes.run().expect(0).summary["run_id"] for _ in range(53)]
 
     assert sorted(path.name for path in (lanes.folder / ".lanes" / "runs").iterdir()) == ids[-50:]
+
+
+def test_a_low_limit_on_open_files_is_only_the_tests(lanes: Lanes) -> None:
+    shell_suite(lanes, "sleep 0.3; test $(ulimit -Sn) = 32", "a b c d e f g h")
+    lanes.prefix = ["sh", "-c", 'ulimit -Sn 32; exec "$@"', "-"]
+
+    assert lanes.run("-j", 8).expect(0).summary["passed"] == 8

@@ -1,7 +1,9 @@
 #include "run/info/run_info.h"
 
+#include "base/file_limit.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/scratch.h"
 #include "lane/limits.h"
 #include "model/event.h"
 #include "project/workspace.h"
@@ -18,6 +20,8 @@ static Mode choose_mode(const RunRequest *request, Purpose purpose)
 
 RunInfo run_info_make(const RunRequest *request, Purpose purpose)
 {
+    file_limit_raise(file_limit_original());
+    scratch_remove_all_abandoned();
     RunInfo info = {request,
                     request->config,
                     &request->config->settings,
@@ -50,7 +54,7 @@ bool run_make_state_folder(RunInfo *info, GError **error)
 
 bool run_make_temp_folder(RunInfo *info, GError **error)
 {
-    return (info->temp_folder = g_dir_make_tmp("lanes-XXXXXX", error)) != NULL;
+    return (info->temp_folder = scratch_make("results-", error)) != NULL;
 }
 
 bool run_is_past_expiry(const RunInfo *info, const Rule *rule)

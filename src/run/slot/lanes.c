@@ -72,9 +72,11 @@ static void empty_lane(Slot *slot, bool is_final)
     g_clear_pointer(&slot->variables, g_strfreev);
 }
 
-static void free_lane(Slot *slot, bool is_final)
+static void free_lane(Slot *slot, bool is_final, int64_t withdrawn_at)
 {
     empty_lane(slot, is_final);
+    if (slot->lane != NULL && slot->is_written_back)
+        write_back_take(slot->pool->write_back, slot->lane, slot->folder, withdrawn_at);
     g_autofree char *warning = slot->lane == NULL ? NULL : lane_free(g_steal_pointer(&slot->lane));
     if (warning != NULL)
         recorder_warn(slot->recorder, "files-not-kept", "lane %d: %s", slot->number, warning);
@@ -89,12 +91,12 @@ void slot_empty_lane(Slot *slot)
 
 void slot_close_lane(Slot *slot)
 {
-    free_lane(slot, true);
+    free_lane(slot, true, NEVER_WITHDRAWN);
 }
 
 void slot_discard_lane(Slot *slot, int64_t since)
 {
-    free_lane(slot, true);
+    free_lane(slot, true, since);
 }
 
 void slot_free(Slot *slot)
@@ -136,22 +138,35 @@ static void on_service_changed(void *unused)
     loop_wake();
 }
 
+/* Whether no other host of its suite could meet it in what the machine's TMPDIR holds, unseen. */
+static bool may_share_temp_files(const Slot *slot)
+{
+    const Isolation *isolation = &slot->pool->isolation;
+    return !slot->work.options.is_outside &&
+           (isolation->keeps_suites_whole || !isolation->shares_network ||
+            slot->pool->plan->width == 1);
+}
+
 bool slot_open_lane(Slot *slot, GError **error)
 {
     if (slot_has_usable_lane(slot) || slot->current.host != NULL)
         return true;
-    free_lane(slot, false);
+    free_lane(slot, false, NEVER_WITHDRAWN);
     if (!slot_make_folder(slot, error))
         return false;
     const SlotPool *pool = slot->pool;
     const Lock *lock = pool->plan->build->lock;
     slot->is_lane_outside = slot->work.options.is_outside;
+    Purpose purpose = slot->info->purpose;
+    slot->is_written_back = (purpose == PURPOSE_RUN || purpose == PURPOSE_EXEC) &&
+                            slot != pool->preparing && !slot->work.options.is_trial;
     LaneSpec spec = {.isolate = pool->isolation.is_on && !slot->is_lane_outside,
                      .network = slot->lane_network = slot->work.needs.network,
                      .reserved = (const char *const *)pool->reserved,
                      .kept_folder = slot->folder,
                      .mounts = pool->mounts,
-                     .held_fd = lock != NULL ? lock_fd(lock) : -1};
+                     .held_fd = lock != NULL ? lock_fd(lock) : -1,
+                     .links_temp_files = may_share_temp_files(slot)};
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);

@@ -15,7 +15,7 @@ void slot_empty_lane(Slot *slot);
 void slot_close_lane(Slot *slot);
 
 /* The same for a lane whose host is withdrawn. The files that were made in it from `since` on, by
- * the real clock, are not written back. */
+ * the real clock, are not written back, but kept in the results. */
 void slot_discard_lane(Slot *slot, int64_t since);
 
 /* After slot_close_lane. */

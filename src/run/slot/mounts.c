@@ -2,8 +2,10 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "lane/files/uncopyable.h"
 #include "lane/spec.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* An X server that may write here compiles its keymap into a file named after its display. */
@@ -39,12 +41,57 @@ static void add_suite(GArray *mounts, const PlannedSuite *planned)
             mounts_add_named_by(mounts, (const char *const *)variables[i]);
     g_autofree char *name = g_strdelimit(g_strdup(suite->label), "/", '_');
     if (suite->protocol != PROTOCOL_COMMAND)
-        mounts_add(mounts, MOUNT_COPY, suite->folder, name);
+        mounts_add(mounts, MOUNT_OUTPUT, suite->folder, name);
+}
+
+/* The copy is of the folder above, so that tests can delete the path and make it again. */
+static void add_private_path(GArray *mounts, const char *named)
+{
+    g_autofree char *path = path_resolve(named), *folder = g_path_get_dirname(path);
+    const Mount *above = mounts_find(mounts, path);
+    if (above != NULL && mount_is_copy(above))
+        return;
+    while (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *missing = folder;
+        folder = g_path_get_dirname(missing);
+    }
+    /* One that is visible by itself has a copy above it already. */
+    if (above != NULL && above->kind == MOUNT_VISIBLE && strcmp(above->path, path) == 0) {
+        g_array_remove_index(mounts, above - (const Mount *)mounts->data);
+        return;
+    }
+    bool is_only_choice = g_file_test(path, G_FILE_TEST_IS_DIR) && folder_has_mount_below(folder);
+    mounts_append(mounts, MOUNT_PRIVATE, is_only_choice ? path : folder, NULL);
+}
+
+/* Lanes are to meet there, even inside a copy. */
+static void add_shared_path(GArray *mounts, const char *pattern)
+{
+    g_autofree char *path = path_resolve(pattern);
+    const Mount *above = mounts_find(mounts, path);
+    if (above != NULL && mount_is_copy(above) && strcmp(above->path, path) != 0)
+        mounts_add(mounts, MOUNT_SHARED, path, NULL);
+}
+
+static int shorter_first(const void *left, const void *right)
+{
+    return (int)strlen(*(const char *const *)left) - (int)strlen(*(const char *const *)right);
+}
+
+static void add_configured_paths(GArray *mounts, const Config *config)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_extend(paths, config->private_paths, NULL, NULL);
+    g_ptr_array_sort(paths, shorter_first);
+    for (EACH(const char, path, paths))
+        add_private_path(mounts, path);
+    for (EACH(const char, pattern, config->shared_paths))
+        add_shared_path(mounts, pattern);
 }
 
 GArray *mounts_of_plan(const Plan *plan)
 {
-    GArray *mounts = mounts_new();
+    GArray *mounts = mounts_of_temp_folders();
     keep_visible(mounts, plan->info->root);
     keep_visible(mounts, ".");
     keep_visible(mounts, plan->info->settings->runsettings);
@@ -61,5 +108,7 @@ GArray *mounts_of_plan(const Plan *plan)
         mounts_add(mounts, MOUNT_HIDDEN, KEYMAP_FOLDER, NULL);
     for (EACH(PlannedSuite, planned, plan->suites))
         add_suite(mounts, planned);
+    uncopyable_keep_visible(mounts);
+    add_configured_paths(mounts, plan->info->config);
     return mounts;
 }

@@ -7,7 +7,8 @@
 
 SlotPool pool_make(const Plan *plan, SlotListener listener)
 {
-    return (SlotPool){plan, listener, .slots = g_ptr_array_new()};
+    return (SlotPool){plan, listener, .slots = g_ptr_array_new(),
+                      .write_back = write_back_new(plan->recorder)};
 }
 
 void pool_clear(SlotPool *pool)
@@ -16,6 +17,7 @@ void pool_clear(SlotPool *pool)
     g_ptr_array_unref(pool->slots);
     g_clear_pointer(&pool->mounts, g_array_unref);
     g_strfreev(pool->reserved);
+    write_back_free(pool->write_back);
     for (size_t i = 0; i < MAX_SERVICES; i++)
         g_free(pool->services[i].ended_by);
 }

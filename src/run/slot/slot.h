@@ -5,6 +5,7 @@
 #include "drivers/host.h"
 #include "run/plan/plan.h"
 #include "run/slot/step_pipe.h"
+#include "run/slot/write_back.h"
 #include "services/screenshot.h"
 #include "services/service.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     char **reserved; /* as in LaneSpec */
     GPtrArray *slots;
     Slot *preparing; /* lane 0; NULL when no service is prepared */
+    WriteBack *write_back;
     /* lanes.c */
     bool is_sealed; /* lanes were to have a way out, and have none */
     /* services.c */
@@ -98,6 +100,7 @@ struct Slot {
     Lane *lane;   /* NULL until it is first needed */
     NetworkMode lane_network;
     bool is_lane_outside;
+    bool is_written_back; /* what tests leave in its lane */
     ServiceSite service_site;
     char **variables;
     GArray *services; /* of SlotService, in the order of lanes.ini */

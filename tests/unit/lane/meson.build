@@ -1,1 +1,1 @@
-tests = ['address']
+tests = ['address', 'pids', 'versions']
