@@ -49,8 +49,9 @@ typedef struct {
     bool needs_fresh_hosts;    /* a second request would set up again what was torn down */
     bool has_assembly_fixture; /* each request runs a set-up or a teardown of the whole assembly */
     bool overlaps_classes;     /* left to itself, it runs several classes at once */
-    int own_threads;           /* how many tests of one class it asks to overlap; else 1 */
-    bool has_fixed_order;      /* `dotnet test` runs its classes in the order of their discovery */
+    int own_threads; /* how many tests of one class it asks to overlap; else 1, or 0 to leave it be
+                      */
+    bool has_fixed_order; /* `dotnet test` runs its classes in the order of their discovery */
     ExplicitPolicy explicit_policy;
     FilterDialect filter_dialect;
     bool may_drop_tests; /* its host filters them as they run, and a dropped one has no result */

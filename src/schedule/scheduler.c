@@ -56,8 +56,9 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
     sort_backlogs(scheduler, units->len > 0 ? ((Unit *)units->pdata[0])->suite : NULL);
 }
 
-void scheduler_return(Scheduler *scheduler, const GPtrArray *units)
+void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units)
 {
+    scheduler->last[lane] = (LastBatch){0};
     for (EACH(Unit, unit, units)) {
         Backlog *backlog = backlog_for(scheduler, unit, (SuiteCosts){0});
         backlog_file(backlog, unit);

@@ -34,8 +34,8 @@ int scheduler_width(const Scheduler *scheduler);
 /* How many lanes may use that resource at once. The default is 1. */
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
 
-/* Units that a lane had taken wait again. */
-void scheduler_return(Scheduler *scheduler, const GPtrArray *units);
+/* Units that the lane had taken wait again. It has lost its host, and so its place in the order. */
+void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units);
 
 /* Units have been given markers since they were added. */
 void scheduler_reconsider(Scheduler *scheduler);

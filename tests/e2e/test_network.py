@@ -205,7 +205,7 @@ def test_a_filter_or_suite_can_have_the_machine_s_network(lanes: Lanes, machine:
     assert lanes.finish(process).expect(0).summary["passed"] == 4
 
     lanes.write("lanes.ini", f"[suite own]\ntarget = {puppet()}\nnetwork = host\n")
-    lanes.run(*classes(1), **act({"C1.A": "sh grep -q near /proc/net/dev"})).expect(0)
+    lanes.run(*classes(1), **act({"C1.A": "sh grep -q near /proc/net/route"})).expect(0)
 
 
 def test_units_on_the_machine_s_network_keep_a_service_s_usual_port(

@@ -2,11 +2,17 @@
 
 #include "lane/calls/file_calls.h"
 #include "lane/calls/lane_path.h"
+#include "lane/channel.h"
 #include "lane/net/inbound.h"
 #include "lane/net/outbound.h"
 
 #include <glib-unix.h>
+#include <poll.h>
 #include <sys/syscall.h>
+
+enum {
+    MAX_BURST = 64
+};
 
 static const struct {
     int number;
@@ -26,17 +32,29 @@ int watch_install(bool has_way_out, GError **error)
     return trap_install((const int *)numbers->data, numbers->len, error);
 }
 
-static gboolean on_call(int trap, GIOCondition condition, void *unused)
+static void take_call(int trap)
 {
     TrappedCall call;
-    if ((condition & G_IO_IN) == 0)
-        return G_SOURCE_REMOVE;
     if (!trap_receive(trap, &call))
-        return G_SOURCE_CONTINUE;
+        return;
     CallHandler handler = file_calls_handle;
     for (size_t i = 0; i < G_N_ELEMENTS(network_calls); i++)
         handler = network_calls[i].number == call.number ? network_calls[i].handler : handler;
     call_handle(&call, handler);
+}
+
+/* Calls come in bursts, and a turn of the main loop costs as much as answering one. */
+static gboolean on_call(int trap, GIOCondition condition, void *unused)
+{
+    if ((condition & G_IO_IN) == 0)
+        return G_SOURCE_REMOVE;
+    struct pollfd ready[] = {{trap, POLLIN, POLLIN}, {CHANNEL_EVENTS_FD, POLLIN}};
+    for (int calls = 0; calls < MAX_BURST && ready[0].revents == POLLIN && ready[1].revents == 0;
+         calls++) {
+        take_call(trap);
+        if (poll(ready, G_N_ELEMENTS(ready), 0) <= 0)
+            break;
+    }
     return G_SOURCE_CONTINUE;
 }
 

@@ -7,7 +7,7 @@
 
 enum {
     UNITS_PER_SAMPLE = 8,
-    LEAST_SAMPLES = 3,
+    LEAST_SAMPLES = 2,
     MOST_SAMPLES = 12,
 };
 

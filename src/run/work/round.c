@@ -253,7 +253,7 @@ void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
 
 void round_take_back(void *self, const Slot *slot, const GPtrArray *units)
 {
-    scheduler_return(((Round *)self)->scheduler, units);
+    scheduler_return(((Round *)self)->scheduler, slot->number - 1, units);
 }
 
 bool round_has_more(const void *self, const Suite *suite)

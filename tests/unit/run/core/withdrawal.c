@@ -62,7 +62,7 @@ static void test_rewrite(void)
 static void test_presumption(void)
 {
     g_assert_true(presumes_all_share(20, 3, 1));
-    g_assert_false(presumes_all_share(20, 2, 0));
+    g_assert_false(presumes_all_share(20, 1, 0));
     g_assert_false(presumes_all_share(20, 3, 2));
     g_assert_false(presumes_all_share(40, 4, 0));
     g_assert_true(presumes_all_share(5000, 12, 0));
