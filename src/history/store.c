@@ -37,10 +37,8 @@ static const char version_2[] =
 
 /* `kind` is a SharedKind, and `units` are joined by line feeds. */
 static const char version_3[] =
-    "CREATE TABLE shared (suite_key TEXT, name TEXT, kind INTEGER, units TEXT, is_whole INTEGER,"
-    "  seen_at INTEGER, PRIMARY KEY (suite_key, name)) WITHOUT ROWID;"
-    "INSERT INTO shared SELECT suite_key, name, 0, '', 0, seen_at FROM servers;"
-    "DROP TABLE servers;";
+    "ALTER TABLE servers RENAME TO shared; ALTER TABLE shared ADD kind INTEGER DEFAULT 0;"
+    "ALTER TABLE shared ADD units TEXT; ALTER TABLE shared ADD is_whole INTEGER DEFAULT 0;";
 
 /* Each takes a file from the version before it. */
 static const char *const migrations[STORE_VERSION] = {version_1, version_2, version_3};

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
 from harness import FIXTURES, Lanes, shell_suite
 
 TOLD = '[ "$1" != "${FAIL-}" ]'
@@ -39,18 +40,19 @@ def test_results_from_ci_count_once(lanes: Lanes) -> None:
     assert "does not exist" in lanes("history", "nowhere").expect(5).stderr
 
 
-def test_a_history_of_version_1_opens_whole(lanes: Lanes) -> None:
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_history_of_an_earlier_version_opens_whole(lanes: Lanes, version: int) -> None:
     (lanes.folder / ".lanes").mkdir()
     path = lanes.folder / ".lanes" / "history.db"
     with closing(sqlite3.connect(path)) as db:
-        db.executescript((FIXTURES / "history-1.sql").read_text())
+        db.executescript((FIXTURES / f"history-{version}.sql").read_text())
         tables = [name for name, in db.execute("SELECT name FROM sqlite_master WHERE type='table'")]
         before = {table: db.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
     assert all(before.values())
     assert [run["verdict"] for run in lanes.data("history")["runs"]] == ["failed"]
     with closing(sqlite3.connect(path)) as db:
         for table, rows in before.items():
-            after = db.execute(f"SELECT * FROM {table}").fetchall()
+            after = db.execute(f"SELECT * FROM {table.replace('servers', 'shared')}").fetchall()
             assert [row[:len(rows[0])] for row in after] == rows
     shell_suite(lanes, "true")
     assert not lanes.run().expect(0).notices("history")
