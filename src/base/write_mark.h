@@ -1,5 +1,5 @@
-/* Marks on what a run writes back to an output folder, by which other runs tell the work of tests
- * from that of a build. They are extended attributes, so not every filesystem keeps them. */
+/* Marks on what a run writes back, by which other runs tell the work of tests from that of a build
+ * or a user. They are extended attributes, so not every filesystem keeps them. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/write_mark.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -98,7 +99,7 @@ void mounts_add_named_by(GArray *mounts, const char *const *variables)
                 continue;
             g_autofree char *path = g_canonicalize_filename(*part + strspn(*part, "/"), "/");
             g_autofree char *entry = temp_entry_above(mounts, path);
-            if (entry != NULL && g_file_test(entry, G_FILE_TEST_EXISTS))
+            if (entry != NULL && g_file_test(entry, G_FILE_TEST_EXISTS) && !write_mark_holds(entry))
                 mounts_add(mounts, MOUNT_VISIBLE, path, NULL);
         }
     }

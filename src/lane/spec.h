@@ -61,7 +61,8 @@ GArray *mounts_of_temp_folders(void);
  * is left out; of one inside, the whole folder directly below stays visible. */
 void mounts_add(GArray *mounts, MountKind kind, const char *path, const char *name);
 
-/* Keeps visible each existing path that a NAME=value entry names, such as SSH_AUTH_SOCK's. */
+/* Keeps visible each existing path that a NAME=value entry names, such as SSH_AUTH_SOCK's. One that
+ * only tests have written stays private, as it was in the run that made it. */
 void mounts_add_named_by(GArray *mounts, const char *const *variables);
 
 /* The one that decides what the path is, or NULL. */

@@ -124,6 +124,26 @@ def test_a_service_s_files_and_loose_binaries_stay_behind(lanes: Lanes, temp: Pa
     assert (temp / "cache").stat().st_mode & 0o777 == 0o750
 
 
+def test_a_folder_that_tests_made_can_be_made_again(lanes: Lanes, temp: Path) -> None:
+    lanes.env["SHOTS"] = str(temp / "shots")
+    for name in "abc":
+        in_lane(lanes, f"rm -rf $SHOTS; mkdir $SHOTS; touch $SHOTS/{name}")
+        assert (temp / "shots" / name).exists()
+
+
+def test_what_a_withdrawn_host_made_is_only_in_the_results(lanes: Lanes, temp: Path) -> None:
+    # Both attempts have their own file before either reaches for the shared one.
+    shell_suite(lanes, """
+        touch $TMPDIR/$1-$$; echo >>came; until [ $(wc -l <came) -ge 2 ]; do sleep 0.02; done
+        echo >data; sleep 0.3
+    """, "a b")
+    run = lanes.run("-j", 2).expect(0)
+
+    [withdrawn] = run.folder.glob(f"lane-*/withdrawn{temp}/*")
+    assert sorted(name[0] for name in contents(temp)) == ["a", "b"]
+    assert withdrawn.name not in contents(temp)
+
+
 def test_a_temp_file_has_one_path_for_the_test_and_the_machine(lanes: Lanes, temp: Path) -> None:
     gate = Gate(lanes.folder)
     script = f"echo rows >{temp}/upload; echo $TMPDIR/upload >path; {gate.command}"

@@ -8,9 +8,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* The kernel dates files by a clock that is this far behind at most. */
-#define CLOCK_LAG_USEC (10 * G_TIME_SPAN_MILLISECOND)
-
 typedef struct {
     const Upper *upper;
     ChangeTaker take;
@@ -70,12 +67,6 @@ static bool is_opaque(const char *folder)
     return lgetxattr(folder, OVERLAY_OPAQUE, &value, 1) == 1 && value == 'y';
 }
 
-static bool is_as_prepared(const Upper *upper, const struct stat *status)
-{
-    return timespec_usec(status->st_ctim) <= upper->ready_at &&
-           timespec_usec(status->st_mtim) < upper->opened_at - CLOCK_LAG_USEC;
-}
-
 /* Other users may write in TMPDIR's upper folder as in /tmp, but not over what is not theirs. */
 static bool is_over_another_user(const Change *change)
 {
@@ -121,7 +112,8 @@ static bool visit_entry(const Visit *visit, const char *source, const char *path
     } else if (!S_ISREG(mode) && !S_ISLNK(mode)) {
         return false;
     }
-    return (change.holds_taken || !is_as_prepared(upper, &change.status)) &&
+    return (change.holds_taken ||
+            !overlay_is_as_prepared(source, &change.status, upper->ready_at)) &&
            visit->take(&change, visit->data);
 }
 

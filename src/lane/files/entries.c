@@ -40,6 +40,14 @@ static void bind_entry(const char *source, const char *target, bool is_folder)
         tree_remove(target);
 }
 
+static bool copy_entry(const char *source, const char *target)
+{
+    if (tree_copy(source, target) && overlay_mark_as_copied(target))
+        return true;
+    unlink(target);
+    return false;
+}
+
 void entries_bind(const char *real, const char *folder, const GArray *mounts)
 {
     g_autoptr(GPtrArray) names = names_in(real);
@@ -54,7 +62,9 @@ void entries_bind(const char *real, const char *folder, const GArray *mounts)
             S_ISSOCK(status.st_mode))
             continue;
         bool is_small = S_ISREG(status.st_mode) && status.st_size <= room;
-        if ((is_small || S_ISLNK(status.st_mode)) && tree_copy(source, target))
+        if (S_ISLNK(status.st_mode) && tree_copy(source, target))
+            overlay_mark_as_prepared(target);
+        else if (is_small && copy_entry(source, target))
             room -= status.st_size;
         else
             bind_entry(source, target, S_ISDIR(status.st_mode));

@@ -23,6 +23,8 @@ typedef struct {
     GArray *versions;
     mode_t folder_mode; /* 0 unless a lane left a folder there */
     bool is_deleted, is_made;
+    bool is_temp_entry;        /* directly in a temporary folder */
+    bool is_tests_own;         /* such a folder that only runs have written */
     const char *output_folder; /* interned; NULL outside one */
     int64_t seen_at;           /* the earliest */
 } Place;
@@ -74,6 +76,8 @@ static Place *place_of(LeftFiles *left, const Change *change)
     place->seen_at = MIN(place->seen_at, change->seen_at);
     if (change->copy->kind == MOUNT_OUTPUT)
         place->output_folder = g_intern_string(change->copy->path);
+    place->is_temp_entry = change->copy->kind == MOUNT_TEMP &&
+                           strchr(path_inside(change->path, change->copy->path), '/') == NULL;
     return place;
 }
 
@@ -140,6 +144,11 @@ static bool has_changed(const Place *place, const struct stat *real)
     return timespec_usec(real->st_ctim) > place->seen_at;
 }
 
+static bool gets_mark(const Place *place)
+{
+    return place->output_folder != NULL || place->is_temp_entry;
+}
+
 static bool write_joined(LeftFiles *left, const Place *place, const Versions *versions,
                          const Fate *fates, mode_t mode)
 {
@@ -149,8 +158,7 @@ static bool write_joined(LeftFiles *left, const Place *place, const Versions *ve
                                     (gssize)g_bytes_get_size(joined), G_FILE_SET_CONTENTS_NONE,
                                     0600, NULL) &&
            chmod(source, mode & ALLPERMS) == 0 &&
-           real_path_place(source, place->path, versions->real != NULL,
-                           place->output_folder != NULL);
+           real_path_place(source, place->path, versions->real != NULL, gets_mark(place));
 }
 
 /* Returns whether the real path has what the fates give it. `real` has no mode if there is none. */
@@ -171,8 +179,8 @@ static bool write_chosen(LeftFiles *left, const Place *place, const Versions *ve
         bool is_same = version->mode == real->st_mode &&
                        version->written_at == timespec_usec(real->st_mtim) &&
                        g_bytes_equal(versions->real, versions->contents->pdata[i]);
-        return is_same || real_path_place(version->source, place->path, real->st_mode != 0,
-                                          place->output_folder != NULL);
+        return is_same ||
+               real_path_place(version->source, place->path, real->st_mode != 0, gets_mark(place));
     }
     return false;
 }
@@ -227,11 +235,15 @@ void left_files_write(LeftFiles *left, LeftListener listener, void *data)
     g_ptr_array_sort(places, by_path);
     for (EACH(Place, place, places)) {
         place->is_made = place->folder_mode != 0 && real_path_make_folder(place->path);
+        place->is_tests_own = place->is_temp_entry && place->folder_mode != 0 &&
+                              (place->is_made || write_mark_holds(place->path));
         if (place->versions->len > 0)
             write_file(left, place);
     }
     for (size_t i = places->len; i-- > 0;) {
         const Place *place = places->pdata[i];
+        if (place->is_tests_own)
+            write_mark_set(place->path);
         if (place->is_made)
             real_path_set_mode(place->path, place->folder_mode);
         delete_if_unchanged(place);

@@ -5,11 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#define COPIED "user.lanes.copied"
 
 char *overlay_upper(const char *store, const GArray *mounts, size_t index)
 {
@@ -29,6 +32,34 @@ char *overlay_real_path(const char *scratch, const char *path)
 void overlay_mark_as_prepared(const char *path)
 {
     utimensat(AT_FDCWD, path, (struct timespec[2]){0}, AT_SYMLINK_NOFOLLOW);
+}
+
+/* It no longer fits once the file has been written or renamed. */
+static char *copy_mark(const char *path, const struct stat *status)
+{
+    return g_strdup_printf("%" PRId64 "%s", timespec_usec(status->st_mtim), strrchr(path, '/'));
+}
+
+bool overlay_mark_as_copied(const char *path)
+{
+    struct stat status;
+    g_autofree char *mark = lstat(path, &status) == 0 ? copy_mark(path, &status) : NULL;
+    return mark != NULL && lsetxattr(path, COPIED, mark, strlen(mark), 0) == 0;
+}
+
+bool overlay_is_as_prepared(const char *path, const struct stat *status, int64_t ready_at)
+{
+    char found[2 * NAME_MAX] = "";
+    if (lgetxattr(path, COPIED, found, sizeof found - 1) <= 0)
+        return timespec_usec(status->st_mtim) == 0 && timespec_usec(status->st_ctim) <= ready_at;
+    g_autofree char *mark = copy_mark(path, status);
+    return strcmp(found, mark) == 0;
+}
+
+void overlay_remove_marks(const char *path)
+{
+    lremovexattr(path, COPIED);
+    lremovexattr(path, "user.overlay.origin");
 }
 
 bool overlay_make_upper(const char *store, const GArray *mounts, size_t index, const char *lower)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/write_mark.h"
+#include "lane/files/overlay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
@@ -44,8 +44,7 @@ bool real_path_move(const char *from, const char *to)
 {
     if (rename(from, to) < 0)
         return errno == EXDEV && tree_copy(from, to);
-    /* overlayfs leaves this on a file that it has copied. */
-    lremovexattr(to, "user.overlay.origin");
+    overlay_remove_marks(to);
     return true;
 }
 
