@@ -132,9 +132,11 @@ def test_a_folder_that_tests_made_can_be_made_again(lanes: Lanes, temp: Path) ->
 
 
 def test_what_a_withdrawn_host_made_is_only_in_the_results(lanes: Lanes, temp: Path) -> None:
-    # Both attempts have their own file before either reaches for the shared one.
+    # Both attempts have their own file before either reaches for the shared one. The pause is
+    # for the clock that dates files, which lags by some milliseconds.
     shell_suite(lanes, """
-        touch $TMPDIR/$1-$$; echo >>came; until [ $(wc -l <came) -ge 2 ]; do sleep 0.02; done
+        sleep 0.02; touch $TMPDIR/$1-$$
+        echo >>came; until [ $(wc -l <came) -ge 2 ]; do sleep 0.02; done
         echo >data; sleep 0.3
     """, "a b")
     run = lanes.run("-j", 2).expect(0)
