@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import sqlite3
 import sys
@@ -277,3 +278,14 @@ def test_process_ids_differ_between_lanes(lanes: Lanes) -> None:
     run = in_two_lanes(lanes, f"echo $$; sh -c 'echo $$'; {MEET}")
 
     assert len({pid for result in run.results for pid in result["output"].split()}) == 4
+
+
+def test_a_lane_that_is_killed_is_written_back(lanes: Lanes, temp: Path) -> None:
+    gate = Gate(lanes.folder)
+    process = lanes.start("exec", "--", "sh", "-c", f"echo kept >$TMPDIR/report; {gate.command}")
+    gate.await_arrival(process)
+    [keeper] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    os.kill(int(keeper), signal.SIGKILL)
+
+    lanes.finish(process).expect(4)
+    assert contents(temp) == {"report": "kept\n"}

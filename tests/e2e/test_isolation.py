@@ -70,10 +70,7 @@ def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> Non
     ordinary.hand_over()
     uid = os.getuid() or NOBODY
     script = act({
-        "C..setup": "claim",
-        "C..A": "check",
         "C..B": f"sh test $(id -u) = {uid} && grep -q 'CapEff:.0*$' /proc/self/status && touch x",
-        "C..teardown": "release",
     })
 
     run = ordinary.run(
