@@ -427,6 +427,20 @@ static void lease_in_order(const Taker *taker, Backlog *backlog, size_t first, B
     g_ptr_array_remove_range(units, first, end - first);
 }
 
+static bool lease_urged(const Taker *taker)
+{
+    const Suite *suite = g_steal_pointer(&taker->scheduler->urged);
+    for (EACH(Backlog, backlog, taker->scheduler->backlogs)) {
+        GPtrArray *from = backlog->ordered->len > 0 ? backlog->ordered : backlog_longest(backlog);
+        if (backlog->suite != suite || from == NULL ||
+            scheduler_full_resources(taker->scheduler, backlog) != 0)
+            continue;
+        lease_unit(taker, backlog, from, from == backlog->ordered ? from->len / 2 : from->len - 1);
+        return true;
+    }
+    return false;
+}
+
 static void fill_lease(const Taker *taker)
 {
     const Scheduler *scheduler = taker->scheduler;
@@ -445,6 +459,8 @@ static void fill_lease(const Taker *taker)
             lease_unit(taker, backlog, backlog->alone, backlog->alone->len - 1);
         return;
     }
+    if (lease_urged(taker))
+        return;
     for (size_t i = 0; i < scheduler->backlogs->len; i++)
         if (lease_keyed(taker, scheduler->backlogs->pdata[i]))
             return;

@@ -67,6 +67,11 @@ void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units)
     sort_backlogs(scheduler, NULL);
 }
 
+void scheduler_urge(Scheduler *scheduler, const Suite *suite)
+{
+    scheduler->urged = suite;
+}
+
 void scheduler_reconsider(Scheduler *scheduler)
 {
     for (EACH(Backlog, backlog, scheduler->backlogs)) {

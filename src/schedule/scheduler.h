@@ -37,6 +37,9 @@ void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
 /* Units that the lane had taken wait again. It has lost its host, and so its place in the order. */
 void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units);
 
+/* The next lane that asks gets one unit of the suite, whatever the machine has room for. */
+void scheduler_urge(Scheduler *scheduler, const Suite *suite);
+
 /* Units have been given markers since they were added. */
 void scheduler_reconsider(Scheduler *scheduler);
 

@@ -49,8 +49,8 @@ ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec)
     return held_usec < host->message_delay_usec ? CLAIM_WAITS : CLAIM_GOES_ON;
 }
 
-bool presumes_all_share(size_t units, size_t withdrawn, size_t clean)
+bool presumes_all_share(size_t units, size_t found, size_t clean)
 {
-    return withdrawn >= CLAMP(units / UNITS_PER_SAMPLE, LEAST_SAMPLES, MOST_SAMPLES) &&
-           withdrawn > 2 * clean;
+    return found >= CLAMP(units / UNITS_PER_SAMPLE, LEAST_SAMPLES, MOST_SAMPLES) &&
+           found > 2 * clean;
 }

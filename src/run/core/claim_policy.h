@@ -51,5 +51,5 @@ ClaimRuling rule_on_set_up(const HostProgress *host, int64_t held_usec, OtherHos
 ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec);
 
 /* Whether to take all of a suite's `units` to share, rather than try each in a host of its own.
- * `withdrawn` have been found to share, and `clean` have run without. */
-bool presumes_all_share(size_t units, size_t withdrawn, size_t clean);
+ * `found` have met an owner, and `clean` have run without. */
+bool presumes_all_share(size_t units, size_t found, size_t clean);

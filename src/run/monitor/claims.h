@@ -22,7 +22,7 @@ typedef struct {
     const PlannedSuite *planned;
     SuiteClaims *suite;
     bool has_changed_outside;
-    bool is_contested; /* another host has wanted what it owns */
+    bool is_contested; /* it has met another host, as the owner or not */
     int private_claims;
     int64_t listed_at;   /* when it last read a list of processes or ports, by the real clock */
     int64_t held_usec;   /* since the last failure that told of it */

@@ -77,13 +77,13 @@ static size_t count_clean(const Conflicts *conflicts, const SuiteSharing *sharin
 
 /* Each unit that is tried in a host of its own costs that host's start, and cuts the owner's slice.
  */
-static void presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, SharedUse *use)
+static bool presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, SharedUse *use)
 {
     const PlannedSuite *planned = sharing->planned;
     if (sharing->is_presumed || planned->suite->protocol == PROTOCOL_COMMAND ||
-        !presumes_all_share(planned->units->len, sharing->withdrawn,
+        !presumes_all_share(planned->units->len, sharing->found,
                             count_clean(conflicts, sharing)))
-        return;
+        return false;
     sharing->is_presumed = true;
     sharing_mark(sharing, planned->units);
     for (EACH(const Unit, unit, planned->units))
@@ -98,6 +98,7 @@ static void presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, Sh
         if (!progress.is_past_set_up && !progress.would_lose_counts && progress.open_units > 0)
             withdraw(conflicts, sharing, slot, NULL);
     }
+    return true;
 }
 
 /* A host that has changed something outside finishes its batch first, so that it cleans up. */
@@ -187,6 +188,9 @@ static bool settle_fixture(Conflicts *conflicts, SuiteSharing *sharing, HeldClai
             ? CLAIM_GOES_ON
         : is_set_up ? rule_on_set_up(&progress, held_usec, others)
                     : rule_on_rewrite(&progress, held_usec);
+    if (ruling == CLAIM_WAITS && is_set_up && !others.is_starting &&
+        held->claimant->slot->info->settings->memory_bytes <= 0)
+        scheduler_urge(conflicts->scheduler, sharing->planned->suite);
     if (ruling == CLAIM_RESTARTS_SUITE)
         restart_whole(conflicts, sharing, held, is_set_up ? "set-up" : "teardown",
                       !is_set_up || others.has_same_claim);
@@ -221,19 +225,17 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
     SharedUse *use = NULL;
     if (is_own_suite) {
         use = sharing_note_use(sharing, held->kind, obstacle->name, units, obstacle->unit);
+        sharing->found += !held->claimant->is_contested;
         owner->is_contested = held->claimant->is_contested = true;
         sharing_mark(sharing, units);
         if (!claimant_is_ending(owner))
             sharing_mark(sharing,
                          lease_units(dispatcher_lease(conflicts->dispatcher, owner->slot)));
     }
-    if (ruling == CLAIM_WAITS)
-        return false;
-    sharing->withdrawn++;
-    withdraw(conflicts, sharing, slot, units);
-    if (use != NULL)
-        presume_if_all_share(conflicts, sharing, use);
-    return true;
+    if (ruling == CLAIM_WITHDRAWS_HOST)
+        withdraw(conflicts, sharing, slot, units);
+    return (use != NULL && presume_if_all_share(conflicts, sharing, use)) ||
+           ruling == CLAIM_WITHDRAWS_HOST;
 }
 
 static bool settle_claim(Conflicts *conflicts, HeldClaim *held)

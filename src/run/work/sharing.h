@@ -20,7 +20,7 @@ typedef struct {
     /* While it runs in one request: what is scheduled in the place of its units. */
     Unit *joined;
     bool is_joined_waiting;
-    size_t withdrawn, clean; /* as for presumes_all_share */
+    size_t found, clean; /* as for presumes_all_share */
     bool is_presumed;
 } SuiteSharing;
 
