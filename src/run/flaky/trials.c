@@ -196,7 +196,7 @@ static void start_next_request(const Trials *trials, const Trial *trial, TrialLa
     int threads =
         trial->kind == TRIAL_THREADS ? (int)CLAMP(trial->others->len + 1, 2, MAX_THREADS) : 1;
     SlotOptions options = {threads, trial->kind == TRIAL_AFTER, trial->kind == TRIAL_OUTSIDE, true};
-    Assignment work = {g_ptr_array_new(), options, lane->progress};
+    Assignment work = {g_ptr_array_new(), options, .progress = lane->progress};
     g_ptr_array_add(work.units, lane->units->pdata[lane->next++]);
     dispatcher_start(trials->dispatcher, lane->slot, work);
 }
