@@ -5,7 +5,6 @@
 #include "run/core/recovery.h"
 
 #define MAX_FAILED_STARTS 3
-#define MAX_UNNOTICED_PAUSE_USEC G_TIME_SPAN_SECOND
 
 struct Batch {
     BatchSpec spec;
@@ -17,7 +16,6 @@ struct Batch {
     int failed_starts;
     int service_deaths; /* in a row, with no result between them */
     BatchTiming *timing;
-    int64_t paused_usec;
     bool is_disturbed;
 };
 
@@ -275,7 +273,7 @@ void batch_pause(Batch *batch, int64_t usec)
 {
     if (batch->state == NULL)
         return;
-    batch->paused_usec += usec;
+    timing_pause(batch->timing, usec);
     request_pause(batch->state, usec);
 }
 
@@ -327,5 +325,5 @@ void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes)
 
 BatchTiming *batch_timing(const Batch *batch)
 {
-    return batch->is_disturbed || batch->paused_usec > MAX_UNNOTICED_PAUSE_USEC ? NULL : batch->timing;
+    return batch->is_disturbed ? NULL : batch->timing;
 }

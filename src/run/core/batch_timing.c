@@ -86,6 +86,12 @@ static void add_to_class(BatchTiming *timing, int64_t now, int64_t usec)
     timing->cpu_usec = timing->peak_bytes = timing->grown_bytes = 0;
 }
 
+void timing_pause(BatchTiming *timing, int64_t usec)
+{
+    timing->began_at += usec;
+    timing->explained_until += usec;
+}
+
 void timing_add_usage(BatchTiming *timing, int64_t cpu_usec, int64_t resident_bytes)
 {
     timing->cpu_usec += cpu_usec;

@@ -23,6 +23,9 @@ void timing_begin_request(BatchTiming *timing, int64_t now, int64_t host_usec, i
 /* `counts` is false for a row that discovery did not find. */
 void timing_result(BatchTiming *timing, int64_t now, const char *class_name, int64_t duration_usec,
                    bool counts);
+/* Its host has been held for this long, which is no class's time. */
+void timing_pause(BatchTiming *timing, int64_t usec);
+
 /* What the lane holds before a test has run is no class's growth. */
 void timing_set_held(BatchTiming *timing, int64_t resident_bytes);
 
