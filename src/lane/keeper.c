@@ -224,7 +224,7 @@ static gboolean continue_agent(void *agent)
 static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
 {
     static OutboundConfig config;
-    config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved};
+    config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved, spec->scratch};
     if (config.fds[OUTBOUND_DIAG] >= 0)
         outbound_serve(&config);
     watch_serve(fds[0], agent);

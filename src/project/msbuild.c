@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "base/secrets.h"
 #include "project/build_log.h"
 #include "project/cache.h"
@@ -139,7 +140,7 @@ static bool fail_build(const Job *job, int code, GError **error)
 static json_t *run(Job *job, GError **error)
 {
     const ProjectRequest *request = job->request;
-    g_autofree char *temporary = g_dir_make_tmp("lanes-build-XXXXXX", error);
+    g_autofree char *temporary = scratch_make("build-", error);
     if (temporary == NULL)
         return NULL;
     job->scratch = path_resolve(temporary);

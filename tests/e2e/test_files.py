@@ -219,7 +219,8 @@ def test_a_socket_of_the_machine_in_tmpdir_answers(lanes: Lanes, temp: Path) -> 
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(temp / "pipe"))
         server.listen()
-        in_lane(lanes, f"{sys.executable} -Sc '{connect}' {temp}/pipe")
+        for folder in (temp, "$TMPDIR"):
+            in_lane(lanes, f"{sys.executable} -Sc '{connect}' {folder}/pipe")
 
 
 def test_each_lane_has_its_own_copy_of_a_private_path(lanes: Lanes) -> None:

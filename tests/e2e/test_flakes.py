@@ -20,7 +20,7 @@ def replay(lanes: Lanes, *arguments: object) -> Finished:
 
 
 def test_rounds(lanes: Lanes) -> None:
-    shell_suite(lanes, "[ ! -e /tmp/$1 ]; touch /tmp/$1\n" + THIRD_FAILS, "sound shaky")
+    shell_suite(lanes, "[ ! -e /tmp/$1 ]; mkfifo /tmp/$1\n" + THIRD_FAILS, "sound shaky")
     run = lanes.run("--repeat", 4).expect(2)
     assert [run.summary[key] for key in ("rounds", "passed", "failed", "flaky")] == [4, 7, 1, 1]
     assert "failed in 1 of 4 rounds" in run.notices("flaky")[0]

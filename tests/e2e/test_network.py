@@ -40,7 +40,7 @@ def test_a_lane_reaches_what_the_machine_reaches(
     assert in_lane(lanes, script).expect(0).stdout.split() == ["outside"] * len(how.split())
 
 
-def test_unix_sockets_are_reached_even_through_a_private_folder(lanes: Lanes, machine: Machine) -> None:
+def test_unix_sockets_are_reached_even_in_a_private_folder(lanes: Lanes, machine: Machine) -> None:
     machine.sh("mount -t tmpfs none /run; mount -t tmpfs none /dev/shm")
     machine.serve("unix", "/run/docker.sock", "engine")
     machine.serve("unix", "/dev/shm/app", "app")
@@ -192,7 +192,7 @@ def test_where_there_is_no_way_out_that_is_said(lanes: Lanes, machine: Machine) 
 def test_a_filter_or_suite_can_have_the_machine_s_network(lanes: Lanes, machine: Machine) -> None:
     gate = Gate(lanes.folder)
     script = f"""
-        case $1 in host*) mkdir busy;; *) test -z "$(tail -n +2 /proc/net/tcp | grep :2328)"; exit;; esac
+        case $1 in host*) mkdir busy;; *) test "$TMPDIR" -ef /tmp; exit;; esac
         {SERVE} tcp 0.0.0.0:9000 lane /dev/null >$TMPDIR/up & until [ -s $TMPDIR/up ]; do :; done
         echo $TMPDIR >tmpdir; {gate.command}; kill $!; rm $TMPDIR/up; rmdir busy
     """

@@ -67,8 +67,8 @@ def test_one_job_is_one_request_to_one_process(lanes: Lanes) -> None:
 
 def test_threads_overlap_the_classes_of_a_lane(lanes: Lanes) -> None:
     meet = act({
-        "C1.A": "sh touch /tmp/1; until test -e /tmp/2; do sleep 0.02; done",
-        "C2.A": "sh touch /tmp/2; until test -e /tmp/1; do sleep 0.02; done",
+        "C1.A": "sh mkfifo /tmp/1; until test -e /tmp/2; do sleep 0.02; done",
+        "C2.A": "sh mkfifo /tmp/2; until test -e /tmp/1; do sleep 0.02; done",
     })
     run = lanes.run(puppet("Xunit2"), "-j", 1, "--threads", 2, *classes(1, 2), **meet).expect(0)
     assert run.summary["passed"] == 6

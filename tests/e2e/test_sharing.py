@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from harness import NOBODY, Finished, Lanes, act, classes, puppet, shell_suite
@@ -19,7 +20,7 @@ TOGETHER = 'echo in >>"$LOG"; until [ $(wc -l <"$LOG") -ge 2 ]; do sleep 0.02; d
 
 @pytest.fixture(autouse=True)
 def log(lanes: Lanes) -> None:
-    lanes.env["LOG"] = str(lanes.folder / "overlaps")
+    lanes.env["LOG"] = f"{lanes.folder}-overlaps"  # no [private] path makes it private
 
 
 def attempts(run: Finished) -> Counter[str]:
@@ -31,7 +32,7 @@ def paste(lanes: Lanes, advice: str, section: str) -> None:
     lines = advice[advice.index(f"  [{section} "):].split("\nOr,")[0]
     with (lanes.folder / "lanes.ini").open("a") as file:
         file.write(textwrap.dedent(lines) + "\n")
-    (lanes.folder / "overlaps").unlink(missing_ok=True)
+    Path(lanes.env["LOG"]).unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_a_resource_and_other_suites_keep_their_meaning(lanes: Lanes) -> None:
     shell_suite(lanes, script, "a b", more="[resource data]\nfilter = a|b\nlimit = 2\n")
     lanes.run("-j", 2, "--timeout", "1m").expect(0)
 
-    (lanes.folder / "overlaps").unlink()
+    Path(lanes.env["LOG"]).unlink()
     shell_suite(lanes, script, more="[suite other]\nlist = echo one\ncommand = sh check.sh {}\n")
     lanes.run("-j", 2, "--timeout", "1m").expect(0)
 
@@ -153,7 +154,7 @@ def test_a_withdrawn_unit_runs_whole_and_its_failure_stands(
     use = f"echo >{lanes.folder}/data" if action == "sh" else "true"
     # The owner stays until the other class has run again, or is about to.
     actions["C[12].B"] = f"{action} {use}; sleep 2"
-    lanes.write("overlaps.runs", "")
+    Path(lanes.env["LOG"] + ".runs").touch()
     run = lanes.run(puppet(variant), *classes(1, 2), "-j", 2, **act(actions)).expect(2)
 
     assert len({result["name"] for result in run.results}) == len(run.results) == 6

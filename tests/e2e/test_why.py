@@ -12,11 +12,12 @@ from harness import FIXTURES, Lanes, act, assembly, processes_in, puppet, shell_
 
 WORLD = runpy.run_path(str(FIXTURES / "flaky" / "world.py"))
 ONE_LANE = ["-j", "1"]
-# c spoils the lane for d, e needs what a leaves, and f fails every other time.
+# c spoils the lane for d, e needs what a leaves, and f fails every other time. A pipe is not
+# written back, so it ends with its lane.
 CHECKS = """
 case $1 in
-a) touch /tmp/seeded ;;
-c*) touch /tmp/spoilt ;;
+a) [ -e /tmp/seeded ] || mkfifo /tmp/seeded ;;
+c*) [ -e /tmp/spoilt ] || mkfifo /tmp/spoilt ;;
 d) [ ! -e /tmp/spoilt ] ;;
 e) [ -e /tmp/seeded ] ;;
 f) echo >>count; [ $(($(wc -l <count) % 2)) = 0 ] ;;

@@ -2,6 +2,8 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/text.h"
+#include "lane/files/overlay.h"
 #include "lane/net/connect_trap.h"
 #include "lane/net/inbound.h"
 #include "lane/net/netlink.h"
@@ -201,6 +203,12 @@ static int to_name(Call *call, TrappedConnect *socket)
     bool is_abstract = name[0] == '\0';
     for (size_t i = 0; is_abstract && i < length; i++)
         name[i] = (char)(name[i] == '\0' ? '@' : name[i]);
+    /* The lane has a path of its own for the machine's TMPDIR. */
+    g_autofree char *real = overlay_real_path(config->scratch, name);
+    if (strcmp(real, name) != 0 && !lane_serves_name(call, name)) {
+        text_set(&name, real);
+        strncpy(((struct sockaddr_un *)&socket->address)->sun_path, name, length);
+    }
     struct stat outside, inside;
     if ((!is_abstract && (name[0] != '/' || stat(name, &outside) != 0)) ||
         lane_serves_name(call, name))

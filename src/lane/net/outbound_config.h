@@ -14,6 +14,7 @@ typedef struct {
     const int *fds;
     const GArray *machine;       /* its Addresses */
     const char *const *reserved; /* as in LaneSpec */
+    const char *scratch;         /* as in LaneSpec */
     int outside_diag;
 } OutboundConfig;
 

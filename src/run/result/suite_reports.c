@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/scratch.h"
 #include "base/secrets.h"
 #include "config/loggers.h"
 #include "report/cobertura.h"
@@ -220,7 +221,7 @@ void suite_reports_write(const SuiteReports *reports, int64_t unaccounted)
         return;
     recorder_flush(recorder);
     g_autoptr(GError) error = NULL;
-    g_autofree char *scratch = g_dir_make_tmp("lanes-reports-XXXXXX", &error);
+    g_autofree char *scratch = scratch_make("reports-", &error);
     for (size_t i = 0; error == NULL && i < reports->wanted->len; i++)
         if (write_one(recorder, reports->wanted->pdata[i], scratch, unaccounted, &error))
             report_folder_note_other_report(recorder->results,
