@@ -119,8 +119,9 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
              "Tests of two other classes had the same effect, so none is named.");
     add_note(diagnosis, cause == CAUSE_BROKEN && !may_go_outside,
              "If it passes without lanes, --allow-outside tries it with no lane and no service.");
-    add_note(diagnosis, cause == CAUSE_ISOLATION && diagnosis->culprits->len == 0,
-             "Its message names nothing. A lane hides the machine's /tmp, /dev/shm and processes.");
+    add_note(
+        diagnosis, cause == CAUSE_ISOLATION && diagnosis->culprits->len == 0,
+        "Its message names nothing. A lane has its own ports and processes, and a copy of /tmp.");
     add_note(diagnosis, finding->is_cut_short && found->others == NULL,
              "Not every suspect was tried; a longer --budget, or a --filter, reaches more.");
     add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->log->other.failed > 0,

@@ -9,6 +9,7 @@
 #define SEPARATOR "\n"
 
 struct History {
+    char *path;
     Store *store;
     Measurements *measurements;
     /* By suite key and name. A suite is read when it is first asked about. */
@@ -24,7 +25,7 @@ History *history_open(const char *state_folder, GError **error)
     Store *store = folder_make(folder, error) ? store_open(path, error) : NULL;
     if (store == NULL)
         return NULL;
-    return NEW(History, store, measurements_new(),
+    return NEW(History, g_steal_pointer(&path), store, measurements_new(),
                table_by_text((GDestroyNotify)g_hash_table_unref),
                table_by_text((GDestroyNotify)g_hash_table_unref));
 }
@@ -35,6 +36,7 @@ void history_free(History *history)
         return;
     store_free(history->store);
     measurements_free(history->measurements);
+    g_free(history->path);
     g_hash_table_unref(history->classes);
     g_hash_table_unref(history->method_times);
     g_free(history);
@@ -154,15 +156,16 @@ int64_t history_span_time(History *history, const Span *span)
 
 void history_read_sharing(History *history, const char *suite_key, EventSink sink, void *data)
 {
-    for (sqlite3_stmt *row = store_query(history->store,
-                                         "SELECT suite_key, kind, name, units, is_whole FROM shared "
-                                         "WHERE ?1 IS NULL OR suite_key = ?1",
-                                         "t", suite_key);
+    for (sqlite3_stmt *row =
+             store_query(history->store,
+                         "SELECT suite_key, kind, name, units, is_whole FROM shared "
+                         "WHERE ?1 IS NULL OR suite_key = ?1",
+                         "t", suite_key);
          row != NULL; row = store_next(history->store, row)) {
         g_auto(GStrv) units = g_strsplit(store_text(row, 3), "\n", -1);
-        SharingFound found = {store_text(row, 0), CLAMP(sqlite3_column_int(row, 1), 0, SHARED_MUTEX),
-                              store_text(row, 2), (const char *const *)units,
-                              sqlite3_column_int(row, 4) != 0};
+        SharingFound found = {
+            store_text(row, 0), CLAMP(sqlite3_column_int(row, 1), 0, SHARED_MUTEX),
+            store_text(row, 2), (const char *const *)units, sqlite3_column_int(row, 4) != 0};
         sink(&(Event){EVENT_SHARING_FOUND, .sharing_found = found}, data);
     }
 }
@@ -174,6 +177,13 @@ void history_on_event(const Event *event, void *history)
 
 bool history_commit(History *history, GError **error)
 {
+    /* A clean-up step may have deleted it during the run. */
+    Store *anew =
+        g_file_test(history->path, G_FILE_TEST_EXISTS) ? NULL : store_open(history->path, NULL);
+    if (anew != NULL) {
+        store_free(history->store);
+        history->store = anew;
+    }
     store_begin(history->store);
     writer_store_run(history->measurements, history->store);
     return store_commit(history->store, error);

@@ -138,7 +138,10 @@ GArray *mounts_of_lane(const LaneSpec *spec, const char *exchange)
     if (spec_copies_temp(spec))
         mounts_append(mounts, MOUNT_HIDDEN, all_lanes, NULL);
     mounts_append(mounts, MOUNT_SHARED, spec_copies_temp(spec) ? exchange : spec->scratch, NULL);
-    mounts_append(mounts, MOUNT_SHARED, spec->kept_folder, NULL);
+    /* No test could delete a folder that holds a mount. */
+    const Mount *above = mounts_find(mounts, spec->kept_folder);
+    if (above != NULL && above->kind != MOUNT_VISIBLE && above->kind != MOUNT_SHARED)
+        mounts_append(mounts, MOUNT_SHARED, spec->kept_folder, NULL);
     g_array_sort(mounts, outer_first);
     return mounts;
 }

@@ -12,18 +12,24 @@ from harness import FIXTURES, Lanes, act, assembly, processes_in, puppet, shell_
 
 WORLD = runpy.run_path(str(FIXTURES / "flaky" / "world.py"))
 ONE_LANE = ["-j", "1"]
-# c spoils the lane for d, e needs what a leaves, and f fails every other time. A pipe is not
-# written back, so it ends with its lane.
+# c spoils the lane for d, e needs what a leaves, and f fails every other time.
 CHECKS = """
 case $1 in
-a) [ -e /tmp/seeded ] || mkfifo /tmp/seeded ;;
-c*) [ -e /tmp/spoilt ] || mkfifo /tmp/spoilt ;;
-d) [ ! -e /tmp/spoilt ] ;;
-e) [ -e /tmp/seeded ] ;;
+a) touch $TMPDIR/seeded ;;
+c*) touch $TMPDIR/spoilt ;;
+d) [ ! -e $TMPDIR/spoilt ] ;;
+e) [ -e $TMPDIR/seeded ] ;;
 f) echo >>count; [ $(($(wc -l <count) % 2)) = 0 ] ;;
 g) false ;;
 esac
 """
+
+
+@pytest.fixture(autouse=True)
+def temp(lanes: Lanes) -> None:
+    """What a run leaves there is written back."""
+    lanes.env["TMPDIR"] = f"{lanes.folder}-tmp"
+    os.mkdir(lanes.env["TMPDIR"])
 
 
 def named(answer: dict, kind: str = "test") -> list[str]:

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/write_mark.h"
 #include "lane/files/uncopyable.h"
 #include "lane/spec.h"
 
@@ -10,6 +11,7 @@
 
 /* An X server that may write here compiles its keymap into a file named after its display. */
 #define KEYMAP_FOLDER "/var/lib/xkb"
+#define MAX_LEFT_OUT 500
 
 static void keep_visible(GArray *mounts, const char *path)
 {
@@ -89,6 +91,22 @@ static void add_configured_paths(GArray *mounts, const Config *config)
         add_shared_path(mounts, pattern);
 }
 
+/* An experiment could not show who leaves a file behind, if it began with that file. */
+static void leave_out_what_tests_left(GArray *mounts)
+{
+    g_autoptr(GArray) folders = mounts_of_temp_folders();
+    for (EACH_AT(const Mount, folder, folders)) {
+        g_autoptr(GDir) listing = g_dir_open(folder->path, 0, NULL);
+        size_t most = mounts->len + MAX_LEFT_OUT;
+        for (const char *name;
+             listing != NULL && mounts->len < most && (name = g_dir_read_name(listing)) != NULL;) {
+            g_autofree char *path = g_build_filename(folder->path, name, NULL);
+            if (write_mark_holds(path) && mounts_find(mounts, path)->kind == MOUNT_TEMP)
+                mounts_append(mounts, MOUNT_ABSENT, path, NULL);
+        }
+    }
+}
+
 GArray *mounts_of_plan(const Plan *plan)
 {
     GArray *mounts = mounts_of_temp_folders();
@@ -110,5 +128,7 @@ GArray *mounts_of_plan(const Plan *plan)
         add_suite(mounts, planned);
     uncopyable_keep_visible(mounts);
     add_configured_paths(mounts, plan->info->config);
+    if (plan->info->purpose == PURPOSE_WHY)
+        leave_out_what_tests_left(mounts);
     return mounts;
 }
