@@ -70,9 +70,9 @@ def database(lanes: str, runs: int, scratch: Path) -> Rows:
 
 
 def some_share(lanes: str, runs: int, scratch: Path) -> Rows:
-    """`waiting`, beside a copy in which every tenth class rewrites one file."""
+    """`waiting`, beside a copy in which four classes, with a tenth of the time, share a file."""
     keeping = suites.waiting(f'Work.Keep("{scratch}/file", ')
-    suite = [[body.replace(", (", ", ") for body in keeping[number]] if number % 10 == 5 else bodies
+    suite = [[body.replace(", (", ", ") for body in keeping[number]] if number % 10 == 7 else bodies
              for number, bodies in enumerate(suites.waiting())]
     sides = {"": suites.build(suite, scratch / "some"),
              "with none, ": suites.build(suites.waiting(), scratch / "none")}

@@ -42,12 +42,12 @@ static SharingAdvice advise_on_server(const SharingFound *found, GHashTable *nam
     const char *port = g_str_has_prefix(server, "localhost:") ? strchr(server, ':') + 1 : NULL;
     const char *socket_port = strstr(server, "/.s.PGSQL.");
     port = socket_port != NULL ? socket_port + strlen("/.s.PGSQL.") : port;
-    SharingAdvice advice = {
-        .preset = socket_port != NULL || text_matches("^\\d?543\\d$|^5432\\d$", port)
-                      ? PRESET_POSTGRES
-                  : text_matches("^\\d?63(79|80)$", port) ? PRESET_REDIS
-                  : strstr(server, ".X11-unix/") != NULL  ? PRESET_DISPLAY
-                                                          : PRESET_NONE};
+    SharingAdvice advice = {.preset =
+                                socket_port != NULL || text_matches("^\\d?543\\d$|^5432\\d$", port)
+                                    ? PRESET_POSTGRES
+                                : text_matches("^\\d?63(79|80)$", port) ? PRESET_REDIS
+                                : strstr(server, ".X11-unix/") != NULL  ? PRESET_DISPLAY
+                                                                        : PRESET_NONE};
     const char *name = take_name(names, advice.preset == PRESET_POSTGRES  ? "db"
                                         : advice.preset == PRESET_REDIS   ? "cache"
                                         : advice.preset == PRESET_DISPLAY ? "screen"

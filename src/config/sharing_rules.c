@@ -8,10 +8,10 @@
 
 #define SYSTEM_FOLDERS "^/(dev|proc|sys|run/user|var/log|var/cache)/"
 #define LOGS                                                                                       \
-    "/logs?(/|$)|\\.(log|clef|binlog)([._-]?\\d+)*(\\.(gz|txt|lock))?$|"                            \
+    "/logs?(/|$)|\\.(log|clef|binlog)([._-]?\\d+)*(\\.(gz|txt|lock))?$|"                           \
     "[/._-]logs?([._-]?\\d+)*\\.txt$"
 #define CACHES                                                                                     \
-    "/(\\.cache|\\.nuget|\\.local/share/(NuGet|ASP\\.NET|pki)|NuGetScratch[^/]*|\\.dotnet|"         \
+    "/(\\.cache|\\.nuget|\\.local/share/(NuGet|ASP\\.NET|pki)|NuGetScratch[^/]*|\\.dotnet|"        \
     "\\.templateengine|\\.aspnet|DataProtection-Keys|\\.npm|\\.pki|\\.mozilla|\\.docker|"          \
     "\\.config/(chromium|google-chrome|microsoft-edge)[^/]*|__pycache__|\\.(pytest|mypy)_cache|"   \
     "(Reqnroll|SpecFlow)/userid|\\.git/index(\\.lock)?)(/|$)"
@@ -19,7 +19,8 @@
 #define RUNTIME_FILES "/(clr-debug-pipe|dotnet-diagnostic)-[^/]*$"
 /* The machine's own daemons keep their clients apart, or hold nothing that a test changes. */
 #define DAEMONS                                                                                    \
-    "docker|podman|containerd|nscd|systemd|dbus|/bus$|^/dev/log$|/sss/|agent|avahi|:(53|237[56])$"
+    "(docker|podman|containerd|dbus|agent)[^/]*$|/run/(nscd|systemd|dbus|avahi-daemon|docker)/|"   \
+    "/bus$|^/dev/log$|/sss/pipes/|:(53|237[56])$"
 /* Those by which the SDK's tools find their servers. */
 #define TOOL_MUTEXES "nuget|msbuild|^dotnet|\\.(server|client)$"
 
@@ -49,14 +50,19 @@ static char *proxy_pattern(const char *value)
                            is_own                            ? "localhost"
                            : text_matches("^[\\d.]+$", host) ? host
                                                              : "*",
-                           port > 0 ? port : g_str_has_prefix(url, "https") ? 443 : 80);
+                           port > 0                         ? port
+                           : g_str_has_prefix(url, "https") ? 443
+                                                            : 80);
 }
 
 static void read_variable(SharingRules *rules, const char *name, const char *value)
 {
-    static const char *const caches[] = {"NUGET_PACKAGES",           "NUGET_HTTP_CACHE_PATH",
-                                         "NUGET_SCRATCH",            "XDG_CACHE_HOME",
-                                         "PLAYWRIGHT_BROWSERS_PATH", "SE_CACHE_PATH",
+    static const char *const caches[] = {"NUGET_PACKAGES",
+                                         "NUGET_HTTP_CACHE_PATH",
+                                         "NUGET_SCRATCH",
+                                         "XDG_CACHE_HOME",
+                                         "PLAYWRIGHT_BROWSERS_PATH",
+                                         "SE_CACHE_PATH",
                                          NULL};
     char *proxy = text_matches("^(https?|all)_proxy$", name) ? proxy_pattern(value) : NULL;
     if (proxy != NULL)
@@ -69,10 +75,10 @@ static void read_variable(SharingRules *rules, const char *name, const char *val
 SharingRules *sharing_rules_new(const Config *config, const char *const *environment,
                                 const char *root)
 {
-    SharingRules *rules = NEW(
-        SharingRules, config, g_strdup(root), compile(SYSTEM_FOLDERS),
-        compile(LOGS "|" CACHES "|" RUNTIME_FILES), compile(DAEMONS), compile(TOOL_MUTEXES),
-        g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free));
+    SharingRules *rules =
+        NEW(SharingRules, config, g_strdup(root), compile(SYSTEM_FOLDERS),
+            compile(LOGS "|" CACHES "|" RUNTIME_FILES), compile(DAEMONS), compile(TOOL_MUTEXES),
+            g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free));
     for (; *environment != NULL; environment++) {
         g_auto(GStrv) pair = g_strsplit(*environment, "=", 2);
         if (pair[0] != NULL && pair[1] != NULL)
@@ -117,16 +123,18 @@ static const char *past_common_folders(const char *path, const char *root)
 
 static bool is_safe_path(const SharingRules *rules, const char *path)
 {
-    return (g_regex_match(rules->system, path, 0, NULL) && path_inside(path, rules->root) == NULL) ||
+    return (g_regex_match(rules->system, path, 0, NULL) &&
+            path_inside(path, rules->root) == NULL) ||
            g_regex_match(rules->paths, past_common_folders(path, rules->root), 0, NULL) ||
            matches_any(rules->safe_paths, path);
 }
 
 static bool is_public_web(const char *server)
 {
-    static const char private[] = "^(localhost|10\\.|127\\.|169\\.254\\.|192\\.168\\.|"
-                                  "172\\.(1[6-9]|2\\d|3[01])\\.|"
-                                  "100\\.(6[4-9]|[7-9]\\d|1[01]\\d|12[0-7])\\.|\\[(?![23]\\w{3}:)|[/@])";
+    static const char private[] =
+        "^(localhost|10\\.|127\\.|169\\.254\\.|192\\.168\\.|"
+        "172\\.(1[6-9]|2\\d|3[01])\\.|"
+        "100\\.(6[4-9]|[7-9]\\d|1[01]\\d|12[0-7])\\.|\\[(?![23]\\w{3}:)|[/@])";
     return text_matches(":(80|443)$", server) && !text_matches(private, server);
 }
 
@@ -135,15 +143,14 @@ bool sharing_is_daemon(const SharingRules *rules, const char *server)
     return g_regex_match(rules->daemons, past_common_folders(server, rules->root), 0, NULL);
 }
 
-Sharing sharing_of(const SharingRules *rules, SharedKind kind, const char *name)
+Safety sharing_safety_of(const SharingRules *rules, SharedKind kind, const char *name)
 {
     if (kind == SHARED_PATH)
-        return is_safe_path(rules, name) ? SHARING_IS_SAFE : SHARING_NEEDS_OWNER;
+        return is_safe_path(rules, name) ? SAFETY_IS_SAFE : SAFETY_NEEDS_OWNER;
     if (kind == SHARED_MUTEX)
-        return g_regex_match(rules->mutexes, name, 0, NULL) ? SHARING_IS_SAFE : SHARING_NEEDS_OWNER;
-    if (sharing_is_daemon(rules, name) ||
-        matches_any(rules->config->shared_servers, name))
-        return SHARING_IS_SAFE;
-    return matches_any(rules->proxies, name) || is_public_web(name) ? SHARING_IS_PUBLIC
-                                                                    : SHARING_NEEDS_OWNER;
+        return g_regex_match(rules->mutexes, name, 0, NULL) ? SAFETY_IS_SAFE : SAFETY_NEEDS_OWNER;
+    if (sharing_is_daemon(rules, name) || matches_any(rules->config->shared_servers, name))
+        return SAFETY_IS_SAFE;
+    return matches_any(rules->proxies, name) || is_public_web(name) ? SAFETY_IS_PUBLIC
+                                                                    : SAFETY_NEEDS_OWNER;
 }

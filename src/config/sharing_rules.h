@@ -12,13 +12,13 @@ void sharing_rules_free(SharingRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SharingRules, sharing_rules_free)
 
 typedef enum {
-    SHARING_NEEDS_OWNER,
-    SHARING_IS_SAFE,   /* it is made for many users, or lanes.ini says how it is used */
-    SHARING_IS_PUBLIC, /* the same, but worth a mention: a proxy or a public web server */
-} Sharing;
+    SAFETY_NEEDS_OWNER,
+    SAFETY_IS_SAFE,   /* it is made for many users, or lanes.ini says how it is used */
+    SAFETY_IS_PUBLIC, /* the same, but worth a mention: a proxy or a public web server */
+} Safety;
 
 /* `name` is as in a Claim. */
-Sharing sharing_of(const SharingRules *rules, SharedKind kind, const char *name);
+Safety sharing_safety_of(const SharingRules *rules, SharedKind kind, const char *name);
 
 /* Whether the server is one of the machine's own, such as Docker. */
 bool sharing_is_daemon(const SharingRules *rules, const char *server);

@@ -40,7 +40,7 @@ struct Host {
     TestProcess *test_process; /* during a request, where the framework has one */
     int64_t died_at;           /* on the monotonic clock */
     int listening_fd;
-    unsigned accept_source, stop_timer;
+    unsigned accept_source, stop_timer, stop_timeout_ms;
     bool awaited;           /* lane_connected is still owed */
     GPtrArray *connections; /* the last is the one that takes requests */
 

@@ -57,6 +57,7 @@ static void await_exit(Host *host, unsigned timeout_ms)
 {
     if (host->state == HOST_STOPPING || host->state == HOST_EXITED)
         return;
+    host->stop_timeout_ms = timeout_ms;
     host->stop_timer = g_timeout_add(timeout_ms, on_stop_overdue, host);
     host_set_state(host, HOST_STOPPING);
 }
@@ -245,6 +246,14 @@ void host_stop(Host *host)
     } else if (host->state != HOST_STOPPING) {
         host_terminate(host);
     }
+}
+
+void host_put_off_stop(Host *host)
+{
+    if (host->stop_timer == 0)
+        return;
+    g_source_remove(host->stop_timer);
+    host->stop_timer = g_timeout_add(host->stop_timeout_ms, on_stop_overdue, host);
 }
 
 void host_signal(Host *host, int signal_number)

@@ -32,6 +32,9 @@ bool host_is_reusable(Host *host);
 /* Asks an idle host to exit, and ends it if it does not. */
 void host_stop(Host *host);
 
+/* The time that it has to exit begins again. */
+void host_put_off_stop(Host *host);
+
 /* To its process and all in its group. */
 void host_signal(Host *host, int signal_number);
 

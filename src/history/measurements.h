@@ -27,7 +27,7 @@ typedef struct {
     Sum host_start;
     Sum request;
     GHashTable *classes; /* name -> ClassMeasurements */
-    GHashTable *shared; /* name -> SharedThing */
+    GHashTable *shared;  /* name -> SharedThing */
 } SuiteMeasurements;
 
 typedef struct {

@@ -80,8 +80,9 @@ static void write_sharing(const Measurements *measurements, Store *store,
 {
     TABLE_FOREACH(suite->shared, name, value) {
         const SharedThing *thing = value;
-        store_query(store, "REPLACE INTO shared VALUES (?, ?, ?, ?, ?, ?)", "ttiiti", suite->key, name,
- measurements->started_at, (int64_t)thing->kind, thing->units, (int64_t)thing->is_whole);
+        store_query(store, "REPLACE INTO shared VALUES (?, ?, ?, ?, ?, ?)", "ttiiti", suite->key,
+                    name, measurements->started_at, (int64_t)thing->kind, thing->units,
+                    (int64_t)thing->is_whole);
     }
     if (measurements->verdict == VERDICT_PASSED &&
         measurements->selection.selected >= measurements->selection.discovered)

@@ -16,6 +16,7 @@
  * Events, on the other socket:
  *   "exited" ID STATUS LEFTOVER...
  *   "claim" KIND NAME ID TICKET             <- "allow" TICKET ALLOWANCE, whenever it may go on
+ *                                           <- "close", after which none may
  *   "warning" TEXT
  *   "emptied"                               last, when the lane has no process left
  * Closing the control socket ends the lane. Its files stay until the other is closed too.

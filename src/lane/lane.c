@@ -235,6 +235,8 @@ Lane *lane_open(const LaneSpec *spec, GError **error)
 
 void lane_close(Lane *lane)
 {
+    if (lane->control >= 0)
+        channel_send(lane->events, WORDS("close"), NULL, 0);
     fd_close(&lane->control);
     fd_close(&lane->root);
 }

@@ -2,7 +2,7 @@ uses = ['base']
 sources = files(
   'agent.c',
   'calls/bulk.c',
-  'calls/claims.c',
+  'calls/call.c',
   'calls/file_calls.c',
   'calls/lane_path.c',
   'calls/rename.c',

@@ -6,25 +6,11 @@ const char *const outcome_names[] = {"passed", "failed", "skipped", "not_run", N
 const char *const failure_names[] = {"test", "crash", "timeout", "error", "service", NULL};
 const char *const verdict_names[] = {"passed",     "failed", "cancelled", "void",
                                      "incomplete", "error",  NULL};
-const char *const event_names[] = {"run_started",
-                                   "suite_found",
-                                   "tests_selected",
-                                   "batch_started",
-                                   "test_started",
-                                   "test_finished",
-                                   "batch_finished",
-                                   "span",
-                                   "server_used",
-                                   "notice",
-                                   "share_planned",
-                                   "queue_drained",
-                                   "source_merged",
-                                   "round_started",
-                                   "failure_held",
-                                   "usage_sampled",
-                                   "coverage_written",
-                                   "sharing_found", "run_finished",
-                                   NULL};
+const char *const event_names[] = {
+    "run_started",   "suite_found",      "tests_selected", "batch_started", "test_started",
+    "test_finished", "batch_finished",   "span",           "server_used",   "notice",
+    "share_planned", "queue_drained",    "source_merged",  "round_started", "failure_held",
+    "usage_sampled", "coverage_written", "sharing_found",  "run_finished",  NULL};
 const char *const notice_level_names[] = {"info", "warning", "advice", NULL};
 const char *const shared_kind_names[] = {"server", "path", "mutex", NULL};
 const char *const span_names[] = {"unit", "step", "service", "prepare", NULL};

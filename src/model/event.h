@@ -49,7 +49,7 @@ typedef enum {
     EVENT_USAGE_SAMPLED,
     EVENT_COVERAGE_WRITTEN,
     EVENT_SHARING_FOUND, /* at the end of a round */
-    EVENT_RUN_FINISHED, /* last; a log that lacks it is of a run that was killed */
+    EVENT_RUN_FINISHED,  /* last; a log that lacks it is of a run that was killed */
 } EventKind;
 
 typedef struct {

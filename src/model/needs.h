@@ -26,7 +26,7 @@ typedef struct {
     uint64_t resources;
     NetworkMode network;
     bool is_outside; /* it cannot work in an isolated lane */
-    bool singly; /* a service starts anew for it, so it is a batch by itself */
+    bool singly;     /* a service starts anew for it, so it is a batch by itself */
 } Needs;
 
 static inline uint64_t needs_bit(unsigned index)

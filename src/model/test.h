@@ -76,6 +76,7 @@ typedef struct {
     char *method;         /* with no arguments */
     GArray *traits;       /* of Trait: categories, as "Category", and the framework's traits */
     bool is_explicit;     /* runs only when the user names it */
+    bool is_ignored;      /* an attribute skips it, whatever the machine */
     bool has_live_data;   /* code makes its arguments, so each host has to make them anew */
     bool is_unconfirmed;  /* only an earlier run has discovered it */
     char *wire;           /* what the driver sends to select it, if more than the id */

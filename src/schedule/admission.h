@@ -19,7 +19,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Admission, admission_free)
 /* How many tests each of its hosts runs at once. The default is 1. */
 void admission_set_threads(Admission *admission, const Suite *suite, int threads);
 
-
 typedef struct {
     bool is_starting; /* its host or its services; that takes a core */
     int cpu_percent;

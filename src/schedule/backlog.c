@@ -141,5 +141,6 @@ bool backlog_takes(const Backlog *backlog, const Unit *unit)
 bool backlog_is_like(const Backlog *backlog, const Suite *suite, Needs needs)
 {
     return backlog->suite == suite && backlog->needs.services == needs.services &&
-           backlog->needs.resources == needs.resources && backlog->needs.network == needs.network && backlog->needs.is_outside == needs.is_outside;
+           backlog->needs.resources == needs.resources && backlog->needs.network == needs.network &&
+           backlog->needs.is_outside == needs.is_outside;
 }

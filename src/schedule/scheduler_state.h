@@ -22,7 +22,7 @@ typedef struct Scheduler {
     bool avoids_hosts, keeps_whole;
     Admission *admission;       /* may be NULL */
     int64_t guessed_tests;      /* of all suites, taken or not */
-    const Suite *urged; /* or NULL */
+    const Suite *urged;         /* or NULL */
     LastBatch *last;            /* of each lane */
     int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
 } Scheduler;

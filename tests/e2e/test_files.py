@@ -137,7 +137,7 @@ def test_what_a_withdrawn_host_made_is_only_in_the_results(lanes: Lanes, temp: P
     # for the clock that dates files, which lags by some milliseconds.
     shell_suite(lanes, """
         sleep 0.02; touch $TMPDIR/$1-$$
-        echo >>came; until [ $(wc -l <came) -ge 2 ]; do sleep 0.02; done
+        echo >>came.log; until [ $(wc -l <came.log) -ge 2 ]; do sleep 0.02; done
         echo >data; sleep 0.3
     """, "a b")
     run = lanes.run("-j", 2).expect(0)
@@ -290,3 +290,26 @@ def test_a_lane_that_is_killed_is_written_back(lanes: Lanes, temp: Path) -> None
 
     lanes.finish(process).expect(4)
     assert contents(temp) == {"report": "kept\n"}
+
+
+def test_a_database_is_written_back_with_its_own_journal(lanes: Lanes, temp: Path) -> None:
+    """Each lane is the last to write one of the two, and a value names them."""
+    script = """
+        db=$TMPDIR/$NAME.db; echo $1 >>met.log; until [ $(wc -l <met.log) = 2 ]; do sleep 0.02; done
+        [ $1 = a ] && set -- a $db $db-wal || set -- b $db-wal $db
+        printf $1 >$2; sleep 0.2; printf $1 >$3
+    """
+    shell_suite(lanes, script, "a b")
+    run = lanes.run("-j", 2, "-e", "NAME=hunter2hunter2").expect(0)
+
+    assert [(temp / f"hunter2hunter2.db{end}").read_text() for end in ("", "-wal")] == ["b", "b"]
+    assert "***.db-wal" in run.notices("files-differ")[0] and "hunter2" not in run.stdout
+
+
+def test_the_folder_of_a_private_path_keeps_its_other_changes(lanes: Lanes) -> None:
+    old = lanes.write("data/old.txt", "")
+    shell_suite(lanes, "cd data; rm old.txt; echo >new.so; echo >own",
+                more="[private own]\npath = data/own\n")
+    lanes.run().expect(0)
+
+    assert [path.name for path in old.parent.iterdir()] == ["new.so"]

@@ -12,7 +12,7 @@ from harness import NOBODY, Finished, Lanes, act, classes, puppet, shell_suite
 from machine import FAR, WIRE, Machine
 
 ASK = f"{sys.executable} -S {WIRE} ask"
-# These use appends, which lanes takes for a log's. The first fails when two run at once, and the
+# These write a log, which has no owner. The first fails when two run at once, and the
 # second waits until two do.
 ALONE = 'echo in >>"$LOG"; sleep 0.3; echo out >>"$LOG"; ! grep -zqP "in\\nin" "$LOG"'
 TOGETHER = 'echo in >>"$LOG"; until [ $(wc -l <"$LOG") -ge 2 ]; do sleep 0.02; done'
@@ -20,7 +20,7 @@ TOGETHER = 'echo in >>"$LOG"; until [ $(wc -l <"$LOG") -ge 2 ]; do sleep 0.02; d
 
 @pytest.fixture(autouse=True)
 def log(lanes: Lanes) -> None:
-    lanes.env["LOG"] = f"{lanes.folder}-overlaps"  # no [private] path makes it private
+    lanes.env["LOG"] = f"{lanes.folder}-overlaps.log"  # no [private] path makes it private
 
 
 def attempts(run: Finished) -> Counter[str]:
@@ -128,20 +128,21 @@ def test_a_resource_and_other_suites_keep_their_meaning(lanes: Lanes) -> None:
 
 def test_a_host_that_has_changed_something_waits_with_its_limit_paused(lanes: Lanes) -> None:
     script = """
-        echo $1 >>runs; echo >$1
-        case $1 in slow) echo >data; echo >>taken; sleep 3;; *) echo >data;; esac
-    """.replace("*) echo", "*) until [ -e taken ]; do sleep 0.02; done; echo")
+        echo $1 >>runs.log; mkdir $1
+        case $1 in slow) echo >data; echo >>taken.log; sleep 3;;
+        *) until [ -e taken.log ]; do sleep 0.02; done; echo >data;; esac
+    """
     shell_suite(lanes, script, "slow quick", more="[timeout q]\nfilter = quick\nlimit = 2s\n")
     run = lanes.run("-j", 2).expect(0)
 
-    assert sorted((lanes.folder / "runs").read_text().split()) == ["quick", "slow"]
+    assert sorted((lanes.folder / "runs.log").read_text().split()) == ["quick", "slow"]
     assert [result["name"] for result in run.results] == ["slow", "quick"]
 
 
 def test_two_hosts_that_wait_for_each_other_both_finish(lanes: Lanes) -> None:
     shell_suite(lanes, f"echo >$1; {TOGETHER}; echo >a; echo >b", "a b")
 
-    assert lanes.run("-j", 2, "--timeout", "1m").expect(0).names("passed") == ["a", "b"]
+    assert lanes.run("-j", 2, "--timeout", "1m").expect(0).notices("hosts-deadlocked")
 
 
 @pytest.mark.parametrize("variant, action", [("Nunit", "sh"), ("Xunit2", "mutex")])
@@ -149,12 +150,12 @@ def test_a_withdrawn_unit_runs_whole_and_its_failure_stands(
     lanes: Lanes, variant: str, action: str
 ) -> None:
     """Each class has a first test that fails only the first time, and then shares."""
-    first = 'sh [ $(grep -c "^$CLASS" "$LOG.runs") -gt 0 ] || { echo $CLASS >>"$LOG.runs"; false; }'
+    first = 'sh [ $(grep -c "^$CLASS" "$LOG.1") -gt 0 ] || { echo $CLASS >>"$LOG.1"; false; }'
     actions = {f"C{number}.[AC]": first.replace("$CLASS", f"C{number}") for number in (1, 2)}
     use = f"echo >{lanes.folder}/data" if action == "sh" else "true"
     # The owner stays until the other class has run again, or is about to.
     actions["C[12].B"] = f"{action} {use}; sleep 2"
-    Path(lanes.env["LOG"] + ".runs").touch()
+    Path(lanes.env["LOG"] + ".1").touch()
     run = lanes.run(puppet(variant), *classes(1, 2), "-j", 2, **act(actions)).expect(2)
 
     assert len({result["name"] for result in run.results}) == len(run.results) == 6
@@ -206,3 +207,6 @@ def test_a_setuid_program_runs_outside_a_lane(ordinary: Lanes) -> None:
     assert notice.startswith("elevated executes the setuid program")
     refused = ordinary.run("--network", "loopback").expect(2)
     assert "--network loopback" in refused.result("elevated")["message"]
+
+    ordinary.write("lanes.ini", "[suite direct]\nlist = ./id -u\ncommand = ./id -u {}\n")
+    assert ordinary.run().expect(0).notices("unit-outside")

@@ -228,6 +228,7 @@ static int compare_alone_last(const void *left, const void *right, void *rules)
 
 static void complete(Catalog *catalog)
 {
+    framework_mark_ignored(catalog, MSTEST("Ignore"), NULL);
     if (is_on(catalog, "OrderTestsByNameInClass"))
         g_ptr_array_sort(catalog->tests, compare_class_names);
     if (read_parallelism(catalog).workers >= 0)

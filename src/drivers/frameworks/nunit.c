@@ -219,6 +219,7 @@ static void put_ordered_first(Catalog *catalog)
 
 static void complete(Catalog *catalog)
 {
+    framework_mark_ignored(catalog, NUNIT("Ignore"), NULL);
     if (framework_older_than(catalog->suite, "6.3"))
         adopt_named_rows(catalog);
     put_ordered_first(catalog);

@@ -43,6 +43,19 @@ void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)
     mark_tests(catalog, attribute, offsetof(Test, is_explicit));
 }
 
+void framework_mark_ignored(Catalog *catalog, const char *type, const char *argument)
+{
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
+        const MetaAttribute *meta = attribute->meta;
+        if (argument == NULL
+                ? strcmp(meta->type, type) == 0
+                : attribute_is(attribute, type) && meta_named_argument(meta, argument) != NULL &&
+                      meta_named_argument(meta, "SkipUnless") == NULL &&
+                      meta_named_argument(meta, "SkipWhen") == NULL)
+            mark_tests(catalog, attribute, offsetof(Test, is_ignored));
+    }
+}
+
 void framework_mark_live_data(Catalog *catalog, const char *source, const char *constant)
 {
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {

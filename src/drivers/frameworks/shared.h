@@ -15,6 +15,10 @@ void framework_add_dependency(Catalog *catalog, const Attribute *attribute);
  * assembly. */
 void framework_mark_explicit(Catalog *catalog, const Attribute *attribute);
 
+/* Marks the tests that an attribute of that very type skips. With an `argument`, it does so only
+ * when that is set and no condition is. */
+void framework_mark_ignored(Catalog *catalog, const char *type, const char *argument);
+
 /* Marks the tests with an attribute that derives from `source`, other than `constant`. A row that
  * is sent back as it was discovered is rebuilt from text, which can lose an object's state, and
  * may name what only the discovering process had. */

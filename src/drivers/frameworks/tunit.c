@@ -103,6 +103,7 @@ static void read_rules(Catalog *catalog)
 
 static void complete(Catalog *catalog)
 {
+    framework_mark_ignored(catalog, TUNIT("Skip"), NULL);
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
         if (attribute_is(attribute, TUNIT("Explicit")))
             framework_mark_explicit(catalog, attribute);

@@ -103,6 +103,7 @@ static char *make_filter(const Request *request)
 
 static void complete_v2(Catalog *catalog)
 {
+    framework_mark_ignored(catalog, "Xunit.FactAttribute", "Skip");
     framework_mark_live_data(catalog, "Xunit.Sdk.DataAttribute", "Xunit.InlineDataAttribute");
 }
 
@@ -121,6 +122,7 @@ static void read_method_attributes(Catalog *catalog)
 
 static void complete_v3(Catalog *catalog)
 {
+    framework_mark_ignored(catalog, "Xunit.FactAttribute", "Skip");
     framework_mark_live_data(catalog, "Xunit.v3.IDataAttribute", "Xunit.InlineDataAttribute");
     if (catalog->suite->protocol == PROTOCOL_MTP)
         read_method_attributes(catalog);

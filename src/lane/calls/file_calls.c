@@ -88,18 +88,21 @@ static ClaimKind kind_of(const LanePath *path)
     return path->exists && S_ISDIR(path->status.st_mode) ? CLAIM_FOLDER : CLAIM_FILE;
 }
 
-static bool claim_write(Call *call, const Shape *shape)
+static bool claim_write(Call *call, const Shape *shape, bool appends)
 {
     LanePath path;
     bool follows = shape->action != ACTION_REPLACE && shape->action != ACTION_MAKE_FOLDER;
     if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, follows, &path))
         return true;
-    /* The folder may be missing only because another host has deleted it. */
-    if (shape->action == ACTION_MAKE_FOLDER || !path.has_folder)
+    if (!path.has_folder)
+        return path.is_private || call_claim(call, CLAIM_MISSING, path.text);
+    if (shape->action == ACTION_MAKE_FOLDER)
         return path.exists || path.is_private || claim_path(call, &path, CLAIM_NEW_FOLDER);
     /* A device or a pipe keeps nothing for the next test. */
     if (follows && path.exists && !S_ISREG(path.status.st_mode))
         return true;
+    if (appends)
+        return path.is_private || claim_path(call, &path, CLAIM_APPEND);
     return claim_path(call, &path, kind_of(&path));
 }
 
@@ -121,8 +124,7 @@ static bool claim_open(Call *call, const Shape *shape)
         trap_read(&call->trapped, shape->flags, &flags, sizeof flags);
     if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY)
         return claim_read(call, shape);
-    /* What is only added to is a log, which any number of processes can write. */
-    return (flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND || claim_write(call, shape);
+    return claim_write(call, shape, (flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND);
 }
 
 static bool claim_execute(Call *call, const Shape *shape)
@@ -160,6 +162,6 @@ int file_calls_handle(Call *call)
         return handle_rename(call, shape);
     bool is_allowed = shape->action <= ACTION_OPEN_HOW  ? claim_open(call, shape)
                       : shape->action == ACTION_EXECUTE ? claim_execute(call, shape)
-                                                        : claim_write(call, shape);
+                                                        : claim_write(call, shape, false);
     return is_allowed ? CALL_PROCEED : CALL_HELD;
 }

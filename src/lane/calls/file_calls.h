@@ -1,6 +1,6 @@
 /* The calls that open, change or execute a file: each makes its claims before it takes effect. */
 #pragma once
-#include "lane/calls/claims.h"
+#include "lane/calls/call.h"
 
 /* Adds their numbers, as ints. */
 void file_calls_list(GArray *numbers);

@@ -62,6 +62,6 @@ void watch_serve(int trap, pid_t agent)
 {
     lane_paths_open(agent);
     inbound_set_agent(agent);
-    claims_serve();
+    calls_serve();
     g_unix_fd_add(trap, G_IO_IN, on_call, NULL);
 }

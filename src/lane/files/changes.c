@@ -37,7 +37,7 @@ static void visit_deleted(const Visit *visit, const char *path, int64_t deleted_
 {
     const Upper *upper = visit->upper;
     struct stat real;
-    if (upper->copy->kind != MOUNT_OUTPUT || lstat(path, &real) < 0)
+    if (upper->copy->kind == MOUNT_TEMP || lstat(path, &real) < 0)
         return;
     g_autoptr(GPtrArray) names = S_ISDIR(real.st_mode) ? names_in(path) : NULL;
     for (EACH(const char, name, names)) {
@@ -104,7 +104,7 @@ static bool visit_entry(const Visit *visit, const char *source, const char *path
         change.kind = CHANGE_FOLDER;
         if ((mode & S_IRWXU) != S_IRWXU)
             chmod(source, S_IRWXU);
-        is_covering |= upper->copy->kind == MOUNT_OUTPUT && is_opaque(source);
+        is_covering |= upper->copy->kind != MOUNT_TEMP && is_opaque(source);
         if (is_covering)
             visit_covered(visit, &change);
         if (!visit_entries(visit, &change, is_covering) && !change.holds_taken)

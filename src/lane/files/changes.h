@@ -33,6 +33,6 @@ typedef struct {
     bool shows_real;
 } Upper;
 
-/* Offers each file, link and deletion, and then its folder unless all in that was refused. Only an
- * output folder has deletions. */
+/* Offers each file, link and deletion, and then its folder unless all in that was refused. A
+ * temporary folder has no deletions. */
 void changes_visit(const Upper *upper, ChangeTaker take, void *data);

@@ -15,6 +15,7 @@ typedef struct {
     const char *kept_folder; /* interned */
     mode_t mode;
     int64_t written_at;
+    unsigned lane;
 } Version;
 
 /* All that lanes did to one path. */
@@ -25,14 +26,15 @@ typedef struct {
     bool is_deleted, is_made;
     bool is_temp_entry;        /* directly in a temporary folder */
     bool is_tests_own;         /* such a folder that only runs have written */
-    const char *output_folder; /* interned; NULL outside one */
+    const char *output_folder; /* interned; NULL in a temporary folder */
+    unsigned placed_lane;      /* whose version is at the path; or 0 */
     int64_t seen_at;           /* the earliest */
 } Place;
 
 struct LeftFiles {
     GHashTable *places; /* by path */
     char *store;        /* holds the versions, by number */
-    unsigned stored;
+    unsigned stored, lanes;
     char *spare_folder; /* for versions that have no kept folder */
     LeftListener listener;
     void *data;
@@ -74,7 +76,7 @@ static Place *place_of(LeftFiles *left, const Change *change)
         g_hash_table_insert(left->places, place->path, place);
     }
     place->seen_at = MIN(place->seen_at, change->seen_at);
-    if (change->copy->kind == MOUNT_OUTPUT)
+    if (change->copy->kind != MOUNT_TEMP)
         place->output_folder = g_intern_string(change->copy->path);
     place->is_temp_entry = change->copy->kind == MOUNT_TEMP &&
                            strchr(path_inside(change->path, change->copy->path), '/') == NULL;
@@ -84,6 +86,11 @@ static Place *place_of(LeftFiles *left, const Change *change)
 static char *new_stored_path(LeftFiles *left)
 {
     return g_strdup_printf("%s/%u", left->store, ++left->stored);
+}
+
+void left_files_begin_lane(LeftFiles *left)
+{
+    left->lanes++;
 }
 
 bool left_files_add(LeftFiles *left, const Change *change, const char *kept_folder, GError **error)
@@ -100,7 +107,7 @@ bool left_files_add(LeftFiles *left, const Change *change, const char *kept_fold
     if (!real_path_move(change->source, stored))
         return fail_errno(error, EXIT_SETUP, "cannot keep %s", change->path);
     Version version = {g_steal_pointer(&stored), g_intern_string(kept_folder),
-                       change->status.st_mode, timespec_usec(change->status.st_mtim)};
+                       change->status.st_mode, timespec_usec(change->status.st_mtim), left->lanes};
     g_array_append_val(place->versions, version);
     return true;
 }
@@ -185,7 +192,20 @@ static bool write_chosen(LeftFiles *left, const Place *place, const Versions *ve
     return false;
 }
 
-static void write_file(LeftFiles *left, const Place *place)
+/* A journal would damage any version of its database but its own. */
+static void keep_foreign_journals(LeftFiles *left, const Place *place)
+{
+    g_autofree char *database = g_strndup(place->path, path_length_without_journal(place->path));
+    const Place *owner = g_hash_table_lookup(left->places, database);
+    for (size_t i = place->versions->len; owner != NULL && owner != place && i-- > 0;) {
+        if (owner->versions->len == 0 || version_at(place, i)->lane == owner->placed_lane)
+            continue;
+        keep(left, place, version_at(place, i), LEFT_SUPERSEDED);
+        g_array_remove_index(place->versions, i);
+    }
+}
+
+static void write_file(LeftFiles *left, Place *place)
 {
     g_array_sort(place->versions, oldest_first);
     struct stat real = {0};
@@ -202,9 +222,12 @@ static void write_file(LeftFiles *left, const Place *place)
     g_autofree Fate *fates = g_new(Fate, contents->len);
     versions_decide(&versions, fates);
     bool is_written = write_chosen(left, place, &versions, fates, &real);
-    for (size_t i = 0; i < contents->len; i++)
+    for (size_t i = 0; i < contents->len; i++) {
         if (fates[i] == FATE_KEPT || (fates[i] != FATE_DROPPED && !is_written))
             keep(left, place, version_at(place, i), is_written ? LEFT_SUPERSEDED : LEFT_REFUSED);
+        else if (fates[i] == FATE_PLACED)
+            place->placed_lane = version_at(place, i)->lane;
+    }
 }
 
 /* What one lane has deleted and another has left is there. A folder goes only if it is empty. */
@@ -237,6 +260,7 @@ void left_files_write(LeftFiles *left, LeftListener listener, void *data)
         place->is_made = place->folder_mode != 0 && real_path_make_folder(place->path);
         place->is_tests_own = place->is_temp_entry && place->folder_mode != 0 &&
                               (place->is_made || write_mark_holds(place->path));
+        keep_foreign_journals(left, place);
         if (place->versions->len > 0)
             write_file(left, place);
     }

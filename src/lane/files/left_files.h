@@ -8,6 +8,9 @@ typedef struct LeftFiles LeftFiles;
 LeftFiles *left_files_new(void);
 void left_files_free(LeftFiles *left);
 
+/* The changes that follow are of another lane. */
+void left_files_begin_lane(LeftFiles *left);
+
 /* Takes the change's file out of its lane. If another version gets its path, it goes below
  * `kept_folder`; for NULL, to a new folder in TMPDIR. */
 bool left_files_add(LeftFiles *left, const Change *change, const char *kept_folder, GError **error);

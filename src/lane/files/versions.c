@@ -132,9 +132,16 @@ bool version_is_of_test_tool(const char *path, const char *temp_folder)
            g_pattern_match_simple("CodeCoverage.*-*-*-*-*", inside);
 }
 
+size_t path_length_without_journal(const char *path)
+{
+    for (const char *const *ending = WORDS("-wal", "-shm", "-journal"); *ending != NULL; ending++)
+        if (g_str_has_suffix(path, *ending))
+            return strlen(path) - strlen(*ending);
+    return strlen(path);
+}
+
 bool path_belongs_to(const char *path, const char *named)
 {
     return path_inside(path, named) != NULL ||
-           (g_str_has_prefix(path, named) &&
-            g_strv_contains(WORDS("-wal", "-shm", "-journal"), path + strlen(named)));
+           (g_str_has_prefix(path, named) && path_length_without_journal(path) == strlen(named));
 }

@@ -32,3 +32,6 @@ bool version_is_of_test_tool(const char *path, const char *temp_folder);
 
 /* Whether the path is `named`, lies in it, or is a file that SQLite keeps beside it. */
 bool path_belongs_to(const char *path, const char *named);
+
+/* For one of SQLite's journals, that is the length of its database's path. */
+size_t path_length_without_journal(const char *path);

@@ -3,7 +3,7 @@
  * A TCP socket that asks for any port gets one that is free on the machine too. A listener on such
  * a port is opened to the machine, and one on a port that the test chose stays private. */
 #pragma once
-#include "lane/calls/claims.h"
+#include "lane/calls/call.h"
 #include "lane/net/outbound_config.h"
 
 /* Both before the handlers are called, in any order. `config` has to last. */

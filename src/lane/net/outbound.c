@@ -193,6 +193,26 @@ static bool lane_serves_name(const Call *call, const char *name)
     return table == NULL || strstr(table, ending) != NULL;
 }
 
+static int claim_path(Call *call, const char *name)
+{
+    g_autofree char *resolved = path_resolve(name);
+    return call_claim(call, CLAIM_SERVER, resolved) ? CALL_PROCEED : CALL_HELD;
+}
+
+static int to_relative_name(Call *call, const char *name)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", call->trapped.thread);
+    g_autofree char *folder = g_file_read_link(link, NULL);
+    g_autofree char *path = g_canonicalize_filename(name, folder != NULL ? folder : "/");
+    g_autofree char *in_lane = g_build_filename(link, name, NULL);
+    struct stat outside, inside;
+    if (stat(path, &outside) != 0 || stat(in_lane, &inside) != 0 ||
+        inside.st_dev != outside.st_dev || inside.st_ino != outside.st_ino ||
+        lane_serves_name(call, name) || lane_serves_name(call, path))
+        return CALL_PROCEED;
+    return is_reserved_name(path) ? ECONNREFUSED : claim_path(call, path);
+}
+
 /* The lane has abstract names of its own, and no socket of the machine answers through its private
  * folders. Any other path is the same socket there. */
 static int to_name(Call *call, TrappedConnect *socket)
@@ -203,6 +223,8 @@ static int to_name(Call *call, TrappedConnect *socket)
     bool is_abstract = name[0] == '\0';
     for (size_t i = 0; is_abstract && i < length; i++)
         name[i] = (char)(name[i] == '\0' ? '@' : name[i]);
+    if (!is_abstract && name[0] != '/')
+        return to_relative_name(call, name);
     /* The lane has a path of its own for the machine's TMPDIR. */
     g_autofree char *real = overlay_real_path(config->scratch, name);
     if (strcmp(real, name) != 0 && !lane_serves_name(call, name)) {
@@ -210,8 +232,7 @@ static int to_name(Call *call, TrappedConnect *socket)
         strncpy(((struct sockaddr_un *)&socket->address)->sun_path, name, length);
     }
     struct stat outside, inside;
-    if ((!is_abstract && (name[0] != '/' || stat(name, &outside) != 0)) ||
-        lane_serves_name(call, name))
+    if ((!is_abstract && stat(name, &outside) != 0) || lane_serves_name(call, name))
         return CALL_PROCEED;
     g_autofree char *in_lane = g_strdup_printf("/proc/%d/root%s", call->trapped.thread, name);
     bool is_same = !is_abstract && stat(in_lane, &inside) == 0 && inside.st_dev == outside.st_dev &&
@@ -221,7 +242,7 @@ static int to_name(Call *call, TrappedConnect *socket)
         return is_same ? ECONNREFUSED : CALL_PROCEED;
     if (!is_same)
         return is_inside(socket) ? try_machine(call, socket, name) : CALL_PROCEED;
-    return call_claim(call, CLAIM_SERVER, name) ? CALL_PROCEED : CALL_HELD;
+    return claim_path(call, name);
 }
 
 int outbound_handle_connect(Call *call)

@@ -3,7 +3,7 @@
  * A connection that nothing in the lane would take gets a socket made outside, in place of its own.
  * No byte passes through lanes after that. */
 #pragma once
-#include "lane/calls/claims.h"
+#include "lane/calls/call.h"
 #include "lane/net/outbound_config.h"
 
 /* Before the handlers are called. It also starts the relay and the way in. `config` has to last. */

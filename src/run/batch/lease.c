@@ -1,19 +1,19 @@
 #include "run/batch/lease.h"
 
 #include "base/collections.h"
+#include "base/loop.h"
+#include "base/text.h"
 #include "drivers/stacks.h"
 #include "run/batch/batch_listener.h"
 #include "run/batch/discovery.h"
 #include "run/core/batch.h"
+#include "run/core/unit_trail.h"
 #include "run/plan/discovery_cache.h"
+#include "run/plan/outside.h"
 #include "run/slot/hosts.h"
+#include "run/slot/lanes.h"
 #include "run/slot/result_details.h"
 #include "run/slot/services.h"
-#include "run/core/unit_trail.h"
-#include "run/plan/outside.h"
-#include "base/loop.h"
-#include "base/text.h"
-#include "run/slot/lanes.h"
 
 struct Lease {
     Slot *slot;
@@ -49,8 +49,8 @@ Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
     }
     slot_begin_work(slot, (SlotWork){planned, first->name, first->needs, work.options});
     details_forget_refusals(slot);
-    Lease *lease =
-        NEW(Lease, slot, planned, work, {slot, work.checklist}, .began_at = run_now(slot->info), .trail = trail_make(g_get_real_time()));
+    Lease *lease = NEW(Lease, slot, planned, work, {slot, work.checklist},
+                       .began_at = run_now(slot->info), .trail = trail_make(g_get_real_time()));
     BatchSpec spec = batch_spec_for(&lease->owner, planned, work.progress);
     lease->batch = batch_new(&spec, work.units, resident_bytes);
 
@@ -75,24 +75,26 @@ static void on_started(const Test *test, const char *display_name, void *data)
     batch_on_started(lease->batch, test, display_name, now_of(lease));
 }
 
-/* Whether the host has read the lane's processes or ports since the last test that ran. */
-static bool has_just_listed(const Lease *lease)
+/* Whether the host read the lane's processes or ports between the last test that ran and this. */
+static bool skipped_after_listing(const Lease *lease, const HostResult *result, int64_t ended_at)
 {
     const Claimant *claimant =
         lease->work.claims != NULL ? claims_claimant_in(lease->work.claims, lease->slot) : NULL;
-    return claimant != NULL && claimant->listed_at > MAX(lease->ran_at, lease->trail.began_at);
+    return claimant != NULL && !result->test->is_explicit && !result->test->is_ignored &&
+           claimant_has_listed(claimant, MAX(lease->ran_at, lease->trail.began_at), ended_at);
 }
 
 static void on_finished(const HostResult *result, void *data)
 {
     Lease *lease = data;
     const Unit *unit = g_hash_table_lookup(lease->planned->unit_of, result->test);
-    int64_t now = g_get_real_time();
+    int64_t now = g_get_real_time(), ended_at = result->ended_at != 0 ? result->ended_at : now;
     if (result->outcome != OUTCOME_SKIPPED) {
-        lease->ran_at = result->ended_at != 0 ? result->ended_at : now;
-    } else if (unit != NULL && !result->test->is_explicit && has_just_listed(lease)) {
-        g_autofree char *refusal = outside_refusal(
-            lease->slot->info, "It skipped itself after reading the list of processes or ports");
+        lease->ran_at = ended_at;
+    } else if (unit != NULL && skipped_after_listing(lease, result, ended_at)) {
+        g_autofree char *refusal =
+            outside_refusal(lease->slot->info, lease->slot->work.needs.network,
+                            "It skipped itself after reading the list of processes or ports");
         if (refusal == NULL) {
             lease->misled = lease->misled != NULL ? lease->misled : unit;
             loop_wake();
@@ -273,7 +275,8 @@ static void survive_service(Lease *lease, const ServiceFault *fault)
 
 bool lease_advance(Lease *lease, bool has_more)
 {
-    for (bool has_moved = true; has_moved && lease->misled == NULL && lease->slot->recorder->stop->cause == STOP_NONE;) {
+    for (bool has_moved = true;
+         has_moved && lease->misled == NULL && lease->slot->recorder->stop->cause == STOP_NONE;) {
         g_auto(ServiceFault) fault = {0};
         if (services_take_death(lease->slot, &fault)) {
             survive_service(lease, &fault);
@@ -318,17 +321,17 @@ HostProgress lease_progress(const Lease *lease)
     const Host *host = lease->slot->current.host;
     bool starts_early = lease->planned->catalog->framework->starts_before_fixtures;
     g_autoptr(GHashTable) open = batch_open_units(lease->batch);
-    return (HostProgress){
-        lease->host != NULL,
-        lease->host != NULL ? now_of(lease) - lease->sent_at : 0,
-        host != NULL ? host_message_delay_usec(host) : 0,
-        batch_open_tests(lease->batch),
-        g_hash_table_size(open),
-        batch_has_result(lease->batch),
-        starts_early ? batch_has_result(lease->batch) : batch_is_testing(lease->batch),
-        starts_early,
-        lease->planned->catalog->coverage != NULL &&
-            lease->slot->current.requests > (lease->host != NULL)};
+    return (HostProgress){lease->host != NULL,
+                          lease->host != NULL ? now_of(lease) - lease->sent_at : 0,
+                          host != NULL ? host_message_delay_usec(host) : 0,
+                          batch_open_tests(lease->batch),
+                          g_hash_table_size(open),
+                          batch_has_result(lease->batch),
+                          starts_early ? batch_has_result(lease->batch)
+                                       : batch_is_testing(lease->batch),
+                          starts_early,
+                          lease->planned->catalog->coverage != NULL &&
+                              lease->slot->current.requests > (lease->host != NULL)};
 }
 
 const GPtrArray *lease_units(const Lease *lease)
@@ -377,9 +380,8 @@ GPtrArray *lease_withdraw(Lease *lease, const GPtrArray *again)
 
     GPtrArray *returned = g_ptr_array_new(), *finished = g_ptr_array_new();
     for (EACH(Unit, unit, lease->work.units))
-        g_ptr_array_add(g_hash_table_contains(open, unit) || lease->work.is_whole ? returned
-                                                                                   : finished,
-                        unit);
+        g_ptr_array_add(
+            g_hash_table_contains(open, unit) || lease->work.is_whole ? returned : finished, unit);
     g_ptr_array_unref(lease->work.units);
     lease->work.units = finished;
     return returned;

@@ -2,17 +2,17 @@
 #pragma once
 #include "lane/usage.h"
 #include "run/core/checklist.h"
-#include "run/core/suite_progress.h"
-#include "run/slot/slot.h"
 #include "run/core/claim_policy.h"
+#include "run/core/suite_progress.h"
 #include "run/monitor/claims.h"
+#include "run/slot/slot.h"
 
 typedef struct Lease Lease;
 
 typedef struct {
     GPtrArray *units; /* of one suite */
     SlotOptions options;
-    bool is_whole; /* its one unit stands for all of its suite's */
+    bool is_whole;              /* its one unit stands for all of its suite's */
     const ClaimMonitor *claims; /* NULL where a lane is to hide what it hides */
     SuiteProgress *progress;
     Checklist *checklist; /* on which it ticks off the tests that are owed no result; or NULL */

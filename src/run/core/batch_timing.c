@@ -4,6 +4,8 @@
 
 /* With one sample, a longer wait for the first test is taken for its class's set-up. */
 #define LIKELY_OVERHEAD_USEC 1500000
+#define MOST_WARM_UP_USEC (5 * G_TIME_SPAN_SECOND)
+#define LEAST_OTHER_TESTS 2
 
 struct BatchTiming {
     Overheads *overheads;
@@ -17,6 +19,12 @@ struct BatchTiming {
     int64_t overhead_usec; /* negative until its first result */
     int64_t explained_until;
     size_t last_class;
+    struct {
+        size_t class;
+        int64_t usec, cpu_usec;
+        int64_t others_usec; /* the longest of the other tests in its class */
+        int others;
+    } first;                      /* test */
     int64_t cpu_usec, peak_bytes; /* since the last result */
     int64_t held_bytes;           /* the most that the lane has held in this batch, or before it */
     int64_t grown_bytes;
@@ -103,11 +111,32 @@ void timing_add_usage(BatchTiming *timing, int64_t cpu_usec, int64_t resident_by
 void timing_result(BatchTiming *timing, int64_t now, const char *class_name, int64_t duration_usec,
                    bool counts)
 {
-    if (timing->overhead_usec < 0)
-        settle_overhead(timing, MAX(now - timing->began_at - duration_usec, 0));
     timing->last_class = place_of(timing, class_name);
+    if (timing->overhead_usec < 0) {
+        settle_overhead(timing, MAX(now - timing->began_at - duration_usec, 0));
+        timing->first =
+            (__typeof__(timing->first)){timing->last_class, duration_usec, timing->cpu_usec};
+    } else if (timing->last_class == timing->first.class) {
+        timing->first.others_usec = MAX(timing->first.others_usec, duration_usec);
+        timing->first.others++;
+    }
     g_array_index(timing->classes, ClassTime, timing->last_class).tests += counts;
     add_to_class(timing, now, duration_usec);
+}
+
+/* The first test of a new host compiles what the others then use, such as a database's client. */
+static void move_warm_up_to_host(BatchTiming *timing)
+{
+    int64_t usec = MIN(timing->first.usec - timing->first.others_usec, timing->first.cpu_usec);
+    if (timing->host_usec < 0 || timing->first.others < LEAST_OTHER_TESTS || usec <= 0)
+        return;
+    usec = MIN(usec, MOST_WARM_UP_USEC);
+    ClassTime *time = &g_array_index(timing->classes, ClassTime, timing->first.class);
+    time->usec -= usec;
+    time->cpu_usec -= usec;
+    timing->reported_usec -= usec;
+    timing->wall_usec -= usec;
+    timing->host_start_usec += usec;
 }
 
 void timing_end_request(BatchTiming *timing, int64_t now)
@@ -116,6 +145,7 @@ void timing_end_request(BatchTiming *timing, int64_t now)
         return;
     add_to_class(timing, now, 0);
     timing->wall_usec += now - timing->began_at - timing->overhead_usec;
+    move_warm_up_to_host(timing);
 }
 
 int64_t timing_read(BatchTiming *timing, BatchFinished *batch)

@@ -22,7 +22,7 @@ typedef struct {
     char *last_warning;
     char *last_finished; /* a name */
     int64_t last_message_at;
-    int64_t paused_usec; /* since then */
+    int64_t paused_usec;        /* since then */
     int64_t message_delay_usec; /* how long after an event the host is sure to have told of it */
     int64_t quiet_limit_usec;   /* for the times when no test is running; 0 for none */
 } RequestState;

@@ -4,7 +4,7 @@
 
 typedef struct {
     int64_t began_at;
-    GHashTable *starts;     /* each Unit with a result -> the latest time before it can have begun */
+    GHashTable *starts; /* each Unit with a result -> the latest time before it can have begun */
     GHashTable *in_request; /* the Units with a result in the current request */
     const Unit *last;       /* of those; or NULL */
     int64_t last_at;        /* of that result, or else of the request */

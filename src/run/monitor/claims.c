@@ -80,7 +80,8 @@ SharedKind shared_kind_of(ClaimKind kind)
 
 char *shared_name_shown(SharedKind kind, const char *name)
 {
-    return kind == SHARED_SERVER && name[0] != '/' ? g_strdup(name) : secrets_scrub(name);
+    return kind == SHARED_SERVER && strchr("/@", name[0]) == NULL ? g_strdup(name)
+                                                                  : secrets_scrub(name);
 }
 
 /* NULL once the slot has given the process up. */
@@ -111,6 +112,14 @@ bool claimant_is_ending(const Claimant *claimant)
     return !slot->is_busy || host_of(slot, claimant->process) != &slot->current ||
            host_state(slot->current.host) >= HOST_STOPPING ||
            slot->work.planned != claimant->planned;
+}
+
+bool claimant_has_listed(const Claimant *claimant, int64_t after, int64_t until)
+{
+    for (size_t i = 0; i < REMEMBERED_LISTINGS; i++)
+        if (claimant->listed_at[i] > after && claimant->listed_at[i] <= until)
+            return true;
+    return false;
 }
 
 static Ownership *ownership_for(const ClaimMonitor *monitor, const HeldClaim *held)
@@ -189,6 +198,9 @@ static bool try_to_allow(const ClaimMonitor *monitor, const HeldClaim *held)
         ownership_take(ownership_for(monitor, held), claimant, held->name, slot->work.unit_name);
         claimant->has_changed_outside |= held->kind != CLAIM_MUTEX;
         allowance = ALLOW_NAME;
+    } else if (held->kind == CLAIM_NEW_FOLDER || held->kind == CLAIM_APPEND) {
+        claimant->has_changed_outside = true;
+        allowance = held->kind == CLAIM_APPEND ? ALLOW_NAME : ALLOW_ONCE;
     } else if (held->kind == CLAIM_PRIVATE) {
         bool looks_on = claimant->planned->catalog->rules->has_assembly_fixture &&
                         ++claimant->private_claims < MAX_PRIVATE_CLAIMS;
@@ -207,13 +219,13 @@ static bool needs_no_owner(ClaimMonitor *monitor, const Slot *slot, const Claim 
     if (slot->work.options.is_trial)
         return true;
     if (claim->kind == CLAIM_SETUID || claim->kind == CLAIM_LISTING)
-        return false;
+        return !slot->is_busy;
     SharedKind kind = shared_kind_of(claim->kind);
-    Sharing sharing = sharing_of(monitor->rules, kind, claim->name);
-    if (sharing == SHARING_IS_PUBLIC && claim->kind == CLAIM_SERVER &&
+    Safety safety = sharing_safety_of(monitor->rules, kind, claim->name);
+    if (safety == SAFETY_IS_PUBLIC && claim->kind == CLAIM_SERVER &&
         g_hash_table_size(monitor->public_servers) < MAX_PUBLIC_SERVERS)
         g_hash_table_add(monitor->public_servers, g_strdup(claim->name));
-    return sharing != SHARING_NEEDS_OWNER ||
+    return safety != SAFETY_NEEDS_OWNER ||
            (claim->kind != CLAIM_PRIVATE && slot->is_busy &&
             needs_have_resource(slot->work.needs)) ||
            path_inside(claim->name, slot->folder) != NULL ||
@@ -254,7 +266,7 @@ void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
         g_ptr_array_add(monitor->claimants, claimant);
     }
     if (claim->kind == CLAIM_LISTING) {
-        claimant->listed_at = g_get_real_time();
+        claimant->listed_at[claimant->listings++ % REMEMBERED_LISTINGS] = g_get_real_time();
         lane_allow(slot->lane, claim->ticket, ALLOW_ONCE);
         return;
     }

@@ -14,6 +14,8 @@ typedef struct {
     bool checks_set_up, checks_teardown;
 } SuiteClaims;
 
+#define REMEMBERED_LISTINGS 32
+
 /* A host's process, from its first claim to its end. */
 typedef struct {
     Slot *slot;
@@ -24,9 +26,10 @@ typedef struct {
     bool has_changed_outside;
     bool is_contested; /* it has met another host, as the owner or not */
     int private_claims;
-    int64_t listed_at;   /* when it last read a list of processes or ports, by the real clock */
-    int64_t held_usec;   /* since the last failure that told of it */
-    char *held_for;      /* the thing that it waited for last, or NULL */
+    int64_t listed_at[REMEMBERED_LISTINGS];
+    size_t listings;
+    int64_t held_usec; /* since the last failure that told of it */
+    char *held_for;    /* the thing that it waited for last, or NULL */
 } Claimant;
 
 /* What a held claim has yet to get a ruling on, in this order. */
@@ -82,6 +85,9 @@ bool claims_is_deadlock(const ClaimMonitor *monitor, const HeldClaim *held);
 
 /* Whether its host has no batch to finish. */
 bool claimant_is_ending(const Claimant *claimant);
+
+/* Whether it read a list of processes or ports in that time, by the real clock. */
+bool claimant_has_listed(const Claimant *claimant, int64_t after, int64_t until);
 
 SharedKind shared_kind_of(ClaimKind kind);
 

@@ -42,14 +42,14 @@ void coverage_monitor_clear(CoverageMonitor *monitor)
     g_hash_table_unref(monitor->warned);
 }
 
-static void report_missing(CoverageMonitor *monitor, Slot *slot, const GError *error)
+void coverage_monitor_lose(CoverageMonitor *monitor, Slot *slot, const char *why)
 {
     const SlotHost *own = &slot->current;
     g_autofree char *batches =
         g_strdup_printf("%d request%s", own->requests, text_plural(own->requests));
     g_autofree char *message =
         g_strdup_printf("The coverage of %s in lane %d is missing: %s",
-                        own->requests > 0 ? batches : "discovery", slot->number, error->message);
+                        own->requests > 0 ? batches : "discovery", slot->number, why);
     monitor->missing++;
     slot_emit_error(slot, own->planned->suite, &(SuiteError){"coverage", message});
 }
@@ -94,7 +94,7 @@ bool coverage_monitor_take(CoverageMonitor *monitor, Slot *slot)
         if (recorder->stop->cause != STOP_NONE)
             monitor->cut_short++;
         else
-            report_missing(monitor, slot, error);
+            coverage_monitor_lose(monitor, slot, error->message);
         return false;
     }
     monitor->reports += files.cobertura != NULL;

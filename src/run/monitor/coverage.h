@@ -16,5 +16,8 @@ void coverage_monitor_clear(CoverageMonitor *monitor);
 /* As in SlotListener. A missing report is a failure of the run. */
 bool coverage_monitor_take(CoverageMonitor *monitor, Slot *slot);
 
+/* The counts of the slot's host are lost, which is such a failure. */
+void coverage_monitor_lose(CoverageMonitor *monitor, Slot *slot, const char *why);
+
 /* After the tests: writes the sum. A suite below its threshold is a failure of the run. */
 void coverage_monitor_finish(const CoverageMonitor *monitor);

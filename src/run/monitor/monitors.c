@@ -38,11 +38,9 @@ SlotListener monitors_listener(Monitors *monitors)
 
 void monitors_start(Monitors *monitors, const SlotPool *pool)
 {
-    *monitors = (Monitors){usage_monitor_make(pool),
-                           {&monitors->usage},
-                           binaries_watch(pool->plan),
-                           servers_watch(), claims_watch(pool),
-                           coverage_monitor_make(pool->plan)};
+    *monitors =
+        (Monitors){usage_monitor_make(pool), {&monitors->usage}, binaries_watch(pool->plan),
+                   servers_watch(),          claims_watch(pool), coverage_monitor_make(pool->plan)};
 }
 
 void monitors_finish(Monitors *monitors, bool has_run_tests)

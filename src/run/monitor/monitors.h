@@ -2,9 +2,9 @@
 #pragma once
 #include "run/monitor/binaries.h"
 #include "run/monitor/budget.h"
+#include "run/monitor/claims.h"
 #include "run/monitor/coverage.h"
 #include "run/monitor/servers.h"
-#include "run/monitor/claims.h"
 
 /* All zero until it is started. */
 typedef struct {

@@ -1,11 +1,10 @@
 #include "run/plan/outside.h"
 
-char *outside_refusal(const RunInfo *info, const char *what)
+char *outside_refusal(const RunInfo *info, NetworkMode network, const char *what)
 {
     const char *why = info->config->services->len > 0
                           ? "could reach the machine's server in the place of a [service]"
-                      : info->settings->network == NETWORK_LOOPBACK
-                          ? "would break --network loopback"
+                      : network == NETWORK_LOOPBACK ? "would break --network loopback"
                       : info->settings->isolation == ISOLATION_REQUIRE
                           ? "would break --isolation require"
                           : NULL;

@@ -369,7 +369,8 @@ static bool is_over(void *round, bool is_at_rest)
 
 void worker_run(QueueWorker *worker, Round *round)
 {
-    static const WorkSource source = {poll, offer, finish, round_take_back, drain, has_more, is_over};
+    static const WorkSource source = {poll,  offer,    finish, round_take_back,
+                                      drain, has_more, is_over};
     worker->round = round;
     round_prepare(round, true);
     round_run(round, &source, worker);

@@ -216,6 +216,7 @@ void hosts_release(Slot *slot)
 void hosts_pause(SlotHost *own, int64_t usec)
 {
     own->started_at += usec;
+    host_put_off_stop(own->host);
 }
 
 void hosts_take_over_loss(Slot *slot)

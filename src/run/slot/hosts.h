@@ -26,7 +26,7 @@ void hosts_release(Slot *slot);
 /* The caller deals with the end of the current host, so hosts_reap does not report it. */
 void hosts_take_over_loss(Slot *slot);
 
-/* That host has been held for this long, which counts toward no limit on its start. */
+/* That host has been held for this long, which counts toward no limit on its start or end. */
 void hosts_pause(SlotHost *own, int64_t usec);
 
 /* Starts the spare, unless there is one for that suite already or the lane is not usable. */

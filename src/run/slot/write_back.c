@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "lane/files/left_files.h"
 #include "lane/files/versions.h"
@@ -46,7 +47,7 @@ static bool is_barred(const WriteBack *write_back, const Change *change)
     if (change->copy->kind == MOUNT_TEMP &&
         version_is_of_test_tool(change->path, change->copy->path))
         return true;
-    return change->kind != CHANGE_FOLDER &&
+    return change->kind != CHANGE_FOLDER && change->copy->kind != MOUNT_PRIVATE &&
            version_is_barred_binary(change->path, change->copy->path,
                                     change->copy->kind == MOUNT_OUTPUT,
                                     lstat(change->path, &(struct stat){0}) == 0);
@@ -71,9 +72,11 @@ void write_back_take(WriteBack *write_back, Lane *lane, const char *folder, int6
     g_autofree char *withdrawn = g_build_filename(folder, "withdrawn", NULL);
     bool has_results = write_back->recorder->results != NULL;
     Taking taking = {write_back, has_results ? versions : NULL, withdrawn, withdrawn_at};
+    left_files_begin_lane(write_back->left);
     lane_take_changes(lane, take, &taking);
-    if (taking.error != NULL)
-        recorder_warn(write_back->recorder, "files-not-kept", "%s", taking.error->message);
+    g_autofree char *message = taking.error != NULL ? secrets_scrub(taking.error->message) : NULL;
+    if (message != NULL)
+        recorder_warn(write_back->recorder, "files-not-kept", "%s", message);
     g_clear_error(&taking.error);
 }
 
@@ -84,7 +87,7 @@ typedef struct {
 
 static void append_path(GString *lines, const char *before, const char *path)
 {
-    g_autofree char *shown = path_for_display(path);
+    g_autofree char *relative = path_for_display(path), *shown = secrets_scrub(relative);
     text_append_printable(g_string_append(lines, before), shown, TEXT_LINE);
 }
 

@@ -8,8 +8,7 @@
 static void emit_settled(const Plan *plan, const PlannedSuite *planned)
 {
     if (planned->catalog->rules->whole_source != NULL && planned->units->len > 0)
-        recorder_inform(plan->recorder, "suite-whole",
-                        "%s runs in one request, as %s needs",
+        recorder_inform(plan->recorder, "suite-whole", "%s runs in one request, as %s needs",
                         planned->suite->label, planned->catalog->rules->whole_source);
     if (planned->discovery_errors->len > 0)
         emit_error(plan->recorder, planned->suite,

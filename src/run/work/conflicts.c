@@ -44,9 +44,10 @@ static void withdraw(Conflicts *conflicts, SuiteSharing *sharing, Slot *slot,
                      const GPtrArray *again)
 {
     const Dispatcher *dispatcher = conflicts->dispatcher;
+    if (lease_progress(dispatcher_lease(dispatcher, slot)).would_lose_counts)
+        coverage_monitor_lose(&dispatcher->monitors->coverage, slot, "its host was withdrawn");
     g_autoptr(GPtrArray) returned = dispatcher_withdraw(dispatcher, slot, again);
-    repeats_expect(conflicts->repeats,
-                   sharing->joined != NULL ? sharing->planned->units : returned);
+    repeats_expect(conflicts->repeats, returned);
     g_autoptr(GPtrArray) scheduled = sharing_to_schedule(sharing, returned);
     if (scheduled->len > 0)
         dispatcher->source->take_back(dispatcher->self, slot, scheduled);
@@ -81,8 +82,7 @@ static bool presume_if_all_share(Conflicts *conflicts, SuiteSharing *sharing, Sh
 {
     const PlannedSuite *planned = sharing->planned;
     if (sharing->is_presumed || planned->suite->protocol == PROTOCOL_COMMAND ||
-        !presumes_all_share(planned->units->len, sharing->found,
-                            count_clean(conflicts, sharing)))
+        !presumes_all_share(planned->units->len, sharing->found, count_clean(conflicts, sharing)))
         return false;
     sharing->is_presumed = true;
     sharing_mark(sharing, planned->units);
@@ -165,7 +165,7 @@ static bool settle_setuid(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim
     g_autofree char *name = shared_name_shown(SHARED_PATH, held->name);
     g_autofree char *why = g_strconcat("executes the setuid program ", name, NULL);
     g_autofree char *sentence = g_strconcat("It ", why, NULL);
-    g_autofree char *refusal = outside_refusal(slot->info, sentence);
+    g_autofree char *refusal = outside_refusal(slot->info, slot->work.needs.network, sentence);
     g_autoptr(GPtrArray) units = lease_units_at_work(lease);
     if (refusal == NULL && units->len > 0) {
         move_outside(conflicts, sharing, slot, units, why);
@@ -213,11 +213,13 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
     bool is_own_suite = owner->planned == sharing->planned;
     HostProgress progress = lease_progress(lease);
     int64_t held_usec = run_now(slot->info) - held->since;
-    /* The owner of a mutex may be of another suite, whose batch the key does not wait for. */
-    ClaimRuling ruling = rule_on_conflict(&progress, held_usec,
-                                          (Conflict){claimant_is_ending(owner) || !is_own_suite,
-                                                     claims_is_deadlock(claims_of(conflicts), held),
-                                                     held->claimant->has_changed_outside});
+    /* The key waits for no batch of another suite, nor for one under a resource. */
+    bool holds_key =
+        is_own_suite && !claimant_is_ending(owner) && !needs_have_resource(owner->slot->work.needs);
+    ClaimRuling ruling =
+        rule_on_conflict(&progress, held_usec,
+                         (Conflict){!holds_key, claims_is_deadlock(claims_of(conflicts), held),
+                                    held->claimant->has_changed_outside});
     if (may_await_results(&progress, held_usec))
         return false;
 
@@ -228,10 +230,15 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
         sharing->found += !held->claimant->is_contested;
         owner->is_contested = held->claimant->is_contested = true;
         sharing_mark(sharing, units);
-        if (!claimant_is_ending(owner))
+        if (holds_key)
             sharing_mark(sharing,
                          lease_units(dispatcher_lease(conflicts->dispatcher, owner->slot)));
     }
+    if (ruling == CLAIM_WITHDRAWS_HOST && held->claimant->has_changed_outside)
+        recorder_warn(slot->recorder, "hosts-deadlocked",
+                      "two hosts of %s each waited for what the other owned. So %s starts again, "
+                      "and may meet what it had begun to change outside its lane",
+                      sharing->planned->suite->label, slot->work.unit_name);
     if (ruling == CLAIM_WITHDRAWS_HOST)
         withdraw(conflicts, sharing, slot, units);
     return (use != NULL && presume_if_all_share(conflicts, sharing, use)) ||

@@ -21,8 +21,8 @@ void local_run(Round *round)
                                 &costs.host_start_usec, &costs.request_usec);
         if (planned_needs_fresh_hosts(planned, plan->info->settings))
             costs.request_usec = costs.host_start_usec;
-        g_autoptr(GPtrArray) units =
-            sharing_to_schedule(conflicts_sharing(&round->conflicts, planned->suite), planned->units);
+        g_autoptr(GPtrArray) units = sharing_to_schedule(
+            conflicts_sharing(&round->conflicts, planned->suite), planned->units);
         scheduler_add(round->scheduler, units, costs);
     }
     round_run(round, &source, NULL);

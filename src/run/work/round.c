@@ -169,10 +169,14 @@ Assignment round_assign(const Round *round, GPtrArray *units)
 {
     const Unit *first = units->pdata[0];
     SuiteSharing *sharing = conflicts_sharing(&round->conflicts, first->suite);
+    sharing_note_taken(sharing);
+    /* Any of its units may have run before the suite started again. */
+    if (sharing->joined != NULL)
+        repeats_expect(round->conflicts.repeats, sharing->planned->units);
     return (Assignment){
         units,
         {.threads = threads_for(round, sharing, first), .is_outside = first->needs.is_outside},
-        sharing_take_whole(sharing),
+        sharing_is_whole(sharing),
         &round->dispatcher->monitors->claims,
         progress_of(round, first->suite),
         round->checklist};
@@ -193,9 +197,10 @@ static void offer_to_group(const Round *round, LaneGroup group)
         const Suite *suite = hosts_warm_suite(slot);
         const Claimant *claimant = claims_claimant_in(&round->dispatcher->monitors->claims, slot);
         if (!round_is_idle(round, slot) ||
-            group != (claimant != NULL && claimant->is_contested ? LANES_THAT_OWN : scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
-                      : suite != NULL                             ? LANES_WITH_HOSTS
-                                                                  : LANES_WITHOUT_HOSTS))
+            group != (claimant != NULL && claimant->is_contested    ? LANES_THAT_OWN
+                      : scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
+                      : suite != NULL                               ? LANES_WITH_HOSTS
+                                                                    : LANES_WITHOUT_HOSTS))
             continue;
         GPtrArray *units = scheduler_take(round->scheduler, i, suite, run_now(slot->info));
         if (units != NULL)

@@ -2,8 +2,8 @@
  * that runs selected units builds on it. */
 #pragma once
 #include "run/core/sink.h"
-#include "run/work/dispatcher.h"
 #include "run/work/conflicts.h"
+#include "run/work/dispatcher.h"
 
 typedef struct {
     Sink sink; /* counts the results */

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "lane/files/versions.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -33,9 +34,8 @@ static SharedUse *use_of(SuiteSharing *sharing, SharedKind kind, const char *nam
 static char *thing_name(SharedKind kind, const char *name)
 {
     char *shown = shared_name_shown(kind, name);
-    for (const char *const *ending = WORDS("-journal", "-wal", "-shm"); *ending != NULL; ending++)
-        if (kind == SHARED_PATH && g_str_has_suffix(shown, *ending))
-            shown[strlen(shown) - strlen(*ending)] = '\0';
+    if (kind == SHARED_PATH)
+        shown[path_length_without_journal(shown)] = '\0';
     return shown;
 }
 
@@ -76,8 +76,10 @@ void sharing_join(SuiteSharing *sharing)
         joined->needs.resources |= unit->needs.resources;
         joined->alone |= unit->alone;
         joined->demand.peak_bytes = MAX(joined->demand.peak_bytes, unit->demand.peak_bytes);
-        bool is_known = joined->expected_usec != UNKNOWN_USEC && unit->expected_usec != UNKNOWN_USEC;
-        joined->expected_usec = is_known ? joined->expected_usec + unit->expected_usec : UNKNOWN_USEC;
+        bool is_known =
+            joined->expected_usec != UNKNOWN_USEC && unit->expected_usec != UNKNOWN_USEC;
+        joined->expected_usec =
+            is_known ? joined->expected_usec + unit->expected_usec : UNKNOWN_USEC;
     }
     unit_add_key(joined, sharing->key);
     sharing->claims->checks_set_up = sharing->claims->checks_teardown = false;
@@ -105,10 +107,14 @@ GPtrArray *sharing_to_schedule(SuiteSharing *sharing, const GPtrArray *units)
     return scheduled;
 }
 
-bool sharing_take_whole(SuiteSharing *sharing)
+bool sharing_is_whole(const SuiteSharing *sharing)
+{
+    return whole_unit(sharing) != NULL;
+}
+
+void sharing_note_taken(SuiteSharing *sharing)
 {
     sharing->is_joined_waiting = false;
-    return whole_unit(sharing) != NULL;
 }
 
 typedef struct {
@@ -136,7 +142,7 @@ static void recall_use(const Event *event, void *data)
 {
     const Recall *recall = data;
     const SharingFound *found = &event->sharing_found;
-    if (sharing_of(recall->rules, found->kind, found->name) != SHARING_NEEDS_OWNER ||
+    if (sharing_safety_of(recall->rules, found->kind, found->name) != SAFETY_NEEDS_OWNER ||
         is_private_now(recall->pool, found))
         return;
     SharedUse *use = use_of(recall->sharing, found->kind, found->name);
@@ -159,10 +165,9 @@ static bool can_join(const PlannedSuite *planned)
 SuiteSharing *sharing_new(const SlotPool *pool, const ClaimMonitor *claims, PlannedSuite *planned,
                           bool may_join)
 {
-    SuiteSharing *sharing =
-        NEW(SuiteSharing, planned, claims_of_suite(claims, planned),
-            g_strconcat("shared ", planned->suite->label, NULL),
-            g_ptr_array_new_with_free_func(use_free));
+    SuiteSharing *sharing = NEW(SuiteSharing, planned, claims_of_suite(claims, planned),
+                                g_strconcat("shared ", planned->suite->label, NULL),
+                                g_ptr_array_new_with_free_func(use_free));
     History *history = pool->plan->recorder->history;
     if (history != NULL && pool->isolation.is_on)
         history_read_sharing(history, planned->history_key, recall_use,

@@ -46,5 +46,8 @@ void sharing_move_outside(const SuiteSharing *sharing, const Unit *unit);
 /* What the scheduler is to be given for some of the suite's Units. */
 GPtrArray *sharing_to_schedule(SuiteSharing *sharing, const GPtrArray *units);
 
-/* A lane has taken a batch. Returns whether that is the whole suite, as one unit. */
-bool sharing_take_whole(SuiteSharing *sharing);
+/* Whether the suite is scheduled as one unit. */
+bool sharing_is_whole(const SuiteSharing *sharing);
+
+/* A lane has taken a batch of the suite. */
+void sharing_note_taken(SuiteSharing *sharing);

@@ -12,7 +12,7 @@ static Config *read_config(const char *text, GError **error)
     return config_read(config, text, strlen(text), ROOT, error) ? g_steal_pointer(&config) : NULL;
 }
 
-static void assert_all(SharedKind kind, Sharing expected, const char *const *names)
+static void assert_all(SharedKind kind, Safety expected, const char *const *names)
 {
     g_autoptr(Config) config = read_config("[shared a]\npath = out/*.png\nserver = 127.0.0.1:9000\n"
                                            "[shared b]\npath = data\nserver = *:9200\n",
@@ -23,17 +23,17 @@ static void assert_all(SharedKind kind, Sharing expected, const char *const *nam
               "HTTPS_PROXY=http://u:p@proxy.test:3128", "http_proxy=127.0.0.1:8118"),
         ROOT);
     for (; *names != NULL; names++)
-        if (sharing_of(rules, kind, *names) != expected)
+        if (sharing_safety_of(rules, kind, *names) != expected)
             g_test_fail_printf("%s is not of kind %d", *names, expected);
 }
 
 static void test_paths(void)
 {
-    assert_all(SHARED_PATH, SHARING_NEEDS_OWNER,
+    assert_all(SHARED_PATH, SAFETY_NEEDS_OWNER,
                WORDS(ROOT "/shop.db", ROOT "/cache/items.json", ROOT "/catalog.txt",
                      ROOT "/login/page.html", ROOT "/out/a.txt", ROOT "/database",
                      "/home/u/.shoprc", ROOT "/audit.log.json", "/opt/packages2/x"));
-    assert_all(SHARED_PATH, SHARING_IS_SAFE,
+    assert_all(SHARED_PATH, SAFETY_IS_SAFE,
                WORDS("/dev/shm/x", ROOT "/app.log", ROOT "/app.log.1", ROOT "/Logs/a.json",
                      ROOT "/log20300101.txt", ROOT "/web-log.txt", "/home/u/.nuget/packages/x",
                      "/home/u/.aspnet/DataProtection-Keys/key.xml", "/root/.cache/ms-playwright/x",
@@ -43,18 +43,19 @@ static void test_paths(void)
 
 static void test_servers(void)
 {
-    assert_all(SHARED_SERVER, SHARING_NEEDS_OWNER,
+    assert_all(SHARED_SERVER, SAFETY_NEEDS_OWNER,
                WORDS("localhost:5432", "localhost:80", "10.1.2.3:443", "172.17.0.2:80",
                      "192.168.1.1:80", "100.64.0.1:443", "[fd00::1]:443", "203.0.113.9:5432",
-                     "/run/postgresql/.s.PGSQL.5432", "10.0.0.1:8118"));
-    assert_all(SHARED_SERVER, SHARING_IS_SAFE,
+                     "/run/postgresql/.s.PGSQL.5432", "10.0.0.1:8118",
+                     "/srv/docker-data/mysql.sock"));
+    assert_all(SHARED_SERVER, SAFETY_IS_SAFE,
                WORDS("/var/run/docker.sock", "10.0.0.2:2375", "10.0.0.2:53", "/run/user/1/bus",
                      "localhost:9000", "10.0.0.2:9200"));
-    assert_all(SHARED_SERVER, SHARING_IS_PUBLIC,
+    assert_all(SHARED_SERVER, SAFETY_IS_PUBLIC,
                WORDS("203.0.113.9:443", "172.32.0.1:80", "[2001:db8::9]:443", "10.0.0.1:3128",
                      "localhost:8118"));
-    assert_all(SHARED_MUTEX, SHARING_NEEDS_OWNER, WORDS("Ledger"));
-    assert_all(SHARED_MUTEX, SHARING_IS_SAFE, WORDS("NuGet-Migrations", "abc.server"));
+    assert_all(SHARED_MUTEX, SAFETY_NEEDS_OWNER, WORDS("Ledger"));
+    assert_all(SHARED_MUTEX, SAFETY_IS_SAFE, WORDS("NuGet-Migrations", "abc.server"));
 }
 
 static void test_bad_sections(void)
@@ -96,7 +97,8 @@ static void test_advice(void)
     g_assert_cmpstr(config->private_paths->pdata[0], ==, things[0].name);
     g_autoptr(SharingRules) rules = sharing_rules_new(config, WORDS("A=b"), ROOT);
     for (size_t i = 0; i < G_N_ELEMENTS(things); i++)
-        g_assert_cmpint(sharing_of(rules, things[i].kind, things[i].name), ==, SHARING_IS_SAFE);
+        g_assert_cmpint(sharing_safety_of(rules, things[i].kind, things[i].name), ==,
+                        SAFETY_IS_SAFE);
 }
 
 int main(int argc, char **argv)

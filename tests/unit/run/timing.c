@@ -19,6 +19,22 @@ static void test_fixture_time_goes_to_its_class(void)
     g_assert_cmpint(batch.classes[1].usec, ==, 6050 * MS);
 }
 
+static void test_warm_up_and_waits_are_not_a_class_s(void)
+{
+    Overheads overheads = {0};
+    g_autoptr(BatchTiming) timing = timing_new(&overheads);
+    timing_begin_request(timing, 0, 300 * MS, 100 * MS);
+    timing_add_usage(timing, 2500 * MS, 0);
+    timing_result(timing, 3000 * MS, "Orders", 3000 * MS, true);
+    timing_result(timing, 4000 * MS, "Orders", 1000 * MS, true);
+    timing_pause(timing, 9000 * MS);
+    timing_result(timing, 14000 * MS, "Orders", 1000 * MS, true);
+    timing_end_request(timing, 14000 * MS);
+    BatchFinished batch;
+    g_assert_cmpint(timing_read(timing, &batch), ==, 3000 * MS);
+    g_assert_cmpint(batch.host_start_usec, ==, 2300 * MS);
+}
+
 static void test_overlapping_tests_share_the_wall_time(void)
 {
     Overheads overheads = {0};
@@ -87,5 +103,6 @@ int main(int argc, char **argv)
     g_test_add_func("/timing/overlap", test_overlapping_tests_share_the_wall_time);
     g_test_add_func("/bottleneck/flags", test_advice);
     g_test_add_func("/waiting/outlasts-the-longest-test", test_a_wait_outlasts_the_longest_test);
+    g_test_add_func("/timing/warm-up-and-waits", test_warm_up_and_waits_are_not_a_class_s);
     return g_test_run();
 }

@@ -13,14 +13,14 @@ struct Call {
     CallHandler handler;
     int process; /* as in Claim; negative until call_process has read it */
     int kept_fd; /* what the handler wants again if the call is held only for a moment; or -1 */
-    /* The rest is for claims.c. */
+    /* The rest is for call.c. */
     GPtrArray *claims; /* the last is awaited while it is held, and the others are allowed */
     ClaimKind awaited;
     unsigned kept_timer;
 };
 
 /* Reads the dispatcher's answers on the main loop from now on. */
-void claims_serve(void);
+void calls_serve(void);
 
 /* Lets the handler deal with the call, now and each time that a claim of it is allowed. */
 void call_handle(const TrappedCall *trapped, CallHandler handler);

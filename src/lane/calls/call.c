@@ -1,4 +1,4 @@
-#include "lane/calls/claims.h"
+#include "lane/calls/call.h"
 
 #include "base/collections.h"
 #include "base/files.h"
@@ -6,6 +6,7 @@
 #include "lane/channel.h"
 
 #include <glib-unix.h>
+#include <signal.h>
 
 enum {
     MAX_REMEMBERED = 100000,
@@ -15,6 +16,7 @@ enum {
 
 static GHashTable *allowed; /* by key_of */
 static GHashTable *held;    /* ticket -> Call */
+static bool is_closing;
 
 static char *key_of(int process, ClaimKind kind, const char *name)
 {
@@ -45,12 +47,27 @@ static void call_free(Call *call)
     g_free(call);
 }
 
+/* The agent may itself be waiting for one of them, which it has just started. */
+static void end_held_calls(void)
+{
+    is_closing = true;
+    TABLE_FOREACH_VALUE(held, value) {
+        Call *call = value;
+        if (trap_is_waiting(&call->trapped))
+            kill(call->trapped.thread, SIGKILL);
+        call_free(call);
+    }
+    g_hash_table_remove_all(held);
+}
+
 static void run_handler(Call *call)
 {
     int outcome = call->handler(call);
     if (outcome != CALL_HELD) {
         trap_answer(&call->trapped, outcome);
         call_free(call);
+    } else if (is_closing) {
+        end_held_calls();
     } else if (call->kept_fd >= 0 && call->kept_timer == 0) {
         call->kept_timer = g_timeout_add(KEPT_MS, on_kept_too_long, call);
     }
@@ -107,8 +124,10 @@ void claim_late(int process, ClaimKind kind, const char *name)
 static gboolean on_answer(int fd, GIOCondition condition, void *unused)
 {
     g_auto(Message) answer = MESSAGE_INIT;
-    if (!channel_receive(fd, &answer))
+    if (!channel_receive(fd, &answer) || message_is(&answer, "close", 0)) {
+        end_held_calls();
         return G_SOURCE_REMOVE;
+    }
     Call *call;
     if (!message_is(&answer, "allow", 2) ||
         !g_hash_table_steal_extended(held, GINT_TO_POINTER(message_number(&answer, 1)), NULL,
@@ -128,7 +147,7 @@ static gboolean on_answer(int fd, GIOCondition condition, void *unused)
     return G_SOURCE_CONTINUE;
 }
 
-void claims_serve(void)
+void calls_serve(void)
 {
     allowed = table_by_text(NULL);
     held = g_hash_table_new(NULL, NULL);
