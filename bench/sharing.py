@@ -53,7 +53,8 @@ def database(lanes: str, runs: int, scratch: Path) -> Rows:
         suites.write_project(project, "Bench", suites.source(suite), "Nunit", ENTITY_FRAMEWORK), 100
     )
     suites.compile_in(project)
-    command, times = [lanes, "run", str(built.assembly)], Times()
+    command = [lanes, "run", str(built.assembly)]
+    times: Times = {}
     with postgres(lanes, scratch / "server"):
         for number in range(runs):
             folder = work_tree(scratch / f"run-{number}")
@@ -76,7 +77,7 @@ def some_share(lanes: str, runs: int, scratch: Path) -> Rows:
              for number, bodies in enumerate(suites.waiting())]
     sides = {"": suites.build(suite, scratch / "some"),
              "with none, ": suites.build(suites.waiting(), scratch / "none")}
-    times = Times()
+    times: Times = {}
     for number in range(runs):
         for side, built in sides.items():
             folder = work_tree(scratch / f"run-{number}-{len(side)}")
@@ -91,9 +92,9 @@ def watching(lanes: str, runs: int, scratch: Path) -> Rows:
     """Short hosts, whose starts open the most files, on a fixed number of lanes."""
     built = suites.build([["Thread.Sleep(50);"] * 5] * 20, scratch / "project")
     command = [lanes, "run", str(built.assembly), "-j", str(2 * suites.CORES)]
-    times = Times()
+    times: Times = {}
     for number in range(runs):
-        for side, prefix in (("watched", []), ("unwatched", UNWATCHED)):
+        for side, prefix in {"watched": [], "unwatched": UNWATCHED}.items():
             folder = work_tree(scratch / f"{side}-{number}")
             seconds = time_lanes(prefix + command, built.tests, folder)
             [end] = events(folder, "run_finished")
@@ -107,9 +108,9 @@ def many_files(lanes: str, runs: int, scratch: Path) -> Rows:
     places = {"private": "Path.GetTempPath()", "outside": '"../../../files"'}
     built = suites.build([[f"Work.WriteFiles({place}, 10_000);" for place in places.values()]],
                          scratch / "project")
-    times = Times()
+    times: Times = {}
     for number in range(runs):
-        for side, flags in (("", []), ("without a lane, ", ["--isolation", "off"])):
+        for side, flags in {"": [], "without a lane, ": ["--isolation", "off"]}.items():
             folder = work_tree(scratch / f"run-{number}-{len(side)}")
             (folder / "tmp").mkdir()
             time_lanes(["env", f"TMPDIR={folder}/tmp", lanes, "run", str(built.assembly), *flags],

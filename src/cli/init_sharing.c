@@ -38,7 +38,8 @@ static void add_thing(const Event *event, void *data)
     g_autofree char *name = path_for_display(found->name);
     g_autofree char *fact = g_strdup_printf("the tests of %s share %s", found->suite, name);
     g_autofree char *reason = text_printable(fact, TEXT_LINE);
-    g_string_append_printf(sections->file, "\n# Only one host at a time runs, as %s.\n", reason);
+    g_string_append_printf(sections->file, "\n# An earlier run was held to one host, as %s.\n",
+                           reason);
     if (advice.own != NULL) {
         g_autoptr(GError) error = NULL;
         bool is_second_display =

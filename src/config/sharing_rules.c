@@ -8,7 +8,8 @@
 
 #define SYSTEM_FOLDERS "^/(dev|proc|sys|run/user|var/log|var/cache)/"
 #define LOGS                                                                                       \
-    "/logs?(/|$)|\\.(log|clef|binlog)([._-]?\\d+)*(\\.(gz|txt|lock))?$|"                           \
+    "/logs?(/(?!.*\\.(html?|xml|trx|db|sqlite3?)$)|$)|"                                            \
+    "\\.(log|clef|binlog)([._-]?\\d+)*(\\.(gz|txt|lock))?$|"                                       \
     "[/._-]logs?([._-]?\\d+)*\\.txt$"
 #define CACHES                                                                                     \
     "/(\\.cache|\\.nuget|\\.local/share/(NuGet|ASP\\.NET|pki)|NuGetScratch[^/]*|\\.dotnet|"        \

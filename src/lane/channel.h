@@ -15,7 +15,7 @@
  *   "sweep"
  * Events, on the other socket:
  *   "exited" ID STATUS LEFTOVER...
- *   "claim" KIND NAME ID TICKET             <- "allow" TICKET ALLOWANCE, whenever it may go on
+ *   "claim" KIND NAME ID TICKET DELETES     <- "allow" TICKET ALLOWANCE, whenever it may go on
  *                                           <- "close", after which none may
  *   "warning" TEXT
  *   "emptied"                               last, when the lane has no process left

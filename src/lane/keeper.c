@@ -227,7 +227,7 @@ static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
     config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved, spec->scratch};
     if (config.fds[OUTBOUND_DIAG] >= 0)
         outbound_serve(&config);
-    watch_serve(fds[0], agent);
+    watch_serve(fds[0], agent, spec->scratch);
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);

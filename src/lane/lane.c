@@ -83,9 +83,10 @@ static bool read_event(Lane *lane)
     if (message_is(&event, "exited", 2))
         report_exit(lane, message_number(&event, 1), message_number(&event, 2),
                     (const char *const *)event.words + 3);
-    else if (message_is(&event, "claim", 4))
-        report_claim(lane, &(Claim){message_number(&event, 1), event.words[2],
-                                    message_number(&event, 3), message_number(&event, 4)});
+    else if (message_is(&event, "claim", 5))
+        report_claim(lane,
+                     &(Claim){message_number(&event, 1), event.words[2], message_number(&event, 3),
+                              message_number(&event, 4), message_number(&event, 5)});
     else if (message_is(&event, "warning", 1))
         g_string_append_printf(lane->warnings, "%s\n", event.words[1]);
     return true;

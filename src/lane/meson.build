@@ -8,6 +8,7 @@ sources = files(
   'calls/rename.c',
   'calls/trap.c',
   'calls/watch.c',
+  'calls/written_names.c',
   'channel.c',
   'child.c',
   'descendants.c',

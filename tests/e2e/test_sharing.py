@@ -60,6 +60,16 @@ def test_a_path_has_one_host_at_a_time(lanes: Lanes, use: str, flags: list[str])
     assert "held to one host, as they share data" in run.notices("shared-path")[0]
 
 
+def test_a_host_does_not_see_a_file_that_another_owns(lanes: Lanes) -> None:
+    script = """
+        case $1 in writes) echo >data; echo >>taken.log; sleep 0.5; rm data;;
+        *) until [ -e taken.log ]; do sleep 0.02; done; test ! -e data;; esac
+    """
+    shell_suite(lanes, script, "writes looks")
+
+    assert lanes.run("-j", 2).expect(0).events("sharing_found")[0]["units"] == ["looks", "writes"]
+
+
 def test_the_next_run_wastes_nothing_and_the_lines_buy_the_speed_back(lanes: Lanes) -> None:
     shell_suite(lanes, 'case $1 in own*) exit;; esac; echo $1 >data; eval "$THEN"', "a own b c")
     first = lanes.run("-j", 4, THEN=ALONE).expect(0)
@@ -168,22 +178,27 @@ def test_a_withdrawn_unit_runs_whole_and_its_failure_stands(
 
 
 def test_a_set_up_that_reaches_outside_runs_once(lanes: Lanes) -> None:
-    seed = {"assembly.setup": f"sh set -C; echo >{lanes.folder}/seed"}
-    first = lanes.run(puppet("Fixture"), "-j", 2, **act(seed)).expect(0)
-    (lanes.folder / "seed").unlink()
-    second = lanes.run(puppet("Fixture"), "-j", 2, **act(seed)).expect(0)
+    store = lanes.folder / "store"
+    seed = act({"assembly.setup": f"sh test ! -e {store} && mkdir -p {store} && echo >{store}/a"})
+    first = lanes.run(puppet("Fixture"), "-j", 2, **seed).expect(0)
+    shutil.rmtree(store)
+    second = lanes.run(puppet("Fixture"), "-j", 2, "--shuffle", **seed).expect(0)
 
-    assert "its set-up uses seed" in first.notices("suite-restarted")[0]
+    assert "its set-up uses store/a" in first.notices("suite-restarted")[0]
     assert len(first.results) == 24 and len(second.events("batch_started")) == 1
 
 
 def test_a_report_that_a_teardown_writes_is_whole(lanes: Lanes) -> None:
+    """The first class can run only once, as it leaves something outside."""
+    built = shutil.copytree(puppet("Fixture").parent, lanes.folder / "bin")
     own = f"{lanes.folder}/lines.$PPID"
-    actions = {"C..A": f"sh echo >>{own}", "assembly.teardown": f"sh cp {own} {lanes.folder}/report"}
-    run = lanes.run(puppet("Fixture"), *classes(1, 2, 3), "-j", 2, **act(actions)).expect(0)
+    actions = {"C..A": f"sh echo >>{own}", "C1.B": f"sh mkdir {lanes.folder}/once",
+               "assembly.teardown": f"sh wc -l <{own} >{built}/report.txt"}
+    run = lanes.run(built / "PuppetFixture.dll", *classes(1, 2, 3), "-j", 2, **act(actions))
 
-    assert len(run.notices("suite-restarted")) == 1 and len(run.results) == 9
-    assert (lanes.folder / "report").read_text() == "\n" * 3
+    assert len(run.expect(0).notices("suite-restarted")) == 1 and len(run.results) == 9
+    assert "C1.B passed" in run.notices("failed-again")[0]
+    assert (built / "report.txt").read_text() == "3\n"
 
 
 def test_a_test_that_looks_for_a_process_runs_outside_a_lane(lanes: Lanes) -> None:

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "lane/calls/written_names.h"
 
 #include <string.h>
 
@@ -40,6 +41,10 @@ bool bulk_claim(Call *call, ClaimKind kind, const char *path)
          claim_is_remembered(call_process(call), CLAIM_BULK, latest.asked)) ||
         call_is_allowed(call, kind, path))
         return true;
+    if (kind == CLAIM_READ)
+        return call_is_allowed(call, CLAIM_FILE, path) || call_claim(call, kind, path);
+    if (kind == CLAIM_FILE || kind == CLAIM_FOLDER)
+        written_names_add(path);
     count_file(call_process(call), path);
     if (latest.files >= LEAST_FILES) {
         latest.files = 0;

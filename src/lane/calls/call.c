@@ -27,7 +27,7 @@ static void send_claim(const Claim *claim)
 {
     channel_send(CHANNEL_EVENTS_FD,
                  WORDS("claim", DECIMAL(claim->kind), claim->name, DECIMAL(claim->process),
-                       DECIMAL(claim->ticket)),
+                       DECIMAL(claim->ticket), DECIMAL(claim->deletes)),
                  NULL, 0);
 }
 
@@ -111,7 +111,7 @@ bool call_claim(Call *call, ClaimKind kind, const char *name)
     call->awaited = kind;
     last_ticket = last_ticket % INT_MAX + 1;
     g_hash_table_insert(held, GINT_TO_POINTER(last_ticket), call);
-    send_claim(&(Claim){kind, name, call->process, last_ticket});
+    send_claim(&(Claim){kind, name, call->process, last_ticket, call->deletes});
     return false;
 }
 

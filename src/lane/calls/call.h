@@ -11,8 +11,9 @@ typedef int (*CallHandler)(Call *call);
 struct Call {
     TrappedCall trapped;
     CallHandler handler;
-    int process; /* as in Claim; negative until call_process has read it */
-    int kept_fd; /* what the handler wants again if the call is held only for a moment; or -1 */
+    int process;  /* as in Claim; negative until call_process has read it */
+    int kept_fd;  /* what the handler wants again if the call is held only for a moment; or -1 */
+    bool deletes; /* as in Claim */
     /* The rest is for call.c. */
     GPtrArray *claims; /* the last is awaited while it is held, and the others are allowed */
     ClaimKind awaited;

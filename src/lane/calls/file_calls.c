@@ -4,6 +4,7 @@
 #include "lane/calls/bulk.h"
 #include "lane/calls/lane_path.h"
 #include "lane/calls/rename.h"
+#include "lane/calls/written_names.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,8 +14,10 @@
 typedef enum {
     ACTION_OPEN,
     ACTION_OPEN_HOW, /* its flags are the first member of a struct */
-    ACTION_WRITE,    /* to what a link points to */
-    ACTION_REPLACE,  /* makes or deletes the name itself */
+    ACTION_LOOK,
+    ACTION_WRITE,   /* to what a link points to */
+    ACTION_REPLACE, /* makes the name itself */
+    ACTION_DELETE,
     ACTION_MAKE_FOLDER,
     ACTION_RENAME,
     ACTION_EXECUTE,
@@ -31,9 +34,13 @@ typedef struct {
 static const Shape shapes[] = {
     {SYS_openat, ACTION_OPEN, {0, 1}, 2},
     {SYS_openat2, ACTION_OPEN_HOW, {0, 1}, 2},
+    {SYS_newfstatat, ACTION_LOOK, {0, 1}},
+    {SYS_statx, ACTION_LOOK, {0, 1}},
+    {SYS_faccessat, ACTION_LOOK, {0, 1}},
+    {SYS_faccessat2, ACTION_LOOK, {0, 1}},
     {SYS_truncate, ACTION_WRITE, {-1, 0}},
     {SYS_fchmodat, ACTION_WRITE, {0, 1}},
-    {SYS_unlinkat, ACTION_REPLACE, {0, 1}},
+    {SYS_unlinkat, ACTION_DELETE, {0, 1}},
     {SYS_linkat, ACTION_REPLACE, {2, 3}},
     {SYS_symlinkat, ACTION_REPLACE, {1, 2}},
     {SYS_mkdirat, ACTION_MAKE_FOLDER, {0, 1}},
@@ -42,10 +49,13 @@ static const Shape shapes[] = {
     {SYS_execve, ACTION_EXECUTE, {-1, 0}},
 #ifdef SYS_open
     {SYS_open, ACTION_OPEN, {-1, 0}, 1},
+    {SYS_stat, ACTION_LOOK, {-1, 0}},
+    {SYS_lstat, ACTION_LOOK, {-1, 0}},
+    {SYS_access, ACTION_LOOK, {-1, 0}},
     {SYS_creat, ACTION_WRITE, {-1, 0}},
     {SYS_chmod, ACTION_WRITE, {-1, 0}},
-    {SYS_unlink, ACTION_REPLACE, {-1, 0}},
-    {SYS_rmdir, ACTION_REPLACE, {-1, 0}},
+    {SYS_unlink, ACTION_DELETE, {-1, 0}},
+    {SYS_rmdir, ACTION_DELETE, {-1, 0}},
     {SYS_link, ACTION_REPLACE, {-1, 1}},
     {SYS_symlink, ACTION_REPLACE, {-1, 1}},
     {SYS_mkdir, ACTION_MAKE_FOLDER, {-1, 0}},
@@ -91,7 +101,8 @@ static ClaimKind kind_of(const LanePath *path)
 static bool claim_write(Call *call, const Shape *shape, bool appends)
 {
     LanePath path;
-    bool follows = shape->action != ACTION_REPLACE && shape->action != ACTION_MAKE_FOLDER;
+    bool follows = shape->action <= ACTION_WRITE;
+    call->deletes = shape->action == ACTION_DELETE;
     if (call_process(call) == 0 || !lane_path_resolve(&call->trapped, shape->path, follows, &path))
         return true;
     if (!path.has_folder)
@@ -112,9 +123,14 @@ static bool claim_read(Call *call, const Shape *shape)
         "/proc",          "/proc/", "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
         "/proc/net/udp6", NULL};
     char text[PATH_MAX];
-    return !lane_path_read(&call->trapped, shape->path.text, text) ||
-           !g_strv_contains(listings, text) || call_process(call) == 0 ||
-           call_claim(call, CLAIM_LISTING, text);
+    if (!lane_path_read(&call->trapped, shape->path.text, text) || text[0] == '\0')
+        return true;
+    if (shape->action != ACTION_LOOK && g_strv_contains(listings, text))
+        return call_process(call) == 0 || call_claim(call, CLAIM_LISTING, text);
+    LanePath path;
+    return !written_names_may_have(text) || call_process(call) == 0 ||
+           !lane_path_resolve(&call->trapped, shape->path, true, &path) || path.is_private ||
+           bulk_claim(call, CLAIM_READ, path.text);
 }
 
 static bool claim_open(Call *call, const Shape *shape)
@@ -161,6 +177,7 @@ int file_calls_handle(Call *call)
     if (shape->action == ACTION_RENAME)
         return handle_rename(call, shape);
     bool is_allowed = shape->action <= ACTION_OPEN_HOW  ? claim_open(call, shape)
+                      : shape->action == ACTION_LOOK    ? claim_read(call, shape)
                       : shape->action == ACTION_EXECUTE ? claim_execute(call, shape)
                                                         : claim_write(call, shape, false);
     return is_allowed ? CALL_PROCEED : CALL_HELD;

@@ -2,6 +2,7 @@
 
 #include "lane/calls/file_calls.h"
 #include "lane/calls/lane_path.h"
+#include "lane/calls/written_names.h"
 #include "lane/channel.h"
 #include "lane/net/inbound.h"
 #include "lane/net/outbound.h"
@@ -58,8 +59,9 @@ static gboolean on_call(int trap, GIOCondition condition, void *unused)
     return G_SOURCE_CONTINUE;
 }
 
-void watch_serve(int trap, pid_t agent)
+void watch_serve(int trap, pid_t agent, const char *scratch)
 {
+    written_names_open(scratch);
     lane_paths_open(agent);
     inbound_set_agent(agent);
     calls_serve();

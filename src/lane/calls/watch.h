@@ -7,4 +7,4 @@
 int watch_install(bool has_way_out, GError **error);
 
 /* In the keeper: answers them on the main loop from now on. */
-void watch_serve(int trap, pid_t agent);
+void watch_serve(int trap, pid_t agent, const char *scratch);

@@ -112,6 +112,16 @@ bool left_files_add(LeftFiles *left, const Change *change, const char *kept_fold
     return true;
 }
 
+static gboolean is_below(void *path, void *place, void *folder)
+{
+    return path_inside(path, folder) != NULL;
+}
+
+void left_files_drop(LeftFiles *left, const char *folder)
+{
+    g_hash_table_foreach_remove(left->places, is_below, (void *)folder);
+}
+
 char *left_file_keep(const char *source, const char *path, const char *folder)
 {
     g_autofree char *usual = g_build_filename(folder, path, NULL), *kept = g_strdup(usual);

@@ -15,6 +15,9 @@ void left_files_begin_lane(LeftFiles *left);
  * `kept_folder`; for NULL, to a new folder in TMPDIR. */
 bool left_files_add(LeftFiles *left, const Change *change, const char *kept_folder, GError **error);
 
+/* Forgets all changes below the folder. */
+void left_files_drop(LeftFiles *left, const char *folder);
+
 typedef enum {
     LEFT_JOINED,     /* the file has the lines of several lanes */
     LEFT_SUPERSEDED, /* a newer version is at its path */

@@ -48,6 +48,10 @@ Lease *lease_new(Slot *slot, Assignment work, int64_t resident_bytes)
         work.units = g_ptr_array_ref(planned->units);
     }
     slot_begin_work(slot, (SlotWork){planned, first->name, first->needs, work.options});
+    if (work.is_restart) {
+        hosts_need_new_lane(slot);
+        write_back_drop(slot->pool->write_back, slot->pool->plan, planned);
+    }
     details_forget_refusals(slot);
     Lease *lease = NEW(Lease, slot, planned, work, {slot, work.checklist},
                        .began_at = run_now(slot->info), .trail = trail_make(g_get_real_time()));

@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *units; /* of one suite */
     SlotOptions options;
     bool is_whole;              /* its one unit stands for all of its suite's */
+    bool is_restart;            /* what its suite has left in lanes so far is void */
     const ClaimMonitor *claims; /* NULL where a lane is to hide what it hides */
     SuiteProgress *progress;
     Checklist *checklist; /* on which it ticks off the tests that are owed no result; or NULL */

@@ -40,13 +40,16 @@ ClaimRuling rule_on_set_up(const HostProgress *host, int64_t held_usec, OtherHos
     return others.request_usec < 2 * own_usec + SECOND_HOST_USEC ? CLAIM_WAITS : CLAIM_GOES_ON;
 }
 
-ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec)
+ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec, bool deletes)
 {
     if (!host->has_request)
         return CLAIM_GOES_ON;
     if (host->open_tests <= (host->tears_down_in_test ? 1 : 0))
         return CLAIM_RESTARTS_SUITE;
-    return held_usec < host->message_delay_usec ? CLAIM_WAITS : CLAIM_GOES_ON;
+    if (held_usec < host->message_delay_usec)
+        return CLAIM_WAITS;
+    /* A set-up that empties a folder would do so for each batch. */
+    return deletes && !host->is_past_set_up ? CLAIM_RESTARTS_SUITE : CLAIM_GOES_ON;
 }
 
 bool presumes_all_share(size_t units, size_t found, size_t clean)

@@ -47,8 +47,8 @@ typedef struct {
 
 ClaimRuling rule_on_set_up(const HostProgress *host, int64_t held_usec, OtherHosts others);
 
-/* It writes a file that an earlier host wrote, in a suite that has an assembly teardown. */
-ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec);
+/* It writes or deletes a file that another host wrote, in a suite that has an assembly fixture. */
+ClaimRuling rule_on_rewrite(const HostProgress *host, int64_t held_usec, bool deletes);
 
 /* Whether to take all of a suite's `units` to share, rather than try each in a host of its own.
  * `found` have met an owner, and `clean` have run without. */

@@ -29,6 +29,7 @@ static void suite_claims_free(void *data)
 static void claimant_free(void *claimant)
 {
     g_free(((Claimant *)claimant)->held_for);
+    g_ptr_array_unref(((Claimant *)claimant)->new_folders);
     g_free(claimant);
 }
 
@@ -165,9 +166,11 @@ static unsigned questions_for(const HeldClaim *held)
 {
     const SuiteClaims *suite = held->claimant->suite;
     size_t writer = GPOINTER_TO_SIZE(g_hash_table_lookup(suite->writers, held->name));
-    bool rewrites = suite->checks_teardown && writer != 0 && writer != held->claimant->serial;
+    bool rewrites = suite->checks_teardown && may_be_report(held) && writer != 0 &&
+                    writer != held->claimant->serial;
+    bool changes = claim_takes_ownership(held->kind) || held->kind == CLAIM_NEW_FOLDER;
     return (held->kind == CLAIM_SETUID ? QUESTION_SETUID : 0) |
-           (suite->checks_set_up && claim_takes_ownership(held->kind) ? QUESTION_SET_UP : 0) |
+           (suite->checks_set_up && changes ? QUESTION_SET_UP : 0) |
            (rewrites ? QUESTION_REWRITE : 0);
 }
 
@@ -200,6 +203,8 @@ static bool try_to_allow(const ClaimMonitor *monitor, const HeldClaim *held)
         allowance = ALLOW_NAME;
     } else if (held->kind == CLAIM_NEW_FOLDER || held->kind == CLAIM_APPEND) {
         claimant->has_changed_outside = true;
+        if (held->kind == CLAIM_NEW_FOLDER && claimant->suite->checks_set_up)
+            g_ptr_array_add(claimant->new_folders, g_strdup(held->name));
         allowance = held->kind == CLAIM_APPEND ? ALLOW_NAME : ALLOW_ONCE;
     } else if (held->kind == CLAIM_PRIVATE) {
         bool looks_on = claimant->planned->catalog->rules->has_assembly_fixture &&
@@ -262,7 +267,8 @@ void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
     Claimant *claimant = find_claimant(monitor, slot, claim->process);
     if (claimant == NULL) {
         claimant = NEW(Claimant, slot, claim->process, ++monitor->serials, own->planned,
-                       claims_of_suite(monitor, own->planned));
+                       claims_of_suite(monitor, own->planned),
+                       .new_folders = g_ptr_array_new_with_free_func(g_free));
         g_ptr_array_add(monitor->claimants, claimant);
     }
     if (claim->kind == CLAIM_LISTING) {
@@ -270,8 +276,8 @@ void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
         lane_allow(slot->lane, claim->ticket, ALLOW_ONCE);
         return;
     }
-    HeldClaim held = {claimant, claim->kind, (char *)claim->name, claim->ticket,
-                      run_now(slot->info)};
+    HeldClaim held = {claimant,      claim->kind,         (char *)claim->name,
+                      claim->ticket, run_now(slot->info), claim->deletes};
     if (claim->kind == CLAIM_BULK) {
         lane_allow(slot->lane, claim->ticket,
                    give_folder(monitor, &held) ? ALLOW_NAME : ALLOW_ONCE);

@@ -26,6 +26,7 @@ typedef struct {
     bool has_changed_outside;
     bool is_contested; /* it has met another host, as the owner or not */
     int private_claims;
+    GPtrArray *new_folders; /* that it made while the set-up was checked */
     int64_t listed_at[REMEMBERED_LISTINGS];
     size_t listings;
     int64_t held_usec; /* since the last failure that told of it */
@@ -45,6 +46,7 @@ typedef struct {
     char *name;
     int ticket;
     int64_t since;
+    bool deletes;
     unsigned questions;
 } HeldClaim;
 

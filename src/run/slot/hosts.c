@@ -213,6 +213,11 @@ void hosts_release(Slot *slot)
         host_stop(own->host);
 }
 
+void hosts_need_new_lane(Slot *slot)
+{
+    slot->is_dirty = true;
+}
+
 void hosts_pause(SlotHost *own, int64_t usec)
 {
     own->started_at += usec;

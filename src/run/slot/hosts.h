@@ -26,6 +26,9 @@ void hosts_release(Slot *slot);
 /* The caller deals with the end of the current host, so hosts_reap does not report it. */
 void hosts_take_over_loss(Slot *slot);
 
+/* Makes the slot dirty. */
+void hosts_need_new_lane(Slot *slot);
+
 /* That host has been held for this long, which counts toward no limit on its start or end. */
 void hosts_pause(SlotHost *own, int64_t usec);
 

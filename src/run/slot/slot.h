@@ -110,7 +110,7 @@ struct Slot {
     HostSite site;
     SlotHost current, spare;
     bool has_worked;
-    bool is_dirty;       /* a coverage tool may have left its assemblies rewritten */
+    bool is_dirty;       /* its lane has files that no new host may find */
     int hosts, requests; /* that have had tests so far */
     int64_t position;    /* of the last Unit that it has sent to a host */
 

@@ -15,6 +15,7 @@ struct WriteBack {
     Recorder *recorder;
     LeftFiles *left;
     GPtrArray *private_paths; /* with no links */
+    GHashTable *dropped_at;   /* by output folder, on the real clock */
 };
 
 WriteBack *write_back_new(Recorder *recorder)
@@ -22,14 +23,25 @@ WriteBack *write_back_new(Recorder *recorder)
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (EACH(const char, path, recorder->info->config->private_paths))
         g_ptr_array_add(paths, path_resolve(path));
-    return NEW(WriteBack, recorder, left_files_new(), paths);
+    return NEW(WriteBack, recorder, left_files_new(), paths, table_by_text(g_free));
 }
 
 void write_back_free(WriteBack *write_back)
 {
     left_files_free(write_back->left);
     g_ptr_array_unref(write_back->private_paths);
+    g_hash_table_unref(write_back->dropped_at);
     g_free(write_back);
+}
+
+void write_back_drop(WriteBack *write_back, const Plan *plan, const PlannedSuite *planned)
+{
+    const char *folder = planned->suite->folder;
+    for (EACH(const PlannedSuite, other, plan->suites))
+        if (other != planned && g_str_equal(other->suite->folder, folder))
+            return;
+    left_files_drop(write_back->left, folder);
+    g_hash_table_insert(write_back->dropped_at, g_strdup(folder), NEW(int64_t, g_get_real_time()));
 }
 
 typedef struct {
@@ -41,6 +53,10 @@ typedef struct {
 
 static bool is_barred(const WriteBack *write_back, const Change *change)
 {
+    const int64_t *dropped_at = g_hash_table_lookup(write_back->dropped_at, change->copy->path);
+    if (dropped_at != NULL && !change->holds_taken &&
+        MAX(change->born_at, timespec_usec(change->status.st_ctim)) < *dropped_at)
+        return true;
     for (EACH(const char, named, write_back->private_paths))
         if (path_belongs_to(change->path, named))
             return true;

@@ -5,6 +5,8 @@
 #include "base/loop.h"
 #include "run/plan/outside.h"
 
+#include <unistd.h>
+
 static ClaimMonitor *claims_of(const Conflicts *conflicts)
 {
     return &conflicts->dispatcher->monitors->claims;
@@ -14,11 +16,12 @@ Conflicts conflicts_make(const Dispatcher *dispatcher, Scheduler *scheduler, Rep
 {
     Conflicts conflicts = {dispatcher, scheduler, repeats,
                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)sharing_free)};
-    /* Only a scheduler that has all of a suite's units can make them one. */
+    /* Only a run that has all of a suite's units can make them one. */
+    const RunInfo *info = dispatcher->plan->info;
     for (EACH(PlannedSuite, planned, dispatcher->plan->suites))
         g_hash_table_insert(conflicts.suites, planned->suite,
                             sharing_new(dispatcher->pool, claims_of(&conflicts), planned,
-                                        dispatcher->plan->info->mode == MODE_LOCAL));
+                                        info->mode != MODE_QUEUE && info->request->replay == NULL));
     return conflicts;
 }
 
@@ -47,7 +50,7 @@ static void withdraw(Conflicts *conflicts, SuiteSharing *sharing, Slot *slot,
     if (lease_progress(dispatcher_lease(dispatcher, slot)).would_lose_counts)
         coverage_monitor_lose(&dispatcher->monitors->coverage, slot, "its host was withdrawn");
     g_autoptr(GPtrArray) returned = dispatcher_withdraw(dispatcher, slot, again);
-    repeats_expect(conflicts->repeats, returned);
+    repeats_expect(conflicts->repeats, returned, false);
     g_autoptr(GPtrArray) scheduled = sharing_to_schedule(sharing, returned);
     if (scheduled->len > 0)
         dispatcher->source->take_back(dispatcher->self, slot, scheduled);
@@ -115,18 +118,41 @@ static void restart_whole(Conflicts *conflicts, SuiteSharing *sharing, const Hel
         sharing_note_use(sharing, held->kind, held->name, NULL, NULL)->is_whole = true;
     g_ptr_array_unref(scheduler_drain(conflicts->scheduler, sharing->planned->suite));
     sharing_join(sharing);
+    sharing->is_restarted = true;
     sharing_mark(sharing, sharing->planned->units);
-    g_autoptr(GPtrArray) slots = g_ptr_array_new();
+    g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    for (EACH(HeldClaim, other, claims_of(conflicts)->held)) {
+        const Claimant *claimant = other->claimant;
+        if (claimant->planned != sharing->planned ||
+            (other != held && (other->questions & QUESTION_SET_UP) == 0))
+            continue;
+        g_hash_table_add(slots, claimant->slot);
+        g_ptr_array_extend(folders, claimant->new_folders, (GCopyFunc)(void *)g_strdup, NULL);
+    }
     for (EACH(Slot, slot, conflicts->dispatcher->pool->slots))
-        if (lease_for(conflicts, slot, sharing) != NULL &&
-            (slot == cause || !has_changed_outside(conflicts, slot)))
-            g_ptr_array_add(slots, slot);
+        if (lease_for(conflicts, slot, sharing) == NULL)
+            g_hash_table_remove(slots, slot);
+        else if (!has_changed_outside(conflicts, slot))
+            g_hash_table_add(slots, slot);
     /* Their claims stay held, or the end of one host would let the next go on. */
     for (EACH(HeldClaim, other, claims_of(conflicts)->held))
-        if (g_ptr_array_find(slots, other->claimant->slot, NULL))
+        if (g_hash_table_contains(slots, other->claimant->slot))
             other->questions = QUESTION_SET_UP;
-    for (EACH(Slot, slot, slots))
+    TABLE_FOREACH_KEY(slots, slot)
         withdraw(conflicts, sharing, slot, sharing->planned->units);
+    /* A set-up may take a folder that exists for its work being done. */
+    for (size_t i = folders->len; i-- > 0;)
+        rmdir(folders->pdata[i]);
+}
+
+/* Many set-ups make one folder for what their tests write. What they do next has to tell. */
+static void let_folder_be_made(const Conflicts *conflicts, const HeldClaim *held)
+{
+    for (EACH(HeldClaim, other, claims_of(conflicts)->held))
+        if (other->kind == CLAIM_NEW_FOLDER && other->claimant->planned == held->claimant->planned)
+            other->questions = 0;
+    loop_wake();
 }
 
 static OtherHosts other_hosts_of(const Conflicts *conflicts, const SuiteSharing *sharing,
@@ -145,7 +171,8 @@ static OtherHosts other_hosts_of(const Conflicts *conflicts, const SuiteSharing 
         others.request_usec = MAX(others.request_usec, progress.request_usec);
     }
     for (EACH(const HeldClaim, other, claims_of(conflicts)->held)) {
-        if (other->claimant->planned != sharing->planned || !claim_takes_ownership(other->kind) ||
+        if (other->claimant->planned != sharing->planned ||
+            (other->questions & QUESTION_SET_UP) == 0 ||
             other->claimant->slot == held->claimant->slot)
             continue;
         others.has_same_claim |= g_str_equal(other->name, held->name);
@@ -187,12 +214,17 @@ static bool settle_fixture(Conflicts *conflicts, SuiteSharing *sharing, HeldClai
         !(is_set_up ? sharing->claims->checks_set_up : sharing->claims->checks_teardown)
             ? CLAIM_GOES_ON
         : is_set_up ? rule_on_set_up(&progress, held_usec, others)
-                    : rule_on_rewrite(&progress, held_usec);
+                    : rule_on_rewrite(&progress, held_usec, held->deletes);
     if (ruling == CLAIM_WAITS && is_set_up && !others.is_starting &&
         held->claimant->slot->info->settings->memory_bytes <= 0)
         scheduler_urge(conflicts->scheduler, sharing->planned->suite);
+    if (held->kind == CLAIM_NEW_FOLDER && (ruling != CLAIM_WAITS || others.has_other_claim)) {
+        let_folder_be_made(conflicts, held);
+        return false;
+    }
     if (ruling == CLAIM_RESTARTS_SUITE)
-        restart_whole(conflicts, sharing, held, is_set_up ? "set-up" : "teardown",
+        restart_whole(conflicts, sharing, held,
+                      is_set_up || (held->deletes && !progress.has_result) ? "set-up" : "teardown",
                       !is_set_up || others.has_same_claim);
     if (ruling != CLAIM_GOES_ON)
         return ruling == CLAIM_RESTARTS_SUITE;

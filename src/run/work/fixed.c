@@ -121,12 +121,34 @@ static void offer(void *round)
     }
 }
 
+static void drop_batches(Fixed *fixed, const Suite *suite)
+{
+    for (GQueue *lane = fixed->lanes; lane < fixed->lanes + fixed->round->plan->width; lane++) {
+        for (size_t left = lane->length; left > 0; left--) {
+            FixedBatch *batch = g_queue_pop_head(lane);
+            if (((Unit *)batch->units->pdata[0])->suite != suite) {
+                g_queue_push_tail(lane, batch);
+                continue;
+            }
+            fixed_batch_free(batch);
+            fixed->waiting--;
+        }
+    }
+}
+
+/* A suite that has become one request takes the place of all its batches. */
+static void put_first(Fixed *fixed, int lane, const GPtrArray *units)
+{
+    const Suite *suite = ((Unit *)units->pdata[0])->suite;
+    if (sharing_is_whole(conflicts_sharing(&fixed->round->conflicts, suite)))
+        drop_batches(fixed, suite);
+    g_queue_push_head(&fixed->lanes[lane], NEW(FixedBatch, g_ptr_array_ref((GPtrArray *)units)));
+    fixed->waiting++;
+}
+
 static void take_back(void *round, const Slot *slot, const GPtrArray *units)
 {
-    Fixed *fixed = ((Round *)round)->source;
-    g_queue_push_head(&fixed->lanes[slot->number - 1],
-                      NEW(FixedBatch, g_ptr_array_ref((GPtrArray *)units)));
-    fixed->waiting++;
+    put_first(((Round *)round)->source, slot->number - 1, units);
 }
 
 static void drain(void *round)
@@ -160,8 +182,14 @@ void fixed_run(Round *round, int seed)
         add_replayed(&fixed, plan, plan->info->request->replay);
     round_prepare(round, true);
     round_expect_all(round);
-    for (EACH(PlannedSuite, planned, plan->suites))
+    for (EACH(PlannedSuite, planned, plan->suites)) {
         estimates_keep_memory_only(planned);
+        SuiteSharing *sharing = conflicts_sharing(&round->conflicts, planned->suite);
+        g_autoptr(GPtrArray) whole =
+            sharing->joined != NULL ? sharing_to_schedule(sharing, planned->units) : NULL;
+        if (whole != NULL)
+            put_first(&fixed, 0, whole);
+    }
     recorder_push_sink(plan->recorder, &fixed.sink);
     round_run(round, &source, &fixed);
     recorder_pop_sink(plan->recorder);

@@ -170,13 +170,13 @@ Assignment round_assign(const Round *round, GPtrArray *units)
     const Unit *first = units->pdata[0];
     SuiteSharing *sharing = conflicts_sharing(&round->conflicts, first->suite);
     sharing_note_taken(sharing);
-    /* Any of its units may have run before the suite started again. */
-    if (sharing->joined != NULL)
-        repeats_expect(round->conflicts.repeats, sharing->planned->units);
+    if (sharing->is_restarted)
+        repeats_expect(round->conflicts.repeats, sharing->planned->units, true);
     return (Assignment){
         units,
         {.threads = threads_for(round, sharing, first), .is_outside = first->needs.is_outside},
         sharing_is_whole(sharing),
+        sharing->is_restarted,
         &round->dispatcher->monitors->claims,
         progress_of(round, first->suite),
         round->checklist};

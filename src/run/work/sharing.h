@@ -20,6 +20,7 @@ typedef struct {
     /* While it runs in one request: what is scheduled in the place of its units. */
     Unit *joined;
     bool is_joined_waiting;
+    bool is_restarted;   /* some of its tests may have run before it was joined */
     size_t found, clean; /* as for presumes_all_share */
     bool is_presumed;
 } SuiteSharing;

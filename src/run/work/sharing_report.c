@@ -57,7 +57,9 @@ static void advise(const Plan *plan, const SharingFound *found, GString *text, G
     if (advice.shared != NULL)
         append_lines(text,
                      advice.own != NULL ? "Or, if tests can use it at the same time:"
-                                        : "If hosts can use it at the same time, add to lanes.ini:",
+                     : found->is_whole
+                         ? "If it does no harm when that happens for each batch, add to lanes.ini:"
+                         : "If hosts can use it at the same time, add to lanes.ini:",
                      advice.shared);
     g_autofree char *code = g_strconcat("shared-", shared_kind_names[found->kind], NULL);
     recorder_notice(plan->recorder, NOTICE_ADVICE, code, "%s", text->str);
@@ -83,6 +85,7 @@ void sharing_report(const Conflicts *conflicts, GHashTable *unit_results, bool a
     for (EACH(const ServiceConfig, service, plan->info->config->services))
         g_hash_table_add(names, g_strdup(service->name));
     int advised = 0;
+    advises = advises && plan->recorder->stop->cause == STOP_NONE;
     for (EACH(const PlannedSuite, planned, plan->suites)) {
         const SuiteSharing *sharing = conflicts_sharing(conflicts, planned->suite);
         for (EACH(const SharedUse, use, sharing->uses)) {

@@ -32,7 +32,8 @@ static void test_paths(void)
     assert_all(SHARED_PATH, SAFETY_NEEDS_OWNER,
                WORDS(ROOT "/shop.db", ROOT "/cache/items.json", ROOT "/catalog.txt",
                      ROOT "/login/page.html", ROOT "/out/a.txt", ROOT "/database",
-                     "/home/u/.shoprc", ROOT "/audit.log.json", "/opt/packages2/x"));
+                     "/home/u/.shoprc", ROOT "/audit.log.json", ROOT "/logs/report.html",
+                     "/opt/packages2/x"));
     assert_all(SHARED_PATH, SAFETY_IS_SAFE,
                WORDS("/dev/shm/x", ROOT "/app.log", ROOT "/app.log.1", ROOT "/Logs/a.json",
                      ROOT "/log20300101.txt", ROOT "/web-log.txt", "/home/u/.nuget/packages/x",

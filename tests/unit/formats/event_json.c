@@ -212,6 +212,13 @@ static void assert_same(const Event *a, void *expected)
         SAME_TEXT(server_used.server);
         SAME_NUMBER(server_used.shared);
         break;
+    case EVENT_SHARING_FOUND:
+        SAME_TEXT(sharing_found.suite);
+        SAME_NUMBER(sharing_found.kind);
+        SAME_TEXT(sharing_found.name);
+        SAME_LIST(sharing_found.units);
+        SAME_NUMBER(sharing_found.is_whole);
+        break;
     case EVENT_NOTICE:
         SAME_NUMBER(notice.level);
         SAME_TEXT(notice.code);

@@ -53,10 +53,13 @@ static void test_rewrite(void)
 {
     HostProgress host = in_test;
     host.open_tests = 1;
-    g_assert_cmpint(rule_on_rewrite(&host, 0), ==, CLAIM_WAITS);
-    g_assert_cmpint(rule_on_rewrite(&host, SEC), ==, CLAIM_GOES_ON);
+    g_assert_cmpint(rule_on_rewrite(&host, 0, false), ==, CLAIM_WAITS);
+    g_assert_cmpint(rule_on_rewrite(&host, SEC, false), ==, CLAIM_GOES_ON);
+    g_assert_cmpint(rule_on_rewrite(&host, SEC, true), ==, CLAIM_RESTARTS_SUITE);
+    host.is_past_set_up = true;
+    g_assert_cmpint(rule_on_rewrite(&host, SEC, true), ==, CLAIM_GOES_ON);
     host.tears_down_in_test = true;
-    g_assert_cmpint(rule_on_rewrite(&host, 0), ==, CLAIM_RESTARTS_SUITE);
+    g_assert_cmpint(rule_on_rewrite(&host, 0, false), ==, CLAIM_RESTARTS_SUITE);
 }
 
 static void test_presumption(void)
@@ -123,7 +126,7 @@ static void test_repeats(void)
                                       .outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED}};
                 repeats.sink.take(&repeats.sink, &(Delivery){&event, TO_BOTH, NULL, &unit});
             }
-            repeats_expect(&repeats, &(GPtrArray){(void *[]){&unit}, 1});
+            repeats_expect(&repeats, &(GPtrArray){(void *[]){&unit}, 1}, false);
         }
         g_assert_cmpint(counter.tally.failed > 0, ==, has_failed);
         g_assert_cmpint(counter.tally.passed, <=, G_N_ELEMENTS(rows));
