@@ -189,15 +189,13 @@ def test_a_set_up_that_reaches_outside_runs_once(lanes: Lanes) -> None:
 
 
 def test_a_report_that_a_teardown_writes_is_whole(lanes: Lanes) -> None:
-    """The first class can run only once, as it leaves something outside."""
     built = shutil.copytree(puppet("Fixture").parent, lanes.folder / "bin")
     own = f"{lanes.folder}/lines.$PPID"
-    actions = {"C..A": f"sh echo >>{own}", "C1.B": f"sh mkdir {lanes.folder}/once",
+    actions = {"C..A": f"sh echo >>{own}",
                "assembly.teardown": f"sh wc -l <{own} >{built}/report.txt"}
     run = lanes.run(built / "PuppetFixture.dll", *classes(1, 2, 3), "-j", 2, **act(actions))
 
     assert len(run.expect(0).notices("suite-restarted")) == 1 and len(run.results) == 9
-    assert "C1.B passed" in run.notices("failed-again")[0]
     assert (built / "report.txt").read_text() == "3\n"
 
 

@@ -15,18 +15,6 @@ static size_t add_to(GHashTable *counts, void *key, size_t amount, size_t flag)
     return value;
 }
 
-static void warn_of_failure(const Sink *sink, const Event *failure)
-{
-    const TestFinished *result = &failure->test_finished;
-    g_autofree char *text = g_strconcat(
-        result->name,
-        " passed, and that counts. It failed when its suite started again, perhaps on what its "
-        "first run had changed. The next run has one request from its start.\n",
-        result->message, NULL);
-    Event event = {EVENT_NOTICE, failure->usec, .notice = {NOTICE_WARNING, "failed-again", text}};
-    sink_pass_on(sink, &(Delivery){&event, TO_BOTH});
-}
-
 static void take(Sink *sink, const Delivery *delivery)
 {
     const Repeats *repeats = (Repeats *)sink;
@@ -41,16 +29,13 @@ static void take(Sink *sink, const Delivery *delivery)
     bool is_repeat = again != NULL && add_to(again, key, 1, 0) <= reported / ONE_RESULT;
     if (is_repeat && (result->outcome != OUTCOME_FAILED || (reported & WAS_RED) != 0))
         return;
-    if (is_repeat && g_hash_table_contains(repeats->excused, delivery->unit)) {
-        warn_of_failure(sink, delivery->event);
-        return;
-    }
     add_to(repeats->reported, key, is_repeat ? 0 : ONE_RESULT, result_is_red(result) ? WAS_RED : 0);
 
     Event event = *delivery->event;
     g_autofree char *message =
-        is_repeat ? g_strconcat("It had passed in a host that was withdrawn, and failed when its "
-                                "unit ran again.\n",
+        is_repeat ? g_strconcat("It had passed, and failed when its unit ran again to keep what it "
+                                "shares in one host. It may have met what it had changed outside "
+                                "its lane; the next run starts in one host.\n",
                                 result->message, NULL)
                   : NULL;
     event.test_finished.message = is_repeat ? message : result->message;
@@ -61,22 +46,17 @@ Repeats repeats_make(void)
 {
     return (Repeats){{take},
                      g_hash_table_new(NULL, NULL),
-                     g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
-                     g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
 }
 
 void repeats_clear(Repeats *repeats)
 {
     g_hash_table_unref(repeats->reported);
     g_hash_table_unref(repeats->repeating);
-    g_hash_table_unref(repeats->excused);
 }
 
-void repeats_expect(Repeats *repeats, const GPtrArray *units, bool meets_own_changes)
+void repeats_expect(Repeats *repeats, const GPtrArray *units)
 {
-    for (EACH(Unit, unit, units)) {
+    for (EACH(Unit, unit, units))
         g_hash_table_insert(repeats->repeating, unit, g_hash_table_new(NULL, NULL));
-        if (meets_own_changes)
-            g_hash_table_add(repeats->excused, unit);
-    }
 }

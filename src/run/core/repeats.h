@@ -7,12 +7,10 @@ typedef struct {
     Sink sink;
     GHashTable *reported;  /* a hash of a result's names -> how many, and whether one was red */
     GHashTable *repeating; /* Unit -> a table of how many have come since it started again */
-    GHashTable *excused;   /* the Units that meet their own changes */
 } Repeats;
 
 Repeats repeats_make(void);
 void repeats_clear(Repeats *repeats);
 
-/* These Units start again. With `meets_own_changes` their tests may have changed the outside, so a
- * failure that follows a pass says nothing about them, and is only a warning. */
-void repeats_expect(Repeats *repeats, const GPtrArray *units, bool meets_own_changes);
+/* These Units start again. */
+void repeats_expect(Repeats *repeats, const GPtrArray *units);

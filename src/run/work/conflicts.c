@@ -50,7 +50,7 @@ static void withdraw(Conflicts *conflicts, SuiteSharing *sharing, Slot *slot,
     if (lease_progress(dispatcher_lease(dispatcher, slot)).would_lose_counts)
         coverage_monitor_lose(&dispatcher->monitors->coverage, slot, "its host was withdrawn");
     g_autoptr(GPtrArray) returned = dispatcher_withdraw(dispatcher, slot, again);
-    repeats_expect(conflicts->repeats, returned, false);
+    repeats_expect(conflicts->repeats, returned);
     g_autoptr(GPtrArray) scheduled = sharing_to_schedule(sharing, returned);
     if (scheduled->len > 0)
         dispatcher->source->take_back(dispatcher->self, slot, scheduled);

@@ -171,7 +171,7 @@ Assignment round_assign(const Round *round, GPtrArray *units)
     SuiteSharing *sharing = conflicts_sharing(&round->conflicts, first->suite);
     sharing_note_taken(sharing);
     if (sharing->is_restarted)
-        repeats_expect(round->conflicts.repeats, sharing->planned->units, true);
+        repeats_expect(round->conflicts.repeats, sharing->planned->units);
     return (Assignment){
         units,
         {.threads = threads_for(round, sharing, first), .is_outside = first->needs.is_outside},

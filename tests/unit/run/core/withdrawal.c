@@ -126,7 +126,7 @@ static void test_repeats(void)
                                       .outcome = fails ? OUTCOME_FAILED : OUTCOME_PASSED}};
                 repeats.sink.take(&repeats.sink, &(Delivery){&event, TO_BOTH, NULL, &unit});
             }
-            repeats_expect(&repeats, &(GPtrArray){(void *[]){&unit}, 1}, false);
+            repeats_expect(&repeats, &(GPtrArray){(void *[]){&unit}, 1});
         }
         g_assert_cmpint(counter.tally.failed > 0, ==, has_failed);
         g_assert_cmpint(counter.tally.passed, <=, G_N_ELEMENTS(rows));
