@@ -160,7 +160,8 @@ def test_a_withdrawn_unit_runs_whole_and_its_failure_stands(
     lanes: Lanes, variant: str, action: str
 ) -> None:
     """Each class has a first test that fails only the first time, and then shares."""
-    first = 'sh [ $(grep -c "^$CLASS" "$LOG.1") -gt 0 ] || { echo $CLASS >>"$LOG.1"; false; }'
+    first = ('sh grep -q $CLASS "$LOG.1" || { echo $CLASS >>"$LOG.1"; '
+             'until [ $(wc -l <"$LOG.1") -ge 2 ]; do sleep 0.02; done; false; }')
     actions = {f"C{number}.[AC]": first.replace("$CLASS", f"C{number}") for number in (1, 2)}
     use = f"echo >{lanes.folder}/data" if action == "sh" else "true"
     # The owner stays until the other class has run again, or is about to.

@@ -343,6 +343,9 @@ static void test_keys(void)
             "'service_usec':1",
         [EVENT_SERVER_USED] =
             "'server_used','usec':1,'lane':1,'suite':'t','server':'t','shared':true",
+        [EVENT_SHARING_FOUND] =
+            "'sharing_found','usec':1,'lane':1,'suite':'t','kind':'path','name':'t','units':['t'],"
+            "'is_whole':true",
         [EVENT_NOTICE] = "'notice','usec':1,'lane':1,'level':'warning','code':'t','text':'t'",
         [EVENT_SHARE_PLANNED] =
             "'share_planned','usec':1,'lane':1,'selection':'t','binaries':'t','inputs':'t',"

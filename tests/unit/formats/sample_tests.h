@@ -10,6 +10,7 @@ static inline const Suite *sample_suite(FrameworkId framework)
     if (suites[framework] == NULL) {
         suites[framework] = suite_new("Shop.Tests", PROTOCOL_VSTEST);
         suites[framework]->framework = framework;
+        suites[framework]->path = g_strdup("Shop.Tests.dll");
     }
     return suites[framework];
 }

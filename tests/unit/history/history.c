@@ -231,7 +231,7 @@ static void assert_refused_and_kept(const char *cause)
 static void test_foreign_files(void)
 {
     run_class(1, "Cart", 1, VERDICT_PASSED);
-    run_sql("PRAGMA user_version = 3");
+    run_sql("PRAGMA user_version = 4");
     assert_refused_and_kept("newer version");
     run_sql("PRAGMA user_version = 0");
     assert_refused_and_kept("damaged");
