@@ -92,9 +92,10 @@ def watching(lanes: str, runs: int, scratch: Path) -> Rows:
     """Short hosts, whose starts open the most files, on a fixed number of lanes."""
     built = suites.build([["Thread.Sleep(50);"] * 5] * 20, scratch / "project")
     command = [lanes, "run", str(built.assembly), "-j", str(2 * suites.CORES)]
+    sides: dict[str, list[str]] = {"watched": [], "unwatched": UNWATCHED}
     times: Times = {}
     for number in range(runs):
-        for side, prefix in {"watched": [], "unwatched": UNWATCHED}.items():
+        for side, prefix in sides.items():
             folder = work_tree(scratch / f"{side}-{number}")
             seconds = time_lanes(prefix + command, built.tests, folder)
             [end] = events(folder, "run_finished")
@@ -108,9 +109,10 @@ def many_files(lanes: str, runs: int, scratch: Path) -> Rows:
     places = {"private": "Path.GetTempPath()", "outside": '"../../../files"'}
     built = suites.build([[f"Work.WriteFiles({place}, 10_000);" for place in places.values()]],
                          scratch / "project")
+    sides: dict[str, list[str]] = {"": [], "without a lane, ": ["--isolation", "off"]}
     times: Times = {}
     for number in range(runs):
-        for side, flags in {"": [], "without a lane, ": ["--isolation", "off"]}.items():
+        for side, flags in sides.items():
             folder = work_tree(scratch / f"run-{number}-{len(side)}")
             (folder / "tmp").mkdir()
             time_lanes(["env", f"TMPDIR={folder}/tmp", lanes, "run", str(built.assembly), *flags],

@@ -64,9 +64,10 @@ def test_a_failure_comes_first_with_its_evidence_and_stays_text(
     # A busy machine is sampled seldom, so the long test waits for enough samples to draw.
     script = r"""sampled() { [ "$(grep -c usage_sampled TestResults/events.jsonl)" -ge 3 ]; }
         case $1 in
-        a-long) until [ -e over ] && sampled; do sleep 0.05; done; sleep 0.3;;
+        a-long) touch begun; until [ -e over ] && sampled; do sleep 0.05; done; sleep 0.3;;
         b-before) echo begin a step >>"$LANES_STEPS"; sleep 0.3; echo end >>"$LANES_STEPS";;
-        *) sleep 0.2; printf '%s\033[31m\n' "$1"; touch over; false;;
+        *) until [ -e begun ]; do sleep 0.05; done
+           sleep 0.2; printf '%s\033[31m\n' "$1"; touch over; false;;
         esac"""
     shell_suite(lanes, script, f"a-long b-before 'c{HOSTILE}'", "[service screen]\nuse = display\n")
     run = lanes.run("-j", "2").expect(2)

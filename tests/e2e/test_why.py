@@ -6,6 +6,8 @@ import re
 import runpy
 import shlex
 import signal
+import tempfile
+from collections.abc import Iterator
 
 import pytest
 from harness import FIXTURES, Lanes, act, assembly, processes_in, puppet, shell_suite
@@ -26,10 +28,10 @@ esac
 
 
 @pytest.fixture(autouse=True)
-def temp(lanes: Lanes) -> None:
-    """What a run leaves there is written back."""
-    lanes.env["TMPDIR"] = f"{lanes.folder}-tmp"
-    os.mkdir(lanes.env["TMPDIR"])
+def temp(lanes: Lanes) -> Iterator[None]:
+    """What a run leaves there is written back. Hosts make sockets in it, so its path is short."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as lanes.env["TMPDIR"]:
+        yield
 
 
 def named(answer: dict, kind: str = "test") -> list[str]:
