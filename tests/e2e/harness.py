@@ -26,6 +26,9 @@ STEERING = re.compile(
 SAMPLES = ROOT.parent / "shared" / "reports"
 REPORTS = ["results.trx", "junit.xml"]
 
+# Lets the tests of a suite wait for each other's files.
+SHARED_FOLDER = "[shared folder]\npath = .\n"
+
 Json = dict[str, Any]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from browser import start_browser
-from harness import Lanes, shell_suite, wait_until
+from harness import SHARED_FOLDER, Lanes, shell_suite, wait_until
 from selenium.webdriver import ActionChains, Chrome, Keys
 from selenium.webdriver.common.by import By
 
@@ -69,7 +69,8 @@ def test_a_failure_comes_first_with_its_evidence_and_stays_text(
         *) until [ -e begun ]; do sleep 0.05; done
            sleep 0.2; printf '%s\033[31m\n' "$1"; touch over; false;;
         esac"""
-    shell_suite(lanes, script, f"a-long b-before 'c{HOSTILE}'", "[service screen]\nuse = display\n")
+    shell_suite(lanes, script, f"a-long b-before 'c{HOSTILE}'",
+                f"{SHARED_FOLDER}[service screen]\nuse = display\n")
     run = lanes.run("-j", "2").expect(2)
     page = Page(browser, run.folder)
     wait_until(lambda: page.all(".company"), "the failure to open")

@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import ROOT, WITHOUT_NAMESPACES, Lanes, processes_in, shell_suite
+from harness import ROOT, SHARED_FOLDER, WITHOUT_NAMESPACES, Lanes, processes_in, shell_suite
 from machine import Machine
 
 DISPLAY = "[service screen]\nuse = display\nsize = 640x480\n"
@@ -93,7 +93,7 @@ my shop|clerk" ]
         if PGPASSWORD=wrong psql -c ''; then false; fi
         [ "$(redis-cli -u "$REDIS_URL" incr seed)" = 2 ]
     """
-    more = f"{DISPLAY}{DATABASE}reset = unit\n{CACHE}reset = unit\n"
+    more = f"{SHARED_FOLDER}{DISPLAY}{DATABASE}reset = unit\n{CACHE}reset = unit\n"
     shell_suite(lanes, script, "a b c", more=more)
     lanes.run("-j", 2, "--isolation", "auto" if namespaces else "off").expect(0)
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 from harness import (
     PROTOCOLS,
+    SHARED_FOLDER,
     Finished,
     Gate,
     Lanes,
@@ -193,7 +194,8 @@ def test_a_resource_limits_its_own_units_across_suites(lanes: Lanes) -> None:
         f"[suite {name}]\nlist = printf '%s\\n' {tests}\ncommand = sh check.sh {{}}\n"
         for name, tests in [("x", "stage1 stage2 stage3 free"), ("y", "stage4 stage5")]
     )
-    lanes.write("lanes.ini", f"{suites}[resource staging]\nfilter = stage\nlimit = 2\n")
+    lanes.write("lanes.ini",
+                f"{SHARED_FOLDER}{suites}[resource staging]\nfilter = stage\nlimit = 2\n")
 
     assert lanes.run("-j", 5).expect(0).summary["passed"] == 6
 

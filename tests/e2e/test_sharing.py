@@ -162,10 +162,10 @@ def test_a_withdrawn_unit_runs_whole_and_its_failure_stands(
     """Each class has a first test that fails only the first time, and then shares."""
     first = ('sh grep -q $CLASS "$LOG.1" || { echo $CLASS >>"$LOG.1"; '
              'until [ $(wc -l <"$LOG.1") -ge 2 ]; do sleep 0.02; done; false; }')
-    actions = {f"C{number}.[AC]": first.replace("$CLASS", f"C{number}") for number in (1, 2)}
+    actions = {f"C{number}.[ABC]": first.replace("$CLASS", f"C{number}") for number in (1, 2)}
     use = f"echo >{lanes.folder}/data" if action == "sh" else "true"
     # The owner stays until the other class has run again, or is about to.
-    actions["C[12].B"] = f"{action} {use}; sleep 2"
+    actions["C[12].[ABC]"] = f"{action} {use}; sleep 1"
     Path(lanes.env["LOG"] + ".1").touch()
     run = lanes.run(puppet(variant), *classes(1, 2), "-j", 2, **act(actions)).expect(2)
 
