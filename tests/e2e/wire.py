@@ -55,6 +55,8 @@ def ask(kind: str, address: str) -> str:
         assert sender == target
         return answer.decode()
     if kind == "epoll":
+        # The set is newer than the process's first connection.
+        ask("tcp", address)
         watches = select.epoll()
         watches.register(client, select.EPOLLIN | select.EPOLLET)
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

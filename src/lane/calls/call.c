@@ -64,7 +64,8 @@ static void run_handler(Call *call)
 {
     int outcome = call->handler(call);
     if (outcome != CALL_HELD) {
-        trap_answer(&call->trapped, outcome);
+        if (outcome != CALL_ANSWERED)
+            trap_answer(&call->trapped, outcome);
         call_free(call);
     } else if (is_closing) {
         end_held_calls();

@@ -99,6 +99,17 @@ void trap_answer(const TrappedCall *call, int outcome)
     ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
+bool trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec)
+{
+    struct seccomp_notif_addfd request = {
+        .id = call->id, .srcfd = fd, .newfd_flags = closes_on_exec ? O_CLOEXEC : 0};
+    struct seccomp_notif_resp answer = {
+        .id = call->id, .val = ioctl(call->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request)};
+    if (answer.val >= 0)
+        ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    return answer.val >= 0;
+}
+
 void trap_mark_process(int id)
 {
     setrlimit(RLIMIT_LOCKS, &(struct rlimit){(rlim_t)FIRST_MARK + id, RLIM_INFINITY});

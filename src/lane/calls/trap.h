@@ -28,11 +28,16 @@ bool trap_is_waiting(const TrappedCall *call);
 
 enum {
     CALL_PROCEED = -1,
-    CALL_HELD = -2, /* for a handler to return: it is called again when its claim is allowed */
+    CALL_HELD = -2,     /* for a handler to return: it is called again when its claim is allowed */
+    CALL_ANSWERED = -3, /* the same, after trap_answer_with_fd */
 };
 
 /* `outcome` is 0, an errno, or CALL_PROCEED to let the kernel make the call. */
 void trap_answer(const TrappedCall *call, int outcome);
+
+/* Gives the caller a copy of the descriptor as its result. Returns false, with the call still held,
+ * if it cannot have one. */
+bool trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec);
 
 /* Marks this process and all that it starts with an id, and reads a thread's mark back; 0 for none.
  */

@@ -4,6 +4,7 @@
 #include "lane/calls/lane_path.h"
 #include "lane/calls/written_names.h"
 #include "lane/channel.h"
+#include "lane/net/epoll_sets.h"
 #include "lane/net/inbound.h"
 #include "lane/net/outbound.h"
 
@@ -19,9 +20,11 @@ static const struct {
     int number;
     CallHandler handler;
 } network_calls[] = {
-    {SYS_connect, outbound_handle_connect},
-    {SYS_bind, outbound_handle_bind},
-    {SYS_listen, inbound_handle_listen},
+    {SYS_connect, outbound_handle_connect},       {SYS_bind, outbound_handle_bind},
+    {SYS_listen, inbound_handle_listen},          {SYS_epoll_create1, epoll_sets_handle_create},
+#ifdef SYS_epoll_create
+    {SYS_epoll_create, epoll_sets_handle_create},
+#endif
 };
 
 int watch_install(bool has_way_out, GError **error)
