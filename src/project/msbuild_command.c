@@ -36,9 +36,10 @@ bool msbuild_add_arguments(GStrvBuilder *arguments, const ProjectRequest *reques
     }
     if (!text_is_empty(request->configuration))
         msbuild_add_property(arguments, "Configuration", request->configuration);
+    /* A compiler server that the build starts ends with its process group. */
     g_strv_builder_add_many(arguments, "-nologo", "-tl:off",
                             "-clp:NoSummary;ForceNoAlign;DisableConsoleColor", "-nodeReuse:false",
-                            "-p:UseSharedCompilation=false", "-p:UseRazorBuildServer=false", NULL);
+                            "-p:UseRazorBuildServer=false", NULL);
     return true;
 }
 
