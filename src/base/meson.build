@@ -10,6 +10,7 @@ sources = files(
   'hash.c',
   'interrupt.c',
   'json.c',
+  'json_message.c',
   'loop.c',
   'private_files.c',
   'process.c',

@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "base/json_message.h"
 
 #include <string.h>
 
@@ -19,6 +20,41 @@ static void test_host_gets_its_own_spelling_back(void)
         json_append_for_host(out, value);
         g_assert_cmpstr(out->str, ==, document);
     }
+}
+
+static void append_string(GString *document)
+{
+    static const char *const pieces[] = {
+        "7",       "\\\\",           "\\\"", "\\n",   ":",  "\\u0000",    "\\u00E9",
+        "\\uD83D", "\\uDBFF\\uDFFF", "é",    "\\u12", "\"", "\U0010FFFF", "\x01"};
+    g_string_append_c(document, '"');
+    int kinds = g_test_rand_bit() ? 8 : G_N_ELEMENTS(pieces);
+    for (int left = g_test_rand_int_range(0, 5); left > 0; left--) {
+        g_string_append(document, pieces[g_test_rand_int_range(0, kinds)]);
+        for (int plain = g_test_rand_int_range(-60, 90); plain > 0; plain--)
+            g_string_append_c(document, "abcdef01 "[g_test_rand_int_range(0, 9)]);
+    }
+    g_string_append_c(document, '"');
+}
+
+static void test_a_message_reads_as_any_document(void)
+{
+    int valid = 0;
+    for (int round = 0; round < 3000; round++) {
+        g_autoptr(GString) document = g_string_new("[{");
+        for (const char *after = ":,:,:}"; *after != '\0'; after++) {
+            append_string(document);
+            g_string_append_c(document, *after);
+        }
+        g_string_append_c(document, ']');
+        size_t length = round % 10 > 0 ? document->len : document->len * round / 3000;
+        g_autofree char *bytes = g_memdup2(document->str, MAX(length, 1));
+        g_autoptr(json_t) expected = json_parse(bytes, length, NULL);
+        g_autoptr(json_t) message = json_parse_message(bytes, length);
+        g_assert_true(expected == NULL ? message == NULL : json_equal(expected, message));
+        valid += expected != NULL;
+    }
+    g_assert_cmpint(valid, >, 500);
 }
 
 static void test_substitutes(void)
@@ -73,6 +109,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/json/host-gets-its-own-spelling-back", test_host_gets_its_own_spelling_back);
+    g_test_add_func("/json/a-message-reads-as-any-document", test_a_message_reads_as_any_document);
     g_test_add_func("/json/substitutes", test_substitutes);
     g_test_add_func("/json/cut-documents-are-errors", test_cut_documents_are_errors);
     g_test_add_func("/json/members", test_members);
