@@ -28,6 +28,7 @@ typedef struct {
      * Otherwise 0. */
     int64_t position;
     int64_t expected_usec; /* from the history, or UNKNOWN_USEC */
+    int64_t wait_usec;     /* of its tests */
     bool alone;            /* nothing may run beside it, in any lane */
     GPtrArray *keys;       /* of char *: no other lane may run a unit that shares one */
     Needs needs;

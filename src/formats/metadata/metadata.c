@@ -3,14 +3,17 @@
 #include "base/collections.h"
 #include "formats/metadata/attribute.h"
 #include "formats/metadata/signature.h"
+#include "formats/metadata/waits.h"
 
 struct Metadata {
     GBytes *image;
+    Streams streams;
     Pool pool;
     Tables tables;
     Names names;
     Attributes attributes;
     /* NULL until asked for. */
+    Waits *waits;
     GPtrArray *assembly_attributes;
     GPtrArray *types;
     MetaType *types_by_row; /* one that is left out has no name */
@@ -27,7 +30,7 @@ Metadata *metadata_read(GBytes *image, GError **error)
     Streams streams;
     if (!pe_find_streams(file, &streams, error))
         return NULL;
-    g_autoptr(Metadata) metadata = NEW(Metadata, .image = g_bytes_ref(image));
+    g_autoptr(Metadata) metadata = NEW(Metadata, .image = g_bytes_ref(image), .streams = streams);
     metadata_pool_init(&metadata->pool,
                        streams.tables.left + streams.strings.left + streams.blobs.left);
     if (!tables_read(&metadata->tables, &streams, &metadata->pool, error))
@@ -117,7 +120,8 @@ static void add_members(Metadata *metadata, Unclaimed *unclaimed, MetaType *type
         if (name == NULL)
             continue;
         MetaMember *member = metadata_pool_new(&metadata->pool, MetaMember, 1);
-        *member = (MetaMember){name, is_method, attributes};
+        *member = (MetaMember){name, is_method, attributes,
+                               is_method ? waits_of_method(metadata->waits, row) : 0};
         g_ptr_array_add(type->members, member);
     }
 }
@@ -181,6 +185,7 @@ const GPtrArray *metadata_types(Metadata *metadata)
     uint32_t count = tables_rows(&metadata->tables, TABLE_TYPE_DEF);
     metadata->types = metadata_pool_array(&metadata->pool);
     metadata->types_by_row = metadata_pool_new(&metadata->pool, MetaType, count + 1);
+    metadata->waits = waits_new(&metadata->streams, &metadata->names);
     Unclaimed unclaimed = {0};
     gather_attributes(metadata, &unclaimed);
     for (uint32_t row = 1; row <= count; row++)

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    Span file, optional_header, sections;
+    Span optional_header, sections;
 } Pe;
 
 /* The machine goes unchecked: ReadyToRun images hold a different value for each system. */
@@ -35,27 +35,30 @@ static bool read_headers(Span file, Pe *out_pe)
     span_take(&header, 12); /* time stamp, symbol table */
     uint64_t optional_size = span_read(&header, 2);
     span_take(&header, 2); /* flags */
-    out_pe->file = file;
     out_pe->optional_header = span_take(&header, optional_size);
     out_pe->sections = span_take(&header, section_count * SECTION_SIZE);
     return !header.broken;
 }
 
-/* The bytes that a directory, an address in memory and a size, stands for. */
-static Span follow_directory(const Pe *pe, Span directory)
+Span pe_bytes_at(const Streams *streams, uint64_t address)
 {
-    uint64_t address = span_read(&directory, 4);
-    uint64_t size = span_read(&directory, 4);
-    for (Span sections = pe->sections; address != 0 && sections.left > 0;) {
+    for (Span sections = streams->sections; address != 0 && sections.left > 0;) {
         Span section = span_take(&sections, SECTION_SIZE);
         span_take(&section, 12); /* name, size in memory */
         uint64_t start = span_read(&section, 4);
         uint64_t stored_size = span_read(&section, 4);
         uint64_t stored_at = span_read(&section, 4);
         if (address >= start && address - start < stored_size)
-            return span_slice(pe->file, stored_at + (address - start), size);
+            return span_from(streams->file, stored_at + (address - start));
     }
     return SPAN_BROKEN;
+}
+
+/* The bytes that a directory, an address in memory and a size, stands for. */
+static Span follow_directory(const Streams *streams, Span directory)
+{
+    Span bytes = pe_bytes_at(streams, span_read(&directory, 4));
+    return span_take(&bytes, span_read(&directory, 4));
 }
 
 /* Empty in a native library. */
@@ -93,7 +96,7 @@ static bool read_root(Span root, Streams *out_streams)
     span_take(&header, 8);                     /* format version, reserved */
     span_take(&header, span_read(&header, 4)); /* runtime version */
     span_take(&header, 2);                     /* flags */
-    Streams streams = {0};
+    Streams streams = *out_streams;
     for (uint64_t count = span_read(&header, 2); count > 0; count--) {
         uint64_t offset = span_read(&header, 4);
         Span stream = span_slice(root, offset, span_read(&header, 4));
@@ -121,7 +124,9 @@ bool pe_find_streams(Span file, Streams *out_streams, GError **error)
     Span directory = cli_directory(&pe);
     if (directory.broken)
         return fail(error, EXIT_SETUP, "not a .NET assembly: it holds only native code");
-    Span cli_header = follow_directory(&pe, directory);
-    return read_root(follow_directory(&pe, span_from(cli_header, CLI_METADATA_AT)), out_streams) ||
+    *out_streams = (Streams){.file = file, .sections = pe.sections};
+    Span cli_header = follow_directory(out_streams, directory);
+    Span root = follow_directory(out_streams, span_from(cli_header, CLI_METADATA_AT));
+    return read_root(root, out_streams) ||
            fail(error, EXIT_SETUP, "its metadata is damaged or cut short; build it again");
 }

@@ -5,7 +5,11 @@
 
 typedef struct {
     Span tables, strings, blobs;
+    Span file, sections;
 } Streams;
 
 /* The streams point into `file`. A heap that the file lacks is empty. */
 bool pe_find_streams(Span file, Streams *out_streams, GError **error);
+
+/* The file from that address in memory on. */
+Span pe_bytes_at(const Streams *streams, uint64_t address);

@@ -236,6 +236,12 @@ char *tables_text(const Tables *tables, Column column, uint32_t row)
                               span_take(&heap, strnlen((const char *)heap.at, heap.left)));
 }
 
+bool tables_text_is(const Tables *tables, Column column, uint32_t row, const char *text)
+{
+    Span own = span_slice(tables->strings, tables_cell(tables, column, row), strlen(text) + 1);
+    return !own.broken && memcmp(own.at, text, own.left) == 0;
+}
+
 Span tables_blob(const Tables *tables, Column column, uint32_t row)
 {
     Span heap = span_from(tables->blobs, tables_cell(tables, column, row));

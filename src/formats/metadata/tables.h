@@ -69,12 +69,14 @@ typedef enum {
     FIELD_FLAGS = COLUMN(TABLE_FIELD, 0),
     FIELD_NAME = COLUMN(TABLE_FIELD, 1),
     FIELD_SIGNATURE = COLUMN(TABLE_FIELD, 2),
+    METHOD_ADDRESS = COLUMN(TABLE_METHOD, 0),
     METHOD_NAME = COLUMN(TABLE_METHOD, 3),
     METHOD_SIGNATURE = COLUMN(TABLE_METHOD, 4),
     METHOD_PARAMS = COLUMN(TABLE_METHOD, 5),
     INTERFACE_IMPL_TYPE = COLUMN(TABLE_INTERFACE_IMPL, 0),
     INTERFACE_IMPL_INTERFACE = COLUMN(TABLE_INTERFACE_IMPL, 1),
     MEMBER_REF_PARENT = COLUMN(TABLE_MEMBER_REF, 0),
+    MEMBER_REF_NAME = COLUMN(TABLE_MEMBER_REF, 1),
     MEMBER_REF_SIGNATURE = COLUMN(TABLE_MEMBER_REF, 2),
     ATTRIBUTE_PARENT = COLUMN(TABLE_ATTRIBUTE, 0),
     ATTRIBUTE_CONSTRUCTOR = COLUMN(TABLE_ATTRIBUTE, 1),
@@ -86,6 +88,7 @@ typedef enum {
     ASSEMBLY_REF_NAME = COLUMN(TABLE_ASSEMBLY_REF, 6),
     NESTED_CLASS_INNER = COLUMN(TABLE_NESTED_CLASS, 0),
     NESTED_CLASS_OUTER = COLUMN(TABLE_NESTED_CLASS, 1),
+    METHOD_SPEC_METHOD = COLUMN(TABLE_METHOD_SPEC, 0),
 } Column;
 
 #define TABLE_MAX_COLUMNS 9
@@ -131,6 +134,8 @@ Token tables_read_type_token(const Tables *tables, Span *signature);
 
 /* Kept in the pool; NULL when damaged. */
 char *tables_text(const Tables *tables, Column column, uint32_t row);
+
+bool tables_text_is(const Tables *tables, Column column, uint32_t row, const char *text);
 
 /* Broken when damaged. */
 Span tables_blob(const Tables *tables, Column column, uint32_t row);

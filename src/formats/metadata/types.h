@@ -33,6 +33,7 @@ typedef struct {
     char *name;
     bool is_method;
     GPtrArray *attributes; /* of MetaAttribute */
+    int64_t wait_usec;     /* the sleeps and delays that a method's code spells out */
 } MetaMember;
 
 typedef struct {

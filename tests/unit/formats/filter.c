@@ -1,6 +1,7 @@
 #include "formats/filter/filter.h"
 
 #include "base/text.h"
+#include "formats/filter/reach.h"
 #include "sample_tests.h"
 
 static void check(const GPtrArray *tests, const char *text, const char *expected)
@@ -222,6 +223,59 @@ static void test_for_any_name(void)
     }
 }
 
+static bool may_reach(const char *text, DeclaredTest test)
+{
+    g_autoptr(Filter) filter = filter_parse(text, NULL);
+    return filter_may_reach(filter, test);
+}
+
+static void test_reach(void)
+{
+    DeclaredTest plain = {"Shop.Cart", "Add"}, with_rows = {"Shop.Cart", "Add", true};
+    g_assert_true(may_reach("cart.a", plain));
+    g_assert_false(may_reach("Tax", plain));
+    g_assert_true(may_reach("Tax", with_rows));
+    g_assert_false(may_reach("FullyQualifiedName=Shop.Tax.Add", with_rows));
+    g_assert_true(may_reach("Tax|Category=Fast", plain));
+    g_assert_false(may_reach("Tax&Category=Fast", plain));
+    g_assert_true(may_reach("FullyQualifiedName!~Cart", plain));
+}
+
+#define ANY_OF(words) ((words)[g_test_rand_int_range(0, G_N_ELEMENTS(words))])
+
+static void test_reach_covers_every_match(void)
+{
+    static const char *const classes[] = {"A", "A.b", "A.B+a", "Ab.a", "A(b)", "A.B(a.b)"};
+    static const char *const rows[] = {"a", "B", "ab", "a(b)", "b(A.a)"};
+    static const char *const properties[] = {"FullyQualifiedName", "ClassName", "Name"};
+    static const char *const operators[] = {"=", "=", "~", "~", "!=", "!~"};
+    static const char *const values[] = {"a",     "b",   "a.b",    "A.a",        "a.b.a",
+                                         "a.b+a", "b+a", "Ab.a.b", "a\\(b\\).a", "\\(b"};
+    int matched = 0, ruled_out = 0;
+    for (int round = 0; round < 5000; round++) {
+        g_autoptr(GPtrArray) tests = sample_list();
+        const Test *test =
+            sample_add(tests, round % (FRAMEWORK_TUNIT + 1), ANY_OF(classes), ANY_OF(rows));
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int left = g_test_rand_int_range(1, 4); left > 0; left--)
+            g_string_append_printf(text, "%s%s%s%s", ANY_OF(properties), ANY_OF(operators),
+                                   ANY_OF(values),
+                                   left == 1           ? ""
+                                   : g_test_rand_bit() ? "&"
+                                                       : "|");
+        g_autoptr(Filter) filter = filter_parse(text->str, NULL);
+        bool is_matched = filter_matches(filter, test);
+        bool is_reached =
+            filter_may_reach(filter, (DeclaredTest){test->class_name, test->method,
+                                                    strchr(test->qualified_name, '(') != NULL});
+        if (is_matched && !is_reached)
+            g_error("%s selects %s", text->str, test->name);
+        matched += is_matched;
+        ruled_out += !is_reached;
+    }
+    g_assert_cmpint(MIN(matched, ruled_out), >, 200);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -233,5 +287,7 @@ int main(int argc, char **argv)
     g_test_add_func("/filter/for-test", test_for_test);
     g_test_add_func("/filter/for-any-name", test_for_any_name);
     g_test_add_func("/filter/negations-by-dialect", test_negations_by_dialect);
+    g_test_add_func("/filter/reach", test_reach);
+    g_test_add_func("/filter/reach-covers-every-match", test_reach_covers_every_match);
     return g_test_run();
 }
