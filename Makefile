@@ -14,7 +14,7 @@ INSTALLED = lanes packaging/lanes.1
 .PHONY: all install dist example test lint bench fuzz clean
 
 all:
-	@scripts/setup.sh build
+	@scripts/setup.sh build dotnet
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD)
 	@ninja -C $(BUILD) lanes
 
@@ -26,14 +26,13 @@ install: all
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/lanes"
 
 dist:
-	@scripts/setup.sh build
+	@scripts/setup.sh build dotnet
 	@test -f $(BUILD)-dist/build.ninja || \
 		meson setup $(BUILD)-dist --prefix /usr -Dprefer_static=true -Ddebug=false
 	@ninja -C $(BUILD)-dist $(INSTALLED)
 	@$(PYTHON) packaging/dist.py $(BUILD)-dist $(DIST)
 
 example: all
-	@scripts/setup.sh dotnet
 	$(BUILD)/lanes run examples/shop -j 6
 
 test lint:
@@ -41,7 +40,7 @@ test lint:
 	@$(PYTHON) scripts/check.py --build $(BUILD)-check $@
 
 bench: all
-	@scripts/setup.sh dotnet services bench
+	@scripts/setup.sh services bench
 	$(PYTHON) bench/run.py --lanes $(BUILD)/lanes
 
 fuzz:

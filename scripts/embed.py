@@ -1,4 +1,7 @@
-"""Writes a file as a C array that ends in NUL: queue.lua becomes `const char queue_lua[]`."""
+"""Writes a file as a C array that ends in NUL.
+
+queue.lua becomes `const char queue_lua[]`, and `queue_lua_size` is its length without the NUL.
+"""
 
 import re
 import sys
@@ -12,7 +15,8 @@ def main() -> None:
     rows = (
         "".join(f"'\\{byte:o}'," for byte in data[at:at + 16]) for at in range(0, len(data), 16)
     )
-    target.write_text(f"const char {name}[] = {{\n" + "\n".join(rows) + "\n};\n")
+    target.write_text(f"#include <stddef.h>\nconst size_t {name}_size = {len(data) - 1};\n"
+                      f"const char {name}[] = {{\n" + "\n".join(rows) + "\n};\n")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ has_libfuzzer() {
     ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
 }
 
-# Debian has no package of the SDK. The example and the fixtures target .NET 10.
+# Debian has no package of the SDK. It compiles the startup hook, the example and the fixtures.
 require_dotnet() {
     dotnet --list-sdks 2>/dev/null | grep -q '^[1-9][0-9]\.' && return
     echo "The .NET SDK, version 10 or later, is not on PATH. To install it, follow" >&2

@@ -6,8 +6,6 @@
 
 #include <unistd.h>
 
-#define SHORTEST_WAIT_USEC (100 * G_TIME_SPAN_MILLISECOND)
-
 static void culprit_clear(void *culprit)
 {
     g_free(((Culprit *)culprit)->name);
@@ -143,17 +141,6 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
     add_note(diagnosis, deadline > 0 && (cause == CAUSE_LOAD || cause == CAUSE_UNREPRODUCED), late);
 }
 
-/* VSTest's message loop holds one thread of the pool and the test another. The pool starts with
- * one for each core. */
-static bool may_lack_pool_threads(const Diagnosis *diagnosis, const Plan *plan,
-                                  const Trial *failure)
-{
-    Cause cause = diagnosis->finding->cause;
-    return (cause == CAUSE_BROKEN || cause == CAUSE_RANDOM) && plan->info->cores <= 2 &&
-           ((Test *)diagnosis->target->tests->pdata[0])->suite->protocol == PROTOCOL_VSTEST &&
-           failure != NULL && failure->duration_usec >= SHORTEST_WAIT_USEC;
-}
-
 static char *command_for(const Diagnosis *diagnosis, const Plan *plan)
 {
     const Setup *found = &diagnosis->finding->bisection.found;
@@ -189,8 +176,5 @@ void diagnosis_complete(Diagnosis *diagnosis, const Plan *plan, const Suspects *
     if (failure != NULL)
         name_culprits(diagnosis, failure);
     add_notes(diagnosis, suspects, may_go_outside);
-    add_note(diagnosis, may_lack_pool_threads(diagnosis, plan, failure),
-             "On two cores, the test host can leave the thread pool no thread. If the test waits "
-             "for I/O or a task, try -e DOTNET_ThreadPool_ForceMinWorkerThreads=10.");
     diagnosis->command = command_for(diagnosis, plan);
 }

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "drivers/libraries/libraries.h"
+#include "drivers/test_names.h"
 
 static GHashTable *lists_by_name(void)
 {
@@ -153,10 +154,26 @@ void catalog_confirm(Catalog *catalog)
     }
 }
 
+static void note_waits(Catalog *catalog)
+{
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
+        const MetaMember *method = attribute->member;
+        if (method == NULL || method->wait_usec == 0)
+            continue;
+        g_autofree char *name = name_of_class(attribute->type->name);
+        const GPtrArray *members = g_hash_table_lookup(catalog->by_class, name);
+        for (EACH(Test, test, members))
+            if (g_str_equal(test->method, method->name))
+                test->wait_usec = MAX(test->wait_usec, method->wait_usec);
+    }
+}
+
 void catalog_complete(Catalog *catalog)
 {
     if (catalog->framework->complete != NULL)
         catalog->framework->complete(catalog);
+    if (catalog->reflection != NULL)
+        note_waits(catalog);
     g_clear_pointer(&catalog->reflection, reflection_free);
 }
 

@@ -49,7 +49,7 @@ struct Host {
     const HostListener *listener;
     void *data;
     LogLevel last_level;
-    bool discovering, answered, has_refused, has_run_tests;
+    bool discovering, answered, has_refused, has_run_tests, gathers;
     bool asked_to_stop, terminated;
     char *fault; /* why lanes had to end it */
 

@@ -7,6 +7,7 @@
 #include "drivers/coverage/output_copy.h"
 #include "drivers/coverage/start.h"
 #include "drivers/driver.h"
+#include "drivers/startup/variables.h"
 #include "formats/crash_report.h"
 
 #include <glib-unix.h>
@@ -107,7 +108,7 @@ static void on_host_exit(void *data)
 }
 
 /* Later entries win. */
-static char **make_variables(Host *host)
+static char **make_variables(Host *host, char **for_startup)
 {
     g_autoptr(GStrvBuilder) builder = g_steal_pointer(&host->setup.variables);
     if (host->driver->framing != NULL && g_getenv("DOTNET_ROOT") == NULL)
@@ -118,6 +119,8 @@ static char **make_variables(Host *host)
     g_strv_builder_addv(builder, (const char **)given->file_variables);
     g_strv_builder_addv(builder, (const char **)host->site->variables);
     g_strv_builder_addv(builder, (const char **)given->final_variables);
+    if (for_startup != NULL)
+        g_strv_builder_addv(builder, (const char **)for_startup);
     g_strv_builder_add(builder, host->mark);
     return g_strv_builder_end(builder);
 }
@@ -182,11 +185,13 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
                    .frame_hashes = g_hash_table_new(NULL, NULL),
                    .connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free)};
     g_autofree char *files = g_strdup_printf("%s/%u", lane_exchange_folder(site->lane), started);
+    g_auto(GStrv) for_startup = NULL;
     bool ready =
         host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error) &&
+        (for_startup = startup_variables(catalog, files, error)) != NULL &&
         (!output_copy_is_used(catalog) || output_copy_make(catalog, site->lane, error)) &&
         (!collects || host_coverage_begin(host, on_collector_changed, error));
-    host->variables = make_variables(host);
+    host->variables = make_variables(host, for_startup);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;
     else if (!ready || (host->collector == NULL && !launch(host, error)))

@@ -17,7 +17,11 @@ bool host_serves(const Host *host, const Catalog *catalog, HostMode mode);
 
 /* Both need an idle host, which is idle again when it has answered. Discovery fills the catalog. */
 void host_discover(Host *host, const HostListener *listener, void *data);
-void host_run(Host *host, const Request *request, const HostListener *listener, void *data);
+
+/* With `gathers` it may report many tests at once, within its message delay. That is cheaper for
+ * quick tests, but a crash loses the latest results. */
+void host_run(Host *host, const Request *request, bool gathers, const HostListener *listener,
+              void *data);
 
 /* Whether the last request was answered to its end. */
 bool host_has_answered(const Host *host);

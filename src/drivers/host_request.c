@@ -24,10 +24,12 @@ static void on_test_process_lost(const char *death, void *data)
     host_give_up(data, death);
 }
 
-void host_run(Host *host, const Request *request, const HostListener *listener, void *data)
+void host_run(Host *host, const Request *request, bool gathers, const HostListener *listener,
+              void *data)
 {
     begin_request(host, listener, data, false);
     host->has_run_tests = true;
+    host->gathers = gathers;
     const Suite *suite = host->catalog->suite;
     if (suite->protocol == PROTOCOL_VSTEST &&
         host->catalog->framework->test_process_greeting != NULL)

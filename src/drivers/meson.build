@@ -7,6 +7,7 @@ sources = files(
   'coverage/output_copy.c',
   'coverage/plan.c',
   'coverage/start.c',
+  'declared_tests.c',
   'driver.c',
   'frameworks/framework.c',
   'frameworks/mstest.c',
@@ -29,9 +30,13 @@ sources = files(
   'settings/run_configuration.c',
   'setup.c',
   'stacks.c',
+  'startup/variables.c',
   'test_names.c',
   'test_process.c',
   'vstest.c',
   'vstest_keys.c',
   'vstest_objects.c',
 )
+sources += embed.process(custom_target(input: 'startup/StartupHook.cs', output: 'lanes.startup.dll',
+  command: [find_program('python3'), meson.project_source_root() / 'scripts/compile_csharp.py',
+            find_program('dotnet'), '@INPUT@', '@OUTPUT@']))

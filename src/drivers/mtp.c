@@ -1,5 +1,6 @@
 /* The server mode of Microsoft.Testing.Platform: JSON-RPC. */
 #include "base/collections.h"
+#include "base/json_message.h"
 #include "drivers/driver.h"
 #include "drivers/test_names.h"
 
@@ -215,7 +216,7 @@ static json_t *parse(Host *host, const char *body, size_t length)
         is_final = memmem(at, MIN(end - at, sizeof state + sizeof started), started,
                           strlen(started)) == NULL;
     return is_final && host_repeats(host, body, length) ? json_object()
-                                                        : json_parse(body, length, NULL);
+                                                        : json_parse_message(body, length);
 }
 
 static void received(Host *host, const json_t *message)

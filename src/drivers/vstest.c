@@ -1,5 +1,6 @@
 /* The protocol of VSTest's testhost. */
 #include "base/collections.h"
+#include "base/json_message.h"
 #include "drivers/driver.h"
 #include "drivers/vstest_objects.h"
 
@@ -60,7 +61,11 @@ static void connected(Host *host)
 
 static json_t *settings_of(const Host *host)
 {
-    g_autofree char *xml = xml_to_string(host->setup.settings);
+    g_autoptr(XmlNode) settings = xml_copy(host->setup.settings);
+    const Framework *framework = host->catalog->framework;
+    if (host->gathers && !host->discovering && framework->configure_gathering != NULL)
+        framework->configure_gathering(&host->setup, settings);
+    g_autofree char *xml = xml_to_string(settings);
     return json_text(xml);
 }
 
@@ -125,16 +130,16 @@ static void run(Host *host, const Request *request)
     g_string_append(body, ",\"RunSettings\":");
     g_autoptr(json_t) settings = settings_of(host);
     json_append_for_host(body, settings);
-    /* With a frequency of 1 each start and result is sent at once, and a crash loses none. Only a
-     * quick suite is run whole, and that would take longer than its tests. Elsewhere the timer is
-     * that of `dotnet test`, since each tick takes a thread from the pool that the tests use. */
+    /* With a frequency of 1 each start and result is sent at once, and a crash loses none. The
+     * timer is then that of `dotnet test`, since each tick takes a thread from the pool that the
+     * tests use. */
     g_string_append_printf(body,
                            ",\"TestExecutionContext\":{\"FrequencyOfRunStatsChangeEvent\":%d,"
                            "\"RunStatsChangeEventTimeout\":\"%s\",\"InIsolation\":false,"
                            "\"KeepAlive\":false,\"AreTestCaseLevelEventsRequired\":false,"
                            "\"IsDebug\":false,\"FilterOptions\":null,\"TestCaseFilter\":",
-                           request->is_everything ? GATHERED_NEWS : 1,
-                           request->is_everything ? "00:00:00.1" : "00:00:01.5");
+                           host->gathers ? GATHERED_NEWS : 1,
+                           host->gathers ? "00:00:00.1" : "00:00:01.5");
     g_autoptr(json_t) filter_text = json_text(filter);
     json_append_for_host(body, filter_text);
     host_send(host, g_string_append(body, "},\"Package\":null}}"));
@@ -219,7 +224,7 @@ static json_t *parse(Host *host, const char *body, size_t length)
         return json_object();
     g_autoptr(GString) shorter = g_string_sized_new(length);
     vstest_keys_shorten(host->catalog->keys, body, length, shorter);
-    return json_parse(shorter->str, shorter->len, NULL);
+    return json_parse_message(shorter->str, shorter->len);
 }
 
 static void on_discovery_message(Host *host, const char *type, const json_t *payload)

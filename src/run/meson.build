@@ -62,6 +62,7 @@ sources = files(
   'work/discover.c',
   'work/dispatcher.c',
   'work/fixed.c',
+  'work/idle_time.c',
   'work/local.c',
   'work/round.c',
   'work/sharing.c',

@@ -35,6 +35,8 @@ static void run_round(Dispatcher *dispatcher, RoundTotals *totals)
         local_run(round);
     recorder_pop_sink(recorder);
     sharing_report(&round->conflicts, round->unit_results, totals->rounds == 1);
+    if (totals->rounds == 1)
+        idle_time_report(&round->idle, dispatcher->plan, dispatcher->monitors->budget.memory_bytes);
     totals->unaccounted += (int64_t)checklist_open_count(round->checklist);
 }
 

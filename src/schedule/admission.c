@@ -14,6 +14,7 @@ enum {
     CORE = 100,
     COMPUTING = CORE / 2,
     LEAST_GUESS = CORE / 4,
+    WAITING_START = CORE * 3 / 5,
 };
 
 /* What a suite's lanes have shown in this run. */
@@ -201,7 +202,11 @@ static bool has_cpu_for(const Admission *admission, const OtherLanes *others,
         (!state->is_starting || others->starting == 0))
         return true;
     double wanted = state->is_starting ? CORE : MIN(state->cpu_percent, CORE);
-    return others->cpu_percent + (wanted >= COMPUTING ? others->starting * CORE : 0) + wanted / 2 <=
+    /* A start is noticed to be over only at the next sample. Where tests wait, more starts than
+     * cores keep the CPU in use meanwhile. */
+    int start_percent = state->cpu_percent < COMPUTING ? WAITING_START : CORE;
+    return others->cpu_percent + (wanted >= COMPUTING ? others->starting * start_percent : 0) +
+               wanted / 2 <=
            capacity;
 }
 
@@ -221,6 +226,35 @@ bool admission_admits(const Admission *admission, int lane, const Unit *unit, bo
                bytes_of(&state) <=
                    MAX(budget.memory_bytes / MIN(budget.cores, budget.lanes), state.peak_claim);
     return others.busy == 0 || (fits && has_cpu_for(admission, &others, &state, unit->demand));
+}
+
+bool admission_may_start_host(const Admission *admission)
+{
+    return admission->budget.threads == 0 ||
+           other_lanes_of(admission, -1).starting < admission->budget.cores;
+}
+
+bool admission_has_idle_cpu(const Admission *admission)
+{
+    OtherLanes all = other_lanes_of(admission, -1);
+    return all.cpu_percent + all.starting * CORE + COMPUTING <= admission->budget.cores * CORE;
+}
+
+Limit admission_limit(const Admission *admission)
+{
+    Budget budget = admission->budget;
+    OtherLanes all = other_lanes_of(admission, -1);
+    if (all.busy == 0)
+        return LIMIT_NONE;
+    if (all.busy == budget.lanes ||
+        (budget.threads > 0 && all.threads + all.threads / all.busy > budget.threads))
+        return LIMIT_LANES;
+    if (budget.threads > 0 && all.busy >= budget.cores &&
+        admission->outside_percent > budget.cores * COMPUTING)
+        return LIMIT_OTHER_PROGRAMS;
+    bool is_full =
+        all.bytes + all.bytes / all.busy > budget.memory_bytes || admission->lacks_memory;
+    return budget.memory_bytes > 0 && is_full ? LIMIT_MEMORY : LIMIT_NONE;
 }
 
 void admission_add(Admission *admission, int lane, const Unit *unit, bool is_warm)

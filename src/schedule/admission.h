@@ -36,6 +36,24 @@ bool admission_admits(const Admission *admission, int lane, const Unit *unit, bo
 void admission_add(Admission *admission, int lane, const Unit *unit, bool is_warm);
 void admission_release(Admission *admission, int lane);
 
+/* Whether fewer hosts are starting than there are cores. */
+bool admission_may_start_host(const Admission *admission);
+
+/* Whether the lanes, and other programs, leave half a core or more. */
+bool admission_has_idle_cpu(const Admission *admission);
+
+typedef enum {
+    LIMIT_NONE,
+    LIMIT_LANES, /* or threads */
+    LIMIT_OTHER_PROGRAMS,
+    LIMIT_MEMORY,
+    LIMIT_MARKERS, /* which only the scheduler knows */
+    LIMIT_COUNT,
+} Limit;
+
+/* What, besides the CPU, keeps out a further lane like those that are busy. */
+Limit admission_limit(const Admission *admission);
+
 /* Whether an idle lane's host holds memory that other work needs. */
 bool admission_wants_back(const Admission *admission, int lane);
 

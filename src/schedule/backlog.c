@@ -37,13 +37,15 @@ int64_t backlog_test_usec(const Backlog *backlog)
 
 int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit)
 {
-    return unit->expected_usec != UNKNOWN_USEC ? unit->expected_usec
-                                               : unit->tests->len * backlog_test_usec(backlog);
+    return unit->expected_usec != UNKNOWN_USEC
+               ? unit->expected_usec
+               : unit->wait_usec + unit->tests->len * backlog_test_usec(backlog);
 }
 
 int64_t backlog_usec(const Backlog *backlog)
 {
-    return backlog->known_usec + backlog->guessed_tests * backlog_test_usec(backlog);
+    return backlog->known_usec + backlog->wait_usec +
+           backlog->guessed_tests * backlog_test_usec(backlog);
 }
 
 size_t backlog_units(const Backlog *backlog)
@@ -52,9 +54,14 @@ size_t backlog_units(const Backlog *backlog)
            backlog->ordered->len;
 }
 
+bool backlog_is_guess(const Backlog *backlog)
+{
+    return backlog->guessed_tests * backlog_test_usec(backlog) > backlog->wait_usec;
+}
+
 bool backlog_is_blind(const Backlog *backlog)
 {
-    return backlog->seen_tests == 0 && backlog->guessed_tests > 0;
+    return backlog->seen_tests == 0 && backlog_is_guess(backlog);
 }
 
 int64_t backlog_host_usec(const Backlog *backlog)
@@ -68,6 +75,7 @@ void backlog_count(Backlog *backlog, const Unit *unit, int64_t sign)
 {
     if (unit->expected_usec == UNKNOWN_USEC) {
         backlog->guessed_tests += sign * unit->tests->len;
+        backlog->wait_usec += sign * unit->wait_usec;
         return;
     }
     backlog->known_usec += sign * unit->expected_usec;

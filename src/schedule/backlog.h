@@ -18,7 +18,8 @@ typedef struct {
     int64_t cpu_usec, sampled_usec; /* of those among them whose CPU time is known */
     int failed_last;                /* the same, in units */
     int64_t guessed_tests;          /* in the waiting units that have none */
-    int64_t seen_usec, seen_tests;  /* the sample from which their time is guessed */
+    int64_t wait_usec;              /* the same */
+    int64_t seen_usec, seen_tests;  /* the sample from which the rest of their time is guessed */
 } Backlog;
 
 Backlog *backlog_new(const Unit *unit, SuiteCosts costs);
@@ -27,6 +28,9 @@ int64_t backlog_test_usec(const Backlog *backlog);
 int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit);
 int64_t backlog_usec(const Backlog *backlog);
 size_t backlog_units(const Backlog *backlog);
+
+/* Whether some units have no history, and their waits are the smaller part of their time. */
+bool backlog_is_guess(const Backlog *backlog);
 bool backlog_is_blind(const Backlog *backlog);
 int64_t backlog_host_usec(const Backlog *backlog);
 void backlog_count(Backlog *backlog, const Unit *unit, int64_t sign);

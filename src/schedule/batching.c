@@ -8,16 +8,19 @@ enum {
     /* A batch is this much of a lane's share: less when its size is a guess. */
     KNOWN_PERCENT = 67,
     GUESSED_PERCENT = 33,
+    PAYING_PERCENT = 50,
     /* A batch holds at most this many times the tests that its guess rests on. */
     SAMPLE_GROWTH = 2,
+    /* A guess that rests on so many tests may be followed further. */
+    LARGE_SAMPLE = 1000,
     /* A batch should last this many times the cost of its request. */
-    REQUESTS_PER_BATCH = 5,
+    REQUESTS_PER_BATCH = 10,
     /* A planned slice is one request up to this many times the start of its host. A second request
      * costs CPU just while other hosts start, and only a longer slice needs it to correct errors.
      */
     HOSTS_PER_WHOLE_SLICE = 20,
     /* A host that starts by itself takes this much of the mean, which includes crowded starts. */
-    UNCROWDED_PERCENT = 70,
+    UNCROWDED_PERCENT = 50,
     /* A request of their own for last run's failures may take this share of the run. */
     EARLY_PARTS = 50,
     /* A shorter unit does not end an ordered batch by using the CPU in another way. */
@@ -50,15 +53,17 @@ static bool is_warm_for(const Taker *taker, const Unit *unit)
            (unit->position == 0 || last->backlog == NULL || unit->position == last->position + 1);
 }
 
-/* A lane that only replaces its host adds no load for long, so it does not wait as a new one does.
- */
+/* A lane that only replaces its host adds no load for long, so it waits only for a core on which
+ * to start that. */
 static bool admits(const Taker *taker, const GPtrArray *from, size_t index)
 {
     const Unit *unit = from->pdata[index];
     const Admission *admission = taker->scheduler->admission;
     return (taker->lease->backlog == NULL || !taker->lease->backlog->needs.singly) &&
            (admission == NULL ||
-            admission_admits(admission, taker->lane, unit, unit->suite == taker->warm));
+            (admission_admits(admission, taker->lane, unit, unit->suite == taker->warm) &&
+             (taker->lease->backlog != NULL || unit->suite != taker->warm ||
+              is_warm_for(taker, unit) || admission_may_start_host(admission))));
 }
 
 /* The caller removes it from its array. */
@@ -72,6 +77,7 @@ static void add_to_lease(const Taker *taker, Backlog *backlog, Unit *unit)
     g_ptr_array_add(lease->units, unit);
     lease->tests += unit->tests->len;
     lease->guessed_tests += unit->expected_usec == UNKNOWN_USEC ? unit->tests->len : 0;
+    lease->wait_usec += unit->wait_usec;
     lease->work_usec += backlog_unit_usec(backlog, unit);
     backlog_count(backlog, unit, -1);
 }
@@ -185,7 +191,7 @@ static GArray *slice_units(const Taker *taker, const Backlog *backlog)
         if (lease->backlog == NULL || !scheduler_find_next(scheduler, lane, backlog, &index))
             continue;
         /* Nothing says that a class which has not been timed is about to end. */
-        int64_t least = lease->guessed_tests > 0
+        int64_t least = lease->guessed_tests > 0 && backlog_is_guess(backlog)
                             ? backlog_unit_usec(backlog, lease->units->pdata[lease->units->len - 1])
                             : lease->ends_at - taker->now;
         g_array_index(units, SliceUnit, index).reached_usec =
@@ -258,7 +264,7 @@ static bool choose_slice(const Taker *taker, const Backlog *backlog, Offer *offe
     /* With -j N the user has asked for each lane's first host. */
     bool is_free = is_first && (backlog->suite == taker->warm || !scheduler->avoids_hosts);
     int64_t width, left = left_to_share(taker, backlog, &width);
-    bool is_guess = backlog->guessed_tests > 0;
+    bool is_guess = backlog_is_guess(backlog);
     int64_t host_usec = backlog->jump_usec > 0 ? backlog->jump_usec : backlog_host_usec(backlog);
     host_usec = is_guess ? host_usec : MAX(host_usec, backlog_host_usec(backlog));
     /* For a plan this is only the time from which it begins to search, so it errs low. */
@@ -360,11 +366,14 @@ static int64_t guessed_limit(const Taker *taker, const Backlog *backlog)
     for (size_t i = 0; i < scheduler->backlogs->len; i++)
         waiting += ((const Backlog *)scheduler->backlogs->pdata[i])->guessed_tests;
     int64_t part = waiting / taker->width * GUESSED_PERCENT / 100;
-    /* To pay for its request a batch may exceed that, up to the size of the run's first ones. */
+    /* To pay for its request a batch may exceed that, up to a part of a lane's whole share. */
     int64_t paying =
         backlog->costs.request_usec * REQUESTS_PER_BATCH * backlog->seen_tests / MAX(spent, 1);
-    int64_t most = scheduler->guessed_tests / taker->width * GUESSED_PERCENT / 100;
-    return MIN(MAX(part, MIN(paying, most)), backlog->seen_tests * SAMPLE_GROWTH);
+    bool is_large = backlog->seen_tests >= LARGE_SAMPLE;
+    int64_t most = scheduler->guessed_tests / taker->width *
+                   (is_large ? PAYING_PERCENT : GUESSED_PERCENT) / 100;
+    return MIN(MAX(part, MIN(paying, most)),
+               backlog->seen_tests * SAMPLE_GROWTH * (is_large ? 2 : 1));
 }
 
 /* Last run's failures go ahead once the longest unit that waits could still follow them in time. */
@@ -468,7 +477,9 @@ static void fill_lease(const Taker *taker)
     if (offer.backlog == NULL || lease_failed(taker, offer.backlog))
         return;
     int64_t planned =
-        MIN(offer.planned_usec, backlog_host_usec(offer.backlog) * HOSTS_PER_WHOLE_SLICE);
+        offer.backlog->guessed_tests > 0
+            ? 0
+            : MIN(offer.planned_usec, backlog_host_usec(offer.backlog) * HOSTS_PER_WHOLE_SLICE);
     BatchSize wanted = {MAX(batch_usec(taker, offer.backlog), planned),
                         guessed_limit(taker, offer.backlog)};
     if (offer.from == offer.backlog->ordered)

@@ -3,6 +3,12 @@
 #include "base/collections.h"
 #include "schedule/scheduler_state.h"
 
+enum {
+    MANY_TESTS = 100,
+    /* With what its host spends on it. */
+    QUICK_TEST_USEC = 5000,
+};
+
 Scheduler *scheduler_new(int lanes, bool avoids_hosts)
 {
     return NEW(Scheduler, g_ptr_array_new_with_free_func(backlog_free), g_new0(Lease, lanes), lanes,
@@ -49,7 +55,7 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
         bool known = unit->expected_usec != UNKNOWN_USEC;
         backlog_file(backlog, unit);
         backlog_count(backlog, unit, 1);
-        backlog->seen_usec += known ? unit->expected_usec : 0;
+        backlog->seen_usec += known ? MAX(unit->expected_usec - unit->wait_usec, 0) : 0;
         backlog->seen_tests += known ? unit->tests->len : 0;
         scheduler->guessed_tests += known ? 0 : unit->tests->len;
     }
@@ -136,12 +142,22 @@ uint64_t scheduler_awaited(const Scheduler *scheduler)
     return awaited;
 }
 
+bool scheduler_awaits_markers(const Scheduler *scheduler)
+{
+    bool awaits = false;
+    for (int lane = 0; lane < scheduler->lanes; lane++)
+        awaits |= scheduler->leases[lane].alone;
+    for (EACH(const Backlog, backlog, scheduler->backlogs))
+        awaits |= backlog->alone->len + backlog->keyed->len > 0;
+    return awaits;
+}
+
 void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t request_usec)
 {
     Lease *lease = &scheduler->leases[lane];
     Backlog *backlog = lease->backlog;
     if (test_usec != UNKNOWN_USEC) {
-        backlog->seen_usec += test_usec;
+        backlog->seen_usec += MAX(test_usec - lease->wait_usec, 0);
         backlog->seen_tests += lease->tests;
     }
     /* The least seen, since any one measurement includes a class's own set-up. */
@@ -154,6 +170,12 @@ void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t
         admission_release(scheduler->admission, lane);
     g_ptr_array_unref(lease->units);
     *lease = (Lease){0};
+}
+
+bool scheduler_has_quick_tests(const Scheduler *scheduler, int lane)
+{
+    const Lease *lease = &scheduler->leases[lane];
+    return lease->tests >= MANY_TESTS && lease->work_usec <= lease->tests * QUICK_TEST_USEC;
 }
 
 void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec)
@@ -191,7 +213,7 @@ GPtrArray *scheduler_drain(Scheduler *scheduler, const Suite *suite)
                 g_ptr_array_add(units, g_ptr_array_steal_index(parts[part], parts[part]->len - 1));
         g_ptr_array_extend(units, backlog->ordered, NULL, NULL);
         g_ptr_array_set_size(backlog->ordered, 0);
-        backlog->known_usec = backlog->cpu_usec = backlog->sampled_usec = 0;
+        backlog->known_usec = backlog->wait_usec = backlog->cpu_usec = backlog->sampled_usec = 0;
         backlog->guessed_tests = backlog->failed_last = 0;
     }
     return units;
@@ -203,19 +225,21 @@ int64_t scheduler_time_left(const Scheduler *scheduler, int64_t now)
     for (int lane = 0; lane < scheduler->lanes; lane++)
         busy += scheduler->leases[lane].backlog != NULL;
     int width = scheduler_width(scheduler);
-    int64_t alone = 0;
+    int64_t alone = 0, start = 0;
     for (EACH(const Backlog, backlog, scheduler->backlogs))
         for (size_t u = 0; u < backlog->alone->len; u++)
             alone += backlog_unit_usec(backlog, backlog->alone->pdata[u]);
     int64_t left =
         alone + (scheduler_total_left(scheduler, now) - alone) / MAX(MAX(width, busy), 1);
     for (EACH(const Backlog, backlog, scheduler->backlogs)) {
-        if (backlog_is_blind(backlog))
+        if (backlog->seen_tests == 0 && backlog->guessed_tests > 0)
             return UNKNOWN_USEC;
+        if (scheduler->last[0].backlog == NULL)
+            start = MAX(start, backlog->costs.host_start_usec);
         left = MAX(left, backlog_longest_usec(backlog));
         left = MAX(left, backlog_usec(backlog) / scheduler_backlog_width(scheduler, backlog));
     }
     for (int lane = 0; lane < scheduler->lanes; lane++)
         left = MAX(left, scheduler_lease_left(&scheduler->leases[lane], now));
-    return left;
+    return left + start;
 }

@@ -46,6 +46,9 @@ void scheduler_reconsider(Scheduler *scheduler);
 /* The resources that waiting units need and that are in full use. */
 uint64_t scheduler_awaited(const Scheduler *scheduler);
 
+/* Whether units wait for one that runs alone, or to run alone, or for a key. */
+bool scheduler_awaits_markers(const Scheduler *scheduler);
+
 /* The next batch for an idle lane (from 0), as borrowed Units of one suite; NULL when the lane
  * should wait and ask again. `warm` is the suite for which it has a host, or NULL. */
 GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int64_t now);
@@ -53,6 +56,10 @@ GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int
 /* Whether the unit that follows the lane's last batch waits. Such a lane has to ask before others,
  * which leave that unit alone only while the lane is busy. */
 bool scheduler_can_continue(const Scheduler *scheduler, int lane);
+
+/* Whether the lane's batch has many tests, each of which is expected to cost less than reporting it
+ * by itself. */
+bool scheduler_has_quick_tests(const Scheduler *scheduler, int lane);
 
 /* What a new host has added to the lane's batch. */
 void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec);

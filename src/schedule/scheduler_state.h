@@ -7,7 +7,7 @@ typedef struct {
     Backlog *backlog; /* NULL while the lane is idle */
     GPtrArray *units;
     bool alone;
-    int64_t tests, guessed_tests, work_usec, began_at, ends_at;
+    int64_t tests, guessed_tests, work_usec, wait_usec, began_at, ends_at;
 } Lease;
 
 typedef struct {

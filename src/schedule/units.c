@@ -104,6 +104,7 @@ GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split sp
             g_hash_table_insert(by_name, unit->name, unit);
         }
         g_ptr_array_add(unit->tests, test);
+        unit->wait_usec += test->is_ignored ? 0 : test->wait_usec;
     }
     if (markers_hold)
         units_mark(units, rules);

@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from harness import Finished, Lanes, act, assembly, case, classes, puppet, shell_suite
+from harness import (SHARED_FOLDER, Finished, Lanes, act, assembly, case, classes, puppet,
+                     shell_suite)
 from redis_server import Redis
 
 ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
@@ -25,10 +26,24 @@ def most_at_once(run: Finished) -> int:
 def test_lanes_are_added_while_the_tests_wait(lanes: Lanes) -> None:
     lanes.prefix = ONE_CORE
     barrier = "touch here-$1; until [ $(ls here-* | wc -l) = 4 ]; do sleep 0.2; done"
-    shell_suite(lanes, barrier, "a b c d")
+    shell_suite(lanes, barrier, "a b c d", SHARED_FOLDER)
     run = lanes.run("--memory", "3G").expect(0)
     assert "on up to 4 lanes and 4 threads in all, within 3" in run.stdout.splitlines()[0]
     assert most_at_once(run) == 4 and run.events("usage_sampled")
+
+
+@pytest.mark.quiet
+def test_the_summary_says_what_kept_the_cpu_idle(lanes: Lanes) -> None:
+    shell_suite(lanes, "sleep 1.6", "a b c", "[resource gpu]\nfilter = Name!=d\n")
+    [advice] = lanes.run().expect(0).notices("width-held")
+    assert "while CPU was idle, because [resource gpu] allows 1 lane." in advice
+
+
+def test_a_first_run_starts_with_the_longest_waits(lanes: Lanes) -> None:
+    run = lanes.run(case("Waits"), "-j", 2).expect(0)
+    assert [unit for batch in run.events("batch_started") for unit in batch["units"]] == [
+        "DelaysInHelper50", "SleepsInHelper40", "SleepsInEachRow30", "Sleeps20", "Delays10",
+        "HasOnlyATimeLimit0"]
 
 
 def test_a_unit_above_the_budget_runs_alone(lanes: Lanes) -> None:
@@ -90,29 +105,33 @@ def test_a_host_that_keeps_growing_is_replaced(lanes: Lanes) -> None:
     assert run.expect(0).notices("host-replaced") and max(r["host"] for r in run.results) > 1
 
 
-def test_a_filter_spares_unchanged_suites_their_hosts(lanes: Lanes) -> None:
-    copy = shutil.copytree(puppet("Xunit2").parent, lanes.folder / "copy")
-    suites = [
-        copy / "PuppetXunit2.dll",
-        assembly("flaky", "FlakyNunit"),
-        assembly("conformance", "Nunit"),
-    ]
-    sound = ["--filter", "FullyQualifiedName=Flaky.Victims.Sound"]
+def is_spared(run: Finished) -> bool:
+    return any("leaves out 1 suite," in text for text in run.notices("suites-spared"))
 
-    def spared(*arguments: str) -> bool:
-        run = lanes.run(*suites, *arguments).expect(0)
-        assert run.events("tests_selected")[0]["discovered"] == discovered
-        return any("1 unchanged suite," in text for text in run.notices("suites-spared"))
 
+def test_a_filter_by_name_spares_suites_on_a_first_run(lanes: Lanes) -> None:
     # The third has rows that code names, so it is never spared.
-    discovered = lanes.run(*suites, *sound).expect(0).events("tests_selected")[0]["discovered"]
-    assert spared(*sound)
-    assert spared(*classes(1))
+    suites = [puppet("Xunit2"), assembly("flaky", "FlakyNunit"), assembly("conformance", "Nunit")]
+    run = lanes.run(*suites, "--filter", "FullyQualifiedName=Flaky.Victims.Sound").expect(0)
+    assert is_spared(run) and run.names("passed") == ["Flaky.Victims.Sound"]
+
+    # C2 inherits its tests.
+    run = lanes.run(*suites[:2], "--filter", "c2.b").expect(0)
+    assert is_spared(run) and run.names("passed") == ["Puppet.C2.B"]
+
+
+def test_any_filter_spares_unchanged_suites(lanes: Lanes) -> None:
+    copy = shutil.copytree(puppet("Xunit2").parent, lanes.folder / "copy")
+    arguments = [copy / "PuppetXunit2.dll", assembly("flaky", "FlakyNunit"),
+                 "--filter", "Name=Sound"]
+
+    assert not is_spared(lanes.run(*arguments).expect(0))
+    assert is_spared(lanes.run(*arguments).expect(0))
     (copy / "xunit.runner.json").write_text("{}")
-    assert not spared(*sound)
+    assert not is_spared(lanes.run(*arguments).expect(0))
     for listing in (lanes.folder / ".lanes" / "listings").iterdir():
         listing.write_bytes(listing.read_bytes()[:-20])
-    assert not spared(*sound)
+    assert not is_spared(lanes.run(*arguments).expect(0))
 
 
 def test_a_suite_with_an_attribute_of_its_own_is_not_spared(lanes: Lanes) -> None:

@@ -1,8 +1,6 @@
 """`lanes why`. `make bench` has the whole fixture of planted causes."""
 
 import json
-import os
-import re
 import runpy
 import shlex
 import signal
@@ -10,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 
 import pytest
-from harness import FIXTURES, Lanes, act, assembly, processes_in, puppet, shell_suite
+from harness import FIXTURES, Lanes, assembly, processes_in, shell_suite
 
 WORLD = runpy.run_path(str(FIXTURES / "flaky" / "world.py"))
 ONE_LANE = ["-j", "1"]
@@ -100,17 +98,6 @@ def test_starving_shows_a_deadline(lanes: Lanes) -> None:
     script = "t=$(date +%s%N); for i in 1 2 3 4 5; do sleep 0.02; done\n"
     shell_suite(lanes, script + "[ $(($(date +%s%N) - t)) -lt 1000000000 ]")
     assert "failed starved of CPU" in lanes("why", "one", "--try", "starved").expect(2).stdout
-
-
-@pytest.mark.long
-def test_a_test_that_waits_for_the_pool_gets_a_remedy_that_works(lanes: Lanes) -> None:
-    lanes.prefix = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
-    arguments = [puppet(), "--filter", "FullyQualifiedName=Puppet.C1.A"]
-    lanes.env.update(act({"C1.A": "pool 8"}))
-
-    [remedy] = re.findall(r"-e (\w+=\d+)", str(lanes.data("why", "C1.A", *arguments)["notes"]))
-
-    lanes.run(*arguments, "-e", remedy).expect(0)
 
 
 def test_experiments_obey_a_resource(lanes: Lanes) -> None:

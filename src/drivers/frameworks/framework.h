@@ -1,5 +1,6 @@
 /* What differs from one test framework to the next. Any function may be NULL. */
 #pragma once
+#include "formats/xml.h"
 #include "model/request.h"
 
 typedef struct Catalog Catalog;
@@ -21,6 +22,8 @@ typedef struct {
      * order in which they run. */
     void (*complete)(Catalog *catalog);
     void (*configure)(HostSetup *setup);
+    /* VSTest: changes a copy of the host's settings for a request whose messages may come late. */
+    void (*configure_gathering)(const HostSetup *setup, XmlNode *settings);
     /* May add names that select the test. Returns true when its id need not be sent too. */
     bool (*select)(const Catalog *catalog, const Request *request, const Test *test,
                    GHashTable *names);
@@ -36,6 +39,7 @@ typedef struct {
     bool abandons_explicit;   /* one that it passes over may be started and never finished */
 
     bool starts_before_fixtures; /* a test is said to start before its class is set up */
+    bool declares_tests;         /* each test is a method with an attribute, in its assembly */
     bool has_live_traits;        /* any test may get traits from code that runs in discovery */
 
     /* Only the full name has a test's class with its arguments. Under MTP that name is the id. */

@@ -254,6 +254,7 @@ const Framework mstest_framework = {
     .filter = make_filter,
     .configure = configure,
     .select = select_by_method,
+    .declares_tests = true,
     .starts_before_fixtures = true,
     .mtp_reads_runsettings = true,
 };

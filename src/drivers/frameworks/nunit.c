@@ -289,6 +289,7 @@ const Framework nunit_framework = {
     .configure = configure,
     .select = select_by_name,
     .read_log = read_log,
+    .declares_tests = true,
     .reports_explicit = true,
     /* The location that its adapter gives is cut at the last dot, which may be the test's own. */
     .class_is_in_full_name = true,

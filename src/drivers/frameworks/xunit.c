@@ -163,6 +163,7 @@ const Framework xunit2_framework = {
     .complete = complete_v2,
     .filter = make_filter,
     .read_log = read_log,
+    .declares_tests = true,
 };
 
 const Framework xunit3_framework = {
@@ -170,9 +171,11 @@ const Framework xunit3_framework = {
     .rename = rename_test,
     .complete = complete_v3,
     .configure = xunit_settings_configure,
+    .configure_gathering = xunit_settings_report_later,
     .select = select_v3,
     .filter = make_filter,
     .read_log = read_log,
+    .declares_tests = true,
     .test_process_greeting = "]   Starting: ",
     .explicit_runs_apart = true,
     .reports_explicit = true,

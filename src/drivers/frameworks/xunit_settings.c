@@ -181,6 +181,18 @@ static void configure_vstest(HostSetup *setup)
     xml_set(setup->settings, "xUnit/NoAutoReporters", "true");
 }
 
+void xunit_settings_report_later(const HostSetup *setup, XmlNode *settings)
+{
+    /* Collections then take their turns in any order, which only a parallel suite is used to. */
+    if (setup->threads != 1 || !setup->catalog->rules->overlaps_classes ||
+        setup->catalog->rules->own_threads > 1)
+        return;
+    xml_set(settings, DISABLE_PARALLELIZATION, "False");
+    xml_set(settings, "xUnit/ParallelizeTestCollections", "true");
+    xml_set(settings, "xUnit/MaxParallelThreads", "1");
+    xml_set(settings, "xUnit/ParallelAlgorithm", "conservative");
+}
+
 static void configure_mtp(HostSetup *setup)
 {
     const Catalog *catalog = setup->catalog;

@@ -12,3 +12,7 @@ void xunit_settings_read(Catalog *catalog);
 bool xunit_settings_run_explicit(const Catalog *catalog);
 
 void xunit_settings_configure(HostSetup *setup);
+
+/* With parallelism off, the test process of xUnit v3 waits for its adapter to acknowledge each
+ * message. With parallelism on and room for one collection, it does not. */
+void xunit_settings_report_later(const HostSetup *setup, XmlNode *settings);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "drivers/coverage/output_copy.h"
+#include "drivers/declared_tests.h"
 #include "run/monitor/binaries.h"
 #include "run/plan/quick_suite.h"
 #include "run/slot/hosts.h"
@@ -84,8 +85,6 @@ static void announce(const Plan *plan, PlannedSuite *planned)
                                  framework_name(suite->framework), protocol_name(suite->protocol),
                                  planned->history_key, suite->project, binaries,
                                  plan_minimum(plan, planned)}});
-    if (planned->catalog->tests->len == 0)
-        recorder_warn(plan->recorder, "no-tests", "%s has no tests", suite->label);
 }
 
 static bool take_answer(Discovery *discovery)
@@ -111,6 +110,8 @@ static bool take_answer(Discovery *discovery)
         if (!output_copy_is_used(planned->catalog))
             discovery_cache_store(plan, planned, discovery->usec);
         announce(plan, planned);
+        if (planned->catalog->tests->len == 0)
+            recorder_warn(plan->recorder, "no-tests", "%s has no tests", planned->suite->label);
     }
     return true;
 }
@@ -135,6 +136,20 @@ bool discovery_is_spared(const Plan *plan, PlannedSuite *planned)
         catalog_complete(planned->catalog);
     announce(plan, planned);
     return true;
+}
+
+bool discovery_is_needless(const Plan *plan, const PlannedSuite *planned)
+{
+    /* The parts of a run have to agree on how many tests there are. */
+    return plan->info->purpose == PURPOSE_RUN && !run_is_part(plan->info) &&
+           planned->catalog->coverage == NULL && !text_is_blank(plan->info->settings->filter) &&
+           declared_tests_are_left_out(planned->catalog, plan->info->settings->filter);
+}
+
+void discovery_skip(const Plan *plan, PlannedSuite *planned)
+{
+    catalog_complete(planned->catalog);
+    announce(plan, planned);
 }
 
 bool discovery_advance(Discovery *discovery)

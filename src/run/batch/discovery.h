@@ -12,3 +12,9 @@ bool discovery_advance(Discovery *discovery);
 
 /* Fills in the catalog of a suite that needs no discovery, and returns whether it is one. */
 bool discovery_is_spared(const Plan *plan, PlannedSuite *planned);
+
+/* Whether the suite's metadata shows that the filter selects none of its tests. */
+bool discovery_is_needless(const Plan *plan, const PlannedSuite *planned);
+
+/* Settles such a suite as one that has no tests. */
+void discovery_skip(const Plan *plan, PlannedSuite *planned);

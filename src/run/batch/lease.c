@@ -188,7 +188,9 @@ static bool send_request(Lease *lease)
     lease->sent_at = now_of(lease);
     trail_begin_request(&lease->trail, g_get_real_time());
     hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
-    host_run(lease->host, request, &listener, lease);
+    bool gathers = request->is_everything ||
+                   (lease->work.has_quick_tests && !batch_is_disturbed(lease->batch));
+    host_run(lease->host, request, gathers, &listener, lease);
     return false;
 }
 

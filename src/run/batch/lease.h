@@ -17,6 +17,7 @@ typedef struct {
     const ClaimMonitor *claims; /* NULL where a lane is to hide what it hides */
     SuiteProgress *progress;
     Checklist *checklist; /* on which it ticks off the tests that are owed no result; or NULL */
+    bool has_quick_tests; /* as the scheduler says */
 } Assignment;
 
 typedef struct {

@@ -323,6 +323,11 @@ void batch_add_usage(Batch *batch, int64_t cpu_usec, int64_t resident_bytes)
         timing_set_held(batch->timing, resident_bytes);
 }
 
+bool batch_is_disturbed(const Batch *batch)
+{
+    return batch->is_disturbed;
+}
+
 BatchTiming *batch_timing(const Batch *batch)
 {
     return batch->is_disturbed ? NULL : batch->timing;

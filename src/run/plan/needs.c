@@ -1,6 +1,7 @@
 #include "run/plan/needs.h"
 
 #include "base/collections.h"
+#include "base/text.h"
 #include "lane/net/reservations.h"
 #include "services/preset.h"
 
@@ -141,4 +142,17 @@ int needs_limit(const RunInfo *info, unsigned resource)
         return CLAMP(info->cores / 2, 1, MAX_DISPLAYS);
     const GPtrArray *rules = info->config->resources;
     return resource < rules->len ? ((Rule *)rules->pdata[resource])->limit : 1;
+}
+
+char *needs_describe_limit(const RunInfo *info, unsigned resource)
+{
+    const GPtrArray *rules = info->config->resources;
+    int lanes = needs_limit(info, resource);
+    if (resource < rules->len)
+        return g_strdup_printf("[resource %s] allows %d lane%s",
+                               ((Rule *)rules->pdata[resource])->name, lanes, text_plural(lanes));
+    if (resource == RESOURCE_DISPLAYS)
+        return g_strdup_printf("only %d lane%s may have a display; -j N allows more", lanes,
+                               text_plural(lanes));
+    return g_strdup("one lane at a time may use the machine's network");
 }

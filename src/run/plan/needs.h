@@ -8,6 +8,9 @@ bool needs_assign(Plan *plan, GError **error);
 /* How many lanes may use that resource at once. */
 int needs_limit(const RunInfo *info, unsigned resource);
 
+/* The same for the user: "[resource gpu] allows 2 lanes". */
+char *needs_describe_limit(const RunInfo *info, unsigned resource);
+
 /* For lanes on the machine's network: fails when another program has a service's usual port. */
 bool needs_check_ports(const Config *config, GError **error);
 

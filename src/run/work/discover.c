@@ -57,22 +57,39 @@ static bool step(void *data)
     return is_over;
 }
 
+static void choose_suites(const Plan *plan, GQueue *waiting)
+{
+    g_autoptr(GPtrArray) needless = g_ptr_array_new();
+    size_t spared = 0;
+    for (EACH(PlannedSuite, planned, plan->suites)) {
+        if (discovery_is_spared(plan, planned))
+            spared += !planned->is_quick;
+        else if (discovery_is_needless(plan, planned))
+            g_ptr_array_add(needless, planned);
+        else
+            g_queue_push_tail(waiting, planned);
+    }
+    /* The error about a filter that selects nothing suggests names from all suites. */
+    bool selects_nothing = waiting->length == 0;
+    for (EACH(PlannedSuite, planned, needless)) {
+        if (selects_nothing)
+            g_queue_push_tail(waiting, planned);
+        else
+            discovery_skip(plan, planned);
+        spared += !selects_nothing;
+    }
+    if (spared > 0)
+        recorder_inform(plan->recorder, "suites-spared",
+                        "the filter leaves out %zu suite%s, so no host starts for %s", spared,
+                        text_plural(spared), spared == 1 ? "it" : "them");
+}
+
 void discover_suites(Dispatcher *dispatcher)
 {
     const Plan *plan = dispatcher->plan;
     g_autofree Discovery **running = g_new0(Discovery *, plan->info->cores);
     Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running};
-    size_t spared = 0;
-    for (EACH(PlannedSuite, planned, plan->suites)) {
-        if (discovery_is_spared(plan, planned))
-            spared += !planned->is_quick;
-        else
-            g_queue_push_tail(&all.waiting, planned);
-    }
-    if (spared > 0)
-        recorder_inform(plan->recorder, "suites-spared",
-                        "the filter leaves out %zu unchanged suite%s, so no host starts for %s",
-                        spared, text_plural(spared), spared == 1 ? "it" : "them");
+    choose_suites(plan, &all.waiting);
     /* A service that every unit needs is prepared meanwhile. */
     const GPtrArray *services = plan->info->config->services;
     for (unsigned i = 0; run_executes_tests(plan->info) && i < services->len; i++) {

@@ -142,6 +142,8 @@ void round_poll(void *self)
                      now - MAX(round->fed_at, plan->recorder->progress_at));
     for (EACH(PlannedSuite, planned, plan->suites))
         check_time_limit(round, planned, now - round->polled_at);
+    idle_time_add(&round->idle, round->scheduler, round->dispatcher->monitors->budget.admission,
+                  now - round->polled_at);
     round->polled_at = now;
 }
 
@@ -203,10 +205,13 @@ static void offer_to_group(const Round *round, LaneGroup group)
                                                                     : LANES_WITHOUT_HOSTS))
             continue;
         GPtrArray *units = scheduler_take(round->scheduler, i, suite, run_now(slot->info));
-        if (units != NULL)
-            dispatcher_start(round->dispatcher, slot, round_assign(round, units));
-        else if (group == LANES_WITHOUT_HOSTS)
+        if (units == NULL && group == LANES_WITHOUT_HOSTS)
             return;
+        if (units == NULL)
+            continue;
+        Assignment work = round_assign(round, units);
+        work.has_quick_tests = scheduler_has_quick_tests(round->scheduler, i);
+        dispatcher_start(round->dispatcher, slot, work);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "run/core/sink.h"
 #include "run/work/conflicts.h"
 #include "run/work/dispatcher.h"
+#include "run/work/idle_time.h"
 
 typedef struct {
     Sink sink; /* counts the results */
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *progress;     /* by Suite */
     GHashTable *unit_results; /* Unit -> Tally */
     int64_t selected_at, fed_at, polled_at;
+    IdleTime idle;
     void *source; /* the state of the source that runs it */
 } Round;
 

@@ -111,6 +111,27 @@ static void test_failures_first(void)
     g_assert_false(goes_first(200 * SEC));
 }
 
+/* With so many lanes busy on units that wait. */
+static Limit limit_with(Budget budget, int busy, int outside_percent)
+{
+    g_auto(Simulation) run = {.lanes = LANES};
+    Unit *unit = simulation_add(&run, 0, 1, SEC, true);
+    unit->demand = (Demand){2, HOST_BYTES};
+    g_autoptr(Admission) admission = admission_new(budget);
+    for (int lane = 0; lane < busy; lane++)
+        admission_add(admission, lane, unit, false);
+    admission_observe_machine(admission, outside_percent, false, 100 * SEC);
+    return admission_limit(admission);
+}
+
+static void test_limit(void)
+{
+    g_assert_cmpint(limit_with((Budget){8, CORES, 8, 10 * HOST_BYTES}, 7, 0), ==, LIMIT_NONE);
+    g_assert_cmpint(limit_with((Budget){8, CORES, 8, 10 * HOST_BYTES}, 8, 0), ==, LIMIT_LANES);
+    g_assert_cmpint(limit_with((Budget){8, CORES, 8, 5 * HOST_BYTES}, 5, 0), ==, LIMIT_MEMORY);
+    g_assert_cmpint(limit_with((Budget){8, CORES, 8}, CORES, 250), ==, LIMIT_OTHER_PROGRAMS);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -119,5 +140,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/admission/memory/first-run", NULL, test_memory);
     g_test_add_data_func("/admission/memory/history", "", test_memory);
     g_test_add_func("/admission/failures-first", test_failures_first);
+    g_test_add_func("/admission/limit", test_limit);
     return g_test_run();
 }

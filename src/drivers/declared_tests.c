@@ -1,0 +1,43 @@
+#include "drivers/declared_tests.h"
+
+#include "base/collections.h"
+#include "drivers/test_names.h"
+#include "formats/filter/reach.h"
+
+#include <string.h>
+
+/* Any method with an attribute is taken for a test. */
+static bool may_reach(const Catalog *catalog, const Filter *filter, const Attribute *attribute)
+{
+    const Framework *framework = catalog->framework;
+    if (attribute->type == NULL)
+        return false;
+    /* Such a class's tests have names that do not begin with its own. */
+    if (attribute->member == NULL && meta_named_argument(attribute->meta, "TestName") != NULL)
+        return true;
+    g_autofree char *class_name = name_of_class(attribute->type->name);
+    bool has_arguments =
+        strcmp(class_name, attribute->type->name) != 0 ||
+        (framework->class_is_in_full_name &&
+         attribute->meta->arguments->len + attribute->meta->type_arguments->len > 0) ||
+        (framework->class_is_in_full_name && attribute->member != NULL &&
+         attribute->member->attributes->len > 1);
+    const char *method = attribute->member != NULL ? attribute->member->name : "";
+    return filter_may_reach(filter, (DeclaredTest){class_name, method, has_arguments});
+}
+
+bool declared_tests_are_left_out(const Catalog *catalog, const char *filter_text)
+{
+    const Suite *suite = catalog->suite;
+    if (!catalog->framework->declares_tests || catalog->has_live_names ||
+        (suite->adapters != NULL && g_strv_length(suite->adapters) > 1))
+        return false;
+    g_autofree char *plain = suite_unescape(suite, filter_text);
+    g_autoptr(Filter) filter = filter_parse_as(plain, catalog->rules->filter_dialect, NULL);
+    if (filter == NULL)
+        return false;
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
+        if (may_reach(catalog, filter, attribute))
+            return false;
+    return true;
+}

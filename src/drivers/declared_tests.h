@@ -1,0 +1,6 @@
+/* What an assembly's metadata says of its tests before any host has discovered them. */
+#pragma once
+#include "drivers/catalog.h"
+
+/* Whether it is certain that the text of --filter selects none of the suite's tests. */
+bool declared_tests_are_left_out(const Catalog *catalog, const char *filter_text);
