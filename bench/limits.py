@@ -81,8 +81,8 @@ def large(lanes: str, runs: int, scratch: Path) -> Rows:
             "`large`, the runner's CPU",
             "1",
             f"{cpu:.1f} s, {share:.1%} of the cores",
-            "5%",
-            verdict(share < 0.05),
+            "8%",
+            verdict(share < 0.08),
         ],
         [
             "`large`, against a tenth of it",

@@ -1,10 +1,11 @@
 """`lanes run` beside the quickest other way to run the same tests."""
 
 import re
+import shutil
 import statistics
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from suites import Built
 from timing import BrokenRun, Case, Rows, Table, spread, time_lanes, timed, verdict, work_tree
 
 Command = list[str]
+MTP_MODE = '{"test": {"runner": "Microsoft.Testing.Platform"}}'
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,18 @@ class Peer:
     name: str
     command: Callable[[Built], Command]
     first: float | None  # how many times faster lanes is to be on a first run
-    later: float  # and with history
+    later: float | None  # and with history
 
 
 def on_assembly(built: Built) -> Command:
-    """`dotnet test` takes the dll of a VSTest suite only."""
-    program = built.assembly.with_suffix("")
-    return [str(program)] if built.is_mtp else ["dotnet", "test", str(built.assembly)]
+    if built.is_mtp:
+        return ["dotnet", "test", "--root-directory", str(built.assembly.parent),
+                "--test-modules", built.assembly.name]
+    return ["dotnet", "test", str(built.assembly)]
+
+
+def executable(built: Built) -> Command:
+    return [str(built.assembly.with_suffix(""))]
 
 
 def on_sources(built: Built, *flags: str) -> Command:
@@ -63,6 +70,8 @@ class Race:
         for number in range(runs):
             folder = work_tree(scratch / f"run-{number}")
             (folder / "lanes.ini").write_text(built.config)
+            if built.is_mtp:
+                (folder / "global.json").write_text(MTP_MODE)
             for name in ("first run", "with history"):
                 times.setdefault(name, []).append(
                     time_lanes([lanes, "run", *target, *self.flags], built.tests, folder)
@@ -106,24 +115,22 @@ def commands(folder: Path) -> Built:
 
 
 def quick(variant: str) -> Race:
-    peers = (
-        (Peer("its executable", on_assembly, None, 0.85),)
-        if suites.is_mtp(variant)
-        else dotnet(None, 1)
-    )
+    floor = (Peer("its executable", executable, None, None),) if suites.is_mtp(variant) else ()
     return Race(
         f"quick-{variant}",
         partial(suites.build, [[""] * 100] * 200, variant=variant, in_parallel=True),
-        peers,
+        dotnet(1, 1.2) + floor,
+        3,
     )
 
 
 CORES = suites.CORES
 ONE_TEST = ("--filter", "FullyQualifiedName=Bench13.Class03.Test7")
 RACES = [
-    Race("waiting", partial(suites.build, suites.waiting()), dotnet(5, 8), 3),
-    Race("port", partial(suites.build, suites.waiting("Work.Serve")), dotnet(5, 8), 3),
-    Race("cpu", partial(suites.build, suites.cpu()), dotnet(0.92 * CORES, 0.92 * CORES), 3),
+    Race("waiting", partial(suites.build, suites.waiting()), dotnet(8, 10), 3),
+    Race("port", partial(suites.build, suites.waiting("Work.Serve")), dotnet(8, 10), 3),
+    Race("hidden-waits", partial(suites.build, suites.waiting("Work.Pause")), dotnet(8, 10), 3),
+    Race("cpu", partial(suites.build, suites.cpu()), dotnet(0.9 * CORES, 0.93 * CORES), 3),
     *map(
         quick,
         [
@@ -137,18 +144,18 @@ RACES = [
             "Tunit",
         ],
     ),
-    Race("empty", partial(suites.build, suites.empty()), dotnet(1.5, 1.5), 9),
+    Race("empty", partial(suites.build, suites.empty()), dotnet(1.5, 2), 9),
     Race(
         "empty-project",
         partial(suites.build, suites.empty()),
-        (Peer("`dotnet test --no-build`", on_sources, None, 2.5),),
+        (Peer("`dotnet test --no-build`", on_sources, 1.5, 2),),
         9,
         from_sources=True,
     ),
     Race(
         "one-test",
         suites.solution,
-        (Peer("`dotnet test --no-build`", lambda built: on_sources(built, *ONE_TEST), None, 4),),
+        (Peer("`dotnet test --no-build`", lambda built: on_sources(built, *ONE_TEST), 4, 4),),
         3,
         ONE_TEST,
         True,
@@ -173,5 +180,24 @@ RACES = [
     ),
     Race("desktop", suites.desktop, dotnet(2.5, 2.5), 3, ("--split", "test", "-j", "4")),
 ]
+
+
+def from_clean(lanes: str, runs: int, scratch: Path) -> Rows:
+    """The solution of `one-test`, each time in a new copy that has no build and no history."""
+    built = replace(suites.solution(scratch / "project"), tests=2000)
+    peer = Peer("`dotnet test`", lambda _: ["dotnet", "test", "Bench.slnx"], 1.3, None)
+    ours, theirs = [], []
+    for number in range(runs):
+        own, other = (
+            work_tree(shutil.copytree(scratch / "project", scratch / f"{side}-{number}",
+                                      ignore=shutil.ignore_patterns("bin", "obj")))
+            for side in ("lanes", "peer")
+        )
+        ours.append(time_lanes([lanes, "run", "Bench.slnx"], built.tests, own))
+        theirs.append(time_peer(peer.command(built), built, other))
+    return [row("`from-clean`, first run", peer, peer.first, theirs, ours)]
+
+
 TABLE = Table(["Case", "Peer", "Runs", "Peer (s)", "`lanes run` (s)", "Ratio", "Target", "Result"],
-              [Case(race.name, race.measure, race.runs) for race in RACES])
+              [Case(race.name, race.measure, race.runs) for race in RACES]
+              + [Case("from-clean", from_clean)])

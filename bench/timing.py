@@ -1,9 +1,12 @@
 """Timing a command, and showing the times."""
 
+import contextlib
 import json
 import os
+import signal
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,16 +34,27 @@ class BrokenRun(Exception):
 
 
 def timed(command: list[str], folder: Path) -> tuple[float, str]:
-    """The seconds that `command` took, and its output. Raises CalledProcessError."""
+    """The seconds that `command` took, and its output. Raises CalledProcessError.
+
+    The build servers that it leaves are ended, so that the next command starts as cold as it did.
+    """
     # LANES_JOBS and its like would change what is measured.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
     environment["DOTNET_CLI_UI_LANGUAGE"] = "en"
-    start = time.perf_counter()
-    done = subprocess.run(
-        command, cwd=folder, env=environment, check=True, text=True, errors="replace",
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-    )
-    return time.perf_counter() - start, done.stdout
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        start = time.perf_counter()
+        with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
+                              stdout=log, stderr=log, start_new_session=True) as process:
+            try:
+                code, seconds = process.wait(), time.perf_counter() - start
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        log.seek(0)
+        output = log.read()
+    if code != 0:
+        raise subprocess.CalledProcessError(code, command, output)
+    return seconds, output
 
 
 def work_tree(folder: Path) -> Path:
