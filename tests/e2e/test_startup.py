@@ -7,16 +7,19 @@ from pathlib import Path
 
 import pytest
 from harness import PROTOCOLS, Lanes, act, puppet
+from quick import make_quick
 
 THRESHOLD = "DOTNET_TC_CallCountThreshold"
+PROFILING = "DOTNET_TieredPGO"
 ONE_TEST = ["--filter", "FullyQualifiedName=Puppet.C1.A"]
 
 
 def variables(lanes: Lanes, suite: Path, *flags: str) -> tuple[list[str], list[str]]:
     """Those with which the test's process started, and those that its child gets."""
-    lanes.env.pop(THRESHOLD, None)
+    for name in (THRESHOLD, PROFILING):
+        lanes.env.pop(name, None)
     script = f"sh cd {lanes.folder}; tr '\\0' '\\n' </proc/$PPID/environ >own; env >child"
-    lanes.run(suite, *ONE_TEST, *flags, **act({"C1.A": script})).expect(0)
+    lanes.run(suite, *flags, **act({"C1.A": script})).expect(0)
     own, child = ((lanes.folder / name).read_text().splitlines() for name in ("own", "child"))
     return own, child
 
@@ -26,6 +29,13 @@ def test_only_the_host_optimises_later(lanes: Lanes, variant: str) -> None:
     own, child = variables(lanes, puppet(variant))
     assert f"{THRESHOLD}=2000" in own
     assert [line for line in child if "STARTUP" in line or THRESHOLD in line] == []
+
+
+def test_only_a_quick_suite_goes_without_profiling(lanes: Lanes) -> None:
+    assert PROFILING not in str(variables(lanes, puppet()))
+    make_quick(lanes)
+    own, child = variables(lanes, puppet())
+    assert f"{PROFILING}=0" in own and PROFILING not in str(child)
 
 
 def test_the_users_own_threshold_stands(lanes: Lanes) -> None:

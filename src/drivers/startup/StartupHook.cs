@@ -14,9 +14,10 @@ internal static class StartupHook
         {
             return;
         }
-        if (Take("LANES_STARTUP_THRESHOLD") != null)
+        string names = Take("LANES_STARTUP_VARIABLES") ?? "";
+        foreach (string name in names.Split(new[] { ' ' }, StringSplitOptions.RemoveEmptyEntries))
         {
-            Take("DOTNET_TC_CallCountThreshold");
+            Take(name);
         }
         Environment.SetEnvironmentVariable("DOTNET_STARTUP_HOOKS", Take("LANES_STARTUP_HOOKS"));
     }

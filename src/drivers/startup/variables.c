@@ -6,10 +6,21 @@
 #include "project/paths.h"
 
 #define HOOKS "DOTNET_STARTUP_HOOKS"
-#define THRESHOLD "TC_CallCountThreshold"
+
+typedef struct {
+    const char *name;     /* of its variable, after DOTNET_ */
+    const char *property; /* its name in runtimeconfig.json */
+    const char *value;    /* hexadecimal */
+} RuntimeSetting;
+
 /* By default the runtime optimises a method after 30 calls, and so thousands that are about to be
- * dropped. Code that is really hot gets there all the same. It reads this as hexadecimal. */
-#define LATER_THRESHOLD "2000"
+ * dropped. Code that is really hot gets there all the same. */
+static const RuntimeSetting later_threshold = {
+    "TC_CallCountThreshold", "System.Runtime.TieredCompilation.CallCountThreshold", "2000"};
+
+/* Profiling slows a method until it is optimised, which waits while new tests are compiled. Only
+ * code that computes for long gains by it. */
+static const RuntimeSetting no_profiling = {"TieredPGO", "System.Runtime.TieredPGO", "0"};
 
 extern const char lanes_startup_dll[];
 extern const size_t lanes_startup_dll_size;
@@ -22,15 +33,21 @@ static bool runs_hooks(const json_t *properties)
     return !text_is_word(is_supported, "false");
 }
 
-static bool has_own_threshold(const Given *given, const json_t *properties)
+/* Adds it unless the user has a value of their own, and notes its name for the hook to remove. */
+static void add_default(GStrvBuilder *variables, GString *names, const RuntimeSetting *setting,
+                        const Given *given, const json_t *properties)
 {
-    return given_variable(given, "DOTNET_" THRESHOLD) != NULL ||
-           given_variable(given, "COMPlus_" THRESHOLD) != NULL ||
-           json_object_get(properties, "System.Runtime.TieredCompilation.CallCountThreshold") !=
-               NULL;
+    g_autofree char *name = g_strconcat("DOTNET_", setting->name, NULL);
+    g_autofree char *older = g_strconcat("COMPlus_", setting->name, NULL);
+    if (given_variable(given, name) != NULL || given_variable(given, older) != NULL ||
+        json_object_get(properties, setting->property) != NULL)
+        return;
+    strv_add_printf(variables, "%s=%s", name, setting->value);
+    g_string_append_printf(names, " %s", name);
 }
 
-char **startup_variables(const Catalog *catalog, const char *file_prefix, GError **error)
+char **startup_variables(const Catalog *catalog, bool is_quick, const char *file_prefix,
+                         GError **error)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     const Suite *suite = catalog->suite;
@@ -50,9 +67,11 @@ char **startup_variables(const Catalog *catalog, const char *file_prefix, GError
                     theirs != NULL ? theirs : "");
     if (theirs != NULL)
         strv_add_printf(variables, "LANES_STARTUP_HOOKS=%s", theirs);
-    if (!has_own_threshold(catalog->given, properties))
-        g_strv_builder_add_many(variables, "DOTNET_" THRESHOLD "=" LATER_THRESHOLD,
-                                "LANES_STARTUP_THRESHOLD=1", NULL);
+    g_autoptr(GString) names = g_string_new("LANES_STARTUP_VARIABLES=");
+    add_default(variables, names, &later_threshold, catalog->given, properties);
+    if (is_quick)
+        add_default(variables, names, &no_profiling, catalog->given, properties);
+    g_strv_builder_add(variables, names->str);
     if (suite->protocol == PROTOCOL_VSTEST && catalog->framework->test_process_greeting != NULL)
         g_strv_builder_add(variables, "LANES_STARTUP_RELAY=1");
     return g_strv_builder_end(variables);

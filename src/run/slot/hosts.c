@@ -91,7 +91,7 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
     slot->site =
         (HostSite){slot->lane,   pool->plan->build->dotnet, (const char *const *)slot->variables,
                    slot->folder, on_host_changed,           on_left_behind,
-                   slot};
+                   slot,         planned->is_quick};
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
