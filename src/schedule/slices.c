@@ -68,7 +68,8 @@ static void consider_middle(Search *search, Slice rest, int64_t reached_usec)
         int64_t slices = MAX((whole + target / 2) / target, 1);
         reached_usec += cut(search, &rest, whole / slices * ((slices - 1) / 2));
     }
-    if (reached_usec == NO_HOST_AHEAD || reached_usec > search->terms.host_usec)
+    if (rest.first < rest.end &&
+        (reached_usec == NO_HOST_AHEAD || reached_usec > search->terms.host_usec))
         consider(search, (Start){rest.first, RANK_UNREACHED, whole});
 }
 

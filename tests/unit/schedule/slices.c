@@ -108,6 +108,20 @@ static void test_starts_halve_the_time(void)
     g_assert_cmpmem(ranks, sizeof ranks, wanted, sizeof wanted);
 }
 
+static void test_no_slice_begins_after_the_end(void)
+{
+    g_autoptr(GArray) units = g_array_new(false, false, sizeof(SliceUnit));
+    g_array_append_val(units, ((SliceUnit){.position = 1, .usec = 0, .reached_usec = 5000}));
+    Slice slice;
+    g_assert_false(slice_choose(units,
+                                (SliceTerms){.target_usec = 1000,
+                                             .host_usec = 100,
+                                             .is_guess = true,
+                                             .must_gain = true},
+                                &slice) &&
+                   slice.first == units->len);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -115,5 +129,6 @@ int main(int argc, char **argv)
     g_test_add_func("/slices/plans-cover-the-units", test_plans_cover_the_units);
     g_test_add_func("/slices/late-lanes-get-short-slices", test_late_lanes_get_short_slices);
     g_test_add_func("/slices/starts-halve-the-time", test_starts_halve_the_time);
+    g_test_add_func("/slices/none-after-the-end", test_no_slice_begins_after_the_end);
     return g_test_run();
 }
