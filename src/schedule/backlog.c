@@ -35,16 +35,34 @@ int64_t backlog_test_usec(const Backlog *backlog)
                                     : MAX(backlog->seen_usec / backlog->seen_tests, 1);
 }
 
+void backlog_add_sample(Backlog *backlog, int64_t tests, int64_t usec, int64_t wait_usec)
+{
+    backlog->seen_usec += MAX(usec - wait_usec, 0);
+    backlog->seen_tests += tests;
+    if (wait_usec == 0)
+        return;
+    backlog->seen_waits += (double)tests;
+    backlog->kept_waits += (double)tests * MIN((double)usec / (double)wait_usec, 1);
+}
+
+/* A wait may stand behind a condition that never holds. */
+static int64_t likely_wait(const Backlog *backlog, int64_t usec)
+{
+    return backlog->seen_waits == 0
+               ? usec
+               : (int64_t)((double)usec * backlog->kept_waits / backlog->seen_waits);
+}
+
 int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit)
 {
-    return unit->expected_usec != UNKNOWN_USEC
-               ? unit->expected_usec
-               : unit->wait_usec + unit->tests->len * backlog_test_usec(backlog);
+    return unit->expected_usec != UNKNOWN_USEC ? unit->expected_usec
+                                               : likely_wait(backlog, unit->wait_usec) +
+                                                     unit->tests->len * backlog_test_usec(backlog);
 }
 
 int64_t backlog_usec(const Backlog *backlog)
 {
-    return backlog->known_usec + backlog->wait_usec +
+    return backlog->known_usec + likely_wait(backlog, backlog->wait_usec) +
            backlog->guessed_tests * backlog_test_usec(backlog);
 }
 
@@ -56,7 +74,8 @@ size_t backlog_units(const Backlog *backlog)
 
 bool backlog_is_guess(const Backlog *backlog)
 {
-    return backlog->guessed_tests * backlog_test_usec(backlog) > backlog->wait_usec;
+    return backlog->guessed_tests * backlog_test_usec(backlog) >
+           likely_wait(backlog, backlog->wait_usec);
 }
 
 bool backlog_is_blind(const Backlog *backlog)

@@ -20,6 +20,7 @@ typedef struct {
     int64_t guessed_tests;          /* in the waiting units that have none */
     int64_t wait_usec;              /* the same */
     int64_t seen_usec, seen_tests;  /* the sample from which the rest of their time is guessed */
+    double seen_waits, kept_waits; /* in tests: those finished that had waits, and that took them */
 } Backlog;
 
 Backlog *backlog_new(const Unit *unit, SuiteCosts costs);
@@ -27,6 +28,9 @@ void backlog_free(void *data);
 int64_t backlog_test_usec(const Backlog *backlog);
 int64_t backlog_unit_usec(const Backlog *backlog, const Unit *unit);
 int64_t backlog_usec(const Backlog *backlog);
+
+/* Adds tests that have taken `usec`, and whose code spells out `wait_usec`, to the sample. */
+void backlog_add_sample(Backlog *backlog, int64_t tests, int64_t usec, int64_t wait_usec);
 size_t backlog_units(const Backlog *backlog);
 
 /* Whether some units have no history, and their waits are the smaller part of their time. */

@@ -8,11 +8,13 @@ enum {
     /* A batch is this much of a lane's share: less when its size is a guess. */
     KNOWN_PERCENT = 67,
     GUESSED_PERCENT = 33,
-    PAYING_PERCENT = 50,
     /* A batch holds at most this many times the tests that its guess rests on. */
     SAMPLE_GROWTH = 2,
-    /* A guess that rests on so many tests may be followed further. */
+    /* From a sample of this many tests on, twice as many. */
+    FAIR_SAMPLE = 100,
+    /* From this many on, a batch may take this much of a lane's share to pay for a request. */
     LARGE_SAMPLE = 1000,
+    PAYING_PERCENT = 50,
     /* A batch should last this many times the cost of its request. */
     REQUESTS_PER_BATCH = 10,
     /* A planned slice is one request up to this many times the start of its host. A second request
@@ -373,7 +375,7 @@ static int64_t guessed_limit(const Taker *taker, const Backlog *backlog)
     int64_t most = scheduler->guessed_tests / taker->width *
                    (is_large ? PAYING_PERCENT : GUESSED_PERCENT) / 100;
     return MIN(MAX(part, MIN(paying, most)),
-               backlog->seen_tests * SAMPLE_GROWTH * (is_large ? 2 : 1));
+               backlog->seen_tests * SAMPLE_GROWTH * (backlog->seen_tests >= FAIR_SAMPLE ? 2 : 1));
 }
 
 /* Last run's failures go ahead once the longest unit that waits could still follow them in time. */

@@ -55,8 +55,8 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
         bool known = unit->expected_usec != UNKNOWN_USEC;
         backlog_file(backlog, unit);
         backlog_count(backlog, unit, 1);
-        backlog->seen_usec += known ? MAX(unit->expected_usec - unit->wait_usec, 0) : 0;
-        backlog->seen_tests += known ? unit->tests->len : 0;
+        if (known)
+            backlog_add_sample(backlog, unit->tests->len, unit->expected_usec, unit->wait_usec);
         scheduler->guessed_tests += known ? 0 : unit->tests->len;
     }
     sort_backlogs(scheduler, units->len > 0 ? ((Unit *)units->pdata[0])->suite : NULL);
@@ -156,10 +156,8 @@ void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t
 {
     Lease *lease = &scheduler->leases[lane];
     Backlog *backlog = lease->backlog;
-    if (test_usec != UNKNOWN_USEC) {
-        backlog->seen_usec += MAX(test_usec - lease->wait_usec, 0);
-        backlog->seen_tests += lease->tests;
-    }
+    if (test_usec != UNKNOWN_USEC)
+        backlog_add_sample(backlog, lease->tests, test_usec, lease->wait_usec);
     /* The least seen, since any one measurement includes a class's own set-up. */
     if (request_usec != UNKNOWN_USEC &&
         (!backlog->request_measured || request_usec < backlog->costs.request_usec)) {

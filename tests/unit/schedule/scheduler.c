@@ -258,6 +258,26 @@ static void test_time_left_and_drain(void)
     g_assert_cmpint(scheduler_time_left(scheduler, 4 * SEC), ==, 5 * SEC);
 }
 
+/* After the first of ten classes, each of which spells out 30 s of waits, has taken that long. */
+static int64_t time_left_after(int64_t usec)
+{
+    g_auto(Simulation) run = {0};
+    for (int i = 0; i < 10; i++)
+        simulation_add(&run, 0, 5, usec, false)->wait_usec = 30 * SEC;
+    g_autoptr(Scheduler) scheduler = scheduler_new(9, false);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){0});
+    g_autoptr(GPtrArray) batch = scheduler_take(scheduler, 0, NULL, 0);
+    g_assert_cmpuint(batch->len, ==, 1);
+    scheduler_finish(scheduler, 0, usec, 0);
+    return scheduler_time_left(scheduler, usec);
+}
+
+static void test_waits_count_as_far_as_they_happen(void)
+{
+    g_assert_cmpint(time_left_after(31 * SEC) / SEC, ==, 31);
+    g_assert_cmpint(time_left_after(3 * SEC + MSEC) / SEC, ==, 3);
+}
+
 static void add_any_suite(Simulation *run, int suite)
 {
     int known_percent = g_test_rand_int_range(0, 3) * 50, marked_percent = g_test_rand_bit() * 20;
@@ -318,6 +338,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/resource", test_a_resource_holds_back_only_its_units);
     g_test_add_func("/scheduler/markers-that-come-late", test_markers_that_come_late);
     g_test_add_func("/scheduler/time-left-and-drain", test_time_left_and_drain);
+    g_test_add_func("/scheduler/waits", test_waits_count_as_far_as_they_happen);
     g_test_add_func("/scheduler/any-run", test_any_run);
     return g_test_run();
 }
