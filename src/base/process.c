@@ -17,6 +17,10 @@ enum {
     READ_SIZE = 65536,
 };
 
+enum {
+    GRACE_MS = 100
+};
+
 /* A process group whose leader does nothing but kill it once `lifeline` closes. A parent-death
  * signal would reach the child alone, and leave what the child started. */
 typedef struct {
@@ -61,11 +65,16 @@ static bool group_open(Group *group)
 
 static void group_close(Group *group)
 {
+    if (group->leader > 0) {
+        /* A .NET process, such as a compiler server, then removes its files from /tmp. */
+        kill(-group->leader, SIGTERM);
+        kill(group->leader, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(group->leader, NULL, 0));
+        for (int left = GRACE_MS; kill(-group->leader, left > 0 ? 0 : SIGKILL) == 0 && left > 0;
+             left--)
+            g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
     fd_close(&group->lifeline);
-    if (group->leader <= 0)
-        return;
-    kill(-group->leader, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(group->leader, NULL, 0));
 }
 
 void process_join_group(void *leader)
