@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Net;
 using System.Net.Sockets;
 using System.Runtime.CompilerServices;
 
@@ -19,6 +20,30 @@ public static class Work
             state ^= state << 17;
         }
         Require(state != 0);
+    }
+
+    /// <summary>Small calls through an interface, which gain most from the last tier of the JIT.</summary>
+    public static void Sort(int rounds)
+    {
+        Random random = new(1);
+        for (int round = 0; round < rounds; round++)
+        {
+            int[] numbers = [.. Enumerable.Range(0, 1000).Select(_ => random.Next())];
+            Array.Sort(numbers, new Descending());
+            Require(numbers[0] >= numbers[^1]);
+        }
+    }
+
+    private sealed class Descending : IComparer<int>
+    {
+        public int Compare(int left, int right) => right.CompareTo(left);
+    }
+
+    public static void Connect(int port, int count)
+    {
+        List<TcpClient> open = [.. Enumerable.Range(0, count).Select(_ => new TcpClient())];
+        open.ForEach(client => client.ConnectAsync(IPAddress.Loopback, port).Wait());
+        open.ForEach(client => client.Dispose());
     }
 
     // Through a delegate, where no reading of the code finds how long it is.
