@@ -39,5 +39,11 @@ bool declared_tests_are_left_out(const Catalog *catalog, const char *filter_text
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))
         if (may_reach(catalog, filter, attribute))
             return false;
+    g_autoptr(GPtrArray) types = reflection_partly_known_types(catalog->reflection);
+    for (EACH(const MetaType, type, types)) {
+        g_autofree char *class_name = name_of_class(type->name);
+        if (filter_may_reach(filter, (DeclaredTest){class_name, "", true}))
+            return false;
+    }
     return true;
 }

@@ -132,6 +132,34 @@ const GArray *reflection_attributes(Reflection *reflection)
     return reflection->attributes;
 }
 
+static bool may_define_tests(const char *type)
+{
+    return type != NULL && !g_str_has_prefix(type, "System.") && !g_str_has_prefix(type, "Xunit.");
+}
+
+static bool is_partly_known(Reflection *reflection, const MetaType *type)
+{
+    Metadata *owner = reflection->main;
+    for (int depth = 0; depth < MAX_INHERITANCE; depth++) {
+        for (EACH(const char, interface, type->interfaces))
+            if (may_define_tests(interface))
+                return true;
+        const char *base = type->base;
+        if ((type = resolve(reflection, &owner, type->base_assembly, base)) == NULL)
+            return may_define_tests(base);
+    }
+    return true;
+}
+
+GPtrArray *reflection_partly_known_types(Reflection *reflection)
+{
+    GPtrArray *types = g_ptr_array_new();
+    for (EACH(MetaType, type, metadata_types(reflection->main)))
+        if (is_partly_known(reflection, type))
+            g_ptr_array_add(types, type);
+    return types;
+}
+
 /* Of Metadata: the other assemblies in the folder that refer to the type. */
 static GPtrArray *neighbours_using(Reflection *reflection, const char *type)
 {

@@ -22,6 +22,10 @@ const GArray *reflection_attributes(Reflection *reflection);
 /* The same, for the other assemblies in the folder that refer to `type`. The caller frees it. */
 GArray *reflection_neighbour_attributes(Reflection *reflection, const char *type);
 
+/* Of MetaType, for the caller to free: the assembly's types that may inherit members of which
+ * reflection_attributes knows nothing, from an interface or from a base that it cannot read. */
+GPtrArray *reflection_partly_known_types(Reflection *reflection);
+
 /* Whether the assembly defines that type. */
 bool reflection_has_type(Reflection *reflection, const char *name);
 

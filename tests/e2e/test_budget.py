@@ -120,6 +120,11 @@ def test_a_filter_by_name_spares_suites_on_a_first_run(lanes: Lanes) -> None:
     assert is_spared(run) and run.names("passed") == ["Puppet.C2.B"]
 
 
+def test_a_test_that_comes_from_an_interface_is_not_left_out(lanes: Lanes) -> None:
+    run = lanes.run(puppet(), case("QuickRows"), "--filter", "Store|Puppet.C1.A").expect(0)
+    assert run.names("passed") == ["Puppet.C1.A", "Store.Saves"]
+
+
 def test_any_filter_spares_unchanged_suites(lanes: Lanes) -> None:
     copy = shutil.copytree(puppet("Xunit2").parent, lanes.folder / "copy")
     arguments = [copy / "PuppetXunit2.dll", assembly("flaky", "FlakyNunit"),

@@ -1,5 +1,8 @@
 """Tests and fixtures that take their host down."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from harness import (
     PROTOCOLS,
@@ -121,3 +124,17 @@ def test_a_crash_that_does_not_recur_is_not_explained_by_another(lanes: Lanes) -
     run = lanes.run(puppet("Mstest4Mtp"), *classes(1, 2, 3), "-j", 1, **actions).expect(2)
 
     assert "SIGKILL" in run.stdout and "exited with code 3" in run.result("C3.B")["message"]
+
+
+def test_a_crash_among_quick_tests_blames_no_bystander(lanes: Lanes) -> None:
+    """Their host sends its messages in groups, so the last test seen running says little."""
+    arguments = [case("QuickRows"), "-j", 1]
+    lanes.run(*arguments).expect(0)
+    # How quick the tests were depends on the machine's load.
+    with closing(sqlite3.connect(lanes.folder / ".lanes" / "history.db")) as history, history:
+        history.execute("UPDATE classes SET usec_per_test = 1, last_per_test = 1")
+
+    run = lanes.run(*arguments, CRASH_ONCE=str(lanes.folder / "crashed")).expect(2)
+
+    [failed] = run.names("failed")
+    assert failed.endswith("(test host)") and len(set(run.names("passed"))) == 301

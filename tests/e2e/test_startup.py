@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import PROTOCOLS, Lanes, act, puppet
+from harness import PROTOCOLS, Lanes, act, case, puppet
 from quick import make_quick
 
 THRESHOLD = "DOTNET_TC_CallCountThreshold"
@@ -60,6 +60,13 @@ def test_the_projects_runtime_settings_stand(lanes: Lanes, name: str, value: obj
 def test_a_new_host_has_threads_to_spare(lanes: Lanes, variant: str) -> None:
     lanes.prefix = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     lanes.run(puppet(variant), *ONE_TEST, **act({"C1.A": "pool 10"})).expect(0)
+
+
+def test_the_users_own_hook_is_all_that_tests_see(lanes: Lanes) -> None:
+    hook = case("QuickRows")
+    _, child = variables(lanes, puppet(), *ONE_TEST, "-e", f"DOTNET_STARTUP_HOOKS={hook}")
+    assert [line for line in child if "STARTUP" in line] == [f"DOTNET_STARTUP_HOOKS={hook}"]
+    assert "OWN_HOOK=ran" in child
 
 
 def test_a_test_can_still_raise_the_pools_minimum(lanes: Lanes) -> None:

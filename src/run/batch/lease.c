@@ -183,13 +183,13 @@ static bool send_request(Lease *lease)
         batch_on_host_failed(lease->batch, error->message);
     if (lease->host == NULL)
         return error != NULL;
+    bool gathers = request->is_everything ||
+                   (lease->work.has_quick_tests && !batch_is_disturbed(lease->batch));
     batch_on_sent(lease->batch, slot->current.requests > 0 ? -1 : slot->current.start_usec,
-                  host_message_delay_usec(lease->host), now_of(lease));
+                  host_message_delay_usec(lease->host), gathers, now_of(lease));
     lease->sent_at = now_of(lease);
     trail_begin_request(&lease->trail, g_get_real_time());
     hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
-    bool gathers = request->is_everything ||
-                   (lease->work.has_quick_tests && !batch_is_disturbed(lease->batch));
     host_run(lease->host, request, gathers, &listener, lease);
     return false;
 }

@@ -144,10 +144,12 @@ void batch_on_discovered(Batch *batch)
     batch->is_discovered = true;
 }
 
-void batch_on_sent(Batch *batch, int64_t host_usec, int64_t message_delay_usec, int64_t now)
+void batch_on_sent(Batch *batch, int64_t host_usec, int64_t message_delay_usec, bool gathers,
+                   int64_t now)
 {
     batch->failed_starts = 0;
-    batch->state = request_state_new(&batch->spec, batch_request(batch), message_delay_usec, now);
+    batch->state =
+        request_state_new(&batch->spec, batch_request(batch), message_delay_usec, gathers, now);
     timing_begin_request(batch->timing, now, host_usec, message_delay_usec / 3);
 }
 

@@ -37,8 +37,10 @@ bool batch_has_result(const Batch *batch);
 /* For BATCH_NEEDS_DISCOVERY: each test's is_unconfirmed is now right. */
 void batch_on_discovered(Batch *batch);
 
-/* For BATCH_NEEDS_HOST. `host_usec` is as for timing_begin_request. */
-void batch_on_sent(Batch *batch, int64_t host_usec, int64_t message_delay_usec, int64_t now);
+/* For BATCH_NEEDS_HOST. `host_usec` is as for timing_begin_request. With `gathers`, the
+ * host may be many tests ahead of its messages. */
+void batch_on_sent(Batch *batch, int64_t host_usec, int64_t message_delay_usec, bool gathers,
+                   int64_t now);
 void batch_on_host_failed(Batch *batch, const char *message);
 /* With `is_final`, that service will not be tried again. */
 void batch_on_service_failed(Batch *batch, const SuiteError *fault, bool is_final);

@@ -153,7 +153,8 @@ static void push_experiments(PendingRequests *pending, const RequestState *state
         push_halves(pending, others, unexplained);
         return;
     }
-    if (others->len + 1 == missing->len && g_hash_table_size(state->running) == 1)
+    if (others->len + 1 == missing->len && g_hash_table_size(state->running) == 1 &&
+        !state->gathers)
         ((PendingRequest *)g_queue_peek_head(&pending->waiting))->is_suspect = true;
     pending_push(pending, others, unexplained);
 }

@@ -32,12 +32,12 @@ static int64_t quiet_limit(const BatchSpec *spec, const GPtrArray *tests)
 }
 
 RequestState *request_state_new(const BatchSpec *spec, const Request *request,
-                                int64_t message_delay_usec, int64_t now)
+                                int64_t message_delay_usec, bool gathers, int64_t now)
 {
     return NEW(RequestState, spec, request, matcher_new(spec->by_id, request),
                g_hash_table_new_full(g_str_hash, g_str_equal, NULL, running_free),
                g_string_new(NULL), .last_message_at = now, .message_delay_usec = message_delay_usec,
-               .quiet_limit_usec = quiet_limit(spec, request->tests));
+               .quiet_limit_usec = quiet_limit(spec, request->tests), .gathers = gathers);
 }
 
 void request_state_free(RequestState *state)

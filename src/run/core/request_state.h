@@ -25,10 +25,11 @@ typedef struct {
     int64_t paused_usec;        /* since then */
     int64_t message_delay_usec; /* how long after an event the host is sure to have told of it */
     int64_t quiet_limit_usec;   /* for the times when no test is running; 0 for none */
+    bool gathers;               /* the last test seen running may be far from the last that ran */
 } RequestState;
 
 RequestState *request_state_new(const BatchSpec *spec, const Request *request,
-                                int64_t message_delay_usec, int64_t now);
+                                int64_t message_delay_usec, bool gathers, int64_t now);
 
 /* Also waives the tests that have come under new names. */
 void request_state_free(RequestState *state);

@@ -233,7 +233,7 @@ static bool run_test(Simulation *run, const Test *test, const Test *beside)
 static void play_request(Simulation *run)
 {
     g_autoptr(GPtrArray) tests = g_ptr_array_ref(batch_request(run->batch)->tests);
-    batch_on_sent(run->batch, SEC, MESSAGE_DELAY_USEC, run->now);
+    batch_on_sent(run->batch, SEC, MESSAGE_DELAY_USEC, by_chance(20), run->now);
     const Test *dependency = run->tests->pdata[0];
     if (by_chance(run->dependency_percent) && !g_ptr_array_find(tests, dependency, NULL) &&
         !run_test(run, dependency, NULL))
