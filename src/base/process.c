@@ -67,7 +67,7 @@ static void group_close(Group *group)
 {
     if (group->leader > 0) {
         /* A .NET process, such as a compiler server, then removes its files from /tmp. */
-        kill(-group->leader, SIGTERM);
+        kill(-group->leader, SIGINT);
         kill(group->leader, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(group->leader, NULL, 0));
         for (int left = GRACE_MS; kill(-group->leader, left > 0 ? 0 : SIGKILL) == 0 && left > 0;
@@ -157,7 +157,7 @@ static bool watch(GPid child, const Group *group, Output *output, GError **error
         if (pidfd < 0 || TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1)) < 0)
             return fail_errno(error, EXIT_SETUP, "cannot wait for %s", output->request->argv[0]);
         if (fds[1].revents != 0) {
-            kill(-group->leader, SIGTERM);
+            kill(-group->leader, SIGINT);
             poll(fds, 1, GRACE_MSEC);
             return fail(error, EXIT_CANCELLED, "cancelled");
         }
