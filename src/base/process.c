@@ -157,7 +157,7 @@ static bool watch(GPid child, const Group *group, Output *output, GError **error
         if (pidfd < 0 || TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1)) < 0)
             return fail_errno(error, EXIT_SETUP, "cannot wait for %s", output->request->argv[0]);
         if (fds[1].revents != 0) {
-            kill(-group->leader, SIGINT);
+            kill(-group->leader, SIGTERM);
             poll(fds, 1, GRACE_MSEC);
             return fail(error, EXIT_CANCELLED, "cancelled");
         }
