@@ -13,12 +13,9 @@
 #include <unistd.h>
 
 enum {
-    GRACE_MSEC = 500, /* between TERM and KILL, for a build to remove half-written files */
+    GRACE_MSEC = 500,          /* between TERM and KILL, for a build to remove half-written files */
+    LEFTOVER_GRACE_MSEC = 100, /* between INT and KILL, for what it has left running */
     READ_SIZE = 65536,
-};
-
-enum {
-    GRACE_MS = 100
 };
 
 /* A process group whose leader does nothing but kill it once `lifeline` closes. A parent-death
@@ -70,9 +67,11 @@ static void group_close(Group *group)
         kill(-group->leader, SIGINT);
         kill(group->leader, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(group->leader, NULL, 0));
-        for (int left = GRACE_MS; kill(-group->leader, left > 0 ? 0 : SIGKILL) == 0 && left > 0;
-             left--)
+        int left = LEFTOVER_GRACE_MSEC;
+        for (; left > 0 && kill(-group->leader, 0) == 0; left--)
             g_usleep(G_TIME_SPAN_MILLISECOND);
+        if (left == 0)
+            kill(-group->leader, SIGKILL);
     }
     fd_close(&group->lifeline);
 }

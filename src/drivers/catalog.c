@@ -154,17 +154,33 @@ void catalog_confirm(Catalog *catalog)
     }
 }
 
+GPtrArray *catalog_tests_under(const Catalog *catalog, const Attribute *attribute)
+{
+    g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
+    const GPtrArray *tests =
+        name != NULL ? g_hash_table_lookup(catalog->by_class, name) : catalog->tests;
+    GPtrArray *found = g_ptr_array_new();
+    for (EACH(Test, test, tests))
+        if (attribute->member == NULL || g_str_equal(attribute->member->name, test->method))
+            g_ptr_array_add(found, test);
+    return found;
+}
+
+Filter *catalog_parse_filter(const Catalog *catalog, const char *text)
+{
+    g_autofree char *plain = suite_unescape(catalog->suite, text);
+    return filter_parse_as(plain, catalog->rules->filter_dialect, NULL);
+}
+
 static void note_waits(Catalog *catalog)
 {
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
         const MetaMember *method = attribute->member;
         if (method == NULL || method->wait_usec == 0)
             continue;
-        g_autofree char *name = name_of_class(attribute->type->name);
-        const GPtrArray *members = g_hash_table_lookup(catalog->by_class, name);
-        for (EACH(Test, test, members))
-            if (g_str_equal(test->method, method->name))
-                test->wait_usec = MAX(test->wait_usec, method->wait_usec);
+        g_autoptr(GPtrArray) tests = catalog_tests_under(catalog, attribute);
+        for (EACH(Test, test, tests))
+            test->wait_usec = MAX(test->wait_usec, method->wait_usec);
     }
 }
 

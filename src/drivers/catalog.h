@@ -5,6 +5,7 @@
 #include "drivers/reflection.h"
 #include "drivers/settings/given.h"
 #include "drivers/vstest_keys.h"
+#include "formats/filter/filter.h"
 #include "formats/xml.h"
 #include "model/request.h"
 #include "model/rules.h"
@@ -58,6 +59,12 @@ void catalog_confirm(Catalog *catalog);
 
 /* After the first discovery: adds what only the assembly's attributes tell about the tests. */
 void catalog_complete(Catalog *catalog);
+
+/* Of Test, for the caller to free: those of the attribute's method, class or assembly. */
+GPtrArray *catalog_tests_under(const Catalog *catalog, const Attribute *attribute);
+
+/* The text of --filter as the suite reads it; NULL if it is no such filter. */
+Filter *catalog_parse_filter(const Catalog *catalog, const char *text);
 
 /* Rows share a name when their framework shortens their arguments. May be empty. */
 const GPtrArray *catalog_namesakes(Catalog *catalog, const char *name);

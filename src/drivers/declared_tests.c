@@ -32,8 +32,7 @@ bool declared_tests_are_left_out(const Catalog *catalog, const char *filter_text
     if (!catalog->framework->declares_tests || catalog->has_live_names ||
         (suite->adapters != NULL && g_strv_length(suite->adapters) > 1))
         return false;
-    g_autofree char *plain = suite_unescape(suite, filter_text);
-    g_autoptr(Filter) filter = filter_parse_as(plain, catalog->rules->filter_dialect, NULL);
+    g_autoptr(Filter) filter = catalog_parse_filter(catalog, filter_text);
     if (filter == NULL)
         return false;
     for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection)))

@@ -30,12 +30,9 @@ void framework_mark_serial(Catalog *catalog, const Attribute *attribute)
 
 static void mark_tests(Catalog *catalog, const Attribute *attribute, size_t flag)
 {
-    g_autofree char *name = attribute->type != NULL ? name_of_class(attribute->type->name) : NULL;
-    const GPtrArray *tests =
-        name != NULL ? g_hash_table_lookup(catalog->by_class, name) : catalog->tests;
+    g_autoptr(GPtrArray) tests = catalog_tests_under(catalog, attribute);
     for (EACH(Test, test, tests))
-        if (attribute->member == NULL || strcmp(attribute->member->name, test->method) == 0)
-            G_STRUCT_MEMBER(bool, test, flag) = true;
+        G_STRUCT_MEMBER(bool, test, flag) = true;
 }
 
 void framework_mark_explicit(Catalog *catalog, const Attribute *attribute)

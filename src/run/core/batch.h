@@ -29,10 +29,10 @@ const Request *batch_later_request(const Batch *batch);
 
 /* Whether the host has told of a test of this request, and whether of a result. */
 bool batch_is_testing(const Batch *batch);
+bool batch_has_result(const Batch *batch);
 
 /* Whether it has lost a host or a service, or has given up tests. */
 bool batch_is_disturbed(const Batch *batch);
-bool batch_has_result(const Batch *batch);
 
 /* For BATCH_NEEDS_DISCOVERY: each test's is_unconfirmed is now right. */
 void batch_on_discovered(Batch *batch);

@@ -169,8 +169,7 @@ bool discovery_cache_rules_out(const CachedDiscovery *cached, const Catalog *cat
 {
     if (text_is_blank(filter_text) || catalog->has_live_names)
         return false;
-    g_autofree char *plain = suite_unescape(catalog->suite, filter_text);
-    g_autoptr(Filter) filter = filter_parse_as(plain, catalog->rules->filter_dialect, NULL);
+    g_autoptr(Filter) filter = catalog_parse_filter(catalog, filter_text);
     if (filter == NULL)
         return false;
     bool ignores_rows = asks_only_for_methods(filter);
