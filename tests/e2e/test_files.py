@@ -203,6 +203,23 @@ def test_an_ordinary_user_writes_in_a_folder_of_another(ordinary: Lanes, in_tmp:
     shutil.rmtree(left)
 
 
+def test_other_users_entries_do_not_crowd_out_those_that_can_be_written(
+    ordinary: Lanes, temp: Path
+) -> None:
+    temp.chmod(0o1777)
+    writable = [temp / f"open-{number}" for number in range(150)]
+    for folder in writable:
+        folder.mkdir()
+        folder.chmod(0o777)
+    for number in range(6000):
+        (temp / f"read-only-{number}").mkdir()
+    ordinary.env["TMPDIR"] = str(temp)
+    ordinary.hand_over()
+    in_lane(ordinary, f"for folder in {temp}/open-*; do echo a >$folder/a; done")
+
+    assert all(contents(folder) == {"a": "a\n"} for folder in writable)
+
+
 def test_renames_work_where_they_work_on_the_machine(lanes: Lanes) -> None:
     lanes.write("temp/plugins/tax", "on")
     lanes.env["TMPDIR"] = str(lanes.folder / "temp")

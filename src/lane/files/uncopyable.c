@@ -10,8 +10,9 @@
 
 enum {
     /* These keep the start of a run and of each lane quick, whatever the folders hold. */
-    MAX_EXAMINED = 5000,
-    MAX_FOREIGN = 100,
+    MAX_EXAMINED = 100000,
+    MAX_WRITABLE = 1000,
+    MAX_READ_ONLY = 100,
 };
 
 static GPtrArray *mount_points(void)
@@ -36,25 +37,51 @@ bool folder_has_mount_below(const char *folder)
     return false;
 }
 
-static bool is_foreign_and_usable(const char *path)
+typedef struct {
+    char *path;
+    bool is_writable;
+    int64_t changed_at;
+} ForeignEntry;
+
+/* Tests may write in it, or in something that lies deeper. */
+static bool read_foreign_entry(ForeignEntry *entry)
 {
     struct stat status;
-    if (lstat(path, &status) < 0 || (status.st_uid == geteuid() && status.st_gid == getegid()))
+    if (lstat(entry->path, &status) < 0 ||
+        (status.st_uid == geteuid() && status.st_gid == getegid()))
         return false;
-    return S_ISDIR(status.st_mode) ? access(path, X_OK) == 0
-                                   : S_ISREG(status.st_mode) && access(path, W_OK) == 0;
+    entry->is_writable = access(entry->path, W_OK) == 0;
+    entry->changed_at = timespec_usec(status.st_ctim);
+    return S_ISDIR(status.st_mode) ? access(entry->path, X_OK) == 0
+                                   : S_ISREG(status.st_mode) && entry->is_writable;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const ForeignEntry *a = left, *b = right;
+    return (a->changed_at < b->changed_at) - (a->changed_at > b->changed_at);
 }
 
 static void add_foreign(GPtrArray *paths, const char *folder)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    size_t examined = 0, most = paths->len + MAX_FOREIGN;
-    for (const char *name; listing != NULL && examined++ < MAX_EXAMINED && paths->len < most &&
+    g_autoptr(GArray) entries = array_new(sizeof(ForeignEntry), NULL);
+    size_t examined = 0;
+    for (const char *name; listing != NULL && examined++ < MAX_EXAMINED &&
                            (name = g_dir_read_name(listing)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (is_foreign_and_usable(path))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
+        ForeignEntry entry = {.path = g_build_filename(folder, name, NULL)};
+        if (read_foreign_entry(&entry))
+            g_array_append_val(entries, entry);
+        else
+            g_free(entry.path);
     }
+    g_array_sort(entries, newest_first);
+    size_t writable = 0, read_only = 0;
+    for (EACH_AT(const ForeignEntry, entry, entries))
+        if (entry->is_writable ? writable++ < MAX_WRITABLE : read_only++ < MAX_READ_ONLY)
+            g_ptr_array_add(paths, entry->path);
+        else
+            g_free(entry->path);
 }
 
 void uncopyable_keep_visible(GArray *mounts)
