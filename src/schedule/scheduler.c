@@ -199,6 +199,15 @@ size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite)
     return count;
 }
 
+int64_t scheduler_longest_usec(const Scheduler *scheduler, const Suite *suite)
+{
+    int64_t longest = 0;
+    for (EACH(const Backlog, backlog, scheduler->backlogs))
+        if (backlog->suite == suite)
+            longest = MAX(longest, backlog_longest_usec(backlog));
+    return longest;
+}
+
 GPtrArray *scheduler_drain(Scheduler *scheduler, const Suite *suite)
 {
     GPtrArray *units = g_ptr_array_new();

@@ -71,6 +71,9 @@ void scheduler_finish(Scheduler *scheduler, int lane, int64_t test_usec, int64_t
 /* How many units no lane has taken: of one suite, or of all for NULL. */
 size_t scheduler_waiting(const Scheduler *scheduler, const Suite *suite);
 
+/* The expected time of the suite's longest unit that may go to any lane; 0 when none waits. */
+int64_t scheduler_longest_usec(const Scheduler *scheduler, const Suite *suite);
+
 /* Removes and returns the units that no lane has taken: of one suite, or of all for NULL. */
 GPtrArray *scheduler_drain(Scheduler *scheduler, const Suite *suite);
 

@@ -2,16 +2,21 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "lane/limits.h"
 #include "run/batch/discovery.h"
 #include "run/plan/coverage.h"
 #include "run/slot/hosts.h"
 #include "run/slot/lanes.h"
 #include "run/slot/services.h"
 
+/* Hosts that wait for their tests may hold one part in so many of the memory. */
+#define WAITING_HOSTS_PARTS 4
+
 typedef struct {
     const SlotPool *pool;
     GQueue waiting;      /* of PlannedSuite */
     Discovery **running; /* by a slot's index */
+    int64_t first_free_bytes;
 } Discoveries;
 
 /* Cores that discovery leaves free start the hosts that the run is likely to need after it. */
@@ -34,27 +39,55 @@ static void start_hosts_ahead(Slot *slot, const PlannedSuite *planned)
             hosts_prepare(pool_slot(slot->pool, i), planned, HOST_MODE_ROWS);
 }
 
+/* Whether another host may wait for its tests, in a lane of its own. */
+static bool has_room_for_host(const Discoveries *all)
+{
+    const Plan *plan = all->pool->plan;
+    int64_t given = plan->info->settings->memory_bytes;
+    return plan->info->purpose == PURPOSE_RUN && plan->info->mode == MODE_LOCAL &&
+           all->first_free_bytes - memory_usable() <
+               (given > 0 ? given : all->first_free_bytes) / WAITING_HOSTS_PARTS;
+}
+
+/* A host that has discovered a suite is ready to run it, so it is kept if a lane is left. */
+static Slot *choose_slot(const Discoveries *all)
+{
+    Slot *with_host = NULL;
+    for (EACH(Slot, slot, all->pool->slots)) {
+        if (all->running[slot->number - 1] != NULL)
+            continue;
+        if (hosts_warm_suite(slot) == NULL)
+            return with_host == NULL || has_room_for_host(all) ? slot : with_host;
+        with_host = slot;
+    }
+    return with_host;
+}
+
 static bool step(void *data)
 {
     Discoveries *all = data;
     const Plan *plan = all->pool->plan;
-    bool is_stopped = recorder_must_stop(plan->recorder), is_over = true;
-    /* Discovery is all computation, so more of it than there are cores gains nothing. */
-    for (size_t i = 0; i < MIN(all->pool->slots->len, (size_t)plan->info->cores); i++) {
-        Discovery **own = &all->running[i];
-        if (*own != NULL && (is_stopped || discovery_advance(*own)))
-            g_clear_pointer(own, discovery_free);
-        if (*own == NULL && plan->recorder->stop->cause == STOP_NONE && all->waiting.length > 0) {
-            PlannedSuite *planned = g_queue_pop_head(&all->waiting);
-            *own = discovery_new(pool_slot(all->pool, i), planned);
-            if (discovery_advance(*own))
-                g_clear_pointer(own, discovery_free);
-            else
-                start_hosts_ahead(pool_slot(all->pool, i), planned);
-        }
-        is_over &= *own == NULL;
+    bool is_stopped = recorder_must_stop(plan->recorder);
+    int running = 0;
+    for (size_t i = 0; i < all->pool->slots->len; i++) {
+        if (all->running[i] != NULL && (is_stopped || discovery_advance(all->running[i])))
+            g_clear_pointer(&all->running[i], discovery_free);
+        running += all->running[i] != NULL;
     }
-    return is_over;
+    /* Discovery is all computation, so more of it than there are cores gains nothing. */
+    for (Slot *slot; running < plan->info->cores && plan->recorder->stop->cause == STOP_NONE &&
+                     all->waiting.length > 0 && (slot = choose_slot(all)) != NULL;) {
+        PlannedSuite *planned = g_queue_pop_head(&all->waiting);
+        Discovery *discovery = discovery_new(slot, planned);
+        if (discovery_advance(discovery)) {
+            discovery_free(discovery);
+            continue;
+        }
+        all->running[slot->number - 1] = discovery;
+        running++;
+        start_hosts_ahead(slot, planned);
+    }
+    return running == 0;
 }
 
 static void choose_suites(const Plan *plan, GQueue *waiting)
@@ -87,8 +120,8 @@ static void choose_suites(const Plan *plan, GQueue *waiting)
 void discover_suites(Dispatcher *dispatcher)
 {
     const Plan *plan = dispatcher->plan;
-    g_autofree Discovery **running = g_new0(Discovery *, plan->info->cores);
-    Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running};
+    g_autofree Discovery **running = g_new0(Discovery *, dispatcher->pool->slots->len);
+    Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running, memory_usable()};
     choose_suites(plan, &all.waiting);
     /* A service that every unit needs is prepared meanwhile. */
     const GPtrArray *services = plan->info->config->services;

@@ -192,33 +192,59 @@ typedef enum {
     LANES_WITHOUT_HOSTS,
 } LaneGroup;
 
-static void offer_to_group(const Round *round, LaneGroup group)
+typedef struct {
+    Slot *slot;
+    LaneGroup group;
+    int64_t longest_usec; /* of the units that wait for its host's suite */
+} IdleLane;
+
+static IdleLane idle_lane(const Round *round, Slot *slot)
 {
-    for (int i = 0; i < round->plan->width && round_has_more(round, NULL); i++) {
-        Slot *slot = pool_slot(round->dispatcher->pool, i);
-        const Suite *suite = hosts_warm_suite(slot);
-        const Claimant *claimant = claims_claimant_in(&round->dispatcher->monitors->claims, slot);
-        if (!round_is_idle(round, slot) ||
-            group != (claimant != NULL && claimant->is_contested    ? LANES_THAT_OWN
-                      : scheduler_can_continue(round->scheduler, i) ? LANES_THAT_CONTINUE
-                      : suite != NULL                               ? LANES_WITH_HOSTS
-                                                                    : LANES_WITHOUT_HOSTS))
-            continue;
-        GPtrArray *units = scheduler_take(round->scheduler, i, suite, run_now(slot->info));
-        if (units == NULL && group == LANES_WITHOUT_HOSTS)
-            return;
-        if (units == NULL)
-            continue;
-        Assignment work = round_assign(round, units);
-        work.has_quick_tests = scheduler_has_quick_tests(round->scheduler, i);
-        dispatcher_start(round->dispatcher, slot, work);
-    }
+    const Suite *suite = hosts_warm_suite(slot);
+    const Claimant *claimant = claims_claimant_in(&round->dispatcher->monitors->claims, slot);
+    if (claimant != NULL && claimant->is_contested)
+        return (IdleLane){slot, LANES_THAT_OWN};
+    if (scheduler_can_continue(round->scheduler, slot->number - 1))
+        return (IdleLane){slot, LANES_THAT_CONTINUE};
+    if (suite == NULL)
+        return (IdleLane){slot, LANES_WITHOUT_HOSTS};
+    return (IdleLane){slot, LANES_WITH_HOSTS,
+                      round->plan->suites->len > 1 ? scheduler_longest_usec(round->scheduler, suite)
+                                                   : 0};
+}
+
+static int in_order_of_offers(const void *left, const void *right)
+{
+    const IdleLane *a = left, *b = right;
+    return a->group != b->group
+               ? (int)a->group - (int)b->group
+               : (a->longest_usec < b->longest_usec) - (a->longest_usec > b->longest_usec);
 }
 
 void round_offer(void *self)
 {
-    for (LaneGroup group = 0; group <= LANES_WITHOUT_HOSTS; group++)
-        offer_to_group(self, group);
+    const Round *round = self;
+    if (!round_has_more(round, NULL))
+        return;
+    g_autoptr(GArray) lanes = array_new(sizeof(IdleLane), NULL);
+    for (int i = 0; i < round->plan->width; i++) {
+        Slot *slot = pool_slot(round->dispatcher->pool, i);
+        if (round_is_idle(round, slot))
+            g_array_append_vals(lanes, (IdleLane[]){idle_lane(round, slot)}, 1);
+    }
+    g_array_sort(lanes, in_order_of_offers);
+    for (EACH_AT(const IdleLane, lane, lanes)) {
+        Slot *slot = lane->slot;
+        GPtrArray *units = scheduler_take(round->scheduler, slot->number - 1,
+                                          hosts_warm_suite(slot), run_now(slot->info));
+        if (units == NULL && lane->group == LANES_WITHOUT_HOSTS)
+            return;
+        if (units == NULL)
+            continue;
+        Assignment work = round_assign(round, units);
+        work.has_quick_tests = scheduler_has_quick_tests(round->scheduler, slot->number - 1);
+        dispatcher_start(round->dispatcher, slot, work);
+    }
 }
 
 static void emit_unit_span(const Round *round, const Slot *slot, const Unit *unit,
