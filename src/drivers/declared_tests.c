@@ -6,7 +6,20 @@
 
 #include <string.h>
 
-/* Any method with an attribute is taken for a test. */
+/* Here and below, any method with an attribute is taken for a test. */
+size_t declared_tests_count(const Catalog *catalog)
+{
+    if (catalog->reflection == NULL)
+        return 0;
+    size_t count = 0;
+    const MetaMember *last = NULL;
+    for (EACH_AT(const Attribute, attribute, reflection_attributes(catalog->reflection))) {
+        count += attribute->member != NULL && attribute->member != last;
+        last = attribute->member;
+    }
+    return count;
+}
+
 static bool may_reach(const Catalog *catalog, const Filter *filter, const Attribute *attribute)
 {
     const Framework *framework = catalog->framework;

@@ -188,8 +188,7 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
     g_auto(GStrv) for_startup = NULL;
     bool ready =
         host_setup_make(&host->setup, catalog, mode, threads, site->results_folder, files, error) &&
-        (for_startup = startup_variables(catalog, site->is_for_quick_suite, files, error)) !=
-            NULL &&
+        (for_startup = startup_variables(catalog, site->skips_profiling, files, error)) != NULL &&
         (!output_copy_is_used(catalog) || output_copy_make(catalog, site->lane, error)) &&
         (!collects || host_coverage_begin(host, on_collector_changed, error));
     host->variables = make_variables(host, for_startup);

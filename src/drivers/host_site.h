@@ -32,5 +32,5 @@ typedef struct {
     void (*changed)(void *data);
     void (*left_behind)(const char *who, const char *const *processes, void *data);
     void *data;
-    bool is_for_quick_suite; /* the history says that its tests do next to nothing */
+    bool skips_profiling; /* for the next host that starts */
 } HostSite;

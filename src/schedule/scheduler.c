@@ -7,6 +7,9 @@ enum {
     MANY_TESTS = 100,
     /* With what its host spends on it. */
     QUICK_TEST_USEC = 5000,
+    LONG_COMPUTING_USEC = 5000000,
+    /* A batch that nothing has timed is a mere sample, up to one part in so many of its suite. */
+    SAMPLE_PARTS = 10,
 };
 
 Scheduler *scheduler_new(int lanes, bool avoids_hosts)
@@ -174,6 +177,22 @@ bool scheduler_has_quick_tests(const Scheduler *scheduler, int lane)
 {
     const Lease *lease = &scheduler->leases[lane];
     return lease->tests >= MANY_TESTS && lease->work_usec <= lease->tests * QUICK_TEST_USEC;
+}
+
+bool scheduler_computes_long(const Scheduler *scheduler, int lane)
+{
+    const Lease *lease = &scheduler->leases[lane];
+    const Backlog *backlog = lease->backlog;
+    if (backlog->seen_tests == 0 && lease->tests * SAMPLE_PARTS <= backlog->guessed_tests)
+        return false;
+    int64_t usec = -lease->tests * QUICK_TEST_USEC;
+    for (EACH(const Unit, unit, lease->units)) {
+        int percent = scheduler->admission != NULL
+                          ? admission_cpu_percent(scheduler->admission, unit->suite, unit->demand)
+                          : 100;
+        usec += backlog_unit_usec(backlog, unit) * MIN(percent, 100) / 100;
+    }
+    return usec >= LONG_COMPUTING_USEC;
 }
 
 void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec)

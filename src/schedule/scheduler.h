@@ -61,6 +61,9 @@ bool scheduler_can_continue(const Scheduler *scheduler, int lane);
  * by itself. */
 bool scheduler_has_quick_tests(const Scheduler *scheduler, int lane);
 
+/* Whether its tests are expected to compute for seconds, beside what their host spends on them. */
+bool scheduler_computes_long(const Scheduler *scheduler, int lane);
+
 /* What a new host has added to the lane's batch. */
 void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec);
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import PROTOCOLS, Lanes, act, case, puppet
+from harness import PROTOCOLS, Lanes, act, case, puppet, write_project
 from quick import make_quick
 
 THRESHOLD = "DOTNET_TC_CallCountThreshold"
@@ -31,11 +31,53 @@ def test_only_the_host_optimises_later(lanes: Lanes, variant: str) -> None:
     assert [line for line in child if "STARTUP" in line or THRESHOLD in line] == []
 
 
-def test_only_a_quick_suite_goes_without_profiling(lanes: Lanes) -> None:
+def test_a_small_suite_goes_without_profiling_only_when_it_is_quick(lanes: Lanes) -> None:
     assert PROFILING not in str(variables(lanes, puppet()))
     make_quick(lanes)
     own, child = variables(lanes, puppet())
     assert f"{PROFILING}=0" in own and PROFILING not in str(child)
+
+
+@pytest.mark.long
+def test_a_large_suite_is_profiled_only_where_it_computes_for_long(lanes: Lanes) -> None:
+    methods = "".join(f"[TestMethod] public void Test{number}() {{ }}" for number in range(50))
+    classes = "".join(f"[TestClass] public class C{number} : Base;" for number in range(40))
+    write_project(lanes, "Mstest4Mtp", f"""
+        public abstract class Base {{
+            {methods}
+            [TestMethod] public void Tell() => Console.Write(
+                File.ReadAllText("/proc/self/environ").Contains("{PROFILING}=0") ? "no" : "yes");
+        }}
+        {classes}""")
+    lanes.env.pop(PROFILING, None)
+
+    def is_profiled(*arguments: object) -> str:
+        run = lanes.run(*arguments, "--filter", "FullyQualifiedName=C7.Tell").expect(0)
+        shutil.rmtree(lanes.folder / ".lanes")
+        return str(run.result("C7.Tell")["output"]).strip()
+
+    assert is_profiled() == "no"
+    built = lanes.folder / "bin" / "Debug" / "net10.0" / "Own.dll"
+    long = {"suite": "Own", "class": "C7", "tests": 51, "seconds": 600}
+    lanes.write("times.json", json.dumps({"version": 1, "classes": [long]}))
+    assert is_profiled(built, "--durations", "times.json") == "yes"
+    assert is_profiled(built, "-j", 1) == "yes"
+
+
+@pytest.mark.parametrize("flags, is_kept", [([], True), (["--memory", "100M"], False)])
+def test_the_host_that_discovers_a_suite_runs_it_if_there_is_room(
+    lanes: Lanes, flags: list[str], is_kept: bool
+) -> None:
+    starts = lanes.folder / "starts.log"
+    real = shutil.which("dotnet")
+    lanes.write("bin/dotnet", f'#!/bin/sh\necho "$@" >>{starts}\nexec {real} "$@"').chmod(0o755)
+    lanes.env["PATH"] = f"{lanes.folder / 'bin'}:{lanes.env['PATH']}"
+    lanes.prefix = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    suites = [puppet(variant) for variant in ("Nunit", "Xunit2", "Mstest4")]
+    run = lanes.run(*suites, *ONE_TEST, *flags).expect(0)
+
+    assert run.summary["passed"] == len(suites)
+    assert (starts.read_text().count("testhost.dll") == len(suites)) == is_kept
 
 
 def test_the_users_own_threshold_stands(lanes: Lanes) -> None:

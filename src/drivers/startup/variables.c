@@ -46,7 +46,7 @@ static void add_default(GStrvBuilder *variables, GString *names, const RuntimeSe
     g_string_append_printf(names, " %s", name);
 }
 
-char **startup_variables(const Catalog *catalog, bool is_quick, const char *file_prefix,
+char **startup_variables(const Catalog *catalog, bool skips_profiling, const char *file_prefix,
                          GError **error)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
@@ -69,7 +69,7 @@ char **startup_variables(const Catalog *catalog, bool is_quick, const char *file
         strv_add_printf(variables, "LANES_STARTUP_HOOKS=%s", theirs);
     g_autoptr(GString) names = g_string_new("LANES_STARTUP_VARIABLES=");
     add_default(variables, names, &later_threshold, catalog->given, properties);
-    if (is_quick)
+    if (skips_profiling)
         add_default(variables, names, &no_profiling, catalog->given, properties);
     g_strv_builder_add(variables, names->str);
     if (suite->protocol == PROTOCOL_VSTEST && catalog->framework->test_process_greeting != NULL)

@@ -5,5 +5,5 @@
 
 /* Writes the hook to a file whose name starts with `file_prefix`, and returns the variables that a
  * host needs on top of all others. There are none where the hook would not run. */
-char **startup_variables(const Catalog *catalog, bool is_quick, const char *file_prefix,
+char **startup_variables(const Catalog *catalog, bool skips_profiling, const char *file_prefix,
                          GError **error);

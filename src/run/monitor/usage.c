@@ -1,5 +1,6 @@
 #include "run/monitor/usage.h"
 
+#include "base/collections.h"
 #include "lane/limits.h"
 
 #define REST_PER_WORK 50
@@ -75,6 +76,16 @@ void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watche
     admission_observe_machine(admission, (int)MAX(outside, 0), lacks_memory, usec);
     emit_if_due(monitor, all);
     monitor->next_at = started + (run_now(plan->info) - started) * REST_PER_WORK;
+}
+
+int64_t usage_measure_resident_bytes(UsageMonitor *monitor)
+{
+    int64_t bytes = 0;
+    usage_table_read(monitor->table);
+    for (EACH(const Slot, slot, monitor->pool->slots))
+        if (slot->lane != NULL)
+            bytes += usage_table_get(monitor->table, lane_keeper_pid(slot->lane)).resident_bytes;
+    return bytes;
 }
 
 void usage_monitor_forget(UsageMonitor *monitor, const Slot *slot)

@@ -35,3 +35,6 @@ static inline int64_t usage_resident_bytes(const UsageMonitor *monitor, const Sl
                ? g_array_index(monitor->lanes, Usage, slot->number - 1).resident_bytes
                : 0;
 }
+
+/* What all lanes hold now. It takes no sample. */
+int64_t usage_measure_resident_bytes(UsageMonitor *monitor);

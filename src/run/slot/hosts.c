@@ -4,12 +4,14 @@
 #include "base/text.h"
 #include "drivers/coverage/host.h"
 #include "drivers/coverage/output_copy.h"
+#include "drivers/declared_tests.h"
 #include "run/plan/coverage.h"
 #include "run/slot/result_details.h"
 
 /* On top of the limit for one test: a crowded machine starts hosts slowly. */
 #define START_ALLOWANCE_USEC (30 * G_TIME_SPAN_SECOND)
 #define INSTRUMENTING_ALLOWANCE_USEC (10 * G_TIME_SPAN_MINUTE)
+#define MANY_TESTS 2000
 
 static void note_if_ready(SlotHost *own, int64_t now)
 {
@@ -62,10 +64,27 @@ bool hosts_dismiss(Slot *slot)
     return !slot->current.is_used;
 }
 
+/* The runtime profiles a method before it optimises it. That slows the framework by a third where
+ * it has thousands of tests to report, and repays only tests that compute for long. */
+static bool may_skip_profiling(const Slot *slot, const PlannedSuite *planned)
+{
+    const Plan *plan = slot->pool->plan;
+    const Catalog *catalog = planned->catalog;
+    /* Otherwise no sample tells in time that a batch computes, or its host has to stay. */
+    bool can_replace_hosts = plan->is_auto && slot->info->purpose == PURPOSE_RUN &&
+                             slot->info->mode == MODE_LOCAL && plan->split != SPLIT_ASSEMBLY &&
+                             catalog->rules->whole_source == NULL &&
+                             slot->info->settings->hosts != HOSTS_REUSE;
+    return planned->is_quick ||
+           (can_replace_hosts && !slot->work.options.computes_long &&
+            MAX(catalog->tests->len, declared_tests_count(catalog)) >= MANY_TESTS);
+}
+
 static bool is_made_for(const Slot *slot, const SlotHost *own, const PlannedSuite *planned,
                         HostMode mode)
 {
     return own->threads == slot->work.options.threads &&
+           !(own->skips_profiling && slot->work.options.computes_long && !planned->is_quick) &&
            host_serves(own->host, planned->catalog, mode);
 }
 
@@ -88,14 +107,18 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
     }
     const SlotPool *pool = slot->pool;
     pool->listener.host_changed(planned, pool->listener.data);
-    slot->site =
-        (HostSite){slot->lane,   pool->plan->build->dotnet, (const char *const *)slot->variables,
-                   slot->folder, on_host_changed,           on_left_behind,
-                   slot,         planned->is_quick};
+    slot->site = (HostSite){slot->lane,
+                            pool->plan->build->dotnet,
+                            (const char *const *)slot->variables,
+                            slot->folder,
+                            on_host_changed,
+                            on_left_behind,
+                            slot,
+                            may_skip_profiling(slot, planned)};
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
-                   planned, threads, run_now(slot->info)};
+                   planned, threads, run_now(slot->info), slot->site.skips_profiling};
     return slot->spare.host != NULL;
 }
 

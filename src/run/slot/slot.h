@@ -53,6 +53,7 @@ typedef struct {
     bool keeps_host; /* whatever the suite's policy is */
     bool is_outside; /* its lane has no isolation and no service */
     bool is_trial;
+    bool computes_long; /* as the scheduler says of its batch */
 } SlotOptions;
 
 /* What a slot works on, or did last. */
@@ -68,6 +69,7 @@ typedef struct {
     const PlannedSuite *planned;
     int threads; /* as its slot had when it started */
     int64_t started_at;
+    bool skips_profiling;
     int64_t start_usec; /* how long it took to get ready; 0 until then */
     bool is_used;       /* it has been given a request */
     int requests;       /* for tests */

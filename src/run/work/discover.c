@@ -16,7 +16,7 @@ typedef struct {
     const SlotPool *pool;
     GQueue waiting;      /* of PlannedSuite */
     Discovery **running; /* by a slot's index */
-    int64_t first_free_bytes;
+    UsageMonitor *usage;
 } Discoveries;
 
 /* Cores that discovery leaves free start the hosts that the run is likely to need after it. */
@@ -45,8 +45,8 @@ static bool has_room_for_host(const Discoveries *all)
     const Plan *plan = all->pool->plan;
     int64_t given = plan->info->settings->memory_bytes;
     return plan->info->purpose == PURPOSE_RUN && plan->info->mode == MODE_LOCAL &&
-           all->first_free_bytes - memory_usable() <
-               (given > 0 ? given : all->first_free_bytes) / WAITING_HOSTS_PARTS;
+           usage_measure_resident_bytes(all->usage) <
+               (given > 0 ? given : memory_usable()) / WAITING_HOSTS_PARTS;
 }
 
 /* A host that has discovered a suite is ready to run it, so it is kept if a lane is left. */
@@ -121,7 +121,7 @@ void discover_suites(Dispatcher *dispatcher)
 {
     const Plan *plan = dispatcher->plan;
     g_autofree Discovery **running = g_new0(Discovery *, dispatcher->pool->slots->len);
-    Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running, memory_usable()};
+    Discoveries all = {dispatcher->pool, G_QUEUE_INIT, running, &dispatcher->monitors->usage};
     choose_suites(plan, &all.waiting);
     /* A service that every unit needs is prepared meanwhile. */
     const GPtrArray *services = plan->info->config->services;

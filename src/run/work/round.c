@@ -243,6 +243,7 @@ void round_offer(void *self)
             continue;
         Assignment work = round_assign(round, units);
         work.has_quick_tests = scheduler_has_quick_tests(round->scheduler, slot->number - 1);
+        work.options.computes_long = scheduler_computes_long(round->scheduler, slot->number - 1);
         dispatcher_start(round->dispatcher, slot, work);
     }
 }

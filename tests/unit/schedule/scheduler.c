@@ -278,6 +278,32 @@ static void test_waits_count_as_far_as_they_happen(void)
     g_assert_cmpint(time_left_after(3 * SEC + MSEC) / SEC, ==, 3);
 }
 
+static bool computes_long(int classes, int tests, int64_t usec, bool known, int cpu_percent)
+{
+    g_auto(Simulation) run = {0};
+    for (int i = 0; i < classes; i++)
+        simulation_add(&run, 0, tests, usec, known)->demand.cpu_percent = cpu_percent;
+    g_autoptr(Scheduler) scheduler = scheduler_new(16, true);
+    Admission *admission = admission_new((Budget){16, 2, 16});
+    scheduler_govern(scheduler, admission);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){0});
+    g_ptr_array_unref(scheduler_take(scheduler, 0, NULL, 0));
+    bool answer = scheduler_computes_long(scheduler, 0);
+    admission_free(admission);
+    return answer;
+}
+
+static void test_which_batches_compute_long(void)
+{
+    g_assert_true(computes_long(1, 10, 6 * SEC, true, 100));
+    g_assert_false(computes_long(1, 10, 4 * SEC, true, 100));
+    g_assert_false(computes_long(1, 10, 60 * SEC, true, 2));
+    g_assert_false(computes_long(1, 20000, 60 * SEC, true, 100));
+    /* With no times, one class of many is a sample, and a suite of one class is not. */
+    g_assert_false(computes_long(200, 100, SEC, false, 0));
+    g_assert_true(computes_long(1, 2000, SEC, false, 0));
+}
+
 static void add_any_suite(Simulation *run, int suite)
 {
     int known_percent = g_test_rand_int_range(0, 3) * 50, marked_percent = g_test_rand_bit() * 20;
@@ -339,6 +365,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/markers-that-come-late", test_markers_that_come_late);
     g_test_add_func("/scheduler/time-left-and-drain", test_time_left_and_drain);
     g_test_add_func("/scheduler/waits", test_waits_count_as_far_as_they_happen);
+    g_test_add_func("/scheduler/computes-long", test_which_batches_compute_long);
     g_test_add_func("/scheduler/any-run", test_any_run);
     return g_test_run();
 }
