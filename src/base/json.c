@@ -166,20 +166,13 @@ static void append_as_escape(GString *out, gunichar character)
         g_string_append_printf(out, "\\u%04X", character);
 }
 
-static const char *skip_plain_ascii(const char *at)
-{
-    while ((signed char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    return at;
-}
-
 /* Every byte that tests print passes through here, so it builds no tree and copies once. */
 void json_append_text(GString *out, const char *text)
 {
     g_string_append_c(out, '"');
     const char *kept = text;
-    const char *at = text;
-    while (*(at = skip_plain_ascii(at)) != '\0') {
+    const char *at = text, *end = text + strlen(text);
+    while (*(at = text_skip_ascii(at, end, '"', '\\')) != '\0') {
         gunichar character = g_utf8_get_char_validated(at, -1);
         bool valid = character <= 0x10FFFF;
         const char *next = valid ? g_utf8_next_char(at) : at + 1;

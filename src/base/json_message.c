@@ -17,20 +17,13 @@ typedef struct {
     size_t length;
 } Stretch;
 
-static const char *skip_plain(const char *at, const char *end)
-{
-    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    return at;
-}
-
 /* Returns false for a message that may hold the mark itself. */
 static bool take_stretches(const char *bytes, size_t length, GString *rest, GArray *stretches)
 {
     const char *kept = bytes, *end = bytes + length;
     bool is_inside = false, is_value = false;
     for (const char *at = bytes, *next; at < end; at = next) {
-        next = skip_plain(at, end);
+        next = text_skip_ascii(at, end, '"', '\\');
         if (is_inside && is_value && next - at >= SHORTEST_STRETCH) {
             g_string_append(g_string_append_len(rest, kept, at - kept), MARK);
             g_string_append(g_string_append(rest, DECIMAL(stretches->len)), MARK);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <glib/gprintf.h>
+#include <stddef.h>
 
 int32_t text_substituted_unit(gunichar character)
 {
@@ -11,23 +12,38 @@ int32_t text_substituted_unit(gunichar character)
     return -1;
 }
 
-static const char *skip_printable_ascii(const char *at)
+const char *text_skip_ascii(const char *at, const char *end, char stop, char other_stop)
 {
-    while (*at >= ' ' && *at < 0x7F)
+    typedef signed char Block __attribute__((vector_size(16)));
+    for (Block block; end - at >= (ptrdiff_t)sizeof block; at += sizeof block) {
+        memcpy(&block, at, sizeof block);
+        Block stops =
+            (block < ' ') | (block == (signed char)stop) | (block == (signed char)other_stop);
+        uint64_t halves[2];
+        memcpy(halves, &stops, sizeof halves);
+        if ((halves[0] | halves[1]) != 0)
+            break;
+    }
+    while (at < end && (signed char)*at >= ' ' && *at != stop && *at != other_stop)
         at++;
     return at;
 }
 
+static const char *skip_printable_ascii(const char *at, const char *end)
+{
+    return text_skip_ascii(at, end, '\x7F', '\x7F');
+}
+
 void text_append_printable(GString *out, const char *text, TextShape shape)
 {
-    const char *rest = skip_printable_ascii(text);
+    const char *rest = skip_printable_ascii(text, text + strlen(text));
     g_string_append_len(out, text, rest - text);
     if (*rest == '\0')
         return;
     g_autofree char *valid = g_utf8_make_valid(rest, -1);
     const char *kept = valid;
-    const char *at = valid;
-    for (; *(at = skip_printable_ascii(at)) != '\0'; at = g_utf8_next_char(at)) {
+    const char *at = valid, *end = valid + strlen(valid);
+    for (; *(at = skip_printable_ascii(at, end)) != '\0'; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (shape == TEXT_BLOCK && (character == '\n' || character == '\t'))
             continue;

@@ -82,3 +82,7 @@ int64_t text_iso_time(const char *text, bool assumes_utc);
 
 /* Overwrites what stands between "://" and the last "@" with stars. */
 void text_hide_logins(char *word);
+
+/* The first byte that is below a space, is not ASCII or is one of the two stops; or else `end`. It
+ * takes 16 at a time, since all that tests print passes through it four times. */
+const char *text_skip_ascii(const char *at, const char *end, char stop, char other_stop);

@@ -79,11 +79,25 @@ static void test_shell_word(void)
     }
 }
 
+static void test_skip_ascii(void)
+{
+    for (int byte = 0; byte <= UCHAR_MAX; byte++) {
+        int length = g_test_rand_int_range(1, 70), place = g_test_rand_int_range(0, length);
+        /* With no NUL after it, so that the sanitizer sees a read past the end. */
+        g_autofree char *text = memset(g_malloc(length), 'a', length);
+        text[place] = (char)byte;
+        bool stops = byte < ' ' || byte > 0x7F || byte == '<' || byte == '&';
+        g_assert_cmpint(text_skip_ascii(text, text + length, '<', '&') - text, ==,
+                        stops ? place : length);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/text/printable", test_printable);
     g_test_add_func("/text/any-bytes-become-printable", test_any_bytes_become_printable);
+    g_test_add_func("/text/skip-ascii", test_skip_ascii);
     g_test_add_func("/text/nearest", test_nearest);
     g_test_add_func("/text/duration", test_duration);
     g_test_add_func("/text/shell-word", test_shell_word);
