@@ -31,6 +31,10 @@ TEST_ENVIRONMENT = {
     "DOTNET_TC_CallCountThreshold": "2000",
     "DOTNET_TieredPGO": "0",
     "DOTNET_EnableWriteXorExecute": "0",
+    # On a busy machine a thread that spins, or collects beside the others, only takes their time.
+    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
+    "DOTNET_gcConcurrent": "0",
+    "DOTNET_GCgen0size": "400000",
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     # No test project uses a workload, and no host lives long enough to repay a warm-up.
     "MSBuildEnableWorkloadResolver": "false",

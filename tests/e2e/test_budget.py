@@ -47,7 +47,7 @@ def test_a_first_run_starts_with_the_longest_waits(lanes: Lanes) -> None:
 
 
 def test_a_unit_above_the_budget_runs_alone(lanes: Lanes) -> None:
-    hold = "/usr/bin/python3 -c 'import time; block = b\"x\" * 200_000_000; time.sleep(1)'"
+    hold = "/usr/bin/python3 -c 'import time; block = b\"x\" * 200_000_000; time.sleep(2)'"
     shell_suite(lanes, hold, "a b")
     assert most_at_once(lanes.run("-j", 2).expect(0)) == 2
     run = lanes.run("-j", 2, "--memory", "100M").expect(0)
@@ -55,7 +55,7 @@ def test_a_unit_above_the_budget_runs_alone(lanes: Lanes) -> None:
 
 
 def test_the_budget_holds_whoever_chooses_the_order(lanes: Lanes) -> None:
-    hold = "/usr/bin/python3 -c 'import time; block = b\"x\" * 400_000_000; time.sleep(1)'"
+    hold = "/usr/bin/python3 -c 'import time; block = b\"x\" * 400_000_000; time.sleep(2)'"
     shell_suite(lanes, hold, "a b")
     assert most_at_once(lanes.run("-j", 2).expect(0)) == 2
     lanes("durations", "-o", "times.json").expect(0)

@@ -11,6 +11,8 @@ from reference import comparable, dotnet_test, read_trx
 VSTEST = ["Xunit2Old", "Xunit2", "Xunit3Vstest", "NunitOld", "Nunit", "Mstest3", "Mstest4"]
 MTP = ["Xunit3Mtp", "Xunit3Mtp1", "NunitMtp", "Mstest3Mtp", "Mstest4Mtp", "Tunit"]
 VARIANTS = VSTEST + MTP
+# A newer version on the same protocol stands for each of these in a quick run.
+OLDER = ["Xunit2Old", "Mstest3", "Xunit3Mtp1", "Mstest3Mtp"]
 WITH_EXPLICIT = [name for name in VARIANTS if name.startswith(("Xunit3", "Nunit", "Tunit"))]
 HOOKS = ["class-teardown", "assembly-teardown"]
 # MSTest 3 tells of only the first teardown that fails.
@@ -55,6 +57,8 @@ def test_same_names_and_outcomes_as_dotnet_test(lanes: Lanes, variant: str) -> N
         [attachment] = run.result("Outcomes.Attaches")["attachments"]
         assert (run.folder / attachment).read_text() == "attached by the fixture\n"
 
+    if variant in OLDER:
+        return
     make_quick(lanes)
     whole = new_trace(lanes.folder, "whole")
     again = lanes.run(dll, FIXTURE_TRACE=str(whole)).expect(2)

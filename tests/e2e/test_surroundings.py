@@ -94,7 +94,7 @@ def test_a_crowded_machine_makes_the_timings_not_comparable(lanes: Lanes) -> Non
 
 def test_only_the_last_runs_keep_their_logs(lanes: Lanes) -> None:
     shell_suite(lanes, "true")
-    ids = [lanes.run().expect(0).summary["run_id"] for _ in range(53)]
+    ids = [lanes.run("--isolation", "off").expect(0).summary["run_id"] for _ in range(53)]
 
     assert sorted(path.name for path in (lanes.folder / ".lanes" / "runs").iterdir()) == ids[-50:]
 

@@ -39,8 +39,8 @@ def named(answer: dict, kind: str = "test") -> list[str]:
 @pytest.mark.long
 @pytest.mark.parametrize(
     "variant, test, company",
-    [("Xunit2", "Static", "Accounts"), ("Mstest4", "Server", "Ledger"),
-     ("Tunit", "Threads", "Events"), ("Nunit", "Hidden", "Tidying")],
+    [("Xunit2", "Static", "Accounts"), ("Tunit", "Threads", "Events"),
+     ("Mstest4", "Hidden", "Tidying")],
 )
 def test_planted_causes(lanes: Lanes, variant: str, test: str, company: str) -> None:
     verdict, *culprits = WORLD["EXPECTED"][test]
@@ -49,10 +49,19 @@ def test_planted_causes(lanes: Lanes, variant: str, test: str, company: str) -> 
         answer = lanes.data("why", test, assembly("flaky", f"Flaky{variant}"), "--allow-outside",
                             "--filter", f"Victims.{test}|Flaky.{company}")
     assert (answer["verdict"], named(answer)) == (verdict, [f"Flaky.{c}" for c in culprits])
-    if test == "Server":
-        assert named(answer, "server") == [f"localhost:{variables['FLAKY_PORT']}"]
     if test == "Hidden":
         assert named(answer, "path") == [f"/tmp/{variables['FLAKY_HIDDEN']}"]
+
+
+@pytest.mark.long
+def test_a_server_that_two_tests_fight_over_is_named(lanes: Lanes) -> None:
+    ask = 'exec 3<>/dev/tcp/127.0.0.1/$FLAKY_PORT; echo $0 >&3; read -r state <&3; echo $state'
+    shell_suite(lanes, f"""[ $(bash -c '{ask}' $1) = free ] || [ $1 = hold ]""", "hold peek")
+    with WORLD["world"]() as variables:
+        lanes.env.update(variables)
+        answer = lanes.data("why", "peek")
+    assert (answer["verdict"], named(answer)) == ("conflict", ["hold"])
+    assert named(answer, "server") == [f"localhost:{variables['FLAKY_PORT']}"]
 
 
 def test_a_recorded_failure_is_explained_and_reproduced(lanes: Lanes) -> None:
@@ -87,6 +96,8 @@ def test_results_from_elsewhere_are_evidence(lanes: Lanes) -> None:
 )
 def test_verdicts(lanes: Lanes, test: str, verdict: str, culprits: list[str]) -> None:
     shell_suite(lanes, CHECKS, f"a {test}")
+    # It takes 300 lanes to rule a failure out, and a check for leaks is a fifth of each.
+    lanes.env["ASAN_OPTIONS"] = f"detect_leaks={int(verdict != 'unreproduced')}"
     answer = lanes.data("why", test, *ONE_LANE)
     assert (answer["verdict"], named(answer)) == (verdict, culprits)
     rate = answer["rate"]

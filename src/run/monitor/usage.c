@@ -1,6 +1,7 @@
 #include "run/monitor/usage.h"
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "lane/limits.h"
 
 #define REST_PER_WORK 50
@@ -48,6 +49,14 @@ static void emit_if_due(UsageMonitor *monitor, Usage all)
     monitor->cpu_usec = monitor->peak_bytes = 0;
 }
 
+/* On a busy machine a sample's wall time is mostly a wait for the CPU. */
+static int64_t own_cpu_usec(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return timespec_usec(time);
+}
+
 void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watches_memory,
                         UsageTaker take, void *data)
 {
@@ -55,6 +64,7 @@ void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watche
     int64_t started = run_now(plan->info);
     if (started < monitor->next_at)
         return;
+    int64_t cpu_before = own_cpu_usec();
     LoadSample before = monitor->last, now = monitor->last = load_sample();
     int64_t usec = MAX(now.at - before.at, 1);
     usage_table_read(monitor->table);
@@ -75,7 +85,7 @@ void usage_monitor_tick(UsageMonitor *monitor, Admission *admission, bool watche
                                            memory_usable() < LEAST_FREE_BYTES);
     admission_observe_machine(admission, (int)MAX(outside, 0), lacks_memory, usec);
     emit_if_due(monitor, all);
-    monitor->next_at = started + (run_now(plan->info) - started) * REST_PER_WORK;
+    monitor->next_at = started + (own_cpu_usec() - cpu_before) * REST_PER_WORK;
 }
 
 int64_t usage_measure_resident_bytes(UsageMonitor *monitor)
