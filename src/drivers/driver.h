@@ -50,6 +50,7 @@ struct Host {
     void *data;
     LogLevel last_level;
     bool discovering, answered, has_refused, has_run_tests, gathers;
+    bool skips_profiling;
     bool asked_to_stop, terminated;
     char *fault; /* why lanes had to end it */
 

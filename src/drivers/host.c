@@ -191,6 +191,7 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
         (for_startup = startup_variables(catalog, site->skips_profiling, files, error)) != NULL &&
         (!output_copy_is_used(catalog) || output_copy_make(catalog, site->lane, error)) &&
         (!collects || host_coverage_begin(host, on_collector_changed, error));
+    host->skips_profiling = for_startup != NULL && startup_skips_profiling(for_startup);
     host->variables = make_variables(host, for_startup);
     if (ready && host->driver->framing == NULL)
         host->state = HOST_IDLE;
@@ -304,6 +305,11 @@ char *host_output(const Host *host)
     /* A host that refuses its arguments repeats them. */
     g_autofree char *safe = host->has_run_tests ? g_strdup(both) : secrets_scrub(both);
     return crash_text_fold(safe);
+}
+
+bool host_skips_profiling(const Host *host)
+{
+    return host->skips_profiling;
 }
 
 int host_process(const Host *host)

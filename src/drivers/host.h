@@ -64,3 +64,6 @@ int host_process(const Host *host);
 
 /* The variable by which its processes can be told from a spare host's: "NAME=value". */
 const char *host_mark(const Host *host);
+
+/* As its site asked, unless the user has a setting of their own. */
+bool host_skips_profiling(const Host *host);

@@ -274,10 +274,13 @@ bool admission_wants_back(const Admission *admission, int lane)
 {
     Budget budget = admission->budget;
     const LaneState *state = &admission->states[lane];
-    if (budget.memory_bytes == 0 || state->suite_load == NULL || state->is_busy)
+    if (budget.memory_bytes == 0 || state->is_busy)
         return false;
-    int64_t next = state->resident_bytes + usual_growth(state->suite_load);
-    bool is_bloated = state->resident_bytes - state->host_bytes >= LEAST_RECLAIMED_BYTES &&
+    /* A lane that has had no batch may hold the host of a discovery. */
+    bool has_worked = state->suite_load != NULL;
+    int64_t next = state->resident_bytes + (has_worked ? usual_growth(state->suite_load) : 0);
+    bool is_bloated = has_worked &&
+                      state->resident_bytes - state->host_bytes >= LEAST_RECLAIMED_BYTES &&
                       next > budget.memory_bytes / MIN(budget.cores, budget.lanes);
     OtherLanes others = other_lanes_of(admission, lane);
     return is_bloated || (others.busy > 0 &&

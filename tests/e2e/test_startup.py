@@ -43,6 +43,7 @@ def test_a_large_suite_is_profiled_only_where_it_computes_for_long(lanes: Lanes)
     methods = "".join(f"[TestMethod] public void Test{number}() {{ }}" for number in range(50))
     classes = "".join(f"[TestClass] public class C{number} : Base;" for number in range(40))
     write_project(lanes, "Mstest4Mtp", f"""
+        [assembly: Parallelize]
         public abstract class Base {{
             {methods}
             [TestMethod] public void Tell() => Console.Write(
@@ -52,7 +53,7 @@ def test_a_large_suite_is_profiled_only_where_it_computes_for_long(lanes: Lanes)
     lanes.env.pop(PROFILING, None)
 
     def is_profiled(*arguments: object) -> str:
-        run = lanes.run(*arguments, "--filter", "FullyQualifiedName=C7.Tell").expect(0)
+        run = lanes.run("--filter", "FullyQualifiedName=C7.Tell", *arguments).expect(0)
         shutil.rmtree(lanes.folder / ".lanes")
         return str(run.result("C7.Tell")["output"]).strip()
 
@@ -62,6 +63,8 @@ def test_a_large_suite_is_profiled_only_where_it_computes_for_long(lanes: Lanes)
     lanes.write("times.json", json.dumps({"version": 1, "classes": [long]}))
     assert is_profiled(built, "--durations", "times.json") == "yes"
     assert is_profiled(built, "-j", 1) == "yes"
+    # A serial suite's host could not be replaced between two classes.
+    assert is_profiled(built, "--", "RunConfiguration.DisableParallelization=true") == "yes"
 
 
 @pytest.mark.parametrize("flags, is_kept", [([], True), (["--memory", "100M"], False)])

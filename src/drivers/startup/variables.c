@@ -76,3 +76,10 @@ char **startup_variables(const Catalog *catalog, bool skips_profiling, const cha
         g_strv_builder_add(variables, "LANES_STARTUP_RELAY=1");
     return g_strv_builder_end(variables);
 }
+
+bool startup_skips_profiling(char **variables)
+{
+    g_autofree char *entry =
+        g_strconcat("DOTNET_", no_profiling.name, "=", no_profiling.value, NULL);
+    return g_strv_contains((const char *const *)variables, entry);
+}

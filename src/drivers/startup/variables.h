@@ -7,3 +7,6 @@
  * host needs on top of all others. There are none where the hook would not run. */
 char **startup_variables(const Catalog *catalog, bool skips_profiling, const char *file_prefix,
                          GError **error);
+
+/* Whether those turn profiling off. */
+bool startup_skips_profiling(char **variables);

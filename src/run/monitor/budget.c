@@ -67,13 +67,13 @@ void budget_review(BudgetMonitor *budget, const PlannedSuite *planned)
 
 static bool may_replace_host(const Slot *slot)
 {
-    return slot->current.requests > 0 && !slot->work.options.keeps_host &&
+    return slot->current.is_used && !slot->work.options.keeps_host &&
            slot->info->settings->hosts != HOSTS_REUSE;
 }
 
 void budget_weigh_host(BudgetMonitor *budget, const Slot *slot)
 {
-    if (!may_replace_host(slot))
+    if (slot->current.requests == 0 || !may_replace_host(slot))
         return;
     LaneMemory *own = &budget->lanes[slot->number - 1];
     int64_t bytes = usage_resident_bytes(budget->usage, slot);

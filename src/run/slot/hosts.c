@@ -70,11 +70,13 @@ static bool may_skip_profiling(const Slot *slot, const PlannedSuite *planned)
 {
     const Plan *plan = slot->pool->plan;
     const Catalog *catalog = planned->catalog;
-    /* Otherwise no sample tells in time that a batch computes, or its host has to stay. */
-    bool can_replace_hosts = plan->is_auto && slot->info->purpose == PURPOSE_RUN &&
-                             slot->info->mode == MODE_LOCAL && plan->split != SPLIT_ASSEMBLY &&
-                             catalog->rules->whole_source == NULL &&
-                             slot->info->settings->hosts != HOSTS_REUSE;
+    /* Otherwise no sample tells in time that a batch computes, or its host has to stay: a class of
+     * a serial suite may need what the one before it left. */
+    bool can_replace_hosts =
+        plan->is_auto && slot->info->purpose == PURPOSE_RUN && slot->info->mode == MODE_LOCAL &&
+        plan->split != SPLIT_ASSEMBLY && catalog->rules->whole_source == NULL &&
+        (!catalog->rules->has_fixed_order || catalog->rules->overlaps_classes) &&
+        slot->info->settings->hosts != HOSTS_REUSE;
     return planned->is_quick ||
            (can_replace_hosts && !slot->work.options.computes_long &&
             MAX(catalog->tests->len, declared_tests_count(catalog)) >= MANY_TESTS);
@@ -84,7 +86,8 @@ static bool is_made_for(const Slot *slot, const SlotHost *own, const PlannedSuit
                         HostMode mode)
 {
     return own->threads == slot->work.options.threads &&
-           !(own->skips_profiling && slot->work.options.computes_long && !planned->is_quick) &&
+           !(host_skips_profiling(own->host) && slot->work.options.computes_long &&
+             !planned->is_quick) &&
            host_serves(own->host, planned->catalog, mode);
 }
 
@@ -118,7 +121,7 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
-                   planned, threads, run_now(slot->info), slot->site.skips_profiling};
+                   planned, threads, run_now(slot->info)};
     return slot->spare.host != NULL;
 }
 

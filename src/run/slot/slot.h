@@ -69,7 +69,6 @@ typedef struct {
     const PlannedSuite *planned;
     int threads; /* as its slot had when it started */
     int64_t started_at;
-    bool skips_profiling;
     int64_t start_usec; /* how long it took to get ready; 0 until then */
     bool is_used;       /* it has been given a request */
     int requests;       /* for tests */
