@@ -48,25 +48,49 @@ static void add_check(Findings *findings, const char *name, const char *detail, 
                                     json_text(lost)));
 }
 
-/* Returns whether lanes get all of their isolation. */
-static bool check_isolation(Findings *findings, const char *folder)
+/* Opens a lane of that kind with one output folder, both below `folder`. */
+static Lane *try_lane(LaneKind kind, const char *folder, GError **error)
 {
     g_autoptr(GArray) mounts = mounts_of_temp_folders();
     g_autofree char *copied = g_build_filename(folder, "copied", NULL);
     g_autofree char *kept = g_build_filename(folder, "kept", NULL);
-    g_autoptr(GError) error = NULL;
     mounts_add(mounts, MOUNT_OUTPUT, copied, "copied");
-    LaneSpec spec = {.isolate = true,
+    LaneSpec spec = {.kind = kind,
                      .reserved = (const char *const[]){NULL},
                      .kept_folder = kept,
                      .mounts = mounts,
                      .held_fd = -1};
-    Lane *lane =
-        folder_make(copied, &error) && folder_make(kept, &error) ? lane_open(&spec, &error) : NULL;
+    return folder_make(copied, error) && folder_make(kept, error) ? lane_open(&spec, error) : NULL;
+}
+
+static void check_port_mapping(Findings *findings, const char *folder, const char *refusal)
+{
+    g_autoptr(GError) error = NULL;
+    Lane *lane = try_lane(LANE_MAPPED_PORTS, folder, &error);
+    add_check(findings, "isolation", refusal,
+              lane != NULL
+                  ? "Not private, and so used by one host at a time: UDP ports, the names of Unix\n"
+                    "sockets, /dev/shm, [private] paths and a literal path in /tmp.\n"
+                    "Tests see all processes, and a port list shows the mapped numbers."
+                  : "Lanes share ports and files, so suites run whole unless you pass -j.\n"
+                    "Lanes take turns with a service, unless a variable tells tests its port.");
+    add_check(findings, "port mapping",
+              lane != NULL
+                  ? "each lane has its own TCP ports, services, display and TMPDIR, and a\n"
+                    "copy of the output folder once two hosts want a file there"
+                  : error->message,
+              lane != NULL ? NULL : "It would have kept TCP ports private without namespaces.");
+    if (lane != NULL)
+        g_free(lane_free(lane));
+}
+
+/* Returns whether lanes get all of their isolation. */
+static bool check_isolation(Findings *findings, const char *folder)
+{
+    g_autoptr(GError) error = NULL;
+    Lane *lane = try_lane(LANE_NAMESPACES, folder, &error);
     if (lane == NULL) {
-        add_check(findings, "isolation", error->message,
-                  "Lanes share ports and files, so suites run whole unless you pass -j.\n"
-                  "Services get other ports, which tests have to read from variables.");
+        check_port_mapping(findings, folder, error->message);
         return false;
     }
     bool is_whole = lane_missing_isolation(lane) == NULL;

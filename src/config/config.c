@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A lane sees only the address that a name has been resolved to. */
-#define SERVER_FORMS "^([/@].+|\\*|(localhost|[0-9.*]+|\\[[0-9a-f:*]+\\]):[0-9*]+)$"
+#define SERVER_FORMS "^([/@].+|\\*|(localhost|[0-9.*]+|\\[[0-9a-f:*]+\\]):[0-9*]+(/udp)?)$"
 
 static void suite_config_free(void *data)
 {

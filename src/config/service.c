@@ -208,6 +208,11 @@ bool service_has_fixed_port(const ServiceConfig *service)
            !mentions_port(service->variables);
 }
 
+bool service_tells_port(const ServiceConfig *service)
+{
+    return service->port != 0 && mentions_port(service->variables);
+}
+
 char *service_variable(const ServiceConfig *service, const char *suffix)
 {
     g_autofree char *upper = g_strdelimit(g_ascii_strup(service->name, -1), "-.", '_');

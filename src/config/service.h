@@ -41,5 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ServiceConfig, service_config_free)
 /* Whether it listens on its usual port whatever lanes would give it. */
 bool service_has_fixed_port(const ServiceConfig *service);
 
+/* Whether a variable of its own section gives its port to the tests. */
+bool service_tells_port(const ServiceConfig *service);
+
 /* "LANES_DB_PORT" for the service "db" and "PORT". */
 char *service_variable(const ServiceConfig *service, const char *suffix);

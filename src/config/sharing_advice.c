@@ -39,7 +39,7 @@ static SharingAdvice advise_on_path(const SharingFound *found, const char *folde
 static SharingAdvice advise_on_server(const SharingFound *found, GHashTable *names)
 {
     const char *server = found->name;
-    const char *port = g_str_has_prefix(server, "localhost:") ? strchr(server, ':') + 1 : NULL;
+    const char *port = text_matches("^localhost:\\d+$", server) ? strchr(server, ':') + 1 : NULL;
     const char *socket_port = strstr(server, "/.s.PGSQL.");
     port = socket_port != NULL ? socket_port + strlen("/.s.PGSQL.") : port;
     SharingAdvice advice = {.preset =

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define SYSTEM_FOLDERS "^/(dev|proc|sys|run/user|var/log|var/cache)/"
+#define SYSTEM_FOLDERS "^/(dev(?!/shm/)|proc|sys|run/user|var/log|var/cache)/"
 #define LOGS                                                                                       \
     "/logs?(/(?!.*\\.(html?|xml|trx|db|sqlite3?)$)|$)|"                                            \
     "\\.(log|clef|binlog)([._-]?\\d+)*(\\.(gz|txt|lock))?$|"                                       \
@@ -17,7 +17,7 @@
     "\\.config/(chromium|google-chrome|microsoft-edge)[^/]*|__pycache__|\\.(pytest|mypy)_cache|"   \
     "(Reqnroll|SpecFlow)/userid|\\.git/index(\\.lock)?)(/|$)"
 /* What every .NET process makes in its temporary folder. */
-#define RUNTIME_FILES "/(clr-debug-pipe|dotnet-diagnostic)-[^/]*$"
+#define RUNTIME_FILES "/(clr-debug-pipe-|dotnet-diagnostic-|sem\\.clr|lttng-ust-wait-)[^/]*$"
 /* The machine's own daemons keep their clients apart, or hold nothing that a test changes. */
 #define DAEMONS                                                                                    \
     "(docker|podman|containerd|dbus|agent)[^/]*$|/run/(nscd|systemd|dbus|avahi-daemon|docker)/|"   \

@@ -30,6 +30,8 @@ struct Host {
     const Driver *driver;
     const HostSite *site;
     Catalog *catalog;
+    const Suite
+        *placed; /* the paths that it is given: the catalog's, or those in its lane's copy */
     HostMode mode;
     HostState state;
     HostSetup setup;

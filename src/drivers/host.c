@@ -7,6 +7,7 @@
 #include "drivers/coverage/output_copy.h"
 #include "drivers/coverage/start.h"
 #include "drivers/driver.h"
+#include "drivers/moved_paths.h"
 #include "drivers/startup/variables.h"
 #include "formats/crash_report.h"
 
@@ -139,10 +140,10 @@ static bool launch(Host *host, GError **error)
     host->driver->command_line(host, port, builder);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autofree char *log = g_build_filename(host->site->results_folder, "console.log", NULL);
-    const char *folder = host->catalog->suite->working_folder;
+    const char *folder = host->placed->working_folder;
     ChildSpec spec = {.argv = (const char *const *)argv,
                       .variables = (const char *const *)host->variables,
-                      .folder = folder != NULL ? folder : host->catalog->placed->folder,
+                      .folder = folder != NULL ? folder : host->placed->folder,
                       .flags = SPAWN_CLAIMS,
                       .output_limit = HOST_OUTPUT_LIMIT,
                       .log_path = log,
@@ -179,6 +180,9 @@ Host *host_start(const HostSite *site, Catalog *catalog, HostMode mode, int thre
     *host = (Host){.driver = drivers[catalog->suite->protocol],
                    .site = site,
                    .catalog = catalog,
+                   .placed = site->output_copy != NULL
+                                 ? suite_paths_moved(catalog->suite, site->output_copy)
+                                 : catalog->placed,
                    .mode = mode,
                    .mark = g_strdup_printf("LANES_HOST=%d-%u", getpid(), ++started),
                    .listening_fd = -1,
@@ -210,6 +214,8 @@ void host_free(Host *host)
     g_clear_pointer(&host->collector, collector_free);
     if (output_copy_is_used(host->catalog))
         output_copy_remove(host->catalog, host->site->lane);
+    if (host_runs_from_copy(host))
+        suite_free((Suite *)host->placed);
     g_free(host->coverage_folder);
     g_clear_handle_id(&host->accept_source, g_source_remove);
     g_clear_handle_id(&host->stop_timer, g_source_remove);
@@ -231,6 +237,11 @@ HostState host_state(const Host *host)
 bool host_serves(const Host *host, const Catalog *catalog, HostMode mode)
 {
     return host->catalog == catalog && host->mode == mode;
+}
+
+bool host_runs_from_copy(const Host *host)
+{
+    return host->placed != host->catalog->placed;
 }
 
 bool host_is_reusable(Host *host)

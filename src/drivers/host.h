@@ -15,6 +15,9 @@ void host_free(Host *host);
 HostState host_state(const Host *host);
 bool host_serves(const Host *host, const Catalog *catalog, HostMode mode);
 
+/* Whether its site gave it an `output_copy`. */
+bool host_runs_from_copy(const Host *host);
+
 /* Both need an idle host, which is idle again when it has answered. Discovery fills the catalog. */
 void host_discover(Host *host, const HostListener *listener, void *data);
 

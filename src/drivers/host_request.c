@@ -33,8 +33,8 @@ void host_run(Host *host, const Request *request, bool gathers, const HostListen
     const Suite *suite = host->catalog->suite;
     if (suite->protocol == PROTOCOL_VSTEST &&
         host->catalog->framework->test_process_greeting != NULL)
-        host->test_process = test_process_watch(host->mark, host->catalog->placed->testhost,
-                                                on_test_process_lost, host);
+        host->test_process =
+            test_process_watch(host->mark, host->placed->testhost, on_test_process_lost, host);
     host->driver->run(host, request);
 }
 

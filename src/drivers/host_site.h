@@ -32,5 +32,7 @@ typedef struct {
     void (*changed)(void *data);
     void (*left_behind)(const char *who, const char *const *processes, void *data);
     void *data;
-    bool skips_profiling; /* for the next host that starts */
+    /* For the next host that starts. */
+    bool skips_profiling;
+    const char *output_copy; /* the lane's, from which it is to run; or NULL */
 } HostSite;

@@ -20,6 +20,7 @@ sources = files(
   'host_request.c',
   'libraries/reqnroll.c',
   'libraries/verify.c',
+  'moved_paths.c',
   'mtp.c',
   'reflection.c',
   'request.c',

@@ -8,8 +8,8 @@
 
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
-    g_strv_builder_add_many(argv, host->catalog->placed->path, "--server", "--client-host",
-                            "127.0.0.1", "--client-port", DECIMAL(port), NULL);
+    g_strv_builder_add_many(argv, host->placed->path, "--server", "--client-host", "127.0.0.1",
+                            "--client-port", DECIMAL(port), NULL);
     for (EACH(const char, argument, host->setup.arguments))
         g_strv_builder_add(argv, argument);
 }

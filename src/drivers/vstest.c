@@ -22,7 +22,7 @@ static void add_beside(GStrvBuilder *argv, const char *option, const char *dll, 
 
 static void command_line(Host *host, int port, GStrvBuilder *argv)
 {
-    const Suite *suite = host->catalog->placed;
+    const Suite *suite = host->placed;
     g_autofree char *endpoint = g_strdup_printf("127.0.0.1:%d", port);
     int parent = host->collector != NULL ? collector_tether_pid(host->collector)
                                          : lane_parent_pid(host->site->lane);
@@ -73,10 +73,9 @@ static void discover(Host *host)
 {
     send_message(host, "TestDiscovery.Start",
                  json_pack("{s:{s:[o]}, s:i, s:s, s:o, s:n, s:n}", "AdapterSourceMap", "_none_",
-                           json_text(host->catalog->placed->path),
-                           "FrequencyOfDiscoveredTestsEvent", 1000, "DiscoveredTestEventTimeout",
-                           "00:00:01.5", "RunSettings", settings_of(host), "TestCaseFilter",
-                           "Package"));
+                           json_text(host->placed->path), "FrequencyOfDiscoveredTestsEvent", 1000,
+                           "DiscoveredTestEventTimeout", "00:00:01.5", "RunSettings",
+                           settings_of(host), "TestCaseFilter", "Package"));
 }
 
 /* A made-up case that selects by name: a copy of a real one, so that it reaches the same adapter.
@@ -94,10 +93,29 @@ static void append_named_case(GString *body, const Test *model, const char *name
 static GString *begin_run_by_filter(const Host *host)
 {
     GString *body = begin_message("TestExecution.StartWithSources");
-    g_autoptr(json_t) sources =
-        json_pack("{s:[o]}", "_none_", json_text(host->catalog->placed->path));
+    g_autoptr(json_t) sources = json_pack("{s:[o]}", "_none_", json_text(host->placed->path));
     json_append_for_host(g_string_append(body, "{\"AdapterSourceMap\":"), sources);
     return body;
+}
+
+static GString *quoted(const char *text)
+{
+    g_autoptr(json_t) value = json_text(text);
+    GString *out = g_string_new(NULL);
+    json_append_for_host(out, value);
+    return out;
+}
+
+/* A discovered case names the assembly that its discovery had. */
+static void name_own_assembly(const Host *host, GString *cases)
+{
+    g_autoptr(GString) found = quoted(host->catalog->placed->path),
+                       own = quoted(host->placed->path);
+    if (g_string_equal(found, own))
+        return;
+    g_auto(GStrv) between = g_strsplit(cases->str, found->str, -1);
+    g_autofree char *renamed = g_strjoinv(own->str, between);
+    g_string_assign(cases, renamed);
 }
 
 static GString *begin_run_by_tests(const Host *host, const Request *request)
@@ -114,6 +132,7 @@ static GString *begin_run_by_tests(const Host *host, const Request *request)
         append_named_case(body, request->tests->pdata[0], name);
         g_string_append_c(body, ',');
     }
+    name_own_assembly(host, body);
     return g_string_append_c(g_string_truncate(body, body->len - 1), ']');
 }
 
@@ -153,7 +172,7 @@ static void stop(Host *host)
 static void on_handshake(Host *host)
 {
     json_t *adapters = json_array();
-    for (char **adapter = host->catalog->placed->adapters; *adapter != NULL; adapter++)
+    for (char **adapter = host->placed->adapters; *adapter != NULL; adapter++)
         json_array_append_new(adapters, json_text(*adapter));
     send_message(host, "TestExecution.Initialize", adapters);
     host_set_state(host, HOST_IDLE);

@@ -100,9 +100,12 @@ static void open_listener(Agent *agent)
         channel_send(CHANNEL_CONTROL_FD, WORDS("ok", DECIMAL(port)), &fd, 1);
 }
 
-static void open_socket(int domain)
+static void open_socket(int domain, int port)
 {
     autofd int fd = socket(domain, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    Address address = address_loopback(domain, port);
+    if (port != 0)
+        (void)!connect(fd, &address.any, address_size(&address));
     channel_send(CHANNEL_CONTROL_FD, WORDS("ok"), &fd, fd >= 0);
 }
 
@@ -123,8 +126,8 @@ static bool answer_request(Agent *agent)
         count_strays(agent, message_number(&request, 1));
     else if (message_is(&request, "sweep", 0))
         descendants_end(agent->ids, NULL);
-    else if (message_is(&request, "socket", 1))
-        open_socket(message_number(&request, 1));
+    else if (message_is(&request, "socket", 2))
+        open_socket(message_number(&request, 1), message_number(&request, 2));
     else if (message_is(&request, "listen", 0))
         open_listener(agent);
     else if (message_is(&request, "connected", 0))

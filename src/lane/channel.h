@@ -1,13 +1,13 @@
 /* Messages between the dispatcher and a lane: a list of words and a few descriptors.
  *
  * Requests, on the control socket:
- *   SCRATCH KEPT ISOLATE NETWORK RESERVED LINKS FILE_LIMIT (KIND PATH NAME)...
+ *   SCRATCH KEPT KIND NETWORK RESERVED LINKS FILE_LIMIT (KIND PATH NAME)...
  *                                     first -> "ready" PID LOST SEALED UNWATCHED TMPDIR
  *                                              + root and perhaps the store in memory
  *                                              | "failed" WHY
  *   "listen"                                -> "ok" PORT + socket | "failed" WHY
  *   "connected"
- *   "socket" DOMAIN                         -> "ok" + socket
+ *   "socket" DOMAIN PORT                    -> "ok" + socket
  *   "spawn" ID FOLDER FLAGS COUNT ARG... VARIABLE...  + stdout, stderr and perhaps stdin
  *   "own" ID
  *   "signal" ID NUMBER

@@ -14,11 +14,17 @@
 #include "lane/filesystem.h"
 #include "lane/lane.h"
 #include "lane/pids.h"
+#include "lane/ports/bind.h"
+#include "lane/ports/connect.h"
+#include "lane/ports/socket_ends.h"
 #include "lane/proc_file.h"
+#include "lane/reaper.h"
+#include "lane/removals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <linux/netlink.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,7 +39,7 @@
 enum {
     SPEC_SCRATCH,
     SPEC_KEPT,
-    SPEC_ISOLATE,
+    SPEC_KIND,
     SPEC_NETWORK,
     SPEC_RESERVED,
     SPEC_LINKS,
@@ -84,6 +90,19 @@ static bool enter_lane(const LaneSpec *spec, int namespaces, Network *network,
     return true;
 }
 
+static G_NORETURN void give_up(int keeper, const GError *error)
+{
+    channel_send(keeper, WORDS("failed", error->message), NULL, 0);
+    _exit(EXIT_FAILURE);
+}
+
+static WatchKind watch_kind(const LaneSpec *spec, bool has_way_out)
+{
+    return has_way_out                                                        ? WATCH_OUTBOUND
+           : spec->kind == LANE_MAPPED_PORTS && spec->network != NETWORK_HOST ? WATCH_MAPPED_PORTS
+                                                                              : WATCH_FILES_ONLY;
+}
+
 /* Tells the keeper that the lane is ready, with the trap for its calls and then the descriptors of
  * an outbound handler, as far as they can be had. */
 static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GError **sealed,
@@ -92,7 +111,9 @@ static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GE
     int fds[1 + OUTBOUND_FDS];
     bool wants_outbound = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
     size_t count = wants_outbound ? network_open_outbound(fds + 1, sealed) : 0;
-    fds[0] = namespaces != 0 ? watch_install(count > 0, unwatched) : -1;
+    fds[0] = spec->kind != LANE_PLAIN ? watch_install(watch_kind(spec, count > 0), unwatched) : -1;
+    if (fds[0] < 0 && spec->kind == LANE_MAPPED_PORTS)
+        give_up(keeper, *unwatched);
     if (fds[0] < 0 && count > 0)
         *sealed = g_error_copy(*unwatched);
     channel_send(keeper, WORDS("ok"), fds, fds[0] >= 0 ? 1 + count : 0);
@@ -101,25 +122,33 @@ static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GE
         fd_close(&fds[i]);
 }
 
+/* Outside a pid namespace, the process must outlive its parent long enough to end the rest. */
+static void adopt_orphans(int namespaces)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, namespaces & CLONE_NEWPID ? SIGKILL : SIGHUP);
+}
+
 static G_NORETURN void run_agent(const LaneSpec *spec, int namespaces, int keeper)
 {
     prctl(PR_SET_NAME, "lanes-agent");
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    /* Outside a pid namespace, the agent must outlive its keeper long enough to end the rest. */
-    prctl(PR_SET_PDEATHSIG, namespaces & CLONE_NEWPID ? SIGKILL : SIGHUP);
+    adopt_orphans(namespaces);
     /* This waits for the id maps, and fails if the keeper died before the line above. */
     Message go = MESSAGE_INIT;
     if (!channel_receive(keeper, &go))
         _exit(EXIT_FAILURE);
+    if (spec->kind == LANE_MAPPED_PORTS) {
+        if (!reaper_start())
+            _exit(EXIT_FAILURE);
+        adopt_orphans(namespaces);
+    }
 
     GError *error = NULL;
     Network network = {0};
     Filesystem *filesystem = NULL;
     GString *missing_isolation = g_string_new(NULL);
-    if (!enter_lane(spec, namespaces, &network, &filesystem, missing_isolation, &error)) {
-        channel_send(keeper, WORDS("failed", error->message), NULL, 0);
-        _exit(EXIT_FAILURE);
-    }
+    if (!enter_lane(spec, namespaces, &network, &filesystem, missing_isolation, &error))
+        give_up(keeper, error);
     int folders[] = {open("/", O_PATH | O_CLOEXEC),
                      filesystem != NULL ? filesystem_memory_store(filesystem) : -1};
     GError *sealed = NULL, *unwatched = NULL;
@@ -197,12 +226,21 @@ static pid_t start_agent(const LaneSpec *spec, int namespaces, Message *reply, G
     return 0;
 }
 
+/* Under Yama's stricter settings, and some containers' filters, no process may read another. */
+static bool can_map_ports(GError **error)
+{
+    autofd int diag = network_open_diag(error);
+    return diag >= 0 && trap_can_read_children(error);
+}
+
 /* On failure the error is the first attempt's, which says most about the machine. */
 static pid_t start_best_agent(const LaneSpec *spec, Message *reply, GError **error)
 {
-    if (!spec->isolate)
+    if (spec->kind == LANE_PLAIN)
         return start_agent(spec, 0, reply, error);
     machine = network_of_machine();
+    if (spec->kind == LANE_MAPPED_PORTS)
+        return can_map_ports(error) ? start_agent(spec, 0, reply, error) : 0;
     pid_t agent = 0;
     for (size_t i = 0; agent == 0 && i < G_N_ELEMENTS(isolated_attempts); i++)
         agent = start_agent(spec, isolated_attempts[i], reply, i == 0 ? error : NULL);
@@ -225,9 +263,16 @@ static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
 {
     static OutboundConfig config;
     config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved, spec->scratch};
-    if (config.fds[OUTBOUND_DIAG] >= 0)
+    WatchKind kind = watch_kind(spec, config.fds[OUTBOUND_DIAG] >= 0);
+    config.outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (kind == WATCH_OUTBOUND)
         outbound_serve(&config);
-    watch_serve(fds[0], agent, spec->scratch);
+    if (kind == WATCH_MAPPED_PORTS) {
+        socket_ends_serve(&config);
+        mapped_bind_serve(&config);
+        mapped_connect_serve(&config, spec->network == NETWORK_LOOPBACK);
+    }
+    watch_serve(fds[0], kind, agent, spec->scratch, spec->kind == LANE_NAMESPACES);
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);
@@ -284,7 +329,7 @@ int lane_keeper_main(void)
         mounts_append(mounts, message_number(&request, i), request.words[i + 1],
                       request.words[i + 2]);
     g_auto(GStrv) reserved = g_strsplit(request.words[SPEC_RESERVED], " ", -1);
-    LaneSpec spec = {.isolate = message_number(&request, SPEC_ISOLATE),
+    LaneSpec spec = {.kind = message_number(&request, SPEC_KIND),
                      .network = message_number(&request, SPEC_NETWORK),
                      .reserved = (const char *const *)reserved,
                      .scratch = request.words[SPEC_SCRATCH],
@@ -298,10 +343,8 @@ int lane_keeper_main(void)
     g_autofree char *all_lanes = g_path_get_dirname(spec.scratch);
     int hold = scratch_hold(all_lanes);
     keep(&spec);
-    g_autofree char *link = g_build_filename(spec.scratch, LANE_REMOVAL_LINK, NULL);
-    g_autofree char *linked = g_file_read_link(link, NULL);
-    tree_remove(linked);
     await_release();
+    removals_carry_out(spec.scratch);
     tree_remove(spec.scratch);
     fd_close(&hold);
     scratch_remove_if_abandoned(all_lanes);

@@ -10,6 +10,7 @@
 #include "lane/files/copies.h"
 #include "lane/files/overlay.h"
 #include "lane/proc_file.h"
+#include "lane/removals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,6 +59,8 @@ static void report_exit(Lane *lane, int id, int status, const char *const *lefto
 
 static void report_claim(Lane *lane, Claim *claim)
 {
+    g_autofree char *real = copies_real_path(&lane->copies, claim->name);
+    claim->name = real;
     int flags =
         GPOINTER_TO_INT(g_hash_table_lookup(lane->unowned, GINT_TO_POINTER(claim->process)));
     bool is_of_service = (flags & SPAWN_SERVICE) != 0 && claim->kind == CLAIM_PRIVATE;
@@ -184,7 +187,7 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *reserved = g_strjoinv(" ", (char **)spec->reserved);
-    g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, DECIMAL(spec->isolate),
+    g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, DECIMAL(spec->kind),
                             DECIMAL(spec->network), reserved, DECIMAL(spec->links_temp_files),
                             DECIMAL(file_limit_original()), NULL);
     lane->copies = copies_begin(spec, lane->scratch, lane->exchange);
@@ -201,7 +204,7 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
         lane->sealed_by = g_strdup(reply.words[3]);
     if (reply.words[4][0] != '\0')
         lane->unwatched_by = g_strdup(reply.words[4]);
-    lane->is_watched = spec->isolate && lane->unwatched_by == NULL;
+    lane->is_watched = spec->kind != LANE_PLAIN && lane->unwatched_by == NULL;
     lane->tmpdir = g_strdup(reply.words[5]);
     lane->root = g_steal_fd(&reply.fds[0]);
     copies_set_ready(&lane->copies, g_steal_fd(&reply.fds[1]));
@@ -271,6 +274,7 @@ char *lane_free(Lane *lane)
     if (lane->keeper > 0)
         process_reap(lane->keeper);
     /* Left only when the keeper was killed, or never started. */
+    removals_carry_out(lane->scratch);
     tree_remove(lane->scratch);
     char *warnings = g_string_free(lane->warnings, lane->warnings->len == 0);
     fd_close(&lane->events);
@@ -326,10 +330,10 @@ void lane_allow(Lane *lane, int ticket, Allowance allowance)
     channel_send(lane->events, WORDS("allow", DECIMAL(ticket), DECIMAL(allowance)), NULL, 0);
 }
 
-int lane_socket(Lane *lane, int domain)
+int lane_socket(Lane *lane, int domain, int port)
 {
     g_auto(Message) reply = MESSAGE_INIT;
-    ask(lane, WORDS("socket", DECIMAL(domain)), &reply, NULL);
+    ask(lane, WORDS("socket", DECIMAL(domain), DECIMAL(port)), &reply, NULL);
     return g_steal_fd(&reply.fds[0]);
 }
 
@@ -360,10 +364,28 @@ const char *lane_exchange_folder(const Lane *lane)
 
 void lane_remove_at_end(const Lane *lane, const char *path)
 {
-    g_autofree char *link = g_build_filename(lane->scratch, LANE_REMOVAL_LINK, NULL);
-    unlink(link);
-    if (path != NULL && symlink(path, link) != 0)
+    if (!removals_add(lane->scratch, path))
         g_string_append_printf(lane->warnings, "a killed run would have left %s\n", path);
+}
+
+void lane_remove_now(const Lane *lane, const char *path)
+{
+    tree_remove(path);
+    removals_forget(lane->scratch, path);
+}
+
+bool lane_has_copy_of(const Lane *lane, const char *folder)
+{
+    return copies_have_folder(&lane->copies, folder);
+}
+
+char *lane_copy_of(Lane *lane, const char *folder, GError **error)
+{
+    g_autofree char *path = copies_path_for(&lane->copies, folder);
+    lane_remove_at_end(lane, path);
+    return lane_has_copy_of(lane, folder) || copies_add_folder(&lane->copies, folder)
+               ? g_steal_pointer(&path)
+               : fail_errno_null(error, EXIT_SETUP, "cannot copy the output folder to %s", path);
 }
 
 int lane_open_path(const Lane *lane, const char *path, int flags)

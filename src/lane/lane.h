@@ -58,8 +58,9 @@ typedef struct {
 void lane_report_claims(Lane *lane, ClaimListener listener);
 void lane_allow(Lane *lane, int ticket, Allowance allowance);
 
-/* A non-blocking stream socket on the lane's network, which reaches nothing outside; or -1. */
-int lane_socket(Lane *lane, int domain);
+/* A non-blocking stream socket on the lane's network, or -1. With a `port`, which is
+ * a service's, it has tried to connect to that on the loopback. */
+int lane_socket(Lane *lane, int domain, int port);
 
 /* Every process of the lane descends from this child of ours. */
 int lane_keeper_pid(const Lane *lane);
@@ -70,8 +71,14 @@ int lane_parent_pid(const Lane *lane);
 /* A folder for the runner's own files, with one path inside and outside the lane. */
 const char *lane_exchange_folder(const Lane *lane);
 
-/* Names the one folder outside the lane that goes with it, however it ends; or NULL for none. */
+/* Names a folder outside the lane that goes with it, however it ends; or removes that sooner. */
 void lane_remove_at_end(const Lane *lane, const char *path);
+void lane_remove_now(const Lane *lane, const char *path);
+
+/* For a lane without mounts: the path of its own copy of an output folder, which it makes on the
+ * first call. What changes there is among the lane's changes, and claims name the real path. */
+char *lane_copy_of(Lane *lane, const char *folder, GError **error);
+bool lane_has_copy_of(const Lane *lane, const char *folder);
 
 /* Where what is written in the lane's TMPDIR lies on the machine, unless that is in memory. */
 const char *lane_temp_folder(const Lane *lane);

@@ -106,3 +106,16 @@ char **proc_environment(pid_t pid)
 {
     return read_list(pid, "environ");
 }
+
+long proc_status_number(pid_t pid, const char *name)
+{
+    g_autofree char *text = proc_file_read("/proc/%d/status", pid);
+    g_autofree char *label = g_strconcat("\n", name, ":", NULL);
+    const char *at = text == NULL ? NULL : strstr(text, label);
+    return at == NULL ? 0 : strtol(at + strlen(label), NULL, 10);
+}
+
+pid_t proc_process_of(pid_t thread)
+{
+    return (pid_t)proc_status_number(thread, "Tgid");
+}

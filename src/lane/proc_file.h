@@ -26,8 +26,10 @@ typedef struct {
 
 bool proc_status(pid_t pid, ProcStatus *out);
 
-/* 0 for a process that has gone. */
+/* These give 0 for a process that has gone. */
 pid_t proc_parent(pid_t pid);
+long proc_status_number(pid_t pid, const char *name); /* the first on that line of `status` */
+pid_t proc_process_of(pid_t thread);
 
 /* The caller owns these lists, which are empty for a process that has gone. */
 char **proc_arguments(pid_t pid);

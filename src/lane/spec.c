@@ -125,7 +125,7 @@ const Mount *mounts_find(const GArray *mounts, const char *path)
 GArray *mounts_of_lane(const LaneSpec *spec, const char *exchange)
 {
     GArray *mounts = mounts_new();
-    if (!spec->isolate)
+    if (spec->kind != LANE_NAMESPACES)
         return mounts;
     for (EACH_AT(const Mount, mount, spec->mounts)) {
         bool stays_shared =

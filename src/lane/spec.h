@@ -21,8 +21,14 @@ typedef struct {
     char *name;
 } Mount;
 
+typedef enum {
+    LANE_PLAIN,        /* it has only its own process group and TMPDIR */
+    LANE_MAPPED_PORTS, /* its TCP ports are private too, and its calls are held */
+    LANE_NAMESPACES,
+} LaneKind;
+
 typedef struct {
-    bool isolate;
+    LaneKind kind;
     NetworkMode network; /* with NETWORK_HOST the lane shares /tmp too */
     /* What no test may reach on the machine: ports, and patterns for the names of Unix sockets. */
     const char *const *reserved;
@@ -34,16 +40,13 @@ typedef struct {
     bool links_temp_files;
 } LaneSpec;
 
-/* In the scratch folder: a link to another that the keeper is to remove. */
-#define LANE_REMOVAL_LINK "remove-at-end"
-
 /* The machine's TMPDIR, with no links. */
 const char *machine_temp_folder(void);
 
 /* Whether the lane's /tmp and TMPDIR are copies of the machine's. */
 static inline bool spec_copies_temp(const LaneSpec *spec)
 {
-    return spec->isolate && spec->network != NETWORK_HOST;
+    return spec->kind == LANE_NAMESPACES && spec->network != NETWORK_HOST;
 }
 
 static inline bool mount_is_copy(const Mount *mount)

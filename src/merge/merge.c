@@ -144,6 +144,7 @@ static void announce_report(Merge *merge, const ReportFile *report, TestsSelecte
                                                                 selection->lanes + 1, lanes}});
     selection->lanes += lanes;
     selection->isolated &= report->selection.isolated;
+    selection->ports_mapped |= report->selection.ports_mapped;
     if (report->queue != NULL || !g_hash_table_contains(merge->completeness.replaced, report))
         merge->usec = MAX(merge->usec, report->usec);
     if (report->shards == 0 && report->queue == NULL) {

@@ -110,6 +110,7 @@ typedef struct {
     bool is_auto;          /* `lanes` is the most that it may come to */
     int64_t threads; /* the most tests at once, over all lanes; 0 when left to the frameworks */
     int64_t memory_bytes; /* the budget; 0 for none */
+    bool ports_mapped;    /* in the place of namespaces */
 } TestsSelected;
 
 typedef struct {

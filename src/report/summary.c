@@ -106,6 +106,7 @@ void summary_append(GString *out, const Totals *totals)
     set_integer(root, "shards", totals->shards);
     set_integer(root, "lanes", totals_lanes(totals));
     json_object_set_new(root, "isolated", json_boolean(totals->selection.isolated));
+    json_object_set_new(root, "ports_mapped", json_boolean(totals->selection.ports_mapped));
     json_object_set_new(root, "coverage", describe_coverage(totals));
     set_list(root, "suites", totals->suites, describe_suite);
     set_list(root, "notices", totals->notices, describe_notice);

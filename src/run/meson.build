@@ -49,6 +49,7 @@ sources = files(
   'slot/hosts.c',
   'slot/lanes.c',
   'slot/mounts.c',
+  'slot/output_copies.c',
   'slot/pool.c',
   'slot/result_details.c',
   'slot/services.c',

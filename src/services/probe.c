@@ -21,11 +21,9 @@ enum {
 static bool connect_to_port(Probe *probe, Lane *lane, int port)
 {
     probe->family = probe->family == AF_INET ? AF_INET6 : AF_INET;
-    Address address = address_loopback(probe->family, port);
-    probe->fd = lane_socket(lane, probe->family);
-    /* On the loopback the handshake is over when the first call returns; the second tells how. */
-    return connect(probe->fd, &address.any, address_size(&address)) == 0 ||
-           (errno == EINPROGRESS && connect(probe->fd, &address.any, address_size(&address)) == 0);
+    probe->fd = lane_socket(lane, probe->family, port);
+    /* On the loopback the handshake is over at once. */
+    return socket_is_connected(probe->fd);
 }
 
 static bool ask_http(Probe *probe, Lane *lane, const char *path, int port)
@@ -42,7 +40,7 @@ static bool ask_display(Probe *probe, Lane *lane, int number)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int length =
         g_snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "/tmp/.X11-unix/X%d", number);
-    probe->fd = lane_socket(lane, AF_UNIX);
+    probe->fd = lane_socket(lane, AF_UNIX, 0);
     return connect(probe->fd, (struct sockaddr *)&address,
                    offsetof(struct sockaddr_un, sun_path) + 1 + length) == 0 &&
            send(probe->fd, greeting, sizeof greeting, MSG_NOSIGNAL) > 0;

@@ -1,32 +1,19 @@
 #include "drivers/coverage/output_copy.h"
 
 #include "base/files.h"
+#include "drivers/moved_paths.h"
 #include "project/paths.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *moved(const Suite *suite, const Suite *placed, const char *path)
-{
-    const char *inside = path != NULL ? path_inside(path, suite->folder) : NULL;
-    return inside != NULL ? g_build_filename(placed->folder, inside, NULL) : g_strdup(path);
-}
-
 void output_copy_choose(Catalog *catalog, const char *run_id)
 {
     const Suite *suite = catalog->suite;
-    Suite *placed = suite_new(suite->name, suite->protocol);
-    placed->folder =
+    g_autofree char *folder =
         g_strdup_printf("%s.lanes-%s-%08x", suite->folder, run_id, g_str_hash(suite->label));
-    placed->path = moved(suite, placed, suite->path);
-    placed->testhost = moved(suite, placed, suite->testhost);
-    placed->adapters = g_strdupv(suite->adapters);
-    for (char **adapter = placed->adapters; adapter != NULL && *adapter != NULL; adapter++) {
-        g_autofree char *original = *adapter;
-        *adapter = moved(suite, placed, original);
-    }
-    catalog->placed = placed;
+    catalog->placed = suite_paths_moved(suite, folder);
 }
 
 bool folder_has_linked_assembly(const char *folder)
@@ -75,6 +62,5 @@ bool output_copy_make(const Catalog *catalog, Lane *lane, GError **error)
 
 void output_copy_remove(const Catalog *catalog, Lane *lane)
 {
-    tree_remove(catalog->placed->folder);
-    lane_remove_at_end(lane, NULL);
+    lane_remove_now(lane, catalog->placed->folder);
 }

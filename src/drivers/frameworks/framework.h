@@ -40,6 +40,7 @@ typedef struct {
 
     bool starts_before_fixtures; /* a test is said to start before its class is set up */
     bool declares_tests;         /* each test is a method with an attribute, in its assembly */
+    bool has_path_in_ids;        /* so a copy of its assembly has other ids */
     bool has_live_traits;        /* any test may get traits from code that runs in discovery */
 
     /* Only the full name has a test's class with its arguments. Under MTP that name is the id. */

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "lane/calls/caller_user.h"
 #include "lane/channel.h"
 
 #include <glib-unix.h>
@@ -62,7 +63,10 @@ static void end_held_calls(void)
 
 static void run_handler(Call *call)
 {
+    bool is_other_user = caller_user_enter(&call->trapped);
     int outcome = call->handler(call);
+    if (is_other_user)
+        caller_user_leave();
     if (outcome != CALL_HELD) {
         if (outcome != CALL_ANSWERED)
             trap_answer(&call->trapped, outcome);

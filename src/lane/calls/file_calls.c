@@ -119,13 +119,15 @@ static bool claim_write(Call *call, const Shape *shape, bool appends)
 
 static bool claim_read(Call *call, const Shape *shape)
 {
+    /* A lane without mounts sees all processes, but its ports have other numbers there. */
     static const char *const listings[] = {
         "/proc",          "/proc/", "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
         "/proc/net/udp6", NULL};
     char text[PATH_MAX];
     if (!lane_path_read(&call->trapped, shape->path.text, text) || text[0] == '\0')
         return true;
-    if (shape->action != ACTION_LOOK && g_strv_contains(listings, text))
+    if (shape->action != ACTION_LOOK &&
+        g_strv_contains(listings + (lane_paths_have_mounts() ? 0 : 2), text))
         return call_process(call) == 0 || call_claim(call, CLAIM_LISTING, text);
     LanePath path;
     return !written_names_may_have(text) || call_process(call) == 0 ||

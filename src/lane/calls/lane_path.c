@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "lane/files/folder_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ enum {
 };
 
 static int root_fd, own_fds;
+static const char *scratch, *copy_suffix;
 
 static struct {
     char *given;
@@ -27,11 +29,24 @@ static struct {
     LanePath folder;
 } recent = {.fd = -1};
 
-void lane_paths_open(pid_t agent)
+void lane_paths_open(pid_t agent, const char *own_scratch)
 {
+    scratch = own_scratch;
+    copy_suffix = scratch != NULL ? folder_copy_suffix(scratch) : NULL;
     g_autofree char *root = g_strdup_printf("/proc/%d/root", agent);
     root_fd = open(root, O_PATH | O_CLOEXEC);
     own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
+}
+
+bool lane_paths_have_mounts(void)
+{
+    return scratch == NULL;
+}
+
+bool lane_path_is_own(const char *path)
+{
+    return scratch != NULL &&
+           (path_inside(path, scratch) != NULL || folder_copy_find(path, copy_suffix) != NULL);
 }
 
 bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX])
@@ -74,6 +89,10 @@ static bool describe(int fd, LanePath *out)
     /* Another process may have deleted it just now. */
     if (out->status.st_nlink == 0 && g_str_has_suffix(out->text, DELETED))
         out->text[length - strlen(DELETED)] = '\0';
+    if (scratch != NULL) {
+        out->is_private = lane_path_is_own(out->text);
+        return true;
+    }
     /* A file goes by its folder, since another lane may replace it at any moment. */
     bool is_folder = S_ISDIR(out->status.st_mode);
     g_autofree char *folder = is_folder ? g_strdup(out->text) : g_path_get_dirname(out->text);

@@ -14,11 +14,17 @@ typedef struct {
     char text[PATH_MAX]; /* absolute, with no links */
     bool exists, has_folder;
     struct stat status; /* of itself if it exists, and else of the nearest folder above it */
-    bool is_private;    /* the machine has something else there */
+    bool is_private;    /* the machine has something else there, or no other lane uses it */
 } LanePath;
 
-/* Once, before the rest: the agent, whose view of the files is the lane's. */
-void lane_paths_open(pid_t agent);
+/* Once, before the rest: the agent, whose view of the files is the lane's. `own_scratch` is
+ * the lane's scratch folder if it has no mounts, and else NULL. It has to last. */
+void lane_paths_open(pid_t agent, const char *own_scratch);
+
+bool lane_paths_have_mounts(void);
+
+/* In a lane that has no mounts: whether a path with no links is in a folder that only it uses. */
+bool lane_path_is_own(const char *path);
 
 /* The path as it was given. False when it cannot be read. */
 bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX]);

@@ -5,12 +5,16 @@
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -30,6 +34,16 @@
 /* A mark is kept in the limit on file locks, which every child inherits and Linux does not apply.
  */
 #define FIRST_MARK (1 << 30)
+
+static int install(const struct sock_fprog *program)
+{
+    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    int fd =
+        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | FLAG_WAIT_KILLABLE, program);
+    return fd < 0 && errno == EINVAL
+               ? (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program)
+               : fd;
+}
 
 int trap_install(const int *numbers, size_t count, GError **error)
 {
@@ -53,11 +67,9 @@ int trap_install(const int *numbers, size_t count, GError **error)
     *at++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
 
     struct sock_fprog program = {at - code, code};
-    unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    int fd =
-        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | FLAG_WAIT_KILLABLE, &program);
-    if (fd < 0 && errno == EINVAL)
-        fd = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    int fd = install(&program);
+    if (fd < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+        fd = install(&program);
     if (fd >= 0)
         ioctl(fd, SET_FLAGS, FLAG_SYNC_WAKE_UP);
     else if (errno == EBUSY)
@@ -85,6 +97,31 @@ size_t trap_read(const TrappedCall *call, int argument, void *out, size_t size)
     return MAX(copied, 0);
 }
 
+bool trap_can_read_children(GError **error)
+{
+    pid_t parent = getpid(), child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() == parent)
+            pause();
+        _exit(EXIT_FAILURE);
+    }
+    TrappedCall call = {.thread = child, .arguments = {GPOINTER_TO_SIZE(&parent)}};
+    bool can_read = (child > 0 && trap_read(&call, 0, &(pid_t){0}, sizeof parent) > 0) ||
+                    fail_errno(error, EXIT_SETUP, "cannot read the memory of a child process");
+    if (child > 0 && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
+    return can_read;
+}
+
+bool trap_write(const TrappedCall *call, int argument, const void *bytes, size_t size)
+{
+    struct iovec here = {(void *)bytes, size};
+    struct iovec there = {GSIZE_TO_POINTER(call->arguments[argument]), size};
+    return trap_is_waiting(call) &&
+           process_vm_writev(call->thread, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
 bool trap_is_waiting(const TrappedCall *call)
 {
     return ioctl(call->trap, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0;
@@ -99,7 +136,7 @@ void trap_answer(const TrappedCall *call, int outcome)
     ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-bool trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec)
+int trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec)
 {
     struct seccomp_notif_addfd request = {
         .id = call->id, .srcfd = fd, .newfd_flags = closes_on_exec ? O_CLOEXEC : 0};
@@ -107,7 +144,7 @@ bool trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec)
         .id = call->id, .val = ioctl(call->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request)};
     if (answer.val >= 0)
         ioctl(call->trap, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-    return answer.val >= 0;
+    return (int)answer.val;
 }
 
 void trap_mark_process(int id)

@@ -6,7 +6,8 @@
 #include <sys/types.h>
 
 /* Holds those calls of this process and of all that it starts. Returns the descriptor through which
- * they are answered, or -1. Needs the privilege of the namespace's first process. */
+ * they are answered, or -1. Without the privilege of a namespace's first process, setuid programs
+ * lose theirs. */
 int trap_install(const int *numbers, size_t count, GError **error);
 
 typedef struct {
@@ -23,6 +24,12 @@ bool trap_receive(int trap, TrappedCall *call);
 /* Copies from the caller's memory, at the address in that argument. Returns how much it could. */
 size_t trap_read(const TrappedCall *call, int argument, void *out, size_t size);
 
+/* Whether the system lets this process do that to its children. */
+bool trap_can_read_children(GError **error);
+
+/* The other way. Returns whether it could copy all. */
+bool trap_write(const TrappedCall *call, int argument, const void *bytes, size_t size);
+
 /* False once its thread has been killed. */
 bool trap_is_waiting(const TrappedCall *call);
 
@@ -35,9 +42,9 @@ enum {
 /* `outcome` is 0, an errno, or CALL_PROCEED to let the kernel make the call. */
 void trap_answer(const TrappedCall *call, int outcome);
 
-/* Gives the caller a copy of the descriptor as its result. Returns false, with the call still held,
- * if it cannot have one. */
-bool trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec);
+/* Gives the caller a copy of the descriptor as its result. Returns its number there; or -1, with
+ * the call still held. */
+int trap_answer_with_fd(const TrappedCall *call, int fd, bool closes_on_exec);
 
 /* Marks this process and all that it starts with an id, and reads a thread's mark back; 0 for none.
  */

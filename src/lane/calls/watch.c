@@ -1,12 +1,17 @@
 #include "lane/calls/watch.h"
 
+#include "lane/calls/caller_user.h"
 #include "lane/calls/file_calls.h"
 #include "lane/calls/lane_path.h"
+#include "lane/calls/signals.h"
 #include "lane/calls/written_names.h"
 #include "lane/channel.h"
 #include "lane/net/epoll_sets.h"
 #include "lane/net/inbound.h"
 #include "lane/net/outbound.h"
+#include "lane/ports/bind.h"
+#include "lane/ports/connect.h"
+#include "lane/ports/socket_ends.h"
 
 #include <glib-unix.h>
 #include <poll.h>
@@ -17,22 +22,35 @@ enum {
 };
 
 static const struct {
+    WatchKind kind;
     int number;
     CallHandler handler;
-} network_calls[] = {
-    {SYS_connect, outbound_handle_connect},       {SYS_bind, outbound_handle_bind},
-    {SYS_listen, inbound_handle_listen},          {SYS_epoll_create1, epoll_sets_handle_create},
+} other_calls[] = {
+    {WATCH_OUTBOUND, SYS_connect, outbound_handle_connect},
+    {WATCH_OUTBOUND, SYS_bind, outbound_handle_bind},
+    {WATCH_OUTBOUND, SYS_listen, inbound_handle_listen},
+    {WATCH_OUTBOUND, SYS_epoll_create1, epoll_sets_handle_create},
 #ifdef SYS_epoll_create
-    {SYS_epoll_create, epoll_sets_handle_create},
+    {WATCH_OUTBOUND, SYS_epoll_create, epoll_sets_handle_create},
 #endif
+    {WATCH_MAPPED_PORTS, SYS_socket, socket_copies_handle_socket},
+    {WATCH_MAPPED_PORTS, SYS_bind, mapped_handle_bind},
+    {WATCH_MAPPED_PORTS, SYS_listen, mapped_handle_listen},
+    {WATCH_MAPPED_PORTS, SYS_connect, mapped_handle_connect},
+    {WATCH_MAPPED_PORTS, SYS_getsockname, socket_ends_handle_read},
+    {WATCH_MAPPED_PORTS, SYS_getpeername, socket_ends_handle_read},
+    {WATCH_MAPPED_PORTS, SYS_kill, signals_handle_kill},
 };
 
-int watch_install(bool has_way_out, GError **error)
+static WatchKind served;
+
+int watch_install(WatchKind kind, GError **error)
 {
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
     file_calls_list(numbers);
-    for (size_t i = 0; has_way_out && i < G_N_ELEMENTS(network_calls); i++)
-        g_array_append_val(numbers, network_calls[i].number);
+    for (size_t i = 0; i < G_N_ELEMENTS(other_calls); i++)
+        if (other_calls[i].kind == kind)
+            g_array_append_val(numbers, other_calls[i].number);
     return trap_install((const int *)numbers->data, numbers->len, error);
 }
 
@@ -42,8 +60,9 @@ static void take_call(int trap)
     if (!trap_receive(trap, &call))
         return;
     CallHandler handler = file_calls_handle;
-    for (size_t i = 0; i < G_N_ELEMENTS(network_calls); i++)
-        handler = network_calls[i].number == call.number ? network_calls[i].handler : handler;
+    for (size_t i = 0; i < G_N_ELEMENTS(other_calls); i++)
+        if (other_calls[i].kind == served && other_calls[i].number == call.number)
+            handler = other_calls[i].handler;
     call_handle(&call, handler);
 }
 
@@ -62,10 +81,13 @@ static gboolean on_call(int trap, GIOCondition condition, void *unused)
     return G_SOURCE_CONTINUE;
 }
 
-void watch_serve(int trap, pid_t agent, const char *scratch)
+void watch_serve(int trap, WatchKind kind, pid_t agent, const char *scratch, bool has_mounts)
 {
+    served = kind;
+    if (!has_mounts)
+        caller_user_allow();
     written_names_open(scratch);
-    lane_paths_open(agent);
+    lane_paths_open(agent, has_mounts ? NULL : scratch);
     inbound_set_agent(agent);
     calls_serve();
     g_unix_fd_add(trap, G_IO_IN, on_call, NULL);

@@ -2,9 +2,15 @@
 #pragma once
 #include "lane/calls/trap.h"
 
-/* In the agent. With `has_way_out`, the calls of lane/net/outbound.h are held too. Returns as
- * trap_install does. */
-int watch_install(bool has_way_out, GError **error);
+/* What is held beside the calls on files. */
+typedef enum {
+    WATCH_FILES_ONLY,
+    WATCH_OUTBOUND,     /* the calls of lane/net/outbound.h */
+    WATCH_MAPPED_PORTS, /* those of lane/ports, and signals */
+} WatchKind;
+
+/* In the agent. Returns as trap_install does. */
+int watch_install(WatchKind kind, GError **error);
 
 /* In the keeper: answers them on the main loop from now on. */
-void watch_serve(int trap, pid_t agent, const char *scratch);
+void watch_serve(int trap, WatchKind kind, pid_t agent, const char *scratch, bool has_mounts);

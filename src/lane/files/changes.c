@@ -75,6 +75,13 @@ static bool is_over_another_user(const Change *change)
            real.st_uid != change->status.st_uid;
 }
 
+static bool is_touched(const Upper *upper, const Change *change)
+{
+    return upper->is_whole
+               ? timespec_usec(change->status.st_ctim) > upper->ready_at
+               : !overlay_is_as_prepared(change->source, &change->status, upper->ready_at);
+}
+
 static bool visit_entry(const Visit *visit, const char *source, const char *path, bool is_covering);
 
 /* Returns whether the folder is empty. */
@@ -105,20 +112,21 @@ static bool visit_entry(const Visit *visit, const char *source, const char *path
         if ((mode & S_IRWXU) != S_IRWXU)
             chmod(source, S_IRWXU);
         is_covering |= upper->copy->kind != MOUNT_TEMP && is_opaque(source);
-        if (is_covering)
+        if (is_covering || (upper->is_whole && is_touched(upper, &change)))
             visit_covered(visit, &change);
         if (!visit_entries(visit, &change, is_covering) && !change.holds_taken)
             return false;
     } else if (!S_ISREG(mode) && !S_ISLNK(mode)) {
         return false;
     }
-    return (change.holds_taken ||
-            !overlay_is_as_prepared(source, &change.status, upper->ready_at)) &&
-           visit->take(&change, visit->data);
+    return (change.holds_taken || is_touched(upper, &change)) && visit->take(&change, visit->data);
 }
 
 void changes_visit(const Upper *upper, ChangeTaker take, void *data)
 {
-    visit_entries(&(Visit){upper, take, data},
-                  &(Change){.path = upper->copy->path, .source = upper->upper}, false);
+    Visit visit = {upper, take, data};
+    Change top = {.path = upper->copy->path, .source = upper->upper, .born_at = upper->ready_at};
+    if (upper->is_whole && lstat(top.source, &top.status) == 0 && is_touched(upper, &top))
+        visit_covered(&visit, &top);
+    visit_entries(&visit, &top, false);
 }

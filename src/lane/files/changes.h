@@ -31,6 +31,7 @@ typedef struct {
     const char *upper;
     int64_t opened_at, ready_at; /* between which lanes itself prepared the folder */
     bool shows_real;
+    bool is_whole; /* it began as a real copy of the folder, and is no overlay's */
 } Upper;
 
 /* Offers each file, link and deletion, and then its folder unless all in that was refused. A

@@ -82,6 +82,16 @@ char *address_text(const Address *address)
                : g_strdup_printf("[%s]:%d", text, address_port(address));
 }
 
+char *port_claim_name(int port, bool is_udp)
+{
+    return g_strdup_printf("localhost:%d%s", port, is_udp ? "/udp" : "");
+}
+
+bool socket_is_connected(int fd)
+{
+    return getpeername(fd, &(Address){0}.any, &(socklen_t){sizeof(Address)}) == 0;
+}
+
 bool address_of_interface(const struct ifaddrs *entry, Address *out)
 {
     int family = entry->ifa_addr != NULL ? entry->ifa_addr->sa_family : AF_UNSPEC;

@@ -1,7 +1,6 @@
 #include "lane/net/connect_trap.h"
 
 #include "base/files.h"
-#include "lane/net/address.h"
 #include "lane/net/epoll_sets.h"
 #include "lane/proc_file.h"
 
@@ -13,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 TrappedConnect connect_trap_begin(const TrappedCall *trapped)
@@ -34,28 +34,58 @@ void connect_trap_clear(TrappedConnect *call)
     fd_close(&call->process_fd);
 }
 
-/* The number after `label` in a file of the caller's, or 0. */
-static long read_number(const TrappedConnect *call, const char *file, const char *label, int base)
+Address connect_trap_address(const TrappedConnect *call)
 {
-    g_autofree char *text = proc_file_read("/proc/%d/%s", call->trapped->thread, file);
-    const char *at = text == NULL ? NULL : strstr(text, label);
-    return at == NULL ? 0 : strtol(at + strlen(label), NULL, base);
+    Address address = {.v6 = {0}};
+    memcpy(&address, &call->address, MIN(call->length, sizeof address));
+    return address;
+}
+
+bool connect_trap_has_name(const TrappedConnect *call)
+{
+    return call->length > sizeof(sa_family_t) && call->address.ss_family == AF_UNIX;
+}
+
+bool connect_trap_is_abstract(const TrappedConnect *call)
+{
+    return ((const struct sockaddr_un *)&call->address)->sun_path[0] == '\0';
+}
+
+char *connect_trap_name(const TrappedConnect *call)
+{
+    size_t start = offsetof(struct sockaddr_un, sun_path), length = call->length - start;
+    char *name = memcpy(g_malloc0(length + 1), (const char *)&call->address + start, length);
+    for (size_t i = 0; connect_trap_is_abstract(call) && i < length; i++)
+        name[i] = (char)(name[i] == '\0' ? '@' : name[i]);
+    return name;
+}
+
+bool connect_trap_sees_name(const TrappedCall *call, const char *name)
+{
+    g_autofree char *table = proc_file_read("/proc/%d/net/unix", call->thread);
+    g_autofree char *ending = g_strconcat(" ", name, "\n", NULL);
+    return table == NULL || strstr(table, ending) != NULL;
 }
 
 int connect_trap_socket(TrappedConnect *call)
 {
     if (call->process == 0) {
-        call->process = (pid_t)read_number(call, "status", "\nTgid:", 10);
+        call->process = proc_process_of(call->trapped->thread);
         call->process_fd = (int)syscall(SYS_pidfd_open, call->process, 0);
         call->socket_fd = (int)syscall(SYS_pidfd_getfd, call->process_fd, call->number, 0);
     }
     return call->socket_fd;
 }
 
-int socket_option(int fd, int name)
+int socket_level_option(int fd, int level, int name)
 {
     int value;
-    return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}) == 0 ? value : -1;
+    return getsockopt(fd, level, name, &value, &(socklen_t){sizeof value}) == 0 ? value : -1;
+}
+
+int socket_option(int fd, int name)
+{
+    return socket_level_option(fd, SOL_SOCKET, name);
 }
 
 static void copy_options(int from, int to)
@@ -104,15 +134,21 @@ int connect_trap_make_replacement(TrappedConnect *call)
     return replacement;
 }
 
+static long descriptor_flags(const TrappedConnect *call)
+{
+    g_autofree char *text =
+        proc_file_read("/proc/%d/fdinfo/%d", call->trapped->thread, call->number);
+    const char *at = text == NULL ? NULL : strstr(text, "\nflags:");
+    return at == NULL ? 0 : strtol(at + strlen("\nflags:"), NULL, 8);
+}
+
 bool connect_trap_replace(TrappedConnect *call, int replacement)
 {
-    g_autofree char *info = g_strdup_printf("fdinfo/%d", call->number);
     struct seccomp_notif_addfd request = {.id = call->trapped->id,
                                           .flags = SECCOMP_ADDFD_FLAG_SETFD,
                                           .srcfd = replacement,
                                           .newfd = call->number,
-                                          .newfd_flags =
-                                              read_number(call, info, "\nflags:", 8) & O_CLOEXEC};
+                                          .newfd_flags = descriptor_flags(call) & O_CLOEXEC};
     if (fcntl(replacement, F_SETFL, fcntl(call->socket_fd, F_GETFL)) < 0 ||
         ioctl(call->trapped->trap, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0)
         return false;

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "lane/calls/trap.h"
+#include "lane/net/address.h"
 
 #include <stdint.h>
 #include <sys/socket.h>
@@ -25,6 +26,20 @@ TrappedConnect connect_trap_read(const TrappedCall *trapped);
 void connect_trap_clear(TrappedConnect *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrappedConnect, connect_trap_clear)
 
+/* An IP address as the caller wrote it. */
+Address connect_trap_address(const TrappedConnect *call);
+
+/* Whether the address is the name of a Unix socket, and whether that has no file. */
+bool connect_trap_has_name(const TrappedConnect *call);
+bool connect_trap_is_abstract(const TrappedConnect *call);
+
+/* That name. An abstract one has "@" for each NUL. */
+char *connect_trap_name(const TrappedConnect *call);
+
+/* Whether a socket on the caller's network has such a name. A server that has closed its socket
+ * leaves a file behind, but does not count. */
+bool connect_trap_sees_name(const TrappedCall *call, const char *name);
+
 /* The caller's socket, which the TrappedConnect owns; or -1. */
 int connect_trap_socket(TrappedConnect *call);
 
@@ -36,3 +51,4 @@ bool connect_trap_replace(TrappedConnect *call, int replacement);
 
 /* An integer option of a socket, or -1. */
 int socket_option(int fd, int name);
+int socket_level_option(int fd, int level, int name);

@@ -100,8 +100,8 @@ int epoll_sets_handle_create(Call *call)
     if (has_flags ? (argument & ~EPOLL_CLOEXEC) != 0 : argument <= 0)
         return EINVAL;
     autofd int set = epoll_create1(EPOLL_CLOEXEC);
-    return trap_answer_with_fd(&call->trapped, set, has_flags && argument != 0) ? CALL_ANSWERED
-                                                                                : CALL_PROCEED;
+    return trap_answer_with_fd(&call->trapped, set, has_flags && argument != 0) >= 0 ? CALL_ANSWERED
+                                                                                     : CALL_PROCEED;
 }
 
 void epoll_sets_move(pid_t process, int process_fd, int number, int replacement)

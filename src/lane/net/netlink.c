@@ -1,11 +1,14 @@
 #include "lane/net/netlink.h"
 
+#include "base/files.h"
+
 #include <linux/fib_rules.h>
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <net/ethernet.h>
 #include <net/if.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -31,16 +34,22 @@ static void add(GByteArray *message, int type, const void *value, size_t length)
 }
 
 /* Frees the message. The kernel answers before send returns. */
-static bool ask(int fd, GByteArray *message)
+static bool send_request(int fd, GByteArray *message)
 {
     memcpy(message->data, &message->len, sizeof(uint32_t));
+    bool is_sent = send(fd, message->data, message->len, 0) >= 0;
+    g_byte_array_unref(message);
+    return is_sent;
+}
+
+static bool ask(int fd, GByteArray *message)
+{
     struct {
         struct nlmsghdr header;
         int error;
     } reply;
-    bool answered = send(fd, message->data, message->len, 0) >= 0 &&
-                    recv(fd, &reply, sizeof reply, MSG_DONTWAIT) == sizeof reply;
-    g_byte_array_unref(message);
+    bool answered =
+        send_request(fd, message) && recv(fd, &reply, sizeof reply, MSG_DONTWAIT) == sizeof reply;
     return answered && (reply.header.nlmsg_type != NLMSG_ERROR || reply.error == 0);
 }
 
@@ -138,4 +147,52 @@ bool netlink_has_receiver(int fd, int protocol, const Address *from, const Addre
     put(protocol == IPPROTO_TCP ? to : from, head.id.idiag_src, &head.id.idiag_sport);
     put(protocol == IPPROTO_TCP ? from : to, head.id.idiag_dst, &head.id.idiag_dport);
     return ask(fd, begin(SOCK_DIAG_BY_FAMILY, 0, &head, sizeof head));
+}
+
+bool netlink_has_local_receiver(int fd, int protocol, const Address *to)
+{
+    Address v4 = address_loopback(AF_INET, address_port(to));
+    Address v6 = address_loopback(AF_INET6, address_port(to));
+    return netlink_has_receiver(fd, protocol, NULL, to) ||
+           netlink_has_receiver(fd, protocol, NULL, &v4) ||
+           netlink_has_receiver(fd, protocol, NULL, &v6);
+}
+
+static Address take(int family, const __be32 *ip, __be16 port)
+{
+    Address address = address_loopback(family, ntohs(port));
+    size_t length;
+    void *bytes = (void *)address_bytes(&address, &length);
+    memcpy(bytes, ip, length);
+    return address;
+}
+
+void netlink_list_sockets(int fd, int family, SocketVisitor visit, void *data)
+{
+    struct inet_diag_req_v2 head = {.sdiag_family = family,
+                                    .sdiag_protocol = IPPROTO_TCP,
+                                    .idiag_states = ~(1U << TCP_TIME_WAIT)};
+    if (!send_request(fd, begin(SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, &head, sizeof head)))
+        return;
+    uint32_t buffer[1 << 13];
+    for (ssize_t length; (length = recv(fd, buffer, sizeof buffer, MSG_DONTWAIT)) > 0;) {
+        for (struct nlmsghdr *header = (void *)buffer;
+             NLMSG_OK(header, length) && header->nlmsg_type == SOCK_DIAG_BY_FAMILY;
+             header = NLMSG_NEXT(header, length)) {
+            const struct inet_diag_msg *found = NLMSG_DATA(header);
+            SocketEnds ends = {take(family, found->id.idiag_src, found->id.idiag_sport),
+                               take(family, found->id.idiag_dst, found->id.idiag_dport)};
+            if (found->idiag_inode != 0)
+                visit(found->idiag_inode, &ends, data);
+        }
+    }
+}
+
+bool netlink_sees_listeners(int fd)
+{
+    Address address = address_loopback(AF_INET, 0);
+    autofd int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return bind(listener, &address.any, address_size(&address)) == 0 && listen(listener, 1) == 0 &&
+           getsockname(listener, &address.any, &(socklen_t){sizeof address}) == 0 &&
+           netlink_has_receiver(fd, IPPROTO_TCP, NULL, &address);
 }

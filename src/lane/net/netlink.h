@@ -20,5 +20,16 @@ bool netlink_catch_udp(int fd, int family);
  * `to`. `from` may be NULL. `protocol` is IPPROTO_TCP or IPPROTO_UDP. */
 bool netlink_has_receiver(int fd, int protocol, const Address *from, const Address *to);
 
+/* The same for any sender, or for the loopback's port in either family: a client tries "localhost"
+ * in both, and a server may listen in only one. */
+bool netlink_has_local_receiver(int fd, int protocol, const Address *to);
+
+/* Takes such a socket too. Tells of each TCP socket of the family that a process has. */
+typedef void (*SocketVisitor)(ino_t inode, const SocketEnds *ends, void *data);
+void netlink_list_sockets(int fd, int family, SocketVisitor visit, void *data);
+
+/* Whether the kernel answers such questions. One that cannot says that there is no receiver. */
+bool netlink_sees_listeners(int fd);
+
 /* Sends IPv4 multicast over the loopback, so that a group can be joined. */
 bool netlink_route_groups(int fd);

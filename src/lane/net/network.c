@@ -42,21 +42,20 @@ bool network_set_up(Network *network, const MachineNetwork *machine, GError **er
     return true;
 }
 
-/* A kernel that cannot look for listeners says that there is none, so one is made to ask about. */
-static bool can_inspect(int diag)
+int network_open_diag(GError **error)
 {
-    Address address = address_loopback(AF_INET, 0);
-    autofd int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &(uint64_t){0}, &(socklen_t){8}) == 0 &&
-           listen(fd, 1) == 0 && getsockname(fd, &address.any, &(socklen_t){sizeof address}) == 0 &&
-           netlink_has_receiver(diag, IPPROTO_TCP, NULL, &address);
+    autofd int diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (getsockopt(diag, SOL_SOCKET, SO_NETNS_COOKIE, &(uint64_t){0}, &(socklen_t){8}) == 0 &&
+        netlink_sees_listeners(diag))
+        return g_steal_fd(&diag);
+    fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
+    return -1;
 }
 
 size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error)
 {
-    fds[OUTBOUND_DIAG] = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (!can_inspect(fds[OUTBOUND_DIAG]))
-        return fail(error, EXIT_SETUP, "that needs Linux 5.14 or later, with its tcp_diag module");
+    if ((fds[OUTBOUND_DIAG] = network_open_diag(error)) < 0)
+        return 0;
     autofd int route = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_ROUTE);
     interface_add(route);
     size_t count = OUTBOUND_RAW_V4;

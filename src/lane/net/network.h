@@ -19,6 +19,9 @@ MachineNetwork network_of_machine(void);
 /* Brings up the loopback in a new network namespace, with the machine's addresses on it too. */
 bool network_set_up(Network *network, const MachineNetwork *machine, GError **error);
 
+/* A NETLINK_SOCK_DIAG socket for the network of this process, or -1. */
+int network_open_diag(GError **error);
+
 /* Fills in the descriptors for the keeper's outbound handler, and returns their count; 0 on
  * failure. A lane that has this way out also gets an interface like the machine's. */
 size_t network_open_outbound(int fds[OUTBOUND_FDS], GError **error);

@@ -7,7 +7,7 @@
 #include "lane/net/outbound_config.h"
 
 /* Before the handlers are called. It also starts the relay and the way in. `config` has to last. */
-void outbound_serve(OutboundConfig *config);
+void outbound_serve(const OutboundConfig *config);
 
 /* Two CallHandlers. */
 int outbound_handle_connect(Call *call);

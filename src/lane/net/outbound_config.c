@@ -17,6 +17,14 @@ bool outbound_is_reserved(const OutboundConfig *config, const Address *to)
            (address_is_among(to, config->machine) || can_bind(to));
 }
 
+bool outbound_is_reserved_name(const OutboundConfig *config, const char *name)
+{
+    for (const char *const *pattern = config->reserved; *pattern != NULL; pattern++)
+        if (g_pattern_match_simple(*pattern, name))
+            return true;
+    return false;
+}
+
 static uint64_t namespace_of(int fd)
 {
     uint64_t cookie = 0;

@@ -21,5 +21,8 @@ typedef struct {
 /* Whether traffic for that address must never reach the machine. */
 bool outbound_is_reserved(const OutboundConfig *config, const Address *to);
 
+/* The same for a Unix socket. */
+bool outbound_is_reserved_name(const OutboundConfig *config, const char *name);
+
 /* Whether the socket was made in the lane's network. */
 bool outbound_is_inside(const OutboundConfig *config, int fd);

@@ -8,3 +8,6 @@ bool port_is_taken(int port);
 /* Each gives a free number, and a descriptor that keeps it ours until it is closed; or 0. */
 int port_reserve(int *out_fd);
 int display_reserve(int *out_fd);
+
+/* Whether any lanes on the machine has reserved that port. */
+bool port_is_reserved(int port);

@@ -72,7 +72,8 @@ static void print_start(ConsoleText *out, const Totals *totals)
                          text_plural(selection->threads));
     if (selection->memory_bytes > 0)
         console_text_add(out, STYLE_PLAIN, ", within %s", memory);
-    console_text_add(out, STYLE_PLAIN, "%s", selection->isolated ? "" : ", without isolation");
+    console_text_add(out, STYLE_PLAIN, "%s",
+                     selection->isolated || selection->ports_mapped ? "" : ", without isolation");
     if (selection->expected_usec >= G_USEC_PER_SEC) {
         console_text_add(out, STYLE_DIM, ", about ");
         console_text_add_duration(out, STYLE_DIM, selection->expected_usec);

@@ -233,7 +233,8 @@ static void conclude(Experiment *experiment)
     const Slot *slot = experiment->own.slot;
     trial->passed &= !trial->failed;
     trial->runs_done = experiment->own.passes + slot->is_busy;
-    if (slot->lane != NULL && slot->pool->isolation.is_on && !slot->work.options.is_outside) {
+    if (slot->lane != NULL && slot->pool->isolation.kind == LANE_NAMESPACES &&
+        !slot->work.options.is_outside) {
         ConnectFailures connect_failures = lane_connect_failures(slot->lane);
         trial->had_connect_failure = connect_failures.no_route + connect_failures.refused > 0;
     }

@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "run/slot/hosts.h"
+#include "run/slot/output_copies.h"
 
 #include <unistd.h>
 
@@ -162,16 +163,33 @@ static bool may_be_report(const HeldClaim *held)
                                          path_inside(held->name, planned->suite->folder) != NULL));
 }
 
-static unsigned questions_for(const HeldClaim *held)
+bool claim_is_on_output(const HeldClaim *held)
+{
+    Slot *slot = held->claimant->slot;
+    const SlotHost *own = host_of(slot, held->claimant->process);
+    return held->kind <= CLAIM_READ && own != NULL && !host_runs_from_copy(own->host) &&
+           output_copies_cover(slot->pool, held->claimant->planned, held->name);
+}
+
+bool claims_own_output(const ClaimMonitor *monitor, const PlannedSuite *planned)
+{
+    return ownership_obstacle(claims_of_suite(monitor, planned)->ownership, NULL, CLAIM_FOLDER,
+                              planned->suite->folder) != NULL;
+}
+
+static unsigned questions_for(const ClaimMonitor *monitor, const HeldClaim *held)
 {
     const SuiteClaims *suite = held->claimant->suite;
     size_t writer = GPOINTER_TO_SIZE(g_hash_table_lookup(suite->writers, held->name));
     bool rewrites = suite->checks_teardown && may_be_report(held) && writer != 0 &&
                     writer != held->claimant->serial;
     bool changes = claim_takes_ownership(held->kind) || held->kind == CLAIM_NEW_FOLDER;
+    bool needs_copy = output_copies_are_used(monitor->pool, held->claimant->planned) &&
+                      (changes || claims_obstacle(monitor, held) != NULL) &&
+                      claim_is_on_output(held);
     return (held->kind == CLAIM_SETUID ? QUESTION_SETUID : 0) |
            (suite->checks_set_up && changes ? QUESTION_SET_UP : 0) |
-           (rewrites ? QUESTION_REWRITE : 0);
+           (rewrites ? QUESTION_REWRITE : 0) | (needs_copy ? QUESTION_COPY : 0);
 }
 
 static void note_use(const HeldClaim *held)
@@ -283,7 +301,7 @@ void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
                    give_folder(monitor, &held) ? ALLOW_NAME : ALLOW_ONCE);
         return;
     }
-    held.questions = questions_for(&held);
+    held.questions = questions_for(monitor, &held);
     if (try_to_allow(monitor, &held))
         return;
     held.name = g_strdup(held.name);

@@ -38,6 +38,7 @@ typedef enum {
     QUESTION_SETUID = 1,
     QUESTION_SET_UP = 2,
     QUESTION_REWRITE = 4,
+    QUESTION_COPY = 8, /* it would change the real output folder, of which lanes now have copies */
 } Question;
 
 typedef struct {
@@ -68,6 +69,7 @@ void claims_clear(ClaimMonitor *monitor);
 /* As in SlotListener. */
 void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim);
 void claims_on_end(ClaimMonitor *monitor, const Slot *slot, int process);
+bool claims_own_output(const ClaimMonitor *monitor, const PlannedSuite *planned);
 void claims_add_hints(const ClaimMonitor *monitor, const Slot *slot, GString *message);
 
 /* Allows what no longer has to wait, and asks each idle owner that is waited for to exit. Returns
@@ -78,6 +80,9 @@ SuiteClaims *claims_of_suite(const ClaimMonitor *monitor, const PlannedSuite *pl
 
 /* The slot's current host, if it has made a claim; or NULL. */
 Claimant *claims_claimant_in(const ClaimMonitor *monitor, const Slot *slot);
+
+/* Whether its host would not need it if the lane had its own copy of the output folder. */
+bool claim_is_on_output(const HeldClaim *held);
 
 /* The Owner that the claim waits for, whose host is a Claimant; or NULL. */
 const Owner *claims_obstacle(const ClaimMonitor *monitor, const HeldClaim *held);

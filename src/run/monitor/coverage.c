@@ -58,7 +58,7 @@ void coverage_monitor_lose(CoverageMonitor *monitor, Slot *slot, const char *why
 static bool take_hits(const Slot *slot, GError **error)
 {
     const char *folder = slot->current.planned->suite->hits_folder;
-    if (folder == NULL || !slot->pool->isolation.is_on)
+    if (folder == NULL || slot->pool->isolation.kind != LANE_NAMESPACES)
         return true;
     autofd int fd = lane_open_path(slot->lane, folder, O_RDONLY | O_DIRECTORY);
     if (fd < 0)

@@ -25,6 +25,11 @@ static void on_process_ended(const Slot *slot, int process, void *data)
         claims_on_end(&monitors->claims, slot, process);
 }
 
+static bool owns_output(const PlannedSuite *planned, void *monitors)
+{
+    return claims_own_output(&((Monitors *)monitors)->claims, planned);
+}
+
 static void add_hints(const Slot *slot, GString *message, void *monitors)
 {
     claims_add_hints(&((Monitors *)monitors)->claims, slot, message);
@@ -32,8 +37,8 @@ static void add_hints(const Slot *slot, GString *message, void *monitors)
 
 SlotListener monitors_listener(Monitors *monitors)
 {
-    return (SlotListener){on_host_changed,  take_coverage, on_claim,
-                          on_process_ended, add_hints,     monitors};
+    return (SlotListener){on_host_changed, take_coverage, on_claim, on_process_ended,
+                          owns_output,     add_hints,     monitors};
 }
 
 void monitors_start(Monitors *monitors, const SlotPool *pool)

@@ -24,11 +24,29 @@ static NetworkMode network_of(const Plan *plan, const Unit *unit)
     return plan_suite_of(plan, unit->suite)->network;
 }
 
+static bool is_plain_by_refusal(Isolation isolation)
+{
+    return isolation.kind == LANE_PLAIN && isolation.is_refused;
+}
+
+bool needs_usual_port(const ServiceConfig *service, Isolation isolation)
+{
+    return service_has_fixed_port(service) ||
+           (is_plain_by_refusal(isolation) && service->port != 0 && !service_tells_port(service));
+}
+
+bool needs_other_port(const ServiceConfig *service, Isolation isolation)
+{
+    return is_plain_by_refusal(isolation) && service_tells_port(service) &&
+           port_is_taken(service->port);
+}
+
 static Needs needs_of(const Plan *plan, const Unit *unit)
 {
     const Config *config = plan->info->config;
-    Needs needs = {.network = plan->isolation.is_on ? network_of(plan, unit)
-                                                    : (NetworkMode)plan->info->settings->network};
+    Needs needs = {.network = plan->isolation.kind != LANE_PLAIN
+                                  ? network_of(plan, unit)
+                                  : (NetworkMode)plan->info->settings->network};
     /* Whoever sets -j for the rest of a run has not said that these can share ports. */
     if (needs.network == NETWORK_HOST && !plan->isolation.shares_network)
         needs.resources |= needs_bit(RESOURCE_HOST_NETWORK);
@@ -43,7 +61,7 @@ static Needs needs_of(const Plan *plan, const Unit *unit)
         needs.singly |= service->is_per_unit || service->resets;
         if (service->preset == PRESET_DISPLAY && plan->is_auto)
             needs.resources |= needs_bit(RESOURCE_DISPLAYS);
-        if (plan->isolation.shares_network && service_has_fixed_port(service))
+        if (plan->isolation.shares_network && needs_usual_port(service, plan->isolation))
             needs.resources |= needs_bit(RESOURCE_FIXED_PORT + i);
     }
     return needs;
@@ -58,16 +76,20 @@ bool needs_are_exclusive(const Config *config, uint64_t resources)
     return false;
 }
 
-bool needs_check_ports(const Config *config, GError **error)
+bool needs_check_ports(const Config *config, Isolation isolation, GError **error)
 {
     const GPtrArray *services = config->services;
     for (EACH(const ServiceConfig, service, services))
-        if (service->port != 0 && port_is_taken(service->port))
+        if (service->port != 0 && port_is_taken(service->port) &&
+            !needs_other_port(service, isolation))
             return fail(error, EXIT_SETUP,
                         "port %d of [service %s] is in use on this machine, and tests that share "
                         "the machine's network could reach that server instead. Stop it, or give "
-                        "the lanes their own network (`lanes doctor`)",
-                        service->port, service->name);
+                        "the lanes their own network (`lanes doctor`)%s",
+                        service->port, service->name,
+                        is_plain_by_refusal(isolation) ? ". Or tell the tests its address, in an "
+                                                         "env.NAME of the service with {port} in it"
+                                                       : "");
     return true;
 }
 
@@ -102,8 +124,11 @@ static bool check_service(Plan *plan, unsigned index, const Needs *all, GError *
         recorder_warn(
             plan->recorder, "fixed-port",
             "[service %s] has one port on the machine's network, so one lane at a time uses "
-            "it. With {port} in its command, each lane would get another.",
-            service->name);
+            "it. With {port} in %s, each lane would get another.",
+            service->name,
+            service_has_fixed_port(service) && !is_plain_by_refusal(plan->isolation)
+                ? "its command"
+                : "an env.NAME that tells the tests its address");
     return !run_executes_tests(plan->info) || preset_check_programs(service, error);
 }
 
@@ -132,7 +157,7 @@ bool needs_assign(Plan *plan, GError **error)
         if (!check_service(plan, i, &all, error))
             return false;
     return (all.resources & needs_bit(RESOURCE_HOST_NETWORK)) == 0 ||
-           needs_check_ports(config, error);
+           needs_check_ports(config, plan->isolation, error);
 }
 
 int needs_limit(const RunInfo *info, unsigned resource)

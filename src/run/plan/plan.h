@@ -1,11 +1,13 @@
 /* What a run is to do: its suites, and how widely they are spread over lanes. */
 #pragma once
+#include "lane/spec.h"
 #include "run/plan/suites.h"
 #include "schedule/rerun.h"
 
 /* What this machine lets lanes keep apart. */
 typedef struct {
-    bool is_on;
+    LaneKind kind;
+    bool is_refused;         /* the machine would give no better kind */
     bool has_private_copies; /* what a test writes in its output folder stays in its lane */
     bool shares_network;     /* the machine's, but for lanes that a section puts elsewhere */
     /* Where tests could collide, only the user may make a run more parallel than dotnet test. */

@@ -19,7 +19,7 @@ static bool has_proxy(void)
 static void add_proxy_exceptions(const Slot *slot, GStrvBuilder *variables)
 {
     const char *old = g_getenv(g_getenv("no_proxy") != NULL ? "no_proxy" : "NO_PROXY");
-    if (!slot->pool->isolation.is_on || slot->work.needs.network == NETWORK_HOST ||
+    if (slot->pool->isolation.kind == LANE_PLAIN || slot->work.needs.network == NETWORK_HOST ||
         g_strcmp0(old, "*") == 0 || !has_proxy())
         return;
     g_autofree char *list =

@@ -1,11 +1,13 @@
 #include "run/slot/hosts.h"
 
+#include "base/collections.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "drivers/coverage/host.h"
 #include "drivers/coverage/output_copy.h"
 #include "drivers/declared_tests.h"
 #include "run/plan/coverage.h"
+#include "run/slot/output_copies.h"
 #include "run/slot/result_details.h"
 
 /* On top of the limit for one test: a crowded machine starts hosts slowly. */
@@ -88,6 +90,7 @@ static bool is_made_for(const Slot *slot, const SlotHost *own, const PlannedSuit
     return own->threads == slot->work.options.threads &&
            !(host_skips_profiling(own->host) && slot->work.options.computes_long &&
              !planned->is_quick) &&
+           host_runs_from_copy(own->host) == output_copies_are_used(slot->pool, planned) &&
            host_serves(own->host, planned->catalog, mode);
 }
 
@@ -109,6 +112,11 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
         return false;
     }
     const SlotPool *pool = slot->pool;
+    g_autofree char *copy = NULL;
+    if (output_copies_are_used(pool, planned) &&
+        (output_copies_must_wait(slot, planned) ||
+         (copy = lane_copy_of(slot->lane, planned->suite->folder, error)) == NULL))
+        return false;
     pool->listener.host_changed(planned, pool->listener.data);
     slot->site = (HostSite){slot->lane,
                             pool->plan->build->dotnet,
@@ -117,11 +125,13 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
                             on_host_changed,
                             on_left_behind,
                             slot,
-                            may_skip_profiling(slot, planned)};
+                            may_skip_profiling(slot, planned),
+                            copy};
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
                    planned, threads, run_now(slot->info)};
+    slot->site.output_copy = NULL;
     return slot->spare.host != NULL;
 }
 
@@ -175,6 +185,15 @@ static bool must_wait(const Slot *slot, const PlannedSuite *planned, bool is_for
     return false;
 }
 
+/* No copy is made until those that have written in the real folder have exited. */
+static void retire_hosts_without_copies(const SlotPool *pool, const PlannedSuite *planned)
+{
+    for (EACH(Slot, slot, pool->slots))
+        if (!slot->is_busy && slot->current.planned == planned && slot->current.host != NULL &&
+            !host_runs_from_copy(slot->current.host))
+            hosts_retire(slot, false);
+}
+
 static void describe_failed_start(const Slot *slot, GError **error)
 {
     const SlotHost *own = &slot->current;
@@ -202,6 +221,8 @@ Host *hosts_acquire(Slot *slot, const PlannedSuite *planned, HostMode mode, bool
         /* What a test's data sources run counts too. Under MTP each request runs them again. */
         bool collects = planned->catalog->coverage != NULL && !slot->work.options.is_trial &&
                         (!is_for_discovery || planned->suite->protocol == PROTOCOL_VSTEST);
+        if (output_copies_are_used(slot->pool, planned))
+            retire_hosts_without_copies(slot->pool, planned);
         if (must_wait(slot, planned, is_for_discovery) ||
             !start_spare(slot, planned, mode, collects, error))
             return NULL;

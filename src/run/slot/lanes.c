@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/loop.h"
 #include "lane/net/reservations.h"
+#include "run/plan/needs.h"
 #include "run/slot/environment.h"
 #include "run/slot/hosts.h"
 #include "run/slot/result_details.h"
@@ -35,8 +36,11 @@ static int choose_port(const Slot *slot, const ServiceConfig *config, SlotServic
     bool is_alone =
         slot->number == 0 || takes_turns || slot->pool->plan->width == 1 ||
         (slot->pool->isolation.keeps_suites_whole && slot->pool->plan->suites->len == 1);
-    if (entry->placement.own_network || is_alone || config->port == 0 ||
-        service_has_fixed_port(config))
+    Isolation isolation = slot->pool->isolation;
+    bool maps_ports =
+        isolation.kind == LANE_MAPPED_PORTS && slot->work.needs.network != NETWORK_HOST;
+    if (entry->placement.own_network || maps_ports || config->port == 0 ||
+        needs_usual_port(config, isolation) || (is_alone && !needs_other_port(config, isolation)))
         return config->port;
     return port_reserve(&entry->reservation_fd);
 }
@@ -47,11 +51,12 @@ static void place_services(Slot *slot)
     for (size_t i = 0; !slot->work.options.is_outside && i < services->len; i++) {
         const ServiceConfig *config = services->pdata[i];
         SlotService entry = {config, .reservation_fd = -1};
-        entry.placement = (Placement){
-            .lane = slot->number,
-            .own_network = slot->pool->isolation.is_on && slot->work.needs.network != NETWORK_HOST,
-            .folder =
-                g_strdup_printf("%s/service-%s", lane_exchange_folder(slot->lane), config->name)};
+        entry.placement =
+            (Placement){.lane = slot->number,
+                        .own_network = slot->pool->isolation.kind == LANE_NAMESPACES &&
+                                       slot->work.needs.network != NETWORK_HOST,
+                        .folder = g_strdup_printf("%s/service-%s", lane_exchange_folder(slot->lane),
+                                                  config->name)};
         entry.placement.port = choose_port(slot, config, &entry);
         g_array_append_val(slot->services, entry);
     }
@@ -160,7 +165,7 @@ bool slot_open_lane(Slot *slot, GError **error)
     Purpose purpose = slot->info->purpose;
     slot->is_written_back = (purpose == PURPOSE_RUN || purpose == PURPOSE_EXEC) &&
                             slot != pool->preparing && !slot->work.options.is_trial;
-    LaneSpec spec = {.isolate = pool->isolation.is_on && !slot->is_lane_outside,
+    LaneSpec spec = {.kind = slot->is_lane_outside ? LANE_PLAIN : pool->isolation.kind,
                      .network = slot->lane_network = slot->work.needs.network,
                      .reserved = (const char *const *)pool->reserved,
                      .kept_folder = slot->folder,

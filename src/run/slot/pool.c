@@ -1,6 +1,7 @@
 #include "run/slot/pool.h"
 
 #include "base/collections.h"
+#include "base/files.h"
 #include "run/plan/needs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/mounts.h"
@@ -8,7 +9,8 @@
 SlotPool pool_make(const Plan *plan, SlotListener listener)
 {
     return (SlotPool){plan, listener, .slots = g_ptr_array_new(),
-                      .write_back = write_back_new(plan->recorder)};
+                      .write_back = write_back_new(plan->recorder),
+                      .output_copies = g_hash_table_new(NULL, NULL)};
 }
 
 void pool_clear(SlotPool *pool)
@@ -17,17 +19,48 @@ void pool_clear(SlotPool *pool)
     g_ptr_array_unref(pool->slots);
     g_clear_pointer(&pool->mounts, g_array_unref);
     g_strfreev(pool->reserved);
+    g_hash_table_unref(pool->output_copies);
     write_back_free(pool->write_back);
     for (size_t i = 0; i < MAX_SERVICES; i++)
         g_free(pool->services[i].ended_by);
 }
 
-static void set_isolation(SlotPool *pool, bool is_on)
+static void set_isolation(SlotPool *pool, LaneKind kind, bool is_refused)
 {
     const Settings *settings = pool->plan->info->settings;
-    bool shares_network = !is_on || settings->network == NETWORK_HOST;
-    pool->isolation =
-        (Isolation){is_on, false, shares_network, shares_network && settings->jobs == JOBS_AUTO};
+    bool shares_network = kind == LANE_PLAIN || settings->network == NETWORK_HOST;
+    pool->isolation = (Isolation){kind, is_refused, false, shares_network,
+                                  shares_network && settings->jobs == JOBS_AUTO};
+}
+
+/* No mount can hide the machine's sockets there. */
+static void reserve_hidden_paths(SlotPool *pool)
+{
+    g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();
+    g_strv_builder_addv(reserved, (const char **)pool->reserved);
+    for (EACH_AT(const Mount, mount, pool->mounts)) {
+        g_autofree char *path = mount->kind == MOUNT_HIDDEN ? path_resolve(mount->path) : NULL;
+        for (const char *const *ending = WORDS("", "/*"); path != NULL && *ending != NULL; ending++)
+            strv_add_printf(reserved, "%s%s", path, *ending);
+    }
+    g_strfreev(pool->reserved);
+    pool->reserved = g_strv_builder_end(reserved);
+}
+
+static bool map_ports(SlotPool *pool, Slot *first, GError **error)
+{
+    set_isolation(pool, LANE_MAPPED_PORTS, true);
+    reserve_hidden_paths(pool);
+    if (!slot_open_lane(first, error))
+        return false;
+    recorder_inform(first->recorder, "isolation-refused",
+                    "namespaces are refused here, so each lane's TCP ports are mapped; `lanes "
+                    "doctor` says what is private");
+    if (first->info->config->private_paths->len > 0)
+        recorder_warn(first->recorder, "isolation-partial",
+                      "a [private] path needs namespaces. Here tests use the real one, one host "
+                      "at a time, and what they write there stays");
+    return true;
 }
 
 static bool fall_back(SlotPool *pool, Slot *first, const GError *refusal, GError **error)
@@ -38,13 +71,17 @@ static bool fall_back(SlotPool *pool, Slot *first, const GError *refusal, GError
                     "isolation is required, but %s. `lanes doctor` says how to allow it; or use "
                     "--isolation auto",
                     refusal->message);
-    set_isolation(pool, false);
+    g_autoptr(GError) second = NULL;
+    if (map_ports(pool, first, &second))
+        return true;
+    set_isolation(pool, LANE_PLAIN, true);
     if (!slot_open_lane(first, error))
         return false;
     recorder_warn(first->recorder, "isolation-refused",
-                  "lanes are not isolated here: %s.\nThey share ports and files; each has only its "
-                  "own process group and TMPDIR. `lanes doctor` gives the fix.%s",
-                  refusal->message,
+                  "lanes are not isolated here: %s.\nNor can their ports be mapped: %s.\nThey "
+                  "share ports and files; each has only its own process group and TMPDIR. `lanes "
+                  "doctor` gives the fix.%s",
+                  refusal->message, second->message,
                   pool->isolation.keeps_suites_whole && run_executes_tests(info)
                       ? "\nSo each suite runs whole, as under dotnet test. -j N splits it anyway."
                       : "");
@@ -56,14 +93,15 @@ static bool open_first(SlotPool *pool, Slot *first, GError **error)
     g_autoptr(GError) refusal = NULL;
     if (!slot_make_folder(first, error))
         return false;
-    if (!slot_open_lane(first, pool->isolation.is_on ? &refusal : error))
+    bool has_namespaces = pool->isolation.kind == LANE_NAMESPACES;
+    if (!slot_open_lane(first, has_namespaces ? &refusal : error))
         return refusal != NULL && fall_back(pool, first, refusal, error);
     const char *missing = lane_missing_isolation(first->lane);
     if (missing != NULL && first->info->settings->isolation == ISOLATION_REQUIRE)
         return fail(error, EXIT_SETUP, "isolation is required, but %s", missing);
     if (missing != NULL)
         recorder_warn(first->recorder, "isolation-partial", "%s", missing);
-    pool->isolation.has_private_copies = pool->isolation.is_on && missing == NULL;
+    pool->isolation.has_private_copies = has_namespaces && missing == NULL;
     const char *unwatched = lane_unwatched_by(first->lane);
     if (unwatched != NULL && first->info->settings->jobs == JOBS_AUTO) {
         pool->isolation.keeps_suites_whole = true;
@@ -79,7 +117,8 @@ bool pool_open(SlotPool *pool, GError **error)
 {
     const Config *config = pool->plan->info->config;
     pool->mounts = mounts_of_plan(pool->plan);
-    set_isolation(pool, config->settings.isolation != ISOLATION_OFF);
+    set_isolation(pool, config->settings.isolation != ISOLATION_OFF ? LANE_NAMESPACES : LANE_PLAIN,
+                  false);
     g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();
     for (size_t i = 0; i < config->services->len; i++) {
         preset_add_guards(config->services->pdata[i], reserved, pool->mounts);
@@ -92,7 +131,7 @@ bool pool_open(SlotPool *pool, GError **error)
         return false;
     if (pool->preparing != NULL)
         mounts_add(pool->mounts, MOUNT_SHARED, lane_exchange_folder(pool->preparing->lane), NULL);
-    return !pool->isolation.shares_network || needs_check_ports(config, error);
+    return !pool->isolation.shares_network || needs_check_ports(config, pool->isolation, error);
 }
 
 void pool_extend(SlotPool *pool, int count)

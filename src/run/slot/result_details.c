@@ -118,7 +118,7 @@ static GArray *take_steps(Slot *slot, const HostResult *result)
 
 static bool is_sealed(const Slot *slot)
 {
-    return slot->pool->isolation.is_on && slot->lane != NULL &&
+    return slot->pool->isolation.kind == LANE_NAMESPACES && slot->lane != NULL &&
            (slot->lane_network == NETWORK_LOOPBACK || lane_sealed_by(slot->lane) != NULL);
 }
 

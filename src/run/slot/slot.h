@@ -20,6 +20,8 @@ typedef struct {
     /* As in ClaimListener. */
     void (*claimed)(Slot *slot, const Claim *claim, void *data);
     void (*process_ended)(const Slot *slot, int process, void *data);
+    /* Whether a host that still runs has written in the suite's real output folder. */
+    bool (*owns_output)(const PlannedSuite *planned, void *data);
     /* May add to the message of a failure in that slot. */
     void (*add_hints)(const Slot *slot, GString *message, void *data);
     void *data;
@@ -44,6 +46,8 @@ typedef struct {
     WriteBack *write_back;
     /* lanes.c */
     bool is_sealed; /* lanes were to have a way out, and have none */
+    /* output_copies.c */
+    GHashTable *output_copies; /* PlannedSuite -> how far it has got */
     /* services.c */
     ServiceStatus services[MAX_SERVICES];
 } SlotPool;

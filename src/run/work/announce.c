@@ -22,7 +22,8 @@ static void emit_settled(const Plan *plan, const PlannedSuite *planned)
 
 static TestsSelected count_selection(const Plan *plan)
 {
-    TestsSelected selection = {.isolated = plan->isolation.is_on};
+    TestsSelected selection = {.isolated = plan->isolation.kind == LANE_NAMESPACES,
+                               .ports_mapped = plan->isolation.kind == LANE_MAPPED_PORTS};
     int64_t displays = 0, joined = 0;
     for (EACH(const PlannedSuite, planned, plan->suites)) {
         size_t explicit = planned->explicit_skips->len;

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/loop.h"
 #include "run/plan/outside.h"
+#include "run/slot/output_copies.h"
 
 #include <unistd.h>
 
@@ -181,7 +182,20 @@ static OtherHosts other_hosts_of(const Conflicts *conflicts, const SuiteSharing 
     return others;
 }
 
-/* These three return whether a host has been withdrawn, and with it any number of claims. */
+/* For a claim on the output folder that another host has made too. */
+static void begin_copies(const Conflicts *conflicts, SuiteSharing *sharing, const HeldClaim *cause,
+                         const Lease *lease)
+{
+    g_autoptr(GPtrArray) units = lease_units_at_work(lease);
+    sharing_note_use(sharing, cause->kind, cause->name, units, NULL)->is_copied = true;
+    output_copies_begin(conflicts->dispatcher->pool, sharing->planned);
+    for (EACH(HeldClaim, held, claims_of(conflicts)->held))
+        if (held->claimant->planned == sharing->planned && claim_is_on_output(held))
+            held->questions |= QUESTION_COPY;
+    loop_wake();
+}
+
+/* These four return whether a host has been withdrawn, and with it any number of claims. */
 static bool settle_setuid(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim *held,
                           Lease *lease)
 {
@@ -203,6 +217,25 @@ static bool settle_setuid(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim
     return false;
 }
 
+static bool settle_copy(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim *held,
+                        const Lease *lease)
+{
+    Slot *slot = held->claimant->slot;
+    HostProgress progress = lease_progress(lease);
+    int64_t held_usec = run_now(slot->info) - held->since;
+    if (may_await_results(&progress, held_usec))
+        return false;
+    Conflict conflict = {.has_changed_outside = held->claimant->has_changed_outside};
+    if (rule_on_conflict(&progress, held_usec, conflict) != CLAIM_WITHDRAWS_HOST) {
+        held->questions &= ~QUESTION_COPY;
+        loop_wake();
+        return false;
+    }
+    g_autoptr(GPtrArray) units = lease_units_at_work(lease);
+    withdraw(conflicts, sharing, slot, units);
+    return true;
+}
+
 static bool settle_fixture(Conflicts *conflicts, SuiteSharing *sharing, HeldClaim *held,
                            const Lease *lease)
 {
@@ -220,6 +253,11 @@ static bool settle_fixture(Conflicts *conflicts, SuiteSharing *sharing, HeldClai
         scheduler_urge(conflicts->scheduler, sharing->planned->suite);
     if (held->kind == CLAIM_NEW_FOLDER && (ruling != CLAIM_WAITS || others.has_other_claim)) {
         let_folder_be_made(conflicts, held);
+        return false;
+    }
+    if (ruling == CLAIM_RESTARTS_SUITE && is_set_up && claim_is_on_output(held) &&
+        !output_copies_are_used(conflicts->dispatcher->pool, sharing->planned)) {
+        begin_copies(conflicts, sharing, held, lease);
         return false;
     }
     if (ruling == CLAIM_RESTARTS_SUITE)
@@ -242,12 +280,17 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
         return false;
     Claimant *owner = obstacle->host;
     Slot *slot = held->claimant->slot;
+    bool is_on_output = claim_is_on_output(held);
+    if (is_on_output && !output_copies_are_used(slot->pool, sharing->planned)) {
+        begin_copies(conflicts, sharing, held, lease);
+        return false;
+    }
     bool is_own_suite = owner->planned == sharing->planned;
     HostProgress progress = lease_progress(lease);
     int64_t held_usec = run_now(slot->info) - held->since;
     /* The key waits for no batch of another suite, nor for one under a resource. */
-    bool holds_key =
-        is_own_suite && !claimant_is_ending(owner) && !needs_have_resource(owner->slot->work.needs);
+    bool holds_key = is_own_suite && !is_on_output && !claimant_is_ending(owner) &&
+                     !needs_have_resource(owner->slot->work.needs);
     ClaimRuling ruling =
         rule_on_conflict(&progress, held_usec,
                          (Conflict){!holds_key, claims_is_deadlock(claims_of(conflicts), held),
@@ -257,7 +300,7 @@ static bool settle_conflict(Conflicts *conflicts, SuiteSharing *sharing, const H
 
     g_autoptr(GPtrArray) units = lease_units_at_work(lease);
     SharedUse *use = NULL;
-    if (is_own_suite) {
+    if (is_own_suite && !is_on_output) {
         use = sharing_note_use(sharing, held->kind, obstacle->name, units, obstacle->unit);
         sharing->found += !held->claimant->is_contested;
         owner->is_contested = held->claimant->is_contested = true;
@@ -290,6 +333,7 @@ static bool settle_claim(Conflicts *conflicts, HeldClaim *held)
         return false;
     }
     return (held->questions & QUESTION_SETUID) != 0 ? settle_setuid(conflicts, sharing, held, lease)
+           : (held->questions & QUESTION_COPY) != 0 ? settle_copy(conflicts, sharing, held, lease)
            : held->questions != 0 ? settle_fixture(conflicts, sharing, held, lease)
                                   : settle_conflict(conflicts, sharing, held, lease);
 }

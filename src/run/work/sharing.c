@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "lane/files/versions.h"
+#include "run/slot/output_copies.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -147,6 +148,12 @@ static void recall_use(const Event *event, void *data)
         return;
     SharedUse *use = use_of(recall->sharing, found->kind, found->name);
     use->is_whole = found->is_whole;
+    const PlannedSuite *planned = recall->sharing->planned;
+    /* No host meets another there again, so this is all that keeps it in the history. */
+    use->is_seen = use->is_copied = !use->is_whole && !planned->is_quick &&
+                                    output_copies_cover(recall->pool, planned, found->name);
+    if (use->is_copied)
+        output_copies_begin(recall->pool, planned);
     for (const char *const *unit = found->units; *unit != NULL; unit++)
         g_hash_table_add(use->units, g_strdup(*unit));
     g_hash_table_insert(recall->sharing->claims->watched, g_strdup(found->name), NULL);
@@ -169,7 +176,7 @@ SuiteSharing *sharing_new(const SlotPool *pool, const ClaimMonitor *claims, Plan
                                 g_strconcat("shared ", planned->suite->label, NULL),
                                 g_ptr_array_new_with_free_func(use_free));
     History *history = pool->plan->recorder->history;
-    if (history != NULL && pool->isolation.is_on)
+    if (history != NULL && pool->isolation.kind != LANE_PLAIN)
         history_read_sharing(history, planned->history_key, recall_use,
                              &(Recall){pool, claims->rules, sharing});
 
@@ -178,7 +185,7 @@ SuiteSharing *sharing_new(const SlotPool *pool, const ClaimMonitor *claims, Plan
     g_hash_table_remove_all(sharing->claims->writers);
     for (EACH(const SharedUse, use, sharing->uses)) {
         for (EACH(Unit, unit, planned->units))
-            if (use->is_whole || g_hash_table_contains(use->units, unit->name))
+            if (use->is_whole || (!use->is_copied && g_hash_table_contains(use->units, unit->name)))
                 sharing_mark(sharing, &(GPtrArray){(void **)&unit, 1});
         if (use->is_whole && may_join && sharing->joined == NULL)
             sharing_join(sharing);

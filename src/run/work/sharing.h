@@ -9,6 +9,7 @@ typedef struct {
     char *name;        /* as shared_name_shown gives it */
     GHashTable *units; /* names */
     bool is_whole;     /* as in SharingFound */
+    bool is_copied;    /* each lane has its own, in a copy of the output folder */
     bool is_seen;      /* in this round, and not only in the history */
 } SharedUse;
 

@@ -52,6 +52,8 @@ static void advise(const Plan *plan, const SharingFound *found, GString *text, G
     const char *folder = plan->info->config->folder;
     g_auto(SharingAdvice) advice =
         sharing_advice_make(found, folder != NULL ? folder : here, names);
+    if (found->kind == SHARED_PATH && plan->isolation.kind != LANE_NAMESPACES)
+        g_clear_pointer(&advice.own, g_free);
     if (advice.own != NULL)
         append_lines(text, "To give each lane its own, add to lanes.ini:", advice.own);
     if (advice.shared != NULL)
@@ -98,7 +100,7 @@ void sharing_report(const Conflicts *conflicts, GHashTable *unit_results, bool a
                                   use->is_whole};
             recorder_emit(plan->recorder, &(Event){EVENT_SHARING_FOUND, .sharing_found = found});
             g_autoptr(GString) text = g_string_new(NULL);
-            if (advises && !planned->is_quick && plan->width > 1 &&
+            if (advises && !use->is_copied && !planned->is_quick && plan->width > 1 &&
                 append_cost(text, sharing, use, unit_results, plan->width) > 1 &&
                 advised++ < MAX_ADVISED)
                 advise(plan, &found, text, names);
