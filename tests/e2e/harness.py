@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -78,12 +79,14 @@ def classes(*numbers: int) -> list[str]:
     return ["--filter", "|".join(f"ClassName=Puppet.C{number}" for number in numbers)]
 
 
-# Runs a command where the kernel makes no more namespaces.
-WITHOUT_NAMESPACES = [
-    *("unshare", "-Ur", "sh", "-c"),
-    'for kind in user net mnt; do echo 0 >/proc/sys/user/max_${kind}_namespaces; done; exec "$@"',
-    "-",
-]
+def confined(place: str) -> list[str]:
+    """The prefix that runs a command under the limits of such a place."""
+    return [sys.executable, str(ROOT / "scripts" / "confine.py"), place]
+
+
+# In the first, lanes maps ports. In the second it has no isolation at all.
+WITHOUT_NAMESPACES = confined("container")
+WITHOUT_ISOLATION = confined("sandbox")
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:
@@ -200,6 +203,14 @@ class Lanes:
 
     def run(self, *arguments: object, **env: str) -> Finished:
         return self("run", *arguments, **env)
+
+    def run_example(self, name: str, *flags: object) -> Finished:
+        """Runs a copy of it as built, without the folders of PATH that only we may enter."""
+        skip = shutil.ignore_patterns("obj", "TestResults", ".lanes")
+        shutil.copytree(ROOT / "examples" / name, self.folder, ignore=skip, dirs_exist_ok=True)
+        self.hand_over()
+        path = f"/usr/bin:/bin:{Path(shutil.which('dotnet') or '').resolve().parent}"
+        return self.run(f"bin/Debug/net10.0/{name.title()}.Tests.dll", *flags, PATH=path)
 
     def shard(self, shard: str, *arguments: object, into: str = "shards", **env: str) -> Finished:
         process = self.start(

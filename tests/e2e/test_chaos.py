@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 from harness import (
     PUPPETS,
+    WITHOUT_ISOLATION,
     WITHOUT_NAMESPACES,
     Finished,
     Lanes,
@@ -66,7 +67,7 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_ROUNDS", 2 * len(PUPPETS)))))
 def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: int) -> None:
     chance = random.Random(seed)
-    lanes.prefix = chance.choice([(), (), WITHOUT_NAMESPACES])
+    lanes.prefix = chance.choice([(), (), WITHOUT_NAMESPACES, WITHOUT_NAMESPACES, WITHOUT_ISOLATION])
     # The leak check runs in a child that looks like lanes, and is awaited for ever if killed.
     lanes.env["ASAN_OPTIONS"] = "detect_leaks=0"
     doomed = chance.choice([None, chance.choice(TESTS)])

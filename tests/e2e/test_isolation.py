@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import (
     NOBODY,
+    WITHOUT_ISOLATION,
     WITHOUT_NAMESPACES,
     Lanes,
     act,
@@ -81,8 +82,8 @@ def test_an_ordinary_user_gets_lanes_and_stays_that_user(ordinary: Lanes) -> Non
     assert (run.folder / "lane-1/PuppetNunit/x").stat().st_uid == uid
 
 
-def test_refused_namespaces_keep_a_suite_whole_and_say_so_once(lanes: Lanes) -> None:
-    lanes.prefix = WITHOUT_NAMESPACES
+def test_refused_isolation_keeps_a_suite_whole_and_says_so_once(lanes: Lanes) -> None:
+    lanes.prefix = WITHOUT_ISOLATION
     trace = new_trace(lanes.folder)
     own_tmp = act({"C1.A": 'sh test "$TMPDIR" != /tmp && test -d "$TMPDIR"'})
 

@@ -9,7 +9,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SHARED_FOLDER, WITHOUT_NAMESPACES, Lanes, processes_in, shell_suite
+from harness import (SHARED_FOLDER, WITHOUT_ISOLATION, WITHOUT_NAMESPACES, Lanes, processes_in,
+                     shell_suite)
 from machine import Machine
 
 DISPLAY = "[service screen]\nuse = display\nsize = 640x480\n"
@@ -108,7 +109,7 @@ my shop|clerk" ]
 def test_without_namespaces_one_lane_has_the_usual_port(lanes: Lanes, machine: Machine) -> None:
     shell_suite(lanes, "psql -p 6543 -c 'TABLE orders'", "a b", more=DATABASE)
     if os.getuid() == 0:
-        lanes.prefix = [*machine.here, sys.executable, str(ROOT / "tests/e2e/refuse_namespaces.py")]
+        lanes.prefix = [*machine.here, *WITHOUT_ISOLATION]
         assert lanes.run().expect(0).notices("isolation-refused")
     lanes.run("--isolation", "off").expect(0)
 
@@ -151,16 +152,7 @@ def test_doctor_says_what_is_lost_and_how_to_fix_it(lanes: Lanes) -> None:
 def test_the_examples_pass_on_four_lanes_for_an_ordinary_user(
     ordinary: Lanes, name: str, flags: list[str], tests: int
 ) -> None:
-    skip = shutil.ignore_patterns("obj", "TestResults", ".lanes")
-    shutil.copytree(ROOT / "examples" / name, ordinary.folder, ignore=skip, dirs_exist_ok=True)
-    ordinary.hand_over()
-    dll = f"bin/Debug/net10.0/{name.title()}.Tests.dll"
-    run = ordinary.run(dll, *flags, "-j", 4, "--network", "loopback", PATH=example_path()).expect(0)
+    run = ordinary.run_example(name, *flags, "-j", 4, "--network", "loopback").expect(0)
 
     assert run.summary["passed"] == tests
     assert {result["lane"] for result in run.results} == {1, 2, 3, 4}
-
-
-def example_path() -> str:
-    """Without the folders that only the user who runs the tests may enter."""
-    return f"/usr/bin:/bin:{Path(shutil.which('dotnet') or '').resolve().parent}"

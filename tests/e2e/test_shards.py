@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import (WITHOUT_NAMESPACES, Finished, Gate, Lanes, act, assembly, bodies_run,
+from harness import (WITHOUT_ISOLATION, Finished, Gate, Lanes, act, assembly, bodies_run,
                      new_trace, puppet, shell_suite)
 from reference import dotnet_test
 
@@ -62,7 +62,7 @@ def test_a_trx_of_dotnet_test_balances_the_first_run(lanes: Lanes) -> None:
 def test_the_plan_ignores_the_history_and_a_lack_of_isolation(lanes: Lanes) -> None:
     before = listed(lanes, puppet(), "--shard", "2/3")
     lanes.run(puppet(), **act({"C2.A": "sleep 800"})).expect(0)
-    lanes.prefix = WITHOUT_NAMESPACES
+    lanes.prefix = WITHOUT_ISOLATION
     assert lanes.shard("2/3", puppet()).expect(0).names("passed") == before and len(before) == 9
 
 

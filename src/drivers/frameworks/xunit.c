@@ -176,6 +176,7 @@ const Framework xunit3_framework = {
     .filter = make_filter,
     .read_log = read_log,
     .declares_tests = true,
+    .has_path_in_ids = true,
     .test_process_greeting = "]   Starting: ",
     .explicit_runs_apart = true,
     .reports_explicit = true,

@@ -44,6 +44,8 @@ bool caller_user_enter(const TrappedCall *call)
 
 void caller_user_leave(void)
 {
+    /* Only this call gives back the capabilities that went with the user for files. */
+    setfsuid(0);
     become(0, own_group);
     prctl(PR_SET_DUMPABLE, 1);
 }

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 
 static const OutboundConfig *config;
 static bool is_sealed;
@@ -118,10 +119,24 @@ static int connect_udp(Call *call, const Address *to, bool is_far)
     return call_claim(call, CLAIM_DIAL, name) ? CALL_PROCEED : CALL_HELD;
 }
 
+/* A process may hide its memory, and with it an address that could be such a port. */
+static bool machine_has_reserved_port(void)
+{
+    for (const char *const *word = config->reserved; *word != NULL; word++) {
+        Address local = address_loopback(AF_INET, (int)strtol(*word, NULL, 10));
+        if (address_port(&local) != 0 &&
+            netlink_has_local_receiver(config->outside_diag, IPPROTO_TCP, &local))
+            return true;
+    }
+    return false;
+}
+
 int mapped_handle_connect(Call *call)
 {
     g_auto(TrappedConnect) asked = connect_trap_read(&call->trapped);
     Address to;
+    if (asked.length == 0 && machine_has_reserved_port())
+        return EACCES;
     if (connect_trap_has_name(&asked))
         return unix_names_connect(call, &asked, config);
     if (!address_read(&to, &asked.address, asked.length))
