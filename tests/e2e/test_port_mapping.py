@@ -24,6 +24,7 @@ int main(int count, char **words) {
     return connect(fd, (struct sockaddr *)&to, sizeof to) != 0 || write(fd, "static", 6) != 6;
 }"""
 DATABASE = "[service db]\nuse = postgres\nport = 6543\nprepare = psql -c 'CREATE TABLE t ()'\n"
+OWN_FILE = "echo $LANES_LANE >own; sleep 1; [ $(cat own) = $LANES_LANE ]; rm own"
 # Fails if another test is between its two halves.
 ALONE = "echo >>busy.log; sleep 0.3; [ $(wc -l <busy.log) = 1 ]; rm busy.log"
 
@@ -37,7 +38,7 @@ def container(lanes: Lanes, machine: Machine) -> Machine:
 
 def meet(count: int) -> str:
     """Waits until so many tests are at this point at once."""
-    return f"touch here-$1; until [ $(ls here-* | wc -l) = {count} ]; do sleep 0.02; done"
+    return f"touch here-$1; until [ $(ls here-* | wc -l) -ge {count} ]; do sleep 0.02; done"
 
 
 def shared_names(run: Finished) -> list[str]:
@@ -175,6 +176,14 @@ def test_nothing_outlives_a_killed_process(lanes: Lanes, container: Machine, vic
     wait_until(lambda: not processes_in(lanes.folder), "the lane to end")
 
 
+def when_lanes_meet(lanes: Lanes, count: int) -> str:
+    """For a puppet's action. The tests of so many lanes are then under way."""
+    lanes.write("lanes.ini", "[shared meeting]\npath = met\n")
+    shutil.rmtree(lanes.folder / "met", ignore_errors=True)
+    (lanes.folder / "met").mkdir()
+    return f"(cd {lanes.folder}/met; set -- $LANES_LANE; {meet(count)})"
+
+
 @pytest.mark.parametrize("variant", ["Nunit", "Xunit2", "Mstest4", "Mstest4Mtp", "Tunit"])
 def test_lanes_get_copies_of_an_output_folder_that_they_share(
     lanes: Lanes, container: Machine, variant: str
@@ -182,11 +191,7 @@ def test_lanes_get_copies_of_an_output_folder_that_they_share(
     output = Path(shutil.copytree(puppet(variant).parent, lanes.folder / "bin" / "out"))
     for name in ("old", "doomed"):
         (output / name).write_text("as built")
-    lanes.write("lanes.ini", "[shared meeting]\npath = met\n")
-    (lanes.folder / "met").mkdir()
-    own = 'echo $LANES_LANE >own; sleep 1; [ $(cat own) = $LANES_LANE ]; rm own'
-    in_copy = f"cd {lanes.folder}/met; set -- $LANES_LANE; {meet(2)}"
-    actions = act({"C..A": f"sh set -e; {own}",
+    actions = act({"C..A": f"sh set -e; {when_lanes_meet(lanes, 3)}; {OWN_FILE}",
                    "C3.B": "sh set -e; grep built old; mkdir -p new; echo 3 >new/file; rm doomed"})
     arguments = [output / puppet(variant).name, "-j", 3, *classes(1, 2, 3)]
 
@@ -197,14 +202,14 @@ def test_lanes_get_copies_of_an_output_folder_that_they_share(
     assert (output / "new/file").read_text() == "3\n" and not (output / "doomed").exists()
     assert (output / "old").read_text() == "as built" and list(output.parent.iterdir()) == [output]
     if variant == "Nunit":
-        actions = act({"C[12].A": f"sh set -e; echo >own; ({in_copy}); rm own"})
+        actions = act({"C[12].A": f"sh set -e; echo >own; {when_lanes_meet(lanes, 2)}; rm own"})
         lanes.run(*arguments, **actions).expect(0)
 
 
 def test_xunit_3_keeps_one_host_for_its_output_folder(lanes: Lanes, container: Machine) -> None:
     """Its ids hold the assembly's path."""
     output = Path(shutil.copytree(puppet("Xunit3Mtp").parent, lanes.folder / "out"))
-    own = 'sh set -e; echo $LANES_LANE >own; sleep 1; [ $(cat own) = $LANES_LANE ]; rm own'
+    own = f"sh set -e; {when_lanes_meet(lanes, 2)}; {OWN_FILE}"
     run = lanes.run(output / "PuppetXunit3Mtp.dll", "-j", 2, *classes(1, 2), **act({"C..A": own}))
     assert run.expect(0).summary["passed"] == 6 and "held to one host" in run.stdout
 
