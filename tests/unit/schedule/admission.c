@@ -132,6 +132,19 @@ static void test_limit(void)
     g_assert_cmpint(limit_with((Budget){8, CORES, 8}, CORES, 250), ==, LIMIT_OTHER_PROGRAMS);
 }
 
+static void test_host_of_discovery(void)
+{
+    g_auto(Simulation) run = {.lanes = LANES};
+    Unit *unit = simulation_add(&run, 0, 1, SEC, true);
+    unit->demand = (Demand){2, 4 * HOST_BYTES};
+    g_autoptr(Admission) admission = admission_new((Budget){2, CORES, 2, 5 * HOST_BYTES});
+    admission_add(admission, 0, unit, false);
+    admission_observe(admission, 1, (LaneLoad){.resident_bytes = HOST_BYTES / 2}, TICK);
+    g_assert_false(admission_wants_back(admission, 1));
+    admission_observe(admission, 1, (LaneLoad){.resident_bytes = 2 * HOST_BYTES}, TICK);
+    g_assert_true(admission_wants_back(admission, 1));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -141,5 +154,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/admission/memory/history", "", test_memory);
     g_test_add_func("/admission/failures-first", test_failures_first);
     g_test_add_func("/admission/limit", test_limit);
+    g_test_add_func("/admission/host-of-discovery", test_host_of_discovery);
     return g_test_run();
 }
