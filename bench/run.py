@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 import causes
+import confined
 import in_test
 import limits
 import machines
@@ -23,8 +24,8 @@ import sharing
 import starts
 from timing import BrokenRun, Rows, print_table, timed
 
-TABLES = [ratios.TABLE, sharing.TABLE, in_test.TABLE, limits.TABLE, starts.TABLE, machines.TABLE,
-          causes.TABLE]
+TABLES = [ratios.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE, limits.TABLE, starts.TABLE,
+          machines.TABLE, causes.TABLE]
 
 
 def machine() -> str:

@@ -71,7 +71,7 @@ static void check_port_mapping(Findings *findings, const char *folder, const cha
               lane != NULL
                   ? "Not private, and so used by one host at a time: UDP ports, the names of Unix\n"
                     "sockets, /dev/shm, [private] paths and a literal path in /tmp.\n"
-                    "Tests see all processes, and a port list shows the mapped numbers."
+                    "Tests see all of the machine's processes."
                   : "Lanes share ports and files, so suites run whole unless you pass -j.\n"
                     "Lanes take turns with a service, unless a variable tells tests its port.");
     add_check(findings, "port mapping",

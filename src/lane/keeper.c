@@ -14,9 +14,6 @@
 #include "lane/filesystem.h"
 #include "lane/lane.h"
 #include "lane/pids.h"
-#include "lane/ports/bind.h"
-#include "lane/ports/connect.h"
-#include "lane/ports/socket_ends.h"
 #include "lane/proc_file.h"
 #include "lane/reaper.h"
 #include "lane/removals.h"
@@ -64,7 +61,7 @@ static bool make_plain_temp_folder(const LaneSpec *spec, GError **error)
     if (!folder_make(folder, error))
         return false;
     if (spec->links_temp_files)
-        entries_link(machine_temp_folder(), folder);
+        entries_link(machine_temp_folder(), folder, spec->kind == LANE_MAPPED_PORTS);
     return g_setenv("TMPDIR", folder, true);
 }
 
@@ -96,13 +93,6 @@ static G_NORETURN void give_up(int keeper, const GError *error)
     _exit(EXIT_FAILURE);
 }
 
-static WatchKind watch_kind(const LaneSpec *spec, bool has_way_out)
-{
-    return has_way_out                                                        ? WATCH_OUTBOUND
-           : spec->kind == LANE_MAPPED_PORTS && spec->network != NETWORK_HOST ? WATCH_MAPPED_PORTS
-                                                                              : WATCH_FILES_ONLY;
-}
-
 /* Tells the keeper that the lane is ready, with the trap for its calls and then the descriptors of
  * an outbound handler, as far as they can be had. */
 static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GError **sealed,
@@ -111,7 +101,7 @@ static void hand_over_calls(const LaneSpec *spec, int namespaces, int keeper, GE
     int fds[1 + OUTBOUND_FDS];
     bool wants_outbound = (namespaces & CLONE_NEWNET) != 0 && spec->network == NETWORK_AUTO;
     size_t count = wants_outbound ? network_open_outbound(fds + 1, sealed) : 0;
-    fds[0] = spec->kind != LANE_PLAIN ? watch_install(watch_kind(spec, count > 0), unwatched) : -1;
+    fds[0] = spec->kind != LANE_PLAIN ? watch_install(spec, count > 0, unwatched) : -1;
     if (fds[0] < 0 && spec->kind == LANE_MAPPED_PORTS)
         give_up(keeper, *unwatched);
     if (fds[0] < 0 && count > 0)
@@ -262,17 +252,9 @@ static gboolean continue_agent(void *agent)
 static void serve_calls(const LaneSpec *spec, pid_t agent, const int *fds)
 {
     static OutboundConfig config;
-    config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved, spec->scratch};
-    WatchKind kind = watch_kind(spec, config.fds[OUTBOUND_DIAG] >= 0);
-    config.outside_diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (kind == WATCH_OUTBOUND)
-        outbound_serve(&config);
-    if (kind == WATCH_MAPPED_PORTS) {
-        socket_ends_serve(&config);
-        mapped_bind_serve(&config);
-        mapped_connect_serve(&config, spec->network == NETWORK_LOOPBACK);
-    }
-    watch_serve(fds[0], kind, agent, spec->scratch, spec->kind == LANE_NAMESPACES);
+    config = (OutboundConfig){fds + 1, machine.addresses, spec->reserved, spec->scratch,
+                              socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG)};
+    watch_serve(fds[0], spec, &config, agent);
     autofd int agent_fd = (int)syscall(SYS_pidfd_open, agent, 0);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_fd_add(agent_fd, G_IO_IN, on_agent_exit, loop);

@@ -47,6 +47,7 @@ sources = files(
   'pids.c',
   'ports/bind.c',
   'ports/connect.c',
+  'ports/port_list.c',
   'ports/port_map.c',
   'ports/socket_copies.c',
   'ports/socket_ends.c',

@@ -40,6 +40,11 @@ def both_families(port: int) -> None:
             socket.create_server(("127.0.0.1", port))
 
 
+def is_listed(port: int) -> None:
+    with socket.create_server(("127.0.0.1", port)), open("/proc/net/tcp") as table:
+        assert f"0100007F:{port:04X} 00000000:0000 0A" in table.read()
+
+
 def frees_at_close(port: int) -> None:
     for listens in (False, True, False):
         with socket.socket() as server:
@@ -102,8 +107,8 @@ def needs_privilege(port: int) -> None:
         socket.create_server(("127.0.0.1", 81)).close()
 
 
-CHECKS = [reads_back, both_families, frees_at_close, tries_again, keeps_options, reaches_children,
-          leaks_no_descriptor, needs_privilege]
+CHECKS = [reads_back, both_families, is_listed, frees_at_close, tries_again, keeps_options,
+          reaches_children, leaks_no_descriptor, needs_privilege]
 
 if __name__ == "__main__":
     {check.__name__: check for check in CHECKS}[sys.argv[1]](int(sys.argv[2]))

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import port_checks
@@ -70,13 +71,13 @@ def test_each_lane_has_its_own_server_on_one_port(lanes: Lanes, container: Machi
         until [ -s $TMPDIR/out ]; do sleep 0.02; done
         {meet(3)}
         [ $({ASK} tcp 127.0.0.1:8080) = $1 ]
-        for real in $(awk '$4 == "0A" {{ print substr($2, 10) }}' /proc/net/tcp); do
-            [ $real = 1F90 ] || [ $((0x$real)) -gt 31000 ] ||
-                [ "$({ASK} tcp 127.0.0.1:$((0x$real)) 2>&1)" = ConnectionRefusedError ]
+        for real in $(cd /proc; awk '$4 == "0A" {{ print substr($2, 10) }}' net/tcp); do
+            [ $((0x$real)) -lt 21000 ] || [ $((0x$real)) -gt 31000 ] ||
+                {ASK} tcp 127.0.0.1:$((0x$real)) 2>&1 | tee -a tried | grep Refused
         done
         kill $server""", "a b c", SHARED_FOLDER)
     lanes.run("-j", 3).expect(0)
-    assert strangers.read_text() == ""
+    assert strangers.read_text() == "" and "Refused" in (lanes.folder / "tried").read_text()
 
 
 def test_dotnet_hosts_listen_on_one_port_at_once(lanes: Lanes, container: Machine) -> None:
@@ -122,6 +123,17 @@ def test_a_literal_temp_path_has_one_host(lanes: Lanes, container: Machine, fold
         [ $(cat {path}) = $1 ]; [ $(cat $TMPDIR/own) = $1 ]; rm {path} $TMPDIR/own""", "a b c")
     run = lanes.run("-j", 3).expect(0)
     assert shared_names(run) == [str(path)] and "[private" not in run.stdout
+
+
+def test_what_tests_left_in_tmpdir_stays_private(lanes: Lanes, container: Machine) -> None:
+    shell_suite(lanes, f"""mkdir -p $TMPDIR/data; echo $1 >$TMPDIR/data/db; {meet(2)}
+        [ $(cat $TMPDIR/data/db) = $1 ]; echo $1 >>$TMPDIR/data/all.txt""", "a b", SHARED_FOLDER)
+    with tempfile.TemporaryDirectory(dir="/tmp") as temp:
+        for _ in range(2):
+            assert shared_names(lanes.run("-j", 2, "--timeout", "1m", TMPDIR=temp).expect(0)) == []
+            for path in lanes.folder.glob("here-*"):
+                path.unlink()
+        assert sorted(Path(temp, "data/all.txt").read_text().split()) == list("aabb")
 
 
 def test_services_have_their_usual_ports(lanes: Lanes, container: Machine) -> None:

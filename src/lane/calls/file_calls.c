@@ -1,10 +1,12 @@
 #include "lane/calls/file_calls.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "lane/calls/bulk.h"
 #include "lane/calls/lane_path.h"
 #include "lane/calls/rename.h"
 #include "lane/calls/written_names.h"
+#include "lane/ports/port_list.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -117,32 +119,44 @@ static bool claim_write(Call *call, const Shape *shape, bool appends)
     return claim_path(call, &path, kind_of(&path));
 }
 
-static bool claim_read(Call *call, const Shape *shape)
+static int outcome_of(bool is_allowed)
 {
-    /* A lane without mounts sees all processes, but its ports have other numbers there. */
-    static const char *const listings[] = {
-        "/proc",          "/proc/", "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
-        "/proc/net/udp6", NULL};
-    char text[PATH_MAX];
-    if (!lane_path_read(&call->trapped, shape->path.text, text) || text[0] == '\0')
-        return true;
-    if (shape->action != ACTION_LOOK &&
-        g_strv_contains(listings + (lane_paths_have_mounts() ? 0 : 2), text))
-        return call_process(call) == 0 || call_claim(call, CLAIM_LISTING, text);
-    LanePath path;
-    return !written_names_may_have(text) || call_process(call) == 0 ||
-           !lane_path_resolve(&call->trapped, shape->path, true, &path) || path.is_private ||
-           bulk_claim(call, CLAIM_READ, path.text);
+    return is_allowed ? CALL_PROCEED : CALL_HELD;
 }
 
-static bool claim_open(Call *call, const Shape *shape)
+/* Of these a lane with namespaces shows only its own. */
+static bool is_listing(const char *path)
+{
+    return lane_paths_have_mounts() &&
+           g_strv_contains(WORDS("/proc", "/proc/", "/proc/net/tcp", "/proc/net/tcp6",
+                                 "/proc/net/udp", "/proc/net/udp6"),
+                           path);
+}
+
+static int handle_read(Call *call, const Shape *shape, uint64_t flags)
+{
+    char text[PATH_MAX];
+    if (!lane_path_read(&call->trapped, shape->path.text, text) || text[0] == '\0')
+        return CALL_PROCEED;
+    if (shape->action != ACTION_LOOK && is_listing(text))
+        return outcome_of(call_process(call) == 0 || call_claim(call, CLAIM_LISTING, text));
+    if (shape->action != ACTION_LOOK && port_list_is_at(text))
+        return port_list_handle_open(call, text, (flags & O_CLOEXEC) != 0);
+    LanePath path;
+    return outcome_of(!written_names_may_have(text) || call_process(call) == 0 ||
+                      !lane_path_resolve(&call->trapped, shape->path, true, &path) ||
+                      path.is_private || bulk_claim(call, CLAIM_READ, path.text));
+}
+
+static int handle_open(Call *call, const Shape *shape)
 {
     uint64_t flags = call->trapped.arguments[shape->flags];
     if (shape->action == ACTION_OPEN_HOW)
         trap_read(&call->trapped, shape->flags, &flags, sizeof flags);
     if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY)
-        return claim_read(call, shape);
-    return claim_write(call, shape, (flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND);
+        return handle_read(call, shape, flags);
+    return outcome_of(
+        claim_write(call, shape, (flags & (O_APPEND | O_TRUNC | O_EXCL)) == O_APPEND));
 }
 
 static bool claim_execute(Call *call, const Shape *shape)
@@ -178,9 +192,8 @@ int file_calls_handle(Call *call)
         shape++;
     if (shape->action == ACTION_RENAME)
         return handle_rename(call, shape);
-    bool is_allowed = shape->action <= ACTION_OPEN_HOW  ? claim_open(call, shape)
-                      : shape->action == ACTION_LOOK    ? claim_read(call, shape)
-                      : shape->action == ACTION_EXECUTE ? claim_execute(call, shape)
-                                                        : claim_write(call, shape, false);
-    return is_allowed ? CALL_PROCEED : CALL_HELD;
+    return shape->action <= ACTION_OPEN_HOW  ? handle_open(call, shape)
+           : shape->action == ACTION_LOOK    ? handle_read(call, shape, 0)
+           : shape->action == ACTION_EXECUTE ? outcome_of(claim_execute(call, shape))
+                                             : outcome_of(claim_write(call, shape, false));
 }

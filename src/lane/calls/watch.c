@@ -21,6 +21,13 @@ enum {
     MAX_BURST = 64
 };
 
+/* What is held beside the calls on files. */
+typedef enum {
+    WATCH_FILES_ONLY,
+    WATCH_OUTBOUND,
+    WATCH_MAPPED_PORTS,
+} WatchKind;
+
 static const struct {
     WatchKind kind;
     int number;
@@ -44,8 +51,15 @@ static const struct {
 
 static WatchKind served;
 
-int watch_install(WatchKind kind, GError **error)
+static WatchKind watch_kind(const LaneSpec *spec, bool has_way_out)
 {
+    bool maps_ports = spec->kind == LANE_MAPPED_PORTS && spec->network != NETWORK_HOST;
+    return has_way_out ? WATCH_OUTBOUND : maps_ports ? WATCH_MAPPED_PORTS : WATCH_FILES_ONLY;
+}
+
+int watch_install(const LaneSpec *spec, bool has_way_out, GError **error)
+{
+    WatchKind kind = watch_kind(spec, has_way_out);
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
     file_calls_list(numbers);
     for (size_t i = 0; i < G_N_ELEMENTS(other_calls); i++)
@@ -81,13 +95,20 @@ static gboolean on_call(int trap, GIOCondition condition, void *unused)
     return G_SOURCE_CONTINUE;
 }
 
-void watch_serve(int trap, WatchKind kind, pid_t agent, const char *scratch, bool has_mounts)
+void watch_serve(int trap, const LaneSpec *spec, const OutboundConfig *config, pid_t agent)
 {
-    served = kind;
-    if (!has_mounts)
+    served = watch_kind(spec, config->fds[OUTBOUND_DIAG] >= 0);
+    if (served == WATCH_OUTBOUND)
+        outbound_serve(config);
+    if (served == WATCH_MAPPED_PORTS) {
+        socket_ends_serve(config);
+        mapped_bind_serve(config);
+        mapped_connect_serve(config, spec->network == NETWORK_LOOPBACK);
+    }
+    if (spec->kind == LANE_MAPPED_PORTS)
         caller_user_allow();
-    written_names_open(scratch);
-    lane_paths_open(agent, has_mounts ? NULL : scratch);
+    written_names_open(spec->scratch);
+    lane_paths_open(agent, spec->kind == LANE_MAPPED_PORTS ? spec->scratch : NULL);
     inbound_set_agent(agent);
     calls_serve();
     g_unix_fd_add(trap, G_IO_IN, on_call, NULL);

@@ -1,16 +1,12 @@
 /* Which calls of a lane are held, and who answers each. */
 #pragma once
 #include "lane/calls/trap.h"
+#include "lane/net/outbound_config.h"
+#include "lane/spec.h"
 
-/* What is held beside the calls on files. */
-typedef enum {
-    WATCH_FILES_ONLY,
-    WATCH_OUTBOUND,     /* the calls of lane/net/outbound.h */
-    WATCH_MAPPED_PORTS, /* those of lane/ports, and signals */
-} WatchKind;
+/* In the agent. With `has_way_out`, the calls of lane/net/outbound.h are held too. Returns as
+ * trap_install does. */
+int watch_install(const LaneSpec *spec, bool has_way_out, GError **error);
 
-/* In the agent. Returns as trap_install does. */
-int watch_install(WatchKind kind, GError **error);
-
-/* In the keeper: answers them on the main loop from now on. */
-void watch_serve(int trap, WatchKind kind, pid_t agent, const char *scratch, bool has_mounts);
+/* In the keeper: answers them on the main loop from now on. Both pointers have to last. */
+void watch_serve(int trap, const LaneSpec *spec, const OutboundConfig *config, pid_t agent);

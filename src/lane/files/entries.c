@@ -1,6 +1,7 @@
 #include "lane/files/entries.h"
 
 #include "base/files.h"
+#include "base/write_mark.h"
 #include "lane/files/overlay.h"
 
 #include <string.h>
@@ -10,7 +11,8 @@
 
 enum {
     MAX_ENTRIES = 1000,
-    MAX_COPIED_BYTES = 4 << 20, /* in all */
+    MAX_COPIED_BYTES = 4 << 20,  /* in all */
+    LEAST_COST_BYTES = 16 << 10, /* of a copied entry, which bounds their number */
 };
 
 /* Each .NET process has these, and one that is killed leaves them. */
@@ -71,12 +73,37 @@ void entries_bind(const char *real, const char *folder, const GArray *mounts)
     }
 }
 
-void entries_link(const char *real, const char *folder)
+/* Takes its size from *room. */
+static bool copy_small_tree(const char *source, const char *target, off_t *room)
+{
+    struct stat status;
+    if (lstat(source, &status) < 0 || MAX(status.st_size, LEAST_COST_BYTES) > *room)
+        return false;
+    *room -= MAX(status.st_size, LEAST_COST_BYTES);
+    if (!S_ISDIR(status.st_mode))
+        return S_ISREG(status.st_mode) && copy_entry(source, target);
+    g_autoptr(GPtrArray) names = names_in(source);
+    bool is_whole = mkdir(target, (status.st_mode & ACCESSPERMS) | S_IRWXU) == 0;
+    for (size_t i = 0; is_whole && i < names->len; i++) {
+        g_autofree char *from = g_build_filename(source, names->pdata[i], NULL);
+        g_autofree char *to = g_build_filename(target, names->pdata[i], NULL);
+        is_whole = copy_small_tree(from, to, room);
+    }
+    overlay_mark_as_prepared(target);
+    if (!is_whole)
+        tree_remove(target);
+    return is_whole;
+}
+
+void entries_link(const char *real, const char *folder, bool copies_left_files)
 {
     g_autoptr(GPtrArray) names = names_in(real);
+    off_t room = MAX_COPIED_BYTES;
     for (size_t i = 0; i < names->len; i++) {
         g_autofree char *source = g_build_filename(real, names->pdata[i], NULL);
         g_autofree char *target = g_build_filename(folder, names->pdata[i], NULL);
+        if (copies_left_files && write_mark_holds(source) && copy_small_tree(source, target, &room))
+            continue;
         if (path_inside(folder, source) == NULL && symlink(source, target) == 0)
             overlay_mark_as_prepared(target);
     }

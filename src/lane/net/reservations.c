@@ -83,6 +83,11 @@ int port_reserve(int *out_fd)
     return reserve(PORT_PREFIX, FIRST_PORT, &tried, port_is_used, out_fd);
 }
 
+int port_hold(int port)
+{
+    return take_name(PORT_PREFIX, port, SOCK_DGRAM);
+}
+
 bool port_is_reserved(int port)
 {
     if (port < FIRST_PORT || port >= FIRST_PORT + NUMBERS)

@@ -9,5 +9,8 @@ bool port_is_taken(int port);
 int port_reserve(int *out_fd);
 int display_reserve(int *out_fd);
 
-/* Whether any lanes on the machine has reserved that port. */
+/* Such a descriptor for a port that the kernel has chosen; or -1 when another has it. */
+int port_hold(int port);
+
+/* Whether any lanes on the machine has that port from port_reserve. */
 bool port_is_reserved(int port);

@@ -3,11 +3,16 @@
 #include "base/files.h"
 #include "lane/net/any_port.h"
 #include "lane/net/connect_trap.h"
+#include "lane/net/reservations.h"
 #include "lane/ports/port_map.h"
 #include "lane/ports/socket_ends.h"
 #include "lane/ports/unix_names.h"
 
 #include <errno.h>
+
+enum {
+    MAX_HELD = 100
+};
 
 static const OutboundConfig *config;
 
@@ -31,11 +36,25 @@ static bool needs_privilege(const Address *address)
     return bind(fd, &address->any, address_size(address)) < 0 && errno == EACCES;
 }
 
-static bool is_spoken_for(int port)
+/* A test may close a free port and bind it again later, so no other lane gets it for a while. */
+static bool hold(int port)
+{
+    static int held[MAX_HELD];
+    static size_t count;
+    int fd = port_hold(port);
+    if (fd < 0)
+        return false;
+    if (count >= MAX_HELD)
+        fd_close(&held[count % MAX_HELD]);
+    held[count++ % MAX_HELD] = fd;
+    return true;
+}
+
+static bool is_barred(int port)
 {
     Address local = address_loopback(AF_INET, port);
-    return port_map_real(port) != 0 ? port_map_real(port) != port
-                                    : outbound_is_reserved(config, &local);
+    return (port_map_real(port) != 0 && port_map_real(port) != port) ||
+           outbound_is_reserved(config, &local) || !hold(port);
 }
 
 static int bound_port(int fd)
@@ -49,7 +68,7 @@ static int bind_any_port(const CallerSocket *socket, Address wanted)
 {
     if (socket_level_option(socket->copy, SOL_IP, IP_BIND_ADDRESS_NO_PORT) > 0)
         return CALL_PROCEED;
-    int port = any_port_bind(socket->copy, wanted, is_spoken_for);
+    int port = any_port_bind(socket->copy, wanted, is_barred);
     port_map_add_unchanged(port);
     return port != 0 ? 0 : CALL_PROCEED;
 }

@@ -35,7 +35,7 @@ static void test_paths(void)
                      "/home/u/.shoprc", ROOT "/audit.log.json", ROOT "/logs/report.html",
                      "/opt/packages2/x"));
     assert_all(SHARED_PATH, SAFETY_IS_SAFE,
-               WORDS("/dev/shm/x", ROOT "/app.log", ROOT "/app.log.1", ROOT "/Logs/a.json",
+               WORDS("/dev/dri/card0", ROOT "/app.log", ROOT "/app.log.1", ROOT "/Logs/a.json",
                      ROOT "/log20300101.txt", ROOT "/web-log.txt", "/home/u/.nuget/packages/x",
                      "/home/u/.aspnet/DataProtection-Keys/key.xml", "/root/.cache/ms-playwright/x",
                      "/opt/packages/x", ROOT "/out/a.png", ROOT "/data/x/y",

@@ -165,6 +165,7 @@ static void assert_same(const Event *a, void *expected)
         SAME_NUMBER(tests_selected.units);
         SAME_NUMBER(tests_selected.lanes);
         SAME_NUMBER(tests_selected.isolated);
+        SAME_NUMBER(tests_selected.ports_mapped);
         SAME_NUMBER(tests_selected.expected_usec);
         SAME_NUMBER(tests_selected.is_auto);
         SAME_NUMBER(tests_selected.threads);

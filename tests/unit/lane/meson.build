@@ -1,1 +1,1 @@
-tests = ['address', 'pids', 'versions']
+tests = ['address', 'pids', 'port_list', 'versions']
