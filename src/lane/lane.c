@@ -59,8 +59,7 @@ static void report_exit(Lane *lane, int id, int status, const char *const *lefto
 
 static void report_claim(Lane *lane, Claim *claim)
 {
-    g_autofree char *real = copies_real_path(&lane->copies, claim->name);
-    claim->name = real;
+    claim->name = copies_real_path(&lane->copies, claim->name);
     int flags =
         GPOINTER_TO_INT(g_hash_table_lookup(lane->unowned, GINT_TO_POINTER(claim->process)));
     bool is_of_service = (flags & SPAWN_SERVICE) != 0 && claim->kind == CLAIM_PRIVATE;
@@ -374,18 +373,16 @@ void lane_remove_now(const Lane *lane, const char *path)
     removals_forget(lane->scratch, path);
 }
 
-bool lane_has_copy_of(const Lane *lane, const char *folder)
+const char *lane_copy_of(const Lane *lane, const char *folder)
 {
-    return copies_have_folder(&lane->copies, folder);
+    return copies_mirrored(&lane->copies, folder);
 }
 
-char *lane_copy_of(Lane *lane, const char *folder, GError **error)
+bool lane_make_copy(Lane *lane, const char *folder, GError **error)
 {
-    g_autofree char *path = copies_path_for(&lane->copies, folder);
-    lane_remove_at_end(lane, path);
-    return lane_has_copy_of(lane, folder) || copies_add_folder(&lane->copies, folder)
-               ? g_steal_pointer(&path)
-               : fail_errno_null(error, EXIT_SETUP, "cannot copy the output folder to %s", path);
+    return lane_copy_of(lane, folder) != NULL || copies_add_mirror(&lane->copies, folder) ||
+           fail_errno(error, EXIT_SETUP, "cannot copy %s into %s (TMPDIR chooses another place)",
+                      folder, lane->scratch);
 }
 
 int lane_open_path(const Lane *lane, const char *path, int flags)

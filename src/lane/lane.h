@@ -75,10 +75,12 @@ const char *lane_exchange_folder(const Lane *lane);
 void lane_remove_at_end(const Lane *lane, const char *path);
 void lane_remove_now(const Lane *lane, const char *path);
 
-/* For a lane without mounts: the path of its own copy of an output folder, which it makes on the
- * first call. What changes there is among the lane's changes, and claims name the real path. */
-char *lane_copy_of(Lane *lane, const char *folder, GError **error);
-bool lane_has_copy_of(const Lane *lane, const char *folder);
+/* For a lane without mounts: gives it a copy of an output folder, unless it has one. What changes
+ * there is among the lane's changes, and claims name the real path. */
+bool lane_make_copy(Lane *lane, const char *folder, GError **error);
+
+/* The path of that copy, or NULL. */
+const char *lane_copy_of(const Lane *lane, const char *folder);
 
 /* Where what is written in the lane's TMPDIR lies on the machine, unless that is in memory. */
 const char *lane_temp_folder(const Lane *lane);

@@ -62,8 +62,9 @@ def frees_at_close(port: int) -> None:
 def tries_again(port: int) -> None:
     with socket.socket() as client:
         assert client.connect_ex(("127.0.0.1", port)) == errno.ECONNREFUSED
-        with socket.create_server(("127.0.0.1", port)):
-            client.connect(("127.0.0.1", port))
+        other_number = client.dup()
+    with other_number, socket.create_server(("127.0.0.1", port)):
+        other_number.connect(("127.0.0.1", port))
 
 
 def keeps_options(port: int) -> None:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import port_checks
@@ -31,10 +32,11 @@ ALONE = "echo >>busy.log; sleep 0.3; [ $(wc -l <busy.log) = 1 ]; rm busy.log"
 
 
 @pytest.fixture
-def container(lanes: Lanes, machine: Machine) -> Machine:
+def container(lanes: Lanes, machine: Machine) -> Iterator[Machine]:
     """The user is root, with Docker's capabilities, on a network of their own."""
     lanes.prefix = [*machine.here, *confined("container")]
-    return machine
+    with tempfile.TemporaryDirectory(dir="/tmp") as lanes.env["TMPDIR"]:
+        yield machine
 
 
 def meet(count: int) -> str:
@@ -128,12 +130,19 @@ def test_a_literal_temp_path_has_one_host(lanes: Lanes, container: Machine, fold
 def test_what_tests_left_in_tmpdir_stays_private(lanes: Lanes, container: Machine) -> None:
     shell_suite(lanes, f"""mkdir -p $TMPDIR/data; echo $1 >$TMPDIR/data/db; {meet(2)}
         [ $(cat $TMPDIR/data/db) = $1 ]; echo $1 >>$TMPDIR/data/all.txt""", "a b", SHARED_FOLDER)
-    with tempfile.TemporaryDirectory(dir="/tmp") as temp:
-        for _ in range(2):
-            assert shared_names(lanes.run("-j", 2, "--timeout", "1m", TMPDIR=temp).expect(0)) == []
-            for path in lanes.folder.glob("here-*"):
-                path.unlink()
-        assert sorted(Path(temp, "data/all.txt").read_text().split()) == list("aabb")
+    for _ in range(2):
+        assert shared_names(lanes.run("-j", 2, "--timeout", "1m").expect(0)) == []
+        for path in lanes.folder.glob("here-*"):
+            path.unlink()
+    assert sorted(Path(lanes.env["TMPDIR"], "data/all.txt").read_text().split()) == list("aabb")
+
+
+@pytest.mark.parametrize("size", [10, 5_000_000], ids=["copied", "linked"])
+def test_a_renamed_temp_file_is_not_lost(lanes: Lanes, container: Machine, size: int) -> None:
+    old = lanes.write("temp/in.csv", "x" * size)
+    lanes("exec", "--", "sh", "-c", "cd $TMPDIR; mv in.csv in.bak; echo new >in.csv",
+          TMPDIR=str(old.parent)).expect(0)
+    assert (old.read_text(), old.with_suffix(".bak").read_text()) == ("new\n", "x" * size)
 
 
 def test_services_have_their_usual_ports(lanes: Lanes, container: Machine) -> None:
@@ -200,19 +209,27 @@ def when_lanes_meet(lanes: Lanes, count: int) -> str:
 def test_lanes_get_copies_of_an_output_folder_that_they_share(
     lanes: Lanes, container: Machine, variant: str
 ) -> None:
-    output = Path(shutil.copytree(puppet(variant).parent, lanes.folder / "bin" / "out"))
-    for name in ("old", "doomed"):
-        (output / name).write_text("as built")
-    actions = act({"C..A": f"sh set -e; {when_lanes_meet(lanes, 3)}; {OWN_FILE}",
-                   "C3.B": "sh set -e; grep built old; mkdir -p new; echo 3 >new/file; rm doomed"})
+    project = lanes.folder / "Tests"
+    output = Path(shutil.copytree(puppet(variant).parent, project / "bin" / "net10.0"))
+    for name in ("old", "doomed", "inbox/sub/letter", "../../../App/net10.0/app"):
+        lanes.write(f"{output}/{name}", "as built")
+    changes = f"""grep built old ../../../App/$(basename $PWD)/app; mkdir -p new ../../Reports
+        echo 3 | tee new/file ../../Reports/file; rm doomed; mv inbox done; ln -s $PWD/old link
+        mkdir {output}/meanwhile"""
+    in_each = f"sh set -e; {when_lanes_meet(lanes, 3)}; {OWN_FILE}"
     arguments = [output / puppet(variant).name, "-j", 3, *classes(1, 2, 3)]
+    # The first host to write has the real folder. The others change their copies once.
+    once = f"[ $PWD = {output} ] || ! mkdir {lanes.folder}/met/once || {{ {changes}; }}"
 
-    first = lanes.run(*arguments, **actions).expect(0)
+    first = lanes.run(*arguments, **act({"C..A": in_each, "C..B": f"sh set -e; {once}"})).expect(0)
 
     assert first.summary["passed"] == 9 and shared_names(first) == [str(output / "own")]
-    assert "held to one host" not in first.stdout
-    assert (output / "new/file").read_text() == "3\n" and not (output / "doomed").exists()
-    assert (output / "old").read_text() == "as built" and list(output.parent.iterdir()) == [output]
+    assert "held to one host" not in first.stdout and first.notices("files-not-written") == []
+    assert (output / "new/file").read_text() == (project / "Reports/file").read_text() == "3\n"
+    for name in ("old", "done/sub/letter", "link"):
+        assert (output / name).read_text() == "as built"
+    assert not (output / "doomed").exists() and not (output / "inbox").exists()
+    assert (output / "meanwhile").is_dir()
     if variant == "Nunit":
         actions = act({"C[12].A": f"sh set -e; echo >own; {when_lanes_meet(lanes, 2)}; rm own"})
         lanes.run(*arguments, **actions).expect(0)

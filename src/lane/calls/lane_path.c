@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "lane/files/folder_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +19,7 @@ enum {
 };
 
 static int root_fd, own_fds;
-static const char *scratch, *copy_suffix;
+static const char *scratch;
 
 static struct {
     char *given;
@@ -32,7 +31,6 @@ static struct {
 void lane_paths_open(pid_t agent, const char *own_scratch)
 {
     scratch = own_scratch;
-    copy_suffix = scratch != NULL ? folder_copy_suffix(scratch) : NULL;
     g_autofree char *root = g_strdup_printf("/proc/%d/root", agent);
     root_fd = open(root, O_PATH | O_CLOEXEC);
     own_fds = open("/proc/self/fd", O_PATH | O_CLOEXEC);
@@ -45,8 +43,7 @@ bool lane_paths_have_mounts(void)
 
 bool lane_path_is_own(const char *path)
 {
-    return scratch != NULL &&
-           (path_inside(path, scratch) != NULL || folder_copy_find(path, copy_suffix) != NULL);
+    return scratch != NULL && path_inside(path, scratch) != NULL;
 }
 
 bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX])

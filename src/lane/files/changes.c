@@ -37,7 +37,8 @@ static void visit_deleted(const Visit *visit, const char *path, int64_t deleted_
 {
     const Upper *upper = visit->upper;
     struct stat real;
-    if (upper->copy->kind == MOUNT_TEMP || lstat(path, &real) < 0)
+    if (upper->copy->kind == MOUNT_TEMP || lstat(path, &real) < 0 ||
+        (upper->inodes != NULL && !g_hash_table_contains(upper->inodes, path)))
         return;
     g_autoptr(GPtrArray) names = S_ISDIR(real.st_mode) ? names_in(path) : NULL;
     for (EACH(const char, name, names)) {
@@ -75,11 +76,31 @@ static bool is_over_another_user(const Change *change)
            real.st_uid != change->status.st_uid;
 }
 
+/* What is in a folder keeps its times when that is renamed. */
 static bool is_touched(const Upper *upper, const Change *change)
 {
-    return upper->is_whole
-               ? timespec_usec(change->status.st_ctim) > upper->ready_at
-               : !overlay_is_as_prepared(change->source, &change->status, upper->ready_at);
+    if (upper->inodes == NULL)
+        return !overlay_is_as_prepared(change->source, &change->status, upper->ready_at);
+    return timespec_usec(change->status.st_ctim) > upper->ready_at ||
+           GPOINTER_TO_SIZE(g_hash_table_lookup(upper->inodes, change->path)) !=
+               change->status.st_ino;
+}
+
+/* One that lanes made to show a real entry, which a test has then renamed. */
+static bool is_moved_link(const Upper *upper, const Change *change)
+{
+    return upper->has_links && S_ISLNK(change->status.st_mode) &&
+           timespec_usec(change->status.st_mtim) == 0 && is_touched(upper, change);
+}
+
+/* The test may have put something else under the old name. */
+static void replace_by_target(Change *change)
+{
+    g_autofree char *target = g_file_read_link(change->source, NULL);
+    if (target != NULL && unlink(change->source) == 0)
+        tree_copy(target, change->source);
+    if (lstat(change->source, &change->status) < 0)
+        change->status.st_mode = 0;
 }
 
 static bool visit_entry(const Visit *visit, const char *source, const char *path, bool is_covering);
@@ -103,6 +124,8 @@ static bool visit_entry(const Visit *visit, const char *source, const char *path
                      .seen_at = upper->shows_real ? upper->opened_at : 0};
     if (lstat(source, &change.status) < 0 || is_over_another_user(&change))
         return false;
+    if (is_moved_link(upper, &change))
+        replace_by_target(&change);
     mode_t mode = change.status.st_mode;
     if (S_ISCHR(mode) && change.status.st_rdev == 0)
         visit_deleted(visit, path, timespec_usec(change.status.st_ctim));
@@ -112,7 +135,7 @@ static bool visit_entry(const Visit *visit, const char *source, const char *path
         if ((mode & S_IRWXU) != S_IRWXU)
             chmod(source, S_IRWXU);
         is_covering |= upper->copy->kind != MOUNT_TEMP && is_opaque(source);
-        if (is_covering || (upper->is_whole && is_touched(upper, &change)))
+        if (is_covering || (upper->inodes != NULL && is_touched(upper, &change)))
             visit_covered(visit, &change);
         if (!visit_entries(visit, &change, is_covering) && !change.holds_taken)
             return false;
@@ -126,7 +149,7 @@ void changes_visit(const Upper *upper, ChangeTaker take, void *data)
 {
     Visit visit = {upper, take, data};
     Change top = {.path = upper->copy->path, .source = upper->upper, .born_at = upper->ready_at};
-    if (upper->is_whole && lstat(top.source, &top.status) == 0 && is_touched(upper, &top))
+    if (upper->inodes != NULL && lstat(top.source, &top.status) == 0 && is_touched(upper, &top))
         visit_covered(&visit, &top);
     visit_entries(&visit, &top, false);
 }

@@ -31,7 +31,10 @@ typedef struct {
     const char *upper;
     int64_t opened_at, ready_at; /* between which lanes itself prepared the folder */
     bool shows_real;
-    bool is_whole; /* it began as a real copy of the folder, and is no overlay's */
+    /* For a real copy, which is no overlay's: the inode that each entry had at first, by the
+     * machine's path. Otherwise NULL. */
+    GHashTable *inodes;
+    bool has_links; /* from entries_link */
 } Upper;
 
 /* Offers each file, link and deletion, and then its folder unless all in that was refused. A

@@ -2,13 +2,10 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "lane/files/folder_copy.h"
+#include "lane/files/output_mirror.h"
 #include "lane/files/overlay.h"
 
-/* The times of a real copy's making. */
-typedef struct {
-    int64_t opened_at, ready_at;
-} FolderCopy;
+#include <unistd.h>
 
 LaneCopies copies_begin(const LaneSpec *spec, const char *scratch, const char *exchange)
 {
@@ -21,7 +18,7 @@ LaneCopies copies_begin(const LaneSpec *spec, const char *scratch, const char *e
                         .links_temp_files = spec->links_temp_files,
                         .opened_at = g_get_real_time(),
                         .left_out = table_by_text(NULL),
-                        .folder_copies = table_by_text(g_free)};
+                        .mirrors = table_by_text((GDestroyNotify)output_mirror_free)};
 }
 
 void copies_clear(LaneCopies *copies)
@@ -30,7 +27,7 @@ void copies_clear(LaneCopies *copies)
         return;
     g_clear_pointer(&copies->mounts, g_array_unref);
     g_hash_table_unref(copies->left_out);
-    g_hash_table_unref(copies->folder_copies);
+    g_hash_table_unref(copies->mirrors);
     fd_close(&copies->memory_fd);
 }
 
@@ -40,35 +37,27 @@ void copies_set_ready(LaneCopies *copies, int memory_fd)
     copies->ready_at = g_get_real_time();
 }
 
-char *copies_path_for(const LaneCopies *copies, const char *folder)
+const char *copies_mirrored(const LaneCopies *copies, const char *folder)
 {
-    g_autofree char *suffix = folder_copy_suffix(copies->scratch);
-    return g_strconcat(folder, suffix, NULL);
+    const OutputMirror *mirror = g_hash_table_lookup(copies->mirrors, folder);
+    return mirror != NULL ? output_mirror_folder(mirror) : NULL;
 }
 
-bool copies_have_folder(const LaneCopies *copies, const char *folder)
+bool copies_add_mirror(LaneCopies *copies, const char *folder)
 {
-    return g_hash_table_contains(copies->folder_copies, folder);
+    g_autofree char *root =
+        g_strdup_printf("%s/o%u", copies->scratch, g_hash_table_size(copies->mirrors));
+    tree_remove(root);
+    OutputMirror *mirror = output_mirror_make(folder, root);
+    return mirror != NULL && g_hash_table_insert(copies->mirrors, g_strdup(folder), mirror);
 }
 
-bool copies_add_folder(LaneCopies *copies, const char *folder)
+const char *copies_real_path(const LaneCopies *copies, const char *path)
 {
-    g_autofree char *path = copies_path_for(copies, folder);
-    int64_t opened_at = g_get_real_time();
-    tree_remove(path);
-    return tree_copy(folder, path) &&
-           g_hash_table_insert(copies->folder_copies, g_strdup(folder),
-                               NEW(FolderCopy, opened_at, g_get_real_time()));
-}
-
-char *copies_real_path(const LaneCopies *copies, const char *path)
-{
-    if (g_hash_table_size(copies->folder_copies) == 0)
-        return g_strdup(path);
-    g_autofree char *suffix = folder_copy_suffix(copies->scratch);
-    const char *at = folder_copy_find(path, suffix);
-    return at == NULL ? g_strdup(path)
-                      : g_strdup_printf("%.*s%s", (int)(at - path), path, at + strlen(suffix));
+    TABLE_FOREACH_VALUE(copies->mirrors, mirror)
+        if (output_mirror_real_path(mirror, path) != NULL)
+            return output_mirror_real_path(mirror, path);
+    return path;
 }
 
 void copies_leave_out(LaneCopies *copies, const char *path)
@@ -82,10 +71,21 @@ typedef struct {
     void *data;
 } Offer;
 
+/* A link into a mirror would dangle once the lane has gone. */
+static void point_at_real_path(const LaneCopies *copies, const char *link)
+{
+    g_autofree char *target = g_file_read_link(link, NULL);
+    const char *real = target != NULL ? copies_real_path(copies, target) : NULL;
+    if (real != target && unlink(link) == 0)
+        (void)!symlink(real, link);
+}
+
 static bool offer(const Change *change, void *data)
 {
     const Offer *offered = data;
     const LaneCopies *copies = offered->copies;
+    if (S_ISLNK(change->status.st_mode))
+        point_at_real_path(copies, change->source);
     const Mount *above = mounts_find(copies->mounts, change->path);
     /* Beside a [private] path, a service's file would have been the real one. */
     bool is_left_out = change->copy->kind != MOUNT_PRIVATE && !change->holds_taken &&
@@ -97,8 +97,10 @@ static bool offer(const Change *change, void *data)
 static void visit(const Offer *offered, const Mount *copy, const char *upper, bool shows_real)
 {
     const LaneCopies *copies = offered->copies;
-    changes_visit(&(Upper){copy, upper, copies->opened_at, copies->ready_at, shows_real}, offer,
-                  (Offer *)offered);
+    bool has_links = copies->has_plain_temp && copy->kind == MOUNT_TEMP;
+    changes_visit(&(Upper){copy, upper, copies->opened_at, copies->ready_at, shows_real,
+                           .has_links = has_links},
+                  offer, (Offer *)offered);
 }
 
 static void visit_store(const Offer *offered, const char *store)
@@ -122,11 +124,6 @@ void copies_visit(const LaneCopies *copies, ChangeTaker take, void *data)
     if (copies->has_plain_temp)
         visit(&offered, &(Mount){MOUNT_TEMP, (char *)machine_temp_folder()}, temp,
               copies->links_temp_files);
-    TABLE_FOREACH(copies->folder_copies, folder, value) {
-        const FolderCopy *times = value;
-        g_autofree char *path = copies_path_for(copies, folder);
-        changes_visit(&(Upper){&(Mount){MOUNT_OUTPUT, folder}, path, times->opened_at,
-                               times->ready_at, .shows_real = true, .is_whole = true},
-                      offer, &offered);
-    }
+    TABLE_FOREACH_VALUE(copies->mirrors, mirror)
+        output_mirror_visit(mirror, offer, &offered);
 }

@@ -9,8 +9,8 @@ typedef struct {
     bool has_plain_temp; /* its TMPDIR is no copy */
     bool links_temp_files;
     int64_t opened_at, ready_at;
-    GHashTable *left_out;      /* real paths */
-    GHashTable *folder_copies; /* by the real folder, as in lane/files/folder_copy.h */
+    GHashTable *left_out; /* real paths */
+    GHashTable *mirrors;  /* real output folder -> OutputMirror */
 } LaneCopies;
 
 /* Just before the lane is made. */
@@ -20,15 +20,14 @@ void copies_clear(LaneCopies *copies);
 /* Once it is. Takes the descriptor. */
 void copies_set_ready(LaneCopies *copies, int memory_fd);
 
-/* The path that a real copy of the folder has in this lane, and whether there is one. */
-char *copies_path_for(const LaneCopies *copies, const char *folder);
-bool copies_have_folder(const LaneCopies *copies, const char *folder);
+/* The path of the lane's real copy of an output folder, or NULL. */
+const char *copies_mirrored(const LaneCopies *copies, const char *folder);
 
-/* Makes it. Sets errno on failure. */
-bool copies_add_folder(LaneCopies *copies, const char *folder);
+/* Makes one. Sets errno on failure. */
+bool copies_add_mirror(LaneCopies *copies, const char *folder);
 
-/* The machine's path for one inside such a copy, and else the path itself. */
-char *copies_real_path(const LaneCopies *copies, const char *path);
+/* The machine's path for one that is inside such a copy or above it, and else the path itself. */
+const char *copies_real_path(const LaneCopies *copies, const char *path);
 
 /* Notes a service's file, by its path in the lane. */
 void copies_leave_out(LaneCopies *copies, const char *path);

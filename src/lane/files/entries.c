@@ -95,14 +95,16 @@ static bool copy_small_tree(const char *source, const char *target, off_t *room)
     return is_whole;
 }
 
-void entries_link(const char *real, const char *folder, bool copies_left_files)
+void entries_link(const char *real, const char *folder, bool copies_small)
 {
     g_autoptr(GPtrArray) names = names_in(real);
     off_t room = MAX_COPIED_BYTES;
     for (size_t i = 0; i < names->len; i++) {
         g_autofree char *source = g_build_filename(real, names->pdata[i], NULL);
         g_autofree char *target = g_build_filename(folder, names->pdata[i], NULL);
-        if (copies_left_files && write_mark_holds(source) && copy_small_tree(source, target, &room))
+        bool is_copied =
+            copies_small && (write_mark_holds(source) || !g_file_test(source, G_FILE_TEST_IS_DIR));
+        if (is_copied && copy_small_tree(source, target, &room))
             continue;
         if (path_inside(folder, source) == NULL && symlink(source, target) == 0)
             overlay_mark_as_prepared(target);

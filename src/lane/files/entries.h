@@ -7,6 +7,6 @@
  * copied, and the rest is bound, and so shared. */
 void entries_bind(const char *real, const char *folder, const GArray *mounts);
 
-/* For a lane that sees `real` itself too: fills `folder` with links to its entries. What earlier
- * tests have left there it can copy instead, so that it stays as private as it was for them. */
-void entries_link(const char *real, const char *folder, bool copies_left_files);
+/* For a lane that sees `real` itself too: fills `folder` with links to its entries. Small files,
+ * and small folders that tests have left, it can copy instead. */
+void entries_link(const char *real, const char *folder, bool copies_small);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -31,12 +32,28 @@ static void copy_free(void *copy)
     g_free(copy);
 }
 
-static gboolean is_closed(void *inode, void *value, void *data)
+static gboolean has_left_its_place(void *inode, void *value, void *data)
 {
     const Copy *copy = value;
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", copy->process, copy->number);
     struct stat status;
     return stat(path, &status) == 0 ? status.st_ino != GPOINTER_TO_SIZE(inode) : errno == ENOENT;
+}
+
+/* Its process may still have it under another number. */
+static gboolean is_closed(void *inode, void *value, void *data)
+{
+    Copy *copy = value;
+    if (!has_left_its_place(inode, copy, NULL))
+        return false;
+    g_autofree char *folder = g_strdup_printf("/proc/%d/fd", copy->process);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        copy->number = (int)strtol(name, NULL, 10);
+        if (!has_left_its_place(inode, copy, NULL))
+            return false;
+    }
+    return true;
 }
 
 static void keep(int fd, pid_t process, int number)
@@ -47,7 +64,7 @@ static void keep(int fd, pid_t process, int number)
         watched = g_hash_table_new_full(NULL, NULL, NULL, copy_free);
     }
     if (g_hash_table_size(unused) >= swept_at) {
-        g_hash_table_foreach_remove(unused, is_closed, NULL);
+        g_hash_table_foreach_remove(unused, has_left_its_place, NULL);
         swept_at = g_hash_table_size(unused) + LEAST_SWEPT;
     }
     struct stat status = {0};

@@ -112,10 +112,10 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
         return false;
     }
     const SlotPool *pool = slot->pool;
-    g_autofree char *copy = NULL;
-    if (output_copies_are_used(pool, planned) &&
-        (output_copies_must_wait(slot, planned) ||
-         (copy = lane_copy_of(slot->lane, planned->suite->folder, error)) == NULL))
+    const char *folder = planned->suite->folder;
+    bool uses_copy = output_copies_are_used(pool, planned);
+    if (uses_copy &&
+        (output_copies_must_wait(slot, planned) || !lane_make_copy(slot->lane, folder, error)))
         return false;
     pool->listener.host_changed(planned, pool->listener.data);
     slot->site = (HostSite){slot->lane,
@@ -126,12 +126,11 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
                             on_left_behind,
                             slot,
                             may_skip_profiling(slot, planned),
-                            copy};
+                            uses_copy ? lane_copy_of(slot->lane, folder) : NULL};
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
                    planned, threads, run_now(slot->info)};
-    slot->site.output_copy = NULL;
     return slot->spare.host != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "run/slot/output_copies.h"
 
 #include "base/files.h"
-#include "lane/files/folder_copy.h"
+#include "lane/files/output_mirror.h"
 
 typedef enum {
     COPIES_UNKNOWN,
@@ -27,7 +27,8 @@ static bool are_possible(const SlotPool *pool, const PlannedSuite *planned)
     g_autofree char *here = path_resolve(".");
     return suite->protocol != PROTOCOL_COMMAND && planned->catalog->coverage == NULL &&
            !planned->catalog->framework->has_path_in_ids &&
-           path_inside(here, suite->folder) == NULL && folder_copy_is_possible(suite->folder);
+           path_inside(here, suite->folder) == NULL &&
+           output_mirror_is_possible(suite->folder, pool->plan->width);
 }
 
 bool output_copies_cover(const SlotPool *pool, const PlannedSuite *planned, const char *path)
@@ -54,6 +55,6 @@ bool output_copies_must_wait(const Slot *slot, const PlannedSuite *planned)
 {
     const SlotListener *listener = &slot->pool->listener;
     return output_copies_are_used(slot->pool, planned) &&
-           !lane_has_copy_of(slot->lane, planned->suite->folder) &&
+           lane_copy_of(slot->lane, planned->suite->folder) == NULL &&
            listener->owns_output(planned, listener->data);
 }

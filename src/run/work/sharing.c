@@ -149,9 +149,11 @@ static void recall_use(const Event *event, void *data)
     SharedUse *use = use_of(recall->sharing, found->kind, found->name);
     use->is_whole = found->is_whole;
     const PlannedSuite *planned = recall->sharing->planned;
+    bool has_several_hosts = !use->is_whole && !planned->is_quick && planned->units->len > 1 &&
+                             recall->pool->plan->width > 1;
     /* No host meets another there again, so this is all that keeps it in the history. */
-    use->is_seen = use->is_copied = !use->is_whole && !planned->is_quick &&
-                                    output_copies_cover(recall->pool, planned, found->name);
+    use->is_seen = use->is_copied =
+        has_several_hosts && output_copies_cover(recall->pool, planned, found->name);
     if (use->is_copied)
         output_copies_begin(recall->pool, planned);
     for (const char *const *unit = found->units; *unit != NULL; unit++)
