@@ -36,6 +36,7 @@ def container(lanes: Lanes, machine: Machine) -> Iterator[Machine]:
     """The user is root, with Docker's capabilities, on a network of their own."""
     lanes.prefix = [*machine.here, *confined("container")]
     with tempfile.TemporaryDirectory(dir="/tmp") as lanes.env["TMPDIR"]:
+        os.chmod(lanes.env["TMPDIR"], 0o1777)
         yield machine
 
 
