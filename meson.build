@@ -38,7 +38,6 @@ embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
 
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
-precompiled = 'src/base/precompiled.h'
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
                 'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'run/core', 'run',
                 'diagnose']
@@ -47,14 +46,13 @@ foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'la
   foreach used : uses
     needs += modules[used]
   endforeach
-  library = static_library(name.underscorify(), sources, dependencies: needs,
-    c_pch: precompiled)
+  library = static_library(name.underscorify(), sources, dependencies: needs)
   modules += {name: declare_dependency(link_with: library, dependencies: needs)}
 endforeach
 
 subdir('src/cli')
 lanes = executable('lanes', sources, dependencies: [modules['diagnose'], modules['merge']],
-  c_pch: precompiled, install: true, link_args: get_option('prefer_static') ? ['-static'] : [])
+  install: true, link_args: get_option('prefer_static') ? ['-static'] : [])
 subdir('packaging')
 
 executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['import']],

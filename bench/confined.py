@@ -9,6 +9,7 @@ from sharing import Times, ratio_row
 from timing import FIGURES, Case, Rows, Table, time_lanes, work_tree
 
 CONTAINER = [sys.executable, str(Path(__file__).parents[1] / "scripts" / "confine.py"), "container"]
+SIDES: dict[str, list[str]] = {"": CONTAINER, "with namespaces, ": []}
 RUNS = ("first run", "with history")
 # The ratio to `dotnet test` is to be 90% of that with namespaces.
 MOST_SLOWDOWN = 1 / 0.9
@@ -18,7 +19,7 @@ def compare(name: str, suite: suites.Suite, lanes: str, runs: int, scratch: Path
     built = suites.build(suite, scratch / "project")
     times: Times = {}
     for number in range(runs):
-        for side, prefix in (("", CONTAINER), ("with namespaces, ", [])):
+        for side, prefix in SIDES.items():
             folder = work_tree(scratch / f"run-{number}-{len(prefix)}")
             for run in RUNS:
                 times.setdefault(side + run, []).append(

@@ -17,9 +17,7 @@ GENERATED_FOLDERS = {"bin", "obj", "TestResults", ".lanes"}
 # paths through them. Its time grows with the steps; its own default is 225,000.
 ANALYZER_STEPS = os.environ.get("ANALYZER_STEPS", "15000")
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
-              "--extra-arg=-Xclang", f"--extra-arg=max-nodes={ANALYZER_STEPS}",
-              # The compiler's commands name the precompiled header without its folder.
-              f"--extra-arg=-idirafter{ROOT}/src/base"]
+              "--extra-arg=-Xclang", f"--extra-arg=max-nodes={ANALYZER_STEPS}"]
 
 
 @dataclass

@@ -67,7 +67,7 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_ROUNDS", 2 * len(PUPPETS)))))
 def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: int) -> None:
     chance = random.Random(seed)
-    lanes.prefix = chance.choice([(), (), WITHOUT_NAMESPACES, WITHOUT_NAMESPACES, WITHOUT_ISOLATION])
+    lanes.prefix = chance.choice([*[(), WITHOUT_NAMESPACES] * 2, WITHOUT_ISOLATION])
     # The leak check runs in a child that looks like lanes, and is awaited for ever if killed.
     lanes.env["ASAN_OPTIONS"] = "detect_leaks=0"
     doomed = chance.choice([None, chance.choice(TESTS)])
