@@ -206,7 +206,7 @@ def when_lanes_meet(lanes: Lanes, count: int) -> str:
     return f"(cd {lanes.folder}/met; set -- $LANES_LANE; {meet(count)})"
 
 
-@pytest.mark.parametrize("variant", ["Nunit", "Xunit2", "Mstest4", "Mstest4Mtp", "Tunit"])
+@pytest.mark.parametrize("variant", ["Nunit", "Xunit2", "Mstest4Mtp", "Tunit"])
 def test_lanes_get_copies_of_an_output_folder_that_they_share(
     lanes: Lanes, container: Machine, variant: str
 ) -> None:

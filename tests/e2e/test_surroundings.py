@@ -1,6 +1,7 @@
 """Faults around the runner: its disk, its output, its history and the machine's load."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -94,9 +95,13 @@ def test_a_crowded_machine_makes_the_timings_not_comparable(lanes: Lanes) -> Non
 
 def test_only_the_last_runs_keep_their_logs(lanes: Lanes) -> None:
     shell_suite(lanes, "true")
-    ids = [lanes.run("--isolation", "off").expect(0).summary["run_id"] for _ in range(53)]
+    runs, first = lanes.folder / ".lanes" / "runs", lanes.run().expect(0).summary["run_id"]
+    ids = [f"{int(first[:4]) - years}{first[4:]}" for years in range(50, -1, -1)]
+    for older in ids[:-1]:
+        shutil.copytree(runs / first, runs / older)
+    ids.append(lanes.run().expect(0).summary["run_id"])
 
-    assert sorted(path.name for path in (lanes.folder / ".lanes" / "runs").iterdir()) == ids[-50:]
+    assert sorted(path.name for path in runs.iterdir()) == ids[-50:]
 
 
 def test_a_low_limit_on_open_files_is_only_the_tests(lanes: Lanes) -> None:

@@ -91,18 +91,22 @@ def test_results_from_elsewhere_are_evidence(lanes: Lanes) -> None:
 @pytest.mark.long
 @pytest.mark.parametrize(
     "test, verdict, culprits",
-    [("e", "dependent", ["a"]), ("f", "random", []), ("g", "broken", []),
-     ("b", "unreproduced", [])],
+    [("e", "dependent", ["a"]), ("f", "random", []), ("g", "broken", [])],
 )
 def test_verdicts(lanes: Lanes, test: str, verdict: str, culprits: list[str]) -> None:
     shell_suite(lanes, CHECKS, f"a {test}")
-    # It takes 300 lanes to rule a failure out, and a check for leaks is a fifth of each.
-    lanes.env["ASAN_OPTIONS"] = f"detect_leaks={int(verdict != 'unreproduced')}"
     answer = lanes.data("why", test, *ONE_LANE)
     assert (answer["verdict"], named(answer)) == (verdict, culprits)
     rate = answer["rate"]
     assert rate["low"] <= rate["estimate"] <= rate["high"]
-    assert verdict != "unreproduced" or rate["high"] < 0.01
+
+
+def test_a_test_that_never_fails_is_unreproduced(lanes: Lanes) -> None:
+    """Without a budget it would run 300 times, as the unit tests of the search do."""
+    shell_suite(lanes, "true")
+    answer = lanes.data("why", "one", *ONE_LANE, "--budget", "12s")
+    assert answer["verdict"] == "unreproduced" and answer["alone"]["failed"] == 0
+    assert 0 < answer["rate"]["high"] < 4 / answer["alone"]["runs"]
 
 
 def test_starving_shows_a_deadline(lanes: Lanes) -> None:

@@ -150,6 +150,8 @@ static void test_each_cause(void)
         for (int i = 0; i < (int)planted->culprits; i++)
             world.culprits[i] = pick(&world, 1 + 20 * i, 20 + 20 * i);
         expect(&world, planted->cause, planted->culprits);
+        if (planted->cause == CAUSE_UNREPRODUCED)
+            g_assert_cmpint(world.spent, >=, 300);
     }
 }
 
