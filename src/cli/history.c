@@ -68,19 +68,32 @@ static char *day_of(const RunTrend *run)
     return g_date_time_format(time, "%F");
 }
 
+static char *wall_text(WallClock wall)
+{
+    return wall.runs > 0 ? text_duration(wall.usec) : g_strdup("-");
+}
+
+static json_t *wall_json(WallClock wall)
+{
+    return wall.runs > 0 ? json_real(usec_to_seconds(wall.usec)) : json_null();
+}
+
 static json_t *add_period(Answer *answer, const char *label, Period period, bool is_shown)
 {
     double share = (double)period.flaky / (double)MAX(period.judged, 1);
-    g_autofree char *wall = period.timed > 0 ? text_duration(period.wall_usec) : g_strdup("-");
+    g_autofree char *quiet = wall_text(period.quiet), *loaded = wall_text(period.loaded);
     if (is_shown)
-        g_string_append_printf(answer->out.text,
-                               "%-10s %5" PRId64 " %11s  %.0f%% (%" PRId64 " of %" PRId64 ")\n",
-                               label, period.runs, wall, 100 * share, period.flaky, period.judged);
-    return json_pack("{s:I, s:I, s:o, s:I, s:I, s:f}", "total_runs", (json_int_t)period.runs,
-                     "timed_runs", (json_int_t)period.timed, "wall_seconds",
-                     period.timed > 0 ? json_real(usec_to_seconds(period.wall_usec)) : json_null(),
-                     "judged_runs", (json_int_t)period.judged, "flaky_runs",
-                     (json_int_t)period.flaky, "flaky_share", share);
+        g_string_append_printf(
+            answer->out.text, "%-10s %5" PRId64 " %11s %11s  %.0f%% (%" PRId64 " of %" PRId64 ")\n",
+            label, period.runs, quiet, loaded, 100 * share, period.flaky, period.judged);
+    bool is_under_load = period.quiet.runs == 0 && period.loaded.runs > 0;
+    WallClock best = is_under_load ? period.loaded : period.quiet;
+    return json_pack("{s:I, s:I, s:o, s:b, s:I, s:o, s:I, s:I, s:f}", "total_runs",
+                     (json_int_t)period.runs, "timed_runs", (json_int_t)best.runs, "wall_seconds",
+                     wall_json(best), "wall_under_load", is_under_load, "loaded_runs",
+                     (json_int_t)period.loaded.runs, "loaded_wall_seconds",
+                     wall_json(period.loaded), "judged_runs", (json_int_t)period.judged,
+                     "flaky_runs", (json_int_t)period.flaky, "flaky_share", share);
 }
 
 static json_t *add_list(Answer *answer, const char *key, const GArray *rows, const char *head)
@@ -92,8 +105,9 @@ static json_t *add_list(Answer *answer, const char *key, const GArray *rows, con
 
 static void add_days(Answer *answer, const GArray *runs)
 {
-    json_t *list = add_list(answer, "days", runs,
-                            "Day         Runs  Wall clock  Failed on binaries that also passed\n");
+    json_t *list =
+        add_list(answer, "days", runs,
+                 "Day         Runs  Wall clock  Under load  Failed on binaries that also passed\n");
     const RunTrend *all = (const RunTrend *)runs->data;
     for (size_t end = runs->len, start; end > 0; end = start) {
         for (start = end - 1; start > 0 && all[start - 1].started_at / G_TIME_SPAN_DAY ==

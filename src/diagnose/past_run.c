@@ -1,6 +1,7 @@
 #include "diagnose/past_run.h"
 
 #include "base/collections.h"
+#include "model/flaky.h"
 
 static void past_result_clear(void *data)
 {
@@ -41,7 +42,9 @@ static void add_result(PastRun *past_run, const Event *event)
         result->request,
         ended - CLAMP(result->duration_usec, 0, ended),
         ended,
-        has_failed ? g_strdup(result->message != NULL ? result->message : "") : NULL,
+        has_failed && !result_is_service_fault(result)
+            ? g_strdup(result->message != NULL ? result->message : "")
+            : NULL,
         GPOINTER_TO_INT(g_hash_table_lookup(past_run->threads, GINT_TO_POINTER(event->lane)))};
     g_array_append_val(past_run->results, past);
 }

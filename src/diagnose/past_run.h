@@ -8,7 +8,7 @@ typedef struct {
     PastTest *test;
     int64_t round, lane, request;
     int64_t began, ended;
-    char *message;   /* NULL unless it failed */
+    char *message;   /* NULL unless it failed, through no service's fault */
     int64_t threads; /* as in BatchStarted */
 } PastResult;
 

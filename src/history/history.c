@@ -15,6 +15,7 @@ struct History {
     /* By suite key and name. A suite is read when it is first asked about. */
     GHashTable *classes;      /* StoredClass */
     GHashTable *method_times; /* int64_t */
+    GStringChunk *texts;
 };
 
 History *history_open(const char *state_folder, GError **error)
@@ -27,7 +28,7 @@ History *history_open(const char *state_folder, GError **error)
         return NULL;
     return NEW(History, g_steal_pointer(&path), store, measurements_new(),
                table_by_text((GDestroyNotify)g_hash_table_unref),
-               table_by_text((GDestroyNotify)g_hash_table_unref));
+               table_by_text((GDestroyNotify)g_hash_table_unref), g_string_chunk_new(256));
 }
 
 void history_free(History *history)
@@ -39,6 +40,7 @@ void history_free(History *history)
     g_free(history->path);
     g_hash_table_unref(history->classes);
     g_hash_table_unref(history->method_times);
+    g_string_chunk_free(history->texts);
     g_free(history);
 }
 
@@ -168,6 +170,51 @@ void history_read_sharing(History *history, const char *suite_key, EventSink sin
             store_text(row, 2), (const char *const *)units, sqlite3_column_int(row, 4) != 0};
         sink(&(Event){EVENT_SHARING_FOUND, .sharing_found = found}, data);
     }
+}
+
+static MethodId method_at(History *history, sqlite3_stmt *row, int first)
+{
+    const char *texts[3];
+    for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)
+        texts[i] = g_string_chunk_insert_const(history->texts, store_text(row, first + i));
+    return (MethodId){texts[0], texts[1], texts[2]};
+}
+
+#define POLLUTION_COLUMNS "suite_key, class_name, method, victim_key, victim_class, victim_method"
+
+GArray *history_pollutions(History *history)
+{
+    GArray *pollutions = array_new(sizeof(Pollution), NULL);
+    for (sqlite3_stmt *row =
+             store_query(history->store, "SELECT " POLLUTION_COLUMNS " FROM polluters", "");
+         row != NULL; row = store_next(history->store, row)) {
+        Pollution pollution = {method_at(history, row, 0), method_at(history, row, 3)};
+        g_array_append_val(pollutions, pollution);
+    }
+    return pollutions;
+}
+
+static bool write_pollution(History *history, const char *sql, const char *types,
+                            const Pollution *pollution, int64_t now, GError **error)
+{
+    const MethodId *polluter = &pollution->polluter, *victim = &pollution->victim;
+    store_query(history->store, sql, types, polluter->suite_key, polluter->class_name,
+                polluter->method, victim->suite_key, victim->class_name, victim->method, now);
+    return store_commit(history->store, error);
+}
+
+bool history_add_pollution(History *history, const Pollution *pollution, int64_t now,
+                           GError **error)
+{
+    return write_pollution(history, "REPLACE INTO polluters VALUES (?, ?, ?, ?, ?, ?, ?)",
+                           "tttttti", pollution, now, error);
+}
+
+bool history_remove_pollution(History *history, const Pollution *pollution, GError **error)
+{
+    return write_pollution(
+        history, "DELETE FROM polluters WHERE (" POLLUTION_COLUMNS ") = (?, ?, ?, ?, ?, ?)",
+        "tttttt", pollution, 0, error);
 }
 
 void history_on_event(const Event *event, void *history)

@@ -41,6 +41,24 @@ int64_t history_span_time(History *history, const Span *span);
  * is its key. With a NULL key, it does so for every suite. */
 void history_read_sharing(History *history, const char *suite_key, EventSink sink, void *data);
 
+/* A method, from one run to the next. */
+typedef struct {
+    const char *suite_key, *class_name, *method;
+} MethodId;
+
+/* `lanes why` has shown that the victim fails after the polluter. */
+typedef struct {
+    MethodId polluter, victim;
+} Pollution;
+
+/* Of Pollution. Their texts last as long as the history. */
+GArray *history_pollutions(History *history);
+
+/* Both write at once. */
+bool history_add_pollution(History *history, const Pollution *pollution, int64_t now,
+                           GError **error);
+bool history_remove_pollution(History *history, const Pollution *pollution, GError **error);
+
 /* An EventSink. It only gathers; nothing is written before history_commit. */
 void history_on_event(const Event *event, void *history);
 

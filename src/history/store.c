@@ -40,8 +40,15 @@ static const char version_3[] =
     "ALTER TABLE servers RENAME TO shared; ALTER TABLE shared ADD kind INTEGER DEFAULT 0;"
     "ALTER TABLE shared ADD units TEXT; ALTER TABLE shared ADD is_whole INTEGER DEFAULT 0;";
 
+/* A row for each polluter of each victim. Both go by their methods, since rows may be renamed. */
+static const char version_4[] =
+    "CREATE TABLE polluters (suite_key TEXT, class_name TEXT, method TEXT, victim_key TEXT,"
+    "  victim_class TEXT, victim_method TEXT, named_at INTEGER,"
+    "  PRIMARY KEY (suite_key, class_name, method, victim_key, victim_class, victim_method)) "
+    "WITHOUT ROWID;";
+
 /* Each takes a file from the version before it. */
-static const char *const migrations[STORE_VERSION] = {version_1, version_2, version_3};
+static const char *const migrations[STORE_VERSION] = {version_1, version_2, version_3, version_4};
 
 struct Store {
     char *path;

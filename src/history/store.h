@@ -6,7 +6,7 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
-#define STORE_VERSION 3
+#define STORE_VERSION 4
 
 typedef struct Store Store;
 

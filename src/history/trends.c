@@ -1,9 +1,15 @@
 #include "history/trends.h"
 
 #include "history/store.h"
+#include "model/flaky.h"
+
+/* As result_is_service_fault, for a row of `failures`. */
+#define IS_SERVICE_FAULT                                                                           \
+    "(failure = 'service' OR failure = 'error' AND method GLOB '" SERVICE_ENTRY_PREFIX "*')"
 
 /* Passes are not stored. A method has passed where a run covered it and it is not among the
- * failures: in a whole run, or in one that ran the same methods as a run in which it failed. */
+ * failures: in a whole run, or in one that ran the same methods as a run in which it failed. A
+ * service's fault is no pass, and no flake either. */
 #define WITH_JUDGED                                                                                \
     "WITH shown AS (SELECT * FROM runs WHERE selected > 0 AND verdict != 'void' ORDER BY "         \
     "started_at DESC, number DESC LIMIT ?1), "                                                     \
@@ -20,8 +26,8 @@
     "SELECT suite_key, binaries, class_name, method FROM red JOIN wholes USING (suite_key, "       \
     "binaries) "                                                                                   \
     "GROUP BY 1, 2, 3, 4 HAVING count(DISTINCT CASE WHEN is_whole THEN run END) < max(runs)), "    \
-    "judged AS MATERIALIZED (SELECT run, suite_key, name, outcome, flaky OR passers.method IS "    \
-    "NOT NULL AS flaky "                                                                           \
+    "judged AS MATERIALIZED (SELECT run, suite_key, name, outcome, (flaky OR passers.method IS "   \
+    "NOT NULL) AND NOT " IS_SERVICE_FAULT " AS flaky "                                             \
     "FROM red LEFT JOIN passers USING (suite_key, binaries, class_name, method)) "
 
 static const char *text_of(Trends *trends, sqlite3_stmt *row, int column)
@@ -113,21 +119,26 @@ static int ascending(const void *left, const void *right)
            (*(const int64_t *)left < *(const int64_t *)right);
 }
 
+static WallClock wall_clock_of(const RunTrend *runs, size_t count, bool is_comparable)
+{
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
+    for (const RunTrend *run = runs; run < runs + count; run++)
+        if (run->is_whole && run->is_comparable == is_comparable && run->rounds == 1)
+            g_array_append_val(times, run->wall_usec);
+    if (times->len == 0)
+        return (WallClock){0};
+    g_array_sort(times, ascending);
+    const int64_t *sorted = (const int64_t *)times->data;
+    return (WallClock){times->len, (sorted[(times->len - 1) / 2] + sorted[times->len / 2]) / 2};
+}
+
 Period trends_period(const RunTrend *runs, size_t count)
 {
-    Period period = {(int64_t)count};
-    g_autoptr(GArray) times = g_array_new(false, false, sizeof(int64_t));
+    Period period = {(int64_t)count, .quiet = wall_clock_of(runs, count, true),
+                     .loaded = wall_clock_of(runs, count, false)};
     for (const RunTrend *run = runs; run < runs + count; run++) {
         period.judged += run->is_judged;
         period.flaky += run->is_judged && run->is_flaky;
-        if (run->is_whole && run->is_comparable && run->rounds == 1)
-            g_array_append_val(times, run->wall_usec);
     }
-    g_array_sort(times, ascending);
-    period.timed = times->len;
-    if (times->len > 0)
-        period.wall_usec = (g_array_index(times, int64_t, (times->len - 1) / 2) +
-                            g_array_index(times, int64_t, times->len / 2)) /
-                           2;
     return period;
 }

@@ -35,10 +35,15 @@ Trends trends_read(Store *store, int runs);
 void trends_clear(Trends *trends);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trends, trends_clear)
 
+/* The median of whole runs of one round. */
+typedef struct {
+    int64_t runs, usec;
+} WallClock;
+
 /* The two numbers, for `count` runs. */
 typedef struct {
     int64_t runs, judged, flaky;
-    int64_t timed, wall_usec; /* whole, comparable runs of one round, and their median */
+    WallClock quiet, loaded; /* without outside load, and under it */
 } Period;
 
 Period trends_period(const RunTrend *runs, size_t count);

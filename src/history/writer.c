@@ -172,6 +172,10 @@ static void prune_unseen(Store *store, int64_t now)
     store_query(store, "DELETE FROM methods WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM classes WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM suites WHERE seen_at < ?", "i", limit);
+    store_query(
+        store,
+        "DELETE FROM polluters WHERE named_at < ? AND suite_key NOT IN (SELECT key FROM suites)",
+        "i", limit);
     store_query(store, "DELETE FROM spans WHERE seen_at < ?", "i", limit);
     store_query(store, "DELETE FROM shared WHERE seen_at < ?", "i", limit);
 }

@@ -8,7 +8,7 @@
  * only if none of them failed there. */
 typedef struct {
     bool fails_now;
-    GString *failure; /* the first in another attempt, as a line of the log; or NULL */
+    GString *failure; /* the first of its own in another attempt, as a line of the log; or NULL */
     const ReportFile *failed_in, *last_failed_in;
     const ReportFile *passed_in; /* another attempt */
 } Record;
@@ -62,7 +62,7 @@ static void note_other_attempt(const Event *event, void *data)
     if (failed) {
         record->last_failed_in = report;
         record->passed_in = record->passed_in != report ? record->passed_in : NULL;
-        if (record->failure == NULL) {
+        if (record->failure == NULL && !result_is_service_fault(result)) {
             event_json_append(record->failure = g_string_new(NULL), event);
             record->failed_in = report;
         }
@@ -132,7 +132,7 @@ void retries_judge(Retries *retries, const ReportFile *report, const Event *even
     const TestFinished *result = &event->test_finished;
     Record *record = report->share.plan != NULL ? record_of(retries, result, false) : NULL;
     if (record != NULL && result->outcome == OUTCOME_FAILED && record->passed_in != NULL &&
-        !result->flaky)
+        !result->flaky && !result_is_service_fault(result))
         pass_as_flaky(event, &(RetryMatch){retries, report, record->passed_in, sink, data});
     else if (record != NULL && !record->fails_now && record->failure != NULL &&
              result->outcome != OUTCOME_NOT_RUN)

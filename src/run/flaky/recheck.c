@@ -9,7 +9,7 @@
 /* A name, over all rounds. */
 typedef struct {
     int passed_rounds, failed_rounds;
-    int passed_in, failed_in; /* the last such round */
+    int passed_in, red_in, failed_in; /* the last such round; a service's fault is only red */
     bool is_judged, is_flaky, fails_alone;
 } Outcomes;
 
@@ -36,17 +36,20 @@ static bool count_result(Recheck *recheck, const TestFinished *result)
 {
     int round = recheck->round;
     bool failed = result->outcome == OUTCOME_FAILED;
-    if (failed ? result->failure == FAILURE_ERROR || result->failure == FAILURE_SERVICE
+    if (failed ? result->failure == FAILURE_ERROR
                : result->outcome != OUTCOME_PASSED || !run_has_rounds(recheck->recorder->info))
         return false;
     /* Rows may share a name, which has passed in a round only if none of them failed. */
     Outcomes *seen = outcomes_of(recheck, result);
     if (!failed) {
-        seen->passed_rounds += seen->passed_in != round && seen->failed_in != round;
+        seen->passed_rounds += seen->passed_in != round && seen->red_in != round;
         seen->passed_in = round;
         return false;
     }
-    seen->passed_rounds -= seen->passed_in == round && seen->failed_in != round;
+    seen->passed_rounds -= seen->passed_in == round && seen->red_in != round;
+    seen->red_in = round;
+    if (result_is_service_fault(result))
+        return false;
     seen->failed_rounds += seen->failed_in != round;
     seen->failed_in = round;
     return true;

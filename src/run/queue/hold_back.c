@@ -167,7 +167,7 @@ static void take_result(HoldBack *hold_back, const Event *event)
     } else {
         hold(hold_back, piece, event);
         g_autoptr(GString) line = g_string_new(NULL);
-        if (result->outcome == OUTCOME_FAILED) {
+        if (result->outcome == OUTCOME_FAILED && !result_is_service_fault(result)) {
             append_for_others(event, line);
             queue_note_failure(hold_back->queue, piece->name, line->str);
         }

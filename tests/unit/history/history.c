@@ -147,7 +147,7 @@ static size_t slower_after(int64_t usec, RunFinished finished)
     history_on_event(&(Event){EVENT_RUN_FINISHED, usec, .run_finished = finished}, history);
     g_auto(Trends) trends = {0};
     g_assert_true(history_commit(history, NULL) && history_trends(history, 100, &trends, NULL));
-    g_assert_cmpint(trends_period((RunTrend *)trends.runs->data, trends.runs->len).wall_usec, <,
+    g_assert_cmpint(trends_period((RunTrend *)trends.runs->data, trends.runs->len).quiet.usec, <,
                     2000000);
     return trends.slower->len;
 }
@@ -160,6 +160,57 @@ static void test_slower(void)
     g_assert_cmpuint(slower_after(1100000, (RunFinished){0}), ==, 0);
     g_assert_cmpuint(slower_after(3000000, (RunFinished){0}), ==, 1);
     g_assert_cmpuint(slower_after(1000000, (RunFinished){0}), ==, 0);
+}
+
+static void test_wall_clock_under_load(void)
+{
+    const RunTrend runs[] = {
+        {.wall_usec = 900, .rounds = 1, .is_whole = true},
+        {.wall_usec = 500, .rounds = 1, .is_whole = true},
+        {.wall_usec = 10, .rounds = 1},
+        {.wall_usec = 9000, .rounds = 2, .is_whole = true},
+        {.wall_usec = 300, .rounds = 1, .is_whole = true, .is_comparable = true},
+    };
+    Period busy = trends_period(runs, 4), all = trends_period(runs, 5);
+    g_assert_cmpint(busy.quiet.runs, ==, 0);
+    g_assert_cmpint(busy.loaded.runs, ==, 2);
+    g_assert_cmpint(busy.loaded.usec, ==, 700);
+    g_assert_cmpint(all.quiet.usec, ==, 300);
+    g_assert_cmpint(all.loaded.usec, ==, 700);
+}
+
+/* A whole run of one result, on the same binaries as every other. */
+static void run_one(const char *method, Outcome outcome, FailureKind kind)
+{
+    History *history = start_run(1, 1);
+    SuiteFound suite = {"Shop", .history_key = "key", .binaries = "same"};
+    history_on_event(&(Event){EVENT_SUITE_FOUND, .suite_found = suite}, history);
+    add_result(history, method, outcome, kind, 1);
+    finish_run(history, outcome == OUTCOME_PASSED ? VERDICT_PASSED : VERDICT_FAILED);
+}
+
+static void assert_flaky(int64_t runs)
+{
+    g_autoptr(History) history = open_history();
+    g_auto(Trends) trends = {0};
+    g_assert_true(history_trends(history, 100, &trends, NULL));
+    g_assert_cmpint(trends_period((RunTrend *)trends.runs->data, trends.runs->len).flaky, ==, runs);
+    g_assert_cmpint(trends.flaky->len > 0 ? g_array_index(trends.flaky, FlakyTrend, 0).failed : 0,
+                    ==, runs);
+}
+
+static void test_a_services_fault_is_no_flake(void)
+{
+    run_one("Adds", OUTCOME_FAILED, FAILURE_SERVICE);
+    run_one("Adds", OUTCOME_FAILED, FAILURE_TEST);
+    assert_flaky(0);
+    run_one("(service db)", OUTCOME_FAILED, FAILURE_ERROR);
+    run_one("Adds", OUTCOME_PASSED, FAILURE_TEST);
+    run_one("Adds", OUTCOME_FAILED, FAILURE_SERVICE);
+    assert_flaky(1);
+    /* As an earlier version has stored them. */
+    run_sql("UPDATE failures SET flaky = 1");
+    assert_flaky(1);
 }
 
 static void test_what_is_not_recorded(void)
@@ -214,6 +265,34 @@ static void test_pruning(void)
     g_assert_cmpint(run_sql("SELECT count(*) FROM failures"), ==, 0);
 }
 
+static size_t count_pollutions(void)
+{
+    g_autoptr(History) history = open_history();
+    g_autoptr(GArray) all = history_pollutions(history);
+    for (size_t i = 0; i < all->len; i++)
+        g_assert_cmpstr(g_array_index(all, Pollution, i).victim.method, ==, "Pays'");
+    return all->len;
+}
+
+static void test_polluters(void)
+{
+    const MethodId victim = {"key", "Till", "Pays'"};
+    const Pollution first = {{"key", "Cart", "Adds"}, victim},
+                    second = {{"key", "Cart", "Drops"}, victim},
+                    elsewhere = {{"other", "Cart", "Adds"}, victim};
+    const Pollution *added[] = {&first, &first, &second, &elsewhere};
+    g_autoptr(History) history = open_history();
+    for (size_t i = 0; i < G_N_ELEMENTS(added); i++)
+        g_assert_true(history_add_pollution(history, added[i], G_TIME_SPAN_DAY, NULL));
+    g_assert_cmpuint(count_pollutions(), ==, 3);
+    g_assert_true(history_remove_pollution(history, &second, NULL));
+    g_assert_cmpuint(count_pollutions(), ==, 2);
+    /* Only that of the suite which no longer runs goes with time. */
+    run_class(200, "Cart", 1, VERDICT_PASSED);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM polluters WHERE suite_key = 'key'"), ==, 1);
+    g_assert_cmpuint(count_pollutions(), ==, 1);
+}
+
 static void assert_refused_and_kept(const char *cause)
 {
     g_autofree char *before = NULL;
@@ -231,7 +310,7 @@ static void assert_refused_and_kept(const char *cause)
 static void test_foreign_files(void)
 {
     run_class(1, "Cart", 1, VERDICT_PASSED);
-    run_sql("PRAGMA user_version = 4");
+    run_sql("PRAGMA user_version = 5");
     assert_refused_and_kept("newer version");
     run_sql("PRAGMA user_version = 0");
     assert_refused_and_kept("damaged");
@@ -311,8 +390,11 @@ int main(int argc, char **argv)
     g_test_add_data_func("/history/outliers", test_outliers, in_empty_folder);
     g_test_add_data_func("/history/renames", test_renames, in_empty_folder);
     g_test_add_data_func("/history/slower", test_slower, in_empty_folder);
+    g_test_add_func("/history/under-load", test_wall_clock_under_load);
+    g_test_add_data_func("/history/service", test_a_services_fault_is_no_flake, in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
     g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);
+    g_test_add_data_func("/history/polluters", test_polluters, in_empty_folder);
     g_test_add_data_func("/history/foreign-files", test_foreign_files, in_empty_folder);
     g_test_add_data_func("/history/damaged-pages", test_damaged_pages, in_empty_folder);
     g_test_add_data_func("/history/rollback", test_failed_commit_leaves_nothing, in_empty_folder);
