@@ -5,6 +5,7 @@ sources = files(
   'batch/discovery.c',
   'batch/lease.c',
   'exec.c',
+  'failed_file.c',
   'finish.c',
   'flaky/quarantine.c',
   'flaky/recheck.c',

@@ -99,6 +99,7 @@ ExitCode run_tests(const RunRequest *request, GError **error)
     }
     g_autoptr(GError) no_state = NULL;
     run_make_state_folder(&run.info, &no_state);
+    recorder_push_sink(&run.recorder, &run.previous.sink);
     recorder_start(&run.recorder, no_state);
     g_autoptr(SuiteReports) reports = suite_reports_new(&run.recorder);
     RoundTotals totals = prepare(&run, reports) ? rounds_run(&run.dispatcher) : (RoundTotals){0};
@@ -111,6 +112,7 @@ ExitCode run_tests(const RunRequest *request, GError **error)
         project_targets_run(&run.plan);
     build_end_targets(&run.build);
     ExitCode code = finish_run(&run.pool, &totals, &run.monitors.usage.first, error);
+    previous_runs_add(&run.previous, &run.plan);
     g_clear_pointer(&totals.worker, worker_free);
     return code;
 }

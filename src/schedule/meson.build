@@ -7,6 +7,7 @@ sources = files(
   'partition.c',
   'ranking.c',
   'rerun.c',
+  'run_results.c',
   'scheduler.c',
   'scheduler_state.c',
   'selection.c',

@@ -76,6 +76,13 @@ const Unit *plan_unit_of(const Plan *plan, const Test *test)
     return g_hash_table_lookup(plan_suite_of(plan, test->suite)->unit_of, test);
 }
 
+bool plan_knows_all_tests(const Plan *plan, const PlannedSuite *planned)
+{
+    /* A filter may have spared it its discovery. */
+    return planned->units != NULL && planned->discovery_errors->len == 0 &&
+           (planned->catalog->tests->len > 0 || plan->info->settings->filter == NULL);
+}
+
 bool plan_allows_no_tests(const Plan *plan)
 {
     for (EACH(PlannedSuite, planned, plan->suites))

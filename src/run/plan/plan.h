@@ -50,6 +50,9 @@ PlannedSuite *plan_suite_labelled(const Plan *plan, const char *label);
 /* NULL for a test that is not selected. */
 const Unit *plan_unit_of(const Plan *plan, const Test *test);
 
+/* Whether its tests have been discovered without an error, so that any other is gone. */
+bool plan_knows_all_tests(const Plan *plan, const PlannedSuite *planned);
+
 /* Whether the settings of every suite let a run of no tests pass. */
 bool plan_allows_no_tests(const Plan *plan);
 

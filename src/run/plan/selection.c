@@ -67,8 +67,10 @@ static void split_suite(const Plan *plan, PlannedSuite *planned, size_t *gone)
 {
     const Catalog *catalog = planned->catalog;
     g_autoptr(GHashTable) failed =
-        plan->rerun == NULL ? NULL
-                            : rerun_select(plan->rerun, planned->history_key, catalog->tests, gone);
+        plan->rerun == NULL
+            ? NULL
+            : rerun_select(plan->rerun, planned->history_key, planned->suite->path, catalog->tests,
+                           catalog->tests->len > 0 ? gone : &(size_t){0});
     if (plan->info->request->replay != NULL)
         failed = replayed_tests(plan->info->request->replay, planned, gone);
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
@@ -152,9 +154,10 @@ bool plan_select(Plan *plan, GError **error)
         return needs_assign(plan, error);
     if (all_tests->len == 0)
         return fail(error, EXIT_NO_TESTS, "no test was found");
-    return fail(error, EXIT_NO_TESTS, "no test is selected, of the %u that were found%s",
-                all_tests->len,
-                plan->rerun != NULL ? ". --failed takes only those that failed in the last run"
-                : explicit > 0      ? ". Explicit tests run only when a filter names them"
-                                    : "");
+    return fail(
+        error, EXIT_NO_TESTS, "no test is selected, of the %u that were found%s", all_tests->len,
+        plan->rerun != NULL
+            ? ". --failed takes only those that have failed or not run, and none is among these"
+        : explicit > 0 ? ". Explicit tests run only when a filter names them"
+                       : "");
 }
