@@ -55,6 +55,7 @@ for job; do
     test)
         need python3-pytest has_module pytest
         need python3-pytest-xdist has_module xdist
+        need python3-yaml has_module yaml
         need iproute2 test -x /sbin/ip
         need x11-utils command -v xdpyinfo
         need chromium command -v chromium
