@@ -20,6 +20,10 @@ has_postgres() {
     command -v initdb || ls /usr/lib/postgresql/*/bin/initdb
 }
 
+has_mariadb() {
+    command -v mariadbd || test -x /usr/sbin/mariadbd
+}
+
 has_libfuzzer() {
     ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
 }
@@ -61,6 +65,9 @@ for job; do
         need chromium command -v chromium
         need chromium-driver command -v chromedriver
         need python3-selenium has_module selenium
+        # These have the programs of mariadb-server, and start no server on the machine.
+        need mariadb-server-core has_mariadb
+        need mariadb-client-core command -v mariadb
         ;;
     services)
         need xvfb command -v Xvfb

@@ -5,6 +5,7 @@
 #include "cli/config_file.h"
 #include "cli/init_sharing.h"
 #include "cli/options.h"
+#include "config/sharing_advice.h"
 #include "project/references.h"
 #include "services/preset.h"
 
@@ -38,6 +39,7 @@ static const Hint hints[] = {
      PRESET_NONE},
     {"^Npgsql|\\.Npgsql$|^Marten$",
      "so each lane gets an empty PostgreSQL on localhost:5432.\n"
+     "# Tests also find it in ConnectionStrings__db; rename the section to suit yours.\n"
      "# Give the names that your connection string has, and what makes the tables.",
      "[service db]\nuse = postgres\n# user = postgres\n# database = app\n"
      "# prepare = psql -v ON_ERROR_STOP=1 -f schema.sql\n",
@@ -49,10 +51,19 @@ static const Hint hints[] = {
     {"^(Selenium|Microsoft\\.Playwright|PuppeteerSharp)",
      "and a browser that is not headless needs a display in each lane.",
      "[service browser-screen]\nuse = display\n", PRESET_NONE},
-    {"SqlClient$|\\.SqlServer$|MySql|^MongoDB\\.Driver|^Oracle\\.|^RabbitMQ|^Confluent\\.Kafka",
+    {"^MongoDB\\.Driver|^Oracle\\.|^RabbitMQ|^Confluent\\.Kafka",
      "and the tests that use that server run in one host.\n"
      "# This says that they can use it at the same time.",
      "[shared server]\nserver = localhost:PORT\n", PRESET_NONE},
+};
+
+static const struct {
+    const char *packages, *name;
+    DatabaseKind kind;
+    int port;
+} database_hints[] = {
+    {"SqlClient$|\\.SqlServer$", "sqlserver", DATABASE_SQL_SERVER, 1433},
+    {"MySql|MariaDb", "mysql", DATABASE_MYSQL, 3306},
 };
 
 static const Reference *first_match(const GArray *references, const char *pattern)
@@ -88,6 +99,21 @@ static void add_hint(GString *file, GString *told, const Hint *hint, const GArra
     init_add_section(file, told, hint->section, is_on, shown);
 }
 
+/* They are off, since only the user knows the server and the login. */
+static void add_database_hints(GString *file, GString *told, const GArray *references)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(database_hints); i++) {
+        g_autofree char *section = sharing_advice_database(
+            database_hints[i].kind, database_hints[i].name, "localhost", database_hints[i].port);
+        Hint hint = {database_hints[i].packages,
+                     "and the tests that use that server run in one host.\n"
+                     "# This gives each lane a database of its own there. Check the address and "
+                     "the login.",
+                     section, PRESET_NONE};
+        add_hint(file, told, &hint, references);
+    }
+}
+
 static bool write_new(const char *path, const char *text, GError **error)
 {
     g_autofree char *shown = path_for_display(path);
@@ -110,6 +136,7 @@ static bool write_config(GString *told, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
         if (hints[i].preset == PRESET_NONE || (presets & 1U << hints[i].preset) == 0)
             add_hint(file, hinted, &hints[i], references);
+    add_database_hints(file, hinted, references);
     g_string_append(file, shared->str);
     if (references->len == 0)
         g_string_append(file,

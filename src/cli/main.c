@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "lane/lane.h"
 #include "report/ci_log.h"
+#include "services/cleanup.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -47,6 +48,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], LANE_KEEPER_ARGUMENT) == 0)
         return lane_keeper_main();
+    if (argc == 2 && strcmp(argv[1], CLEANUP_ARGUMENT) == 0)
+        return cleanup_main();
     fill_standard_descriptors();
     g_autoptr(GError) error = NULL;
     int code = run_command(argv + (argc > 0), &error);

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "config/connection_string.h"
 #include "config/entries.h"
 #include "config/values.h"
 
@@ -25,6 +26,7 @@ static void rule_free(void *data)
 {
     Rule *rule = data;
     g_free(rule->name);
+    g_strfreev(rule->suites);
     g_free(rule->reason);
     g_free(rule->expires);
     g_clear_pointer(&rule->filter, filter_free);
@@ -122,7 +124,8 @@ static bool read_suite(Config *config, const IniSection *section, GError **error
     return entry_fail(command, error, "put {} where the test's name goes");
 }
 
-/* `keys` are "filter" and then the section's own, of which the first may be needed. */
+/* `keys` are "filter" and then the section's own. The first of those is needed beside the filter,
+ * or else may stand in its place. */
 static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *const *keys,
                       bool is_needed, GError **error)
 {
@@ -130,10 +133,11 @@ static Rule *add_rule(GPtrArray *rules, const IniSection *section, const char *c
     const IniEntry *filter = ini_section_entry(section, "filter");
     if (!entries_check(section, keys, error))
         return NULL;
-    if (filter == NULL || (is_needed && ini_section_entry(section, key) == NULL))
-        return fail_null(error, EXIT_USAGE, "line %d: [%s %s] needs `filter`%s%s%s", section->line,
-                         section->kind, section->name, is_needed ? " and `" : "",
-                         is_needed ? key : "", is_needed ? "`" : "");
+    bool has_key = ini_section_entry(section, key) != NULL;
+    if (is_needed ? filter == NULL || !has_key : filter == NULL && !has_key)
+        return fail_null(error, EXIT_USAGE, "line %d: [%s %s] needs `filter` %s `%s`",
+                         section->line, section->kind, section->name, is_needed ? "and" : "or",
+                         key);
     Rule *rule = NEW(Rule, g_strdup(section->name), .limit = 1);
     g_ptr_array_add(rules, rule);
     return entry_filter(filter, &rule->filter, error) ? rule : NULL;
@@ -157,11 +161,11 @@ static bool read_resource(Config *config, const IniSection *section, GError **er
 {
     if (!has_room(config->resources, MAX_RESOURCES, section, error))
         return false;
-    Rule *rule =
-        add_rule(config->resources, section, KEYS("filter", "limit", "exclusive"), false, error);
+    Rule *rule = add_rule(config->resources, section, KEYS("filter", "suite", "limit", "exclusive"),
+                          false, error);
     const IniEntry *exclusive = ini_section_entry(section, "exclusive");
     int choice = 0;
-    if (rule == NULL ||
+    if (rule == NULL || !entry_names(ini_section_entry(section, "suite"), &rule->suites, error) ||
         !entry_count(ini_section_entry(section, "limit"), MAX_JOBS, &rule->limit, error) ||
         !entry_choice(exclusive, "false|true|no|yes", &choice, error))
         return false;
@@ -204,6 +208,14 @@ static bool read_quarantine(Config *config, const IniSection *section, GError **
                       rule->expires);
 }
 
+/* No lane reaches the machine on a service's port. */
+static bool hides_server(const ServiceConfig *service, const ServiceConfig *shared)
+{
+    g_autofree char *pattern =
+        g_strdup_printf("^(localhost|127\\.[\\d.]+|\\[::1]):%d$", service->port);
+    return text_matches(pattern, shared->server);
+}
+
 static bool read_service(Config *config, const IniSection *section, GError **error)
 {
     if (!has_room(config->services, MAX_SERVICES, section, error))
@@ -215,6 +227,11 @@ static bool read_service(Config *config, const IniSection *section, GError **err
         if (service->port != 0 && other->port == service->port)
             return fail(error, EXIT_USAGE, "line %d: [service %s] has port %d too; set `port`",
                         section->line, other->name, other->port);
+        if (hides_server(service, other) || hides_server(other, service))
+            return fail(error, EXIT_USAGE,
+                        "line %d: one of [service %s] and [service %s] has the port of the "
+                        "other's `server`; give it another `port`",
+                        section->line, other->name, service->name);
         g_autofree char *variable = service_variable(service, "DATA");
         g_autofree char *others = service_variable(other, "DATA");
         if (strcmp(variable, others) == 0)
@@ -234,9 +251,7 @@ static bool add_path(GPtrArray *paths, const IniEntry *entry, const char *folder
     g_autofree char *text = entry_text(entry);
     if (text_is_blank(text))
         return entry_fail(entry, error, "expected a file or a folder");
-    bool is_in_home = text[0] == '~' && (text[1] == '/' || text[1] == '\0');
-    g_ptr_array_add(paths, is_in_home ? g_build_filename(g_get_home_dir(), text + 1, NULL)
-                                      : g_canonicalize_filename(text, folder));
+    g_ptr_array_add(paths, entry_path(text, folder));
     return true;
 }
 
@@ -325,6 +340,18 @@ static void add_secrets_of_command(char **argv)
             values_add_secrets((char *[]){*argv, NULL}, VALUES_OF_VARIABLE);
 }
 
+static void add_secrets_of_connection(const ServiceConfig *service)
+{
+    g_autofree char *pair = g_strconcat("connection=", service->connection, NULL);
+    if (service->connection != NULL)
+        values_add_secrets((char *[]){pair, NULL}, VALUES_OF_VARIABLE);
+    if (service->password == NULL)
+        return;
+    g_autofree char *quoted = connection_string_quote(service->password);
+    secrets_add(service->password);
+    secrets_add(quoted);
+}
+
 void config_add_secrets(const Config *config)
 {
     values_add_secrets(config->variables, VALUES_OF_VARIABLE);
@@ -333,8 +360,12 @@ void config_add_secrets(const Config *config)
         add_secrets_of_command(service->argv);
         add_secrets_of_command(service->prepare_argv);
         add_secrets_of_command(service->ready_argv);
-        if (service->password != NULL)
-            secrets_add(service->password);
+        add_secrets_of_command(service->stop_argv);
+        add_secrets_of_connection(service);
+        g_auto(GStrv) names = service_inherited_names(service);
+        for (char **name = names; *name != NULL; name++)
+            if (g_getenv(*name) != NULL)
+                secrets_add(g_getenv(*name));
     }
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 /* A section that says one thing about the tests that its filter selects. */
 typedef struct {
     char *name;
-    Filter *filter;
+    Filter *filter;         /* NULL for all tests */
+    char **suites;          /* [resource]: NULL for all */
     int64_t usec;           /* [timeout] */
     int limit;              /* [resource] */
     bool is_exclusive;      /* [resource]: nothing runs beside its units */

@@ -30,7 +30,8 @@ static bool check_entry(const IniSection *section, const IniEntry *entry, const 
                         GError **error)
 {
     /* These are read as a shell reads them, comments and all. */
-    const char *const *commands = KEYS("list", "command", "prepare", "ready", "window-manager");
+    const char *const *commands =
+        KEYS("list", "command", "prepare", "ready", "stop", "create", "drop", "window-manager");
     bool is_variable = g_strv_contains(known, KEY_VARIABLES) &&
                        g_regex_match_simple("^env\\.\\S+$", entry->key, 0, 0);
     if (!is_variable && !g_strv_contains(known, entry->key))
@@ -58,6 +59,13 @@ char *entry_text(const IniEntry *entry)
     const char *close = opens ? strchr(value + 1, value[0]) : NULL;
     return close != NULL && close[1] == '\0' ? g_strndup(value + 1, close - value - 1)
                                              : g_strdup(value);
+}
+
+char *entry_path(const char *text, const char *folder)
+{
+    bool is_in_home = text[0] == '~' && (text[1] == '/' || text[1] == '\0');
+    return is_in_home ? g_build_filename(g_get_home_dir(), text + 1, NULL)
+                      : g_canonicalize_filename(text, folder);
 }
 
 /* The first character that a shell would take for an operator, or NULL. */
@@ -123,6 +131,18 @@ bool entry_count(const IniEntry *entry, int most, int *out, GError **error)
 {
     return read_as(entry, &(Setting){.kind = SETTING_COUNT, .value = "N", .least = 1, .most = most},
                    out, error);
+}
+
+bool entry_names(const IniEntry *entry, char ***out, GError **error)
+{
+    if (entry == NULL)
+        return true;
+    g_autofree char *text = entry_text(entry);
+    *out = g_strsplit(text, ",", -1);
+    bool are_named = **out != NULL;
+    for (char **name = *out; *name != NULL; name++)
+        are_named &= g_strstrip(*name)[0] != '\0';
+    return are_named || entry_fail(entry, error, "expected a name, or several with commas between");
 }
 
 bool entry_choice(const IniEntry *entry, const char *choices, int *out, GError **error)

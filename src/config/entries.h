@@ -21,11 +21,16 @@ bool entry_blame(const IniEntry *entry, GError **error);
 /* A value that is no command may stand in quotes, as it would on a command line. NULL for NULL. */
 char *entry_text(const IniEntry *entry);
 
+/* An absolute path, from one that is relative to `folder` or starts with ~/. */
+char *entry_path(const char *text, const char *folder);
+
 /* These leave `out` as it is for a NULL entry. */
 bool entry_command(const IniEntry *entry, char ***out, GError **error);
 bool entry_filter(const IniEntry *entry, Filter **out, GError **error);
 bool entry_duration(const IniEntry *entry, int64_t *out_usec, GError **error);
 bool entry_count(const IniEntry *entry, int most, int *out, GError **error);
+/* The names between commas. */
+bool entry_names(const IniEntry *entry, char ***out, GError **error);
 /* `choices` are joined by '|'. */
 bool entry_choice(const IniEntry *entry, const char *choices, int *out, GError **error);
 

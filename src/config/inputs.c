@@ -131,6 +131,7 @@ static void add_service(Inputs *inputs, const ServiceConfig *service)
         KEYS(service->name, preset, service->user, service->database, service->password));
     inputs_add_words(inputs, "command", (const char *const *)service->argv);
     inputs_add_words(inputs, "prepare", (const char *const *)service->prepare_argv);
+    inputs_add_words(inputs, "connection", KEYS(service->connection));
     inputs_add_pairs(inputs, "env", (const char *const *)service->variables, false);
 }
 

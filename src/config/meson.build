@@ -3,6 +3,7 @@ sources = files(
   'ci.c',
   'collect.c',
   'config.c',
+  'connection_string.c',
   'entries.c',
   'ini_file.c',
   'inputs.c',

@@ -1,33 +1,56 @@
 #include "config/service.h"
 #include "base/text.h"
+#include "config/placeholders.h"
 
 #include <string.h>
 
 #define DEFAULT_TIMEOUT_USEC G_TIME_SPAN_MINUTE
-#define COMMON_KEYS "use", "filter", "scope", "timeout", KEY_VARIABLES
+#define COMMON_KEYS "suite", "filter", "scope", "reset", "timeout", "folder", KEY_VARIABLES
+#define SERVER_KEYS COMMON_KEYS, "prepare", "connection"
 
 enum {
     MAX_PORT = 65535,
     POSTGRES_PORT = 5432,
     REDIS_PORT = 6379,
     HTTP_PORT = 80,
+    /* PostgreSQL cuts a name at 63 bytes, of which the run and the lane take up to 36. */
+    MAX_NAME_IN_DATABASE = 26,
+    DIGEST_DIGITS = 8,
 };
 
 const char *const preset_names[] = {"display", "postgres", "redis"};
 
+static const IniEntry *first_entry(const IniSection *section, const char *const *keys)
+{
+    const IniEntry *entry = NULL;
+    for (; entry == NULL && *keys != NULL; keys++)
+        entry = ini_section_entry(section, *keys);
+    return entry;
+}
+
+static bool is_on_shared_server(const IniSection *section)
+{
+    return first_entry(section, KEYS("server", "create", "drop")) != NULL;
+}
+
 static bool check_keys(const IniSection *section, Preset preset, GError **error)
 {
     const char *const *known[] = {
-        [PRESET_DISPLAY] = KEYS(COMMON_KEYS, "reset", "size", "window-manager"),
-        [PRESET_POSTGRES] =
-            KEYS(COMMON_KEYS, "reset", "prepare", "port", "database", "user", "password"),
-        [PRESET_REDIS] = KEYS(COMMON_KEYS, "reset", "prepare", "port", "password"),
-        [PRESET_NONE] = KEYS(COMMON_KEYS, "reset", "prepare", "port", "command", "ready"),
+        [PRESET_DISPLAY] = KEYS("use", COMMON_KEYS, "size", "window-manager"),
+        [PRESET_POSTGRES] = KEYS("use", SERVER_KEYS, "port", "database", "user", "password"),
+        [PRESET_REDIS] = KEYS("use", SERVER_KEYS, "port", "password"),
+        [PRESET_NONE] = KEYS("use", SERVER_KEYS, "port", "command", "ready", "stop", "server",
+                             "create", "drop"),
     };
-    const IniEntry *own = ini_section_entry(section, "command");
-    own = own != NULL ? own : ini_section_entry(section, "ready");
+    const IniEntry *own =
+        first_entry(section, KEYS("command", "ready", "stop", "server", "create", "drop"));
     if (preset != PRESET_NONE && own != NULL)
         return entry_fail(own, error, "lanes starts a preset itself; remove this line, or `use`");
+    const IniEntry *started = first_entry(section, KEYS("command", "port", "stop"));
+    if (started != NULL && is_on_shared_server(section))
+        return entry_fail(started, error,
+                          "with `server`, `create` and `drop`, lanes starts no server; remove "
+                          "this line, or those");
     return entries_check(section, known[preset], error);
 }
 
@@ -77,10 +100,15 @@ static int port_named_in(const char *command)
     return port <= MAX_PORT ? (int)port : 0;
 }
 
+static bool is_address(const char *text)
+{
+    return text_matches("^(tcp:|\\w+://|([\\w.]*:)?\\d+$)", text);
+}
+
 static bool read_ready(ServiceConfig *service, const IniEntry *entry, GError **error)
 {
     g_autofree char *value = entry_text(entry);
-    if (value == NULL || !g_regex_match_simple("^(tcp:|\\w+://|([\\w.]*:)?\\d+$)", value, 0, 0)) {
+    if (!is_address(value)) {
         service->port = service->port != 0 ? service->port : port_named_in(value);
         return entry_command(entry, &service->ready_argv, error);
     }
@@ -94,17 +122,73 @@ static bool read_ready(ServiceConfig *service, const IniEntry *entry, GError **e
     return entry_blame(entry, error);
 }
 
-static bool mentions_port(char **words)
+static bool mentions_port(char *const *words)
 {
-    for (; words != NULL && *words != NULL; words++)
-        if (strstr(*words, "{port}") != NULL)
-            return true;
-    return false;
+    return placeholders_include(words, "port");
+}
+
+static bool gives_port_to_tests(const ServiceConfig *service)
+{
+    return mentions_port(service->variables) ||
+           mentions_port((char *[]){service->connection, NULL});
+}
+
+static bool read_server(ServiceConfig *service, const IniEntry *entry, GError **error)
+{
+    service->server = entry_text(entry);
+    const char *colon = strrchr(service->server, ':');
+    if (service->server[0] == '/' ||
+        (text_matches("^([\\w.-]+|\\[[0-9a-f:.]+]):\\d+$", service->server) &&
+         g_ascii_string_to_signed(colon + 1, 10, 1, MAX_PORT, NULL, NULL)))
+        return true;
+    return entry_fail(entry, error,
+                      "expected HOST:PORT, such as localhost:1433, or the path of a Unix socket");
+}
+
+/* Without the name, the command could only touch a database that is not the lane's. */
+static bool read_database_command(const IniEntry *entry, char ***out, GError **error)
+{
+    return entry_command(entry, out, error) &&
+           (placeholders_include(*out, "database") ||
+            entry_fail(entry, error, "put {database} where the name of the lane's database goes"));
+}
+
+static bool read_shared_server(ServiceConfig *service, const IniSection *section, GError **error)
+{
+    const IniEntry *server = ini_section_entry(section, "server"),
+                   *create = ini_section_entry(section, "create"),
+                   *drop = ini_section_entry(section, "drop"),
+                   *ready = ini_section_entry(section, "ready");
+    if (server == NULL || create == NULL || drop == NULL)
+        return fail(error, EXIT_USAGE,
+                    "line %d: for a database in each lane, [service %s] needs all of `server`, "
+                    "`create` and `drop`",
+                    section->line, section->name);
+    g_autofree char *question = entry_text(ready);
+    if (is_address(question))
+        return entry_fail(ready, error,
+                          "expected a command that exits with 0 once the server takes logins");
+    if (placeholders_include(service->prepare_argv, "database"))
+        return entry_fail(ini_section_entry(section, "prepare"), error,
+                          "it runs once, before there is a {database}; fill that in `create`");
+    if (!read_server(service, server, error) ||
+        !read_database_command(create, &service->argv, error) ||
+        !read_database_command(drop, &service->stop_argv, error) ||
+        !entry_command(ready, &service->ready_argv, error))
+        return false;
+    return !(mentions_port(service->argv) || mentions_port(service->stop_argv) ||
+             gives_port_to_tests(service)) ||
+           fail(error, EXIT_USAGE,
+                "line %d: [service %s] has no {port}; write that of its `server`", section->line,
+                section->name);
 }
 
 static bool read_own_command(ServiceConfig *service, const IniSection *section, GError **error)
 {
+    if (is_on_shared_server(section))
+        return read_shared_server(service, section, error);
     if (!entry_command(ini_section_entry(section, "command"), &service->argv, error) ||
+        !entry_command(ini_section_entry(section, "stop"), &service->stop_argv, error) ||
         !read_ready(service, ini_section_entry(section, "ready"), error))
         return false;
     if (service->argv == NULL)
@@ -112,7 +196,7 @@ static bool read_own_command(ServiceConfig *service, const IniSection *section, 
             error, EXIT_USAGE,
             "line %d: [service %s] needs `command`, or `use` with display, postgres or redis",
             section->line, section->name);
-    if (service->port == 0 && (mentions_port(service->argv) || mentions_port(service->variables)))
+    if (service->port == 0 && (mentions_port(service->argv) || gives_port_to_tests(service)))
         return fail(error, EXIT_USAGE,
                     "line %d: [service %s] uses {port}, so give its usual one as `port`",
                     section->line, section->name);
@@ -142,18 +226,34 @@ static char *text_or(const IniSection *section, const char *key, const char *oth
     return g_strdup(text != NULL && text[0] != '\0' ? text : otherwise);
 }
 
+static void read_places(ServiceConfig *service, const IniSection *section)
+{
+    service->work_folder = text_or(section, "folder", NULL);
+    service->connection = entry_text(ini_section_entry(section, "connection"));
+    if (text_is_word(service->connection, "none"))
+        text_set(&service->connection, "");
+}
+
 static bool read_common(ServiceConfig *service, const IniSection *section, GError **error)
 {
-    int per_unit = false, resets = false;
+    enum {
+        ONCE,
+        EACH_UNIT,
+        EACH_TEST
+    };
+    int scope = ONCE, reset = ONCE;
     bool is_read =
+        entry_names(ini_section_entry(section, "suite"), &service->suites, error) &&
         entry_filter(ini_section_entry(section, "filter"), &service->filter, error) &&
-        entry_choice(ini_section_entry(section, "scope"), "lane|unit", &per_unit, error) &&
-        entry_choice(ini_section_entry(section, "reset"), "never|unit", &resets, error) &&
+        entry_choice(ini_section_entry(section, "scope"), "lane|unit|test", &scope, error) &&
+        entry_choice(ini_section_entry(section, "reset"), "never|unit|test", &reset, error) &&
         entry_duration(ini_section_entry(section, "timeout"), &service->timeout_usec, error) &&
         entry_count(ini_section_entry(section, "port"), MAX_PORT, &service->port, error) &&
         entry_command(ini_section_entry(section, "prepare"), &service->prepare_argv, error);
-    service->is_per_unit = per_unit;
-    service->resets = resets;
+    service->is_per_unit = scope != ONCE;
+    service->resets = reset != ONCE;
+    service->is_per_test = scope == EACH_TEST || reset == EACH_TEST;
+    read_places(service, section);
     service->variables = entries_variables(section);
     service->user = text_or(section, "user", "postgres");
     service->database = text_or(section, "database", service->user);
@@ -191,7 +291,12 @@ void service_config_free(ServiceConfig *service)
     g_clear_pointer(&service->filter, filter_free);
     g_strfreev(service->prepare_argv);
     g_strfreev(service->variables);
+    g_strfreev(service->suites);
+    g_free(service->work_folder);
+    g_free(service->connection);
+    g_free(service->server);
     g_strfreev(service->argv);
+    g_strfreev(service->stop_argv);
     g_free(service->ready_path);
     g_strfreev(service->ready_argv);
     g_free(service->database);
@@ -210,7 +315,35 @@ bool service_has_fixed_port(const ServiceConfig *service)
 
 bool service_tells_port(const ServiceConfig *service)
 {
-    return service->port != 0 && mentions_port(service->variables);
+    return service->port != 0 && !service_has_fixed_port(service) && gives_port_to_tests(service);
+}
+
+char **service_inherited_names(const ServiceConfig *service)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    char *const *all[] = {service->argv,
+                          service->stop_argv,
+                          service->ready_argv,
+                          service->prepare_argv,
+                          service->variables,
+                          (char *[]){service->connection, NULL},
+                          (char *[]){service->work_folder, NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        for (char *const *word = all[i]; word != NULL && *word != NULL; word++)
+            placeholders_add_variables(names, *word);
+    return g_strv_builder_end(names);
+}
+
+char *service_database_name(const ServiceConfig *service, const char *run, int lane)
+{
+    /* A name that is cut ends up one byte longer than any that is not. */
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, service->name, -1);
+    g_autofree char *name = strlen(service->name) <= MAX_NAME_IN_DATABASE
+                                ? g_strdup_printf("lanes_%s_%d_%s", run, lane, service->name)
+                                : g_strdup_printf("lanes_%s_%d_%.*s_%.*s", run, lane,
+                                                  MAX_NAME_IN_DATABASE - DIGEST_DIGITS,
+                                                  service->name, DIGEST_DIGITS, digest);
+    return g_strcanon(g_ascii_strdown(name, -1), G_CSET_a_2_z G_CSET_DIGITS, '_');
 }
 
 char *service_variable(const ServiceConfig *service, const char *suffix)

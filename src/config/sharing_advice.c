@@ -36,9 +36,53 @@ static SharingAdvice advise_on_path(const SharingFound *found, const char *folde
         .shared = g_strdup_printf("[shared %s]\npath = %s\n", name, path)};
 }
 
+char *sharing_advice_database(DatabaseKind kind, const char *name, const char *host, int port)
+{
+    static const char *const keys[] = {
+        [DATABASE_SQL_SERVER] =
+            "create = sqlcmd -C -b -S HOST,PORT -U sa -Q \"CREATE DATABASE {database}\"\n"
+            "drop = sqlcmd -C -b -S HOST,PORT -U sa -Q \"IF DB_ID('{database}') IS NOT NULL BEGIN "
+            "ALTER DATABASE {database} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE "
+            "{database} END\"\n"
+            "connection = Server=HOST,PORT;Database={database};User Id=sa;"
+            "Password={env.SQLCMDPASSWORD};TrustServerCertificate=true\n",
+        [DATABASE_MYSQL] =
+            "create = mysql -h HOST -P PORT -u root -e \"CREATE DATABASE {database}\"\n"
+            "drop = mysql -h HOST -P PORT -u root -e \"DROP DATABASE IF EXISTS {database}\"\n"
+            "connection = Server=HOST;Port=PORT;Database={database};User Id=root;"
+            "Password={env.MYSQL_PWD}\n",
+    };
+    GString *section = g_string_new(keys[kind]);
+    /* For localhost, the MySQL client would take its socket. */
+    g_string_replace(section, "HOST",
+                     kind == DATABASE_MYSQL && strcmp(host, "localhost") == 0 ? "127.0.0.1" : host,
+                     0);
+    g_string_replace(section, "PORT", DECIMAL(port), 0);
+    g_autofree char *heading =
+        g_strdup_printf("[service %s]\n# Name it as your connection string is named: tests get "
+                        "ConnectionStrings__%s.\nserver = %s:%d\n",
+                        name, name, host, port);
+    return g_string_free(g_string_prepend(section, heading), false);
+}
+
+static SharingAdvice advise_on_database(const SharingFound *found, DatabaseKind kind,
+                                        GHashTable *names)
+{
+    const char *colon = strrchr(found->name, ':'), *name = take_name(names, "db");
+    g_autofree char *host = g_strndup(found->name, colon - found->name);
+    g_autofree char *own =
+        sharing_advice_database(kind, name, host, (int)g_ascii_strtoll(colon + 1, NULL, 10));
+    return (SharingAdvice){g_strconcat(own, found->is_whole ? "reset = unit\n" : NULL, NULL),
+                           PRESET_NONE, true,
+                           g_strdup_printf("[shared %s]\nserver = %s\n", name, found->name)};
+}
+
 static SharingAdvice advise_on_server(const SharingFound *found, GHashTable *names)
 {
     const char *server = found->name;
+    if (text_matches("^(localhost|[\\d.]+):(1433|3306)$", server))
+        return advise_on_database(
+            found, g_str_has_suffix(server, "1433") ? DATABASE_SQL_SERVER : DATABASE_MYSQL, names);
     const char *port = text_matches("^localhost:\\d+$", server) ? strchr(server, ':') + 1 : NULL;
     const char *socket_port = strstr(server, "/.s.PGSQL.");
     port = socket_port != NULL ? socket_port + strlen("/.s.PGSQL.") : port;

@@ -16,3 +16,12 @@ typedef struct {
 SharingAdvice sharing_advice_make(const SharingFound *found, const char *folder, GHashTable *names);
 void sharing_advice_clear(SharingAdvice *advice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SharingAdvice, sharing_advice_clear)
+
+typedef enum {
+    DATABASE_SQL_SERVER,
+    DATABASE_MYSQL,
+} DatabaseKind;
+
+/* A section that gives each lane a database on such a server, once the user has checked its login.
+ */
+char *sharing_advice_database(DatabaseKind kind, const char *name, const char *host, int port);

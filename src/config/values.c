@@ -60,7 +60,8 @@ char *values_replace(const char *word, ValuesKind kind, ValueWriter write, void 
 static void add_secret(GString *out, const char *label, const char *value, void *unused)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
-        "^\"|\"$|\\{(?:config|data|port|[\\d+* ]*lane[\\d+* lane]*)}", value, G_REGEX_RAW, 0);
+        "^\"|\"$|\\{(?:config|data|database|port|run|env\\.\\w+|[\\d+* ]*lane[\\d+* lane]*)}",
+        value, G_REGEX_RAW, 0);
     for (char **part = parts; *part != NULL; part++) {
         g_autofree char *plain = g_uri_unescape_string(*part, NULL);
         secrets_add(*part);

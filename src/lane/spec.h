@@ -30,7 +30,8 @@ typedef enum {
 typedef struct {
     LaneKind kind;
     NetworkMode network; /* with NETWORK_HOST the lane shares /tmp too */
-    /* What no test may reach on the machine: ports, and patterns for the names of Unix sockets. */
+    /* What no test may reach on the machine: ports, and patterns for the names of Unix sockets.
+     * With "5432>21007" too, TCP for the first port goes to the second, which is the lane's own. */
     const char *const *reserved;
     const char *scratch;     /* lane_open makes it; the lane removes it */
     const char *kept_folder; /* shared; also gets the files that tests wrote into output folders */

@@ -150,6 +150,12 @@ Test *test_copy_as_row(const Test *test, const char *display_name)
     return copy;
 }
 
+bool test_has_class_arguments(const Test *test)
+{
+    return g_str_has_prefix(test->name, test->class_name) &&
+           strspn(test->name + strlen(test->class_name), "(<") > 0;
+}
+
 const char *test_usage_key(const Test *test)
 {
     return test->suite->protocol == PROTOCOL_COMMAND ? test->name : test->class_name;

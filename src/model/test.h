@@ -113,5 +113,8 @@ Test *test_copy_as_row(const Test *test, const char *display_name);
 /* "Ns.Class.Method": what the rows of a method have in common. */
 char *test_method_key(const Test *test);
 
+/* Whether its class is one of several that differ in their arguments. */
+bool test_has_class_arguments(const Test *test);
+
 /* What its CPU time and memory are booked under: its class, or for a command its own name. */
 const char *test_usage_key(const Test *test);

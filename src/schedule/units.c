@@ -110,3 +110,66 @@ GPtrArray *units_split(const GPtrArray *tests, const SuiteRules *rules, Split sp
         units_mark(units, rules);
     return units;
 }
+
+static void split_off_methods(const Unit *unit, GHashTable *chosen, GPtrArray *parts)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (EACH(Test, test, unit->tests)) {
+        g_autofree char *method = test_method_key(test);
+        const char *name = g_hash_table_contains(chosen, method) ? method : unit->name;
+        Unit *part = g_hash_table_lookup(by_name, name);
+        if (part == NULL) {
+            part = unit_new(unit->suite, name);
+            part->alone = unit->alone;
+            for (EACH(const char, key, unit->keys))
+                unit_add_key(part, key);
+            g_ptr_array_add(parts, part);
+            g_hash_table_insert(by_name, part->name, part);
+        }
+        g_ptr_array_add(part->tests, test);
+        part->wait_usec += test->is_ignored ? 0 : test->wait_usec;
+    }
+}
+
+void units_split_off_methods(GPtrArray *units, bool (*is_chosen)(const Test *test, void *data),
+                             void *data)
+{
+    g_autoptr(GHashTable) chosen = table_by_text(NULL);
+    for (EACH(const Unit, unit, units))
+        for (EACH(const Test, test, unit->tests))
+            if (test->suite->protocol != PROTOCOL_COMMAND && !test_has_class_arguments(test) &&
+                is_chosen(test, data))
+                g_hash_table_add(chosen, test_method_key(test));
+    if (g_hash_table_size(chosen) == 0)
+        return;
+    GPtrArray *parts = g_ptr_array_new();
+    for (EACH(const Unit, unit, units))
+        split_off_methods(unit, chosen, parts);
+    g_ptr_array_set_size(units, 0);
+    g_ptr_array_extend_and_steal(units, parts);
+}
+
+GPtrArray *units_single_out(const GPtrArray *tests, bool (*is_chosen)(const Test *test, void *data),
+                            void *data)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *others = NULL;
+    for (EACH(Test, test, tests)) {
+        GPtrArray *group = g_hash_table_lookup(by_id, test->id);
+        if (group == NULL && test->suite->framework == FRAMEWORK_NUNIT)
+            group = g_hash_table_lookup(by_name, test->name);
+        bool is_single = group != NULL || is_chosen(test, data);
+        group = is_single ? group : others;
+        if (group == NULL)
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+        g_ptr_array_add(group, test);
+        others = is_single ? NULL : group;
+        if (is_single) {
+            g_hash_table_insert(by_id, test->id, group);
+            g_hash_table_insert(by_name, test->name, group);
+        }
+    }
+    return groups;
+}

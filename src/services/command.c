@@ -41,6 +41,10 @@ static void resolve_paths(char **argv, const char *folder, GPtrArray *inputs)
 /* The copying goes first of all, so that what `prepare` left wins. */
 static void move_to_data_folder(StartPlan *plan, Stage *stage)
 {
+    /* A container's tools look for their files where they start. */
+    if (plan->config->work_folder != NULL || service_is_outside(plan->config))
+        return;
+    text_set(&stage->folder, plan->placement->folder);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
     resolve_paths(stage->argv, plan->config->folder, inputs);
     resolve_paths(stage->probe, plan->config->folder, inputs);
@@ -57,24 +61,37 @@ static void move_to_data_folder(StartPlan *plan, Stage *stage)
 
 static void prepare(StartPlan *plan)
 {
-    g_auto(GStrv) argv = start_plan_expand(plan, plan->config->prepare_argv);
-    move_to_data_folder(plan, start_plan_add(plan, READY_EXITED, (const char *const *)argv));
+    move_to_data_folder(plan, start_plan_add_user_command(plan, READY_EXITED, "prepare",
+                                                          plan->config->prepare_argv));
+}
+
+static bool detaches_container(char **argv)
+{
+    const char *const *words = (const char *const *)argv;
+    return text_matches("(^|/)(docker|podman|nerdctl)(-compose)?$", argv[0]) &&
+           (g_strv_contains(words, "-d") || g_strv_contains(words, "--detach") ||
+            g_strv_contains(words, "--wait"));
+}
+
+static Readiness readiness_of(const ServiceConfig *config)
+{
+    if (config->ready_argv != NULL)
+        return READY_COMMAND;
+    if (config->ready_by_port)
+        return READY_PORT;
+    return service_is_outside(config) && detaches_container(config->argv) ? READY_EXITED
+                                                                          : READY_AT_ONCE;
 }
 
 static void start(StartPlan *plan)
 {
     const ServiceConfig *config = plan->config;
-    g_auto(GStrv) argv = start_plan_expand(plan, config->argv);
-    Readiness readiness = config->ready_argv != NULL ? READY_COMMAND
-                          : config->ready_by_port    ? READY_PORT
-                                                     : READY_AT_ONCE;
-    Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
+    Stage *stage = start_plan_add_user_command(plan, readiness_of(config), "command", config->argv);
+    stage->may_exit = service_is_outside(config);
     stage->text = config->ready_path;
     stage->probe = config->ready_argv != NULL ? start_plan_expand(plan, config->ready_argv) : NULL;
     if (config->is_per_unit || config->resets || config->prepare_argv != NULL)
         move_to_data_folder(plan, stage);
-    else
-        text_set(&stage->folder, config->folder);
 }
 
 const PresetRules command_preset = {.start = start, .prepare = prepare};

@@ -13,7 +13,7 @@ static void start(StartPlan *plan)
                         "-fbdir", ".", "-noreset", "-s", "0", "-nolisten", "tcp",
                         placement->own_network ? "-listen" : "-nolisten", "unix"))
         ->text = "^\\d+$";
-    start_plan_add_user_command(plan, READY_MANAGED, plan->config->manager);
+    start_plan_add_user_command(plan, READY_MANAGED, "window-manager", plan->config->manager);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)

@@ -1,6 +1,7 @@
 /* use = postgres. */
 #include "base/collections.h"
 #include "base/files.h"
+#include "config/connection_string.h"
 #include "services/preset_rules.h"
 
 #include <glob.h>
@@ -70,7 +71,7 @@ static void prepare(StartPlan *plan)
     add_server(plan, SIGINT);
     if (strcmp(config->database, "postgres") != 0)
         start_plan_add(plan, READY_EXITED, KEYS(createdb, "--", config->database));
-    start_plan_add_user_command(plan, READY_EXITED, plan->config->prepare_argv);
+    start_plan_add_user_command(plan, READY_EXITED, "prepare", plan->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)
@@ -98,6 +99,11 @@ static void add_variables(const ServiceConfig *config, const Placement *placemen
                     config->password != NULL ? config->password : "");
 }
 
+static char *connection_string(const ServiceConfig *config, int port)
+{
+    return connection_string_for_postgres(port, config->database, config->user, config->password);
+}
+
 static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
     strv_add_printf(reserved, "*/.s.PGSQL.%d", config->port);
@@ -115,4 +121,5 @@ const PresetRules postgres_preset = {.start = start,
                                      .check_programs = check_programs,
                                      .add_removals = add_removals,
                                      .add_variables = add_variables,
+                                     .connection_string = connection_string,
                                      .add_guards = add_guards};

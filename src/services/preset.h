@@ -11,7 +11,8 @@ StartPlan preset_plan_prepare(const ServiceConfig *config, const Placement *plac
 
 bool preset_needs_preparing(const ServiceConfig *config);
 
-/* Fails with EXIT_SETUP, naming the package, when a program of a preset is not installed. */
+/* Fails with EXIT_SETUP when a program of a preset is not installed, and names its package; and
+ * when the section names a variable or a folder that is not there. */
 bool preset_check_programs(const ServiceConfig *config, GError **error);
 
 /* The same for a preset with its defaults. */
@@ -22,6 +23,9 @@ void preset_add_removals(const ServiceConfig *config, GStrvBuilder *variables);
 
 void preset_add_variables(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables);
+
+/* From its `connection`, or else from its preset; or NULL. */
+char *preset_connection_string(const ServiceConfig *config, const Placement *placement);
 
 /* Adds what keeps tests from the machine's own copy of the service; see LaneSpec. */
 void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);

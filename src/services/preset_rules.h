@@ -11,7 +11,9 @@ typedef struct {
     void (*add_removals)(GStrvBuilder *variables);
     void (*add_variables)(const ServiceConfig *config, const Placement *placement,
                           GStrvBuilder *variables);
+    char *(*connection_string)(const ServiceConfig *config, int port);
     void (*add_guards)(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts);
 } PresetRules;
 
-extern const PresetRules display_preset, postgres_preset, redis_preset, command_preset;
+extern const PresetRules display_preset, postgres_preset, redis_preset, command_preset,
+    database_preset;

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/un.h>
 
+#define PROXY_PATIENCE_USEC (100 * G_TIME_SPAN_MILLISECOND)
+
 /* Where things are in the X server's answer to a new client. */
 enum {
     X_VENDOR_LENGTH = 24,
@@ -24,6 +26,26 @@ static bool connect_to_port(Probe *probe, Lane *lane, int port)
     probe->fd = lane_socket(lane, probe->family, port);
     /* On the loopback the handshake is over at once. */
     return socket_is_connected(probe->fd);
+}
+
+/* The proxy on a container's published port accepts at once, and hangs up if the server inside
+ * does not. */
+static bool keeps_connection(Probe *probe, Lane *lane, int port)
+{
+    if (probe->fd < 0 && !connect_to_port(probe, lane, port)) {
+        fd_close(&probe->fd);
+        probe->connected_at = 0;
+        return false;
+    }
+    int64_t now = g_get_monotonic_time();
+    probe->connected_at = probe->connected_at != 0 ? probe->connected_at : now;
+    ssize_t length = recv(probe->fd, &(char){0}, 1, 0);
+    bool is_quiet = length < 0 && errno == EAGAIN;
+    if (is_quiet && now - probe->connected_at < PROXY_PATIENCE_USEC)
+        return false;
+    fd_close(&probe->fd);
+    probe->connected_at = 0;
+    return is_quiet || length > 0;
 }
 
 static bool ask_http(Probe *probe, Lane *lane, const char *path, int port)
@@ -67,6 +89,8 @@ bool probe_poll(Probe *probe, Lane *lane, const Stage *stage, int port)
 {
     bool is_display = stage->readiness == READY_MANAGED;
     if (!is_display && stage->text == NULL) {
+        if (stage->may_exit)
+            return keeps_connection(probe, lane, port);
         bool accepts = connect_to_port(probe, lane, port);
         fd_close(&probe->fd);
         return accepts;

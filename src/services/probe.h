@@ -6,6 +6,7 @@
 typedef struct {
     int fd; /* -1 between questions */
     int family;
+    int64_t connected_at;
     char *last_answer; /* "HTTP 503", or NULL */
 } Probe;
 

@@ -1,5 +1,6 @@
 /* use = redis. */
 #include "base/collections.h"
+#include "config/connection_string.h"
 #include "services/preset_rules.h"
 
 /* With a rule for saving, the server also saves as it stops. */
@@ -21,7 +22,7 @@ static void start(StartPlan *plan)
 static void prepare(StartPlan *plan)
 {
     add_server(plan, "999999 1");
-    start_plan_add_user_command(plan, READY_EXITED, plan->config->prepare_argv);
+    start_plan_add_user_command(plan, READY_EXITED, "prepare", plan->config->prepare_argv);
 }
 
 static bool check_programs(const ServiceConfig *config, GError **error)
@@ -47,6 +48,11 @@ static void add_variables(const ServiceConfig *config, const Placement *placemen
     strv_add_printf(variables, "REDISCLI_AUTH=%s", config->password);
 }
 
+static char *connection_string(const ServiceConfig *config, int port)
+{
+    return connection_string_for_redis(port, config->password);
+}
+
 static void add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
     mounts_add(mounts, MOUNT_HIDDEN, "/var/run/redis", NULL);
@@ -57,4 +63,5 @@ const PresetRules redis_preset = {.start = start,
                                   .check_programs = check_programs,
                                   .add_removals = add_removals,
                                   .add_variables = add_variables,
+                                  .connection_string = connection_string,
                                   .add_guards = add_guards};

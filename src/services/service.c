@@ -5,11 +5,13 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "lane/child.h"
+#include "lane/spawn.h"
 #include "services/probe.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 /* For a program that lanes cannot find to fail. The lane may have another PATH. */
 #define SETTLE_USEC G_TIME_SPAN_SECOND
@@ -34,7 +36,8 @@ struct Service {
     unsigned timer;
     unsigned timeout_ms;
     int64_t began_at, limit_usec, start_usec;
-    char *problem;
+    char *last_said; /* by a question that failed */
+    char *problem, *advice;
     const Child *culprit;
 };
 
@@ -50,10 +53,11 @@ static void set_state(Service *service, ServiceState state)
     service->site->changed(service->site->data);
 }
 
-/* Takes the problem. */
-static void break_down(Service *service, const Child *culprit, char *problem)
+/* Takes the problem and the advice. */
+static void break_down(Service *service, const Child *culprit, char *problem, char *advice)
 {
     service->problem = problem;
+    service->advice = advice;
     service->culprit = culprit;
     set_state(service, SERVICE_BROKEN);
 }
@@ -76,7 +80,8 @@ static Child *launch(Service *service, const Stage *stage, bool is_probe)
     g_autoptr(GError) error = NULL;
     Child *child = child_start(service->site->lane, &spec, &error);
     if (child == NULL)
-        break_down(service, NULL, g_strconcat("could not start: ", error->message, NULL));
+        break_down(service, NULL, g_strconcat("could not start: ", error->message, NULL),
+                   g_strdup("`lanes doctor` says what works on this machine."));
     return child;
 }
 
@@ -84,9 +89,22 @@ static Child *launch(Service *service, const Stage *stage, bool is_probe)
 static bool has_failed(const Service *service, size_t index)
 {
     const Child *child = service->children->pdata[index];
-    bool may_end = stage_at(service, index)->readiness == READY_EXITED ||
+    const Stage *stage = stage_at(service, index);
+    bool may_end = stage->readiness == READY_EXITED || stage->may_exit ||
                    (service->state == SERVICE_READY && service->plan.config->is_per_unit);
     return child_has_exited(child) && !(may_end && child_status(child) == 0);
+}
+
+static char *advise_on_exit(const Service *service, const Stage *stage, int status)
+{
+    if (status == 0)
+        return g_strdup("A service has to stay in the foreground, or have a `stop` command.");
+    if (stage->role != NULL && WIFEXITED(status) && WEXITSTATUS(status) == CANNOT_START)
+        return g_strdup_printf("A program or a folder is missing. Install it, or correct `%s`.",
+                               stage->role);
+    return g_strdup(service->state == SERVICE_STARTING
+                        ? "Mend what it complains of; `lanes exec -- true` tries it without tests."
+                        : "Look in its output for the cause, and at what the tests asked of it.");
 }
 
 static bool check_children(Service *service)
@@ -101,9 +119,8 @@ static bool check_children(Service *service)
         bool is_early = service->state == SERVICE_STARTING && stage->readiness != READY_EXITED;
         break_down(
             service, child,
-            g_strdup_printf("%s %s%s%s", program, exit, is_early ? " before it was ready" : "",
-                            child_status(child) == 0 ? ". A service has to stay in the foreground"
-                                                     : ""));
+            g_strdup_printf("%s %s%s", program, exit, is_early ? " before it was ready" : ""),
+            advise_on_exit(service, stage, child_status(child)));
         return false;
     }
     return true;
@@ -127,11 +144,13 @@ static bool command_says_ready(Service *service, const Stage *stage)
         g_autofree char *said = g_utf8_make_valid(
             all != NULL ? all + strlen(all) - MIN(strlen(all), ANSWER_KEPT) : "", -1);
         g_free(service->probe.last_answer);
-        service->probe.last_answer = g_strchomp(g_strdup_printf("`ready` %s. %s", exit, said));
+        service->probe.last_answer = g_strconcat("`ready` ", exit, NULL);
+        text_set(&service->last_said, said);
         bool is_missing = g_str_has_prefix(said, "cannot start ");
         g_clear_pointer(&service->question, child_free);
         if (is_missing) {
-            break_down(service, NULL, g_strchomp(g_strconcat("`ready` ", said, NULL)));
+            break_down(service, NULL, g_strchomp(g_strconcat("`ready` ", said, NULL)),
+                       g_strdup("Install that program, or correct `ready`."));
             return false;
         }
     }
@@ -171,6 +190,18 @@ static bool is_ready(Service *service, const Stage *stage, const Child *child)
 
 static gboolean on_poll(void *data);
 
+static char *advise_on_wait(const ServiceConfig *config, const Stage *stage)
+{
+    const char *first = g_strcmp0(stage->role, "server") == 0 ? "Start that server"
+                        : stage->readiness == READY_COMMAND   ? "Check `ready`"
+                        : stage->readiness != READY_PORT      ? "See what it waits for"
+                        : !service_is_outside(config)         ? "Check `port` and `ready`"
+                        : service_has_fixed_port(config)
+                            ? "Check that it has that port on the machine"
+                            : "Check that it has {port} on the machine";
+    return g_strconcat(first, ", or give it more time with `timeout`.", NULL);
+}
+
 static void poll_later(Service *service, const Stage *stage, const Child *child)
 {
     int64_t waited = g_get_monotonic_time() - service->began_at;
@@ -181,16 +212,21 @@ static void poll_later(Service *service, const Stage *stage, const Child *child)
         service->timer = g_timeout_add(delay, on_poll, service);
         return;
     }
-    g_autofree char *program = g_path_get_basename(stage->argv[0]);
+    const ServiceConfig *config = service->plan.config;
+    g_autofree char *program = g_strcmp0(stage->role, "server") == 0
+                                   ? g_strdup(config->server)
+                                   : g_path_get_basename(stage->argv[0]);
     g_autofree char *limit = text_duration(service->limit_usec);
-    g_autofree char *answer =
-        service->probe.last_answer != NULL ? g_strdup(service->probe.last_answer)
-        : stage->readiness == READY_PORT
-            ? g_strdup_printf("nothing answers on port %d", service->plan.placement->port)
-            : NULL;
+    g_autofree char *answer = service->probe.last_answer != NULL
+                                  ? g_strdup(service->probe.last_answer)
+                              : stage->readiness != READY_PORT ? NULL
+                              : service->plan.placement->port != config->port
+                                  ? g_strdup("nothing answers on {port}")
+                                  : g_strdup_printf("nothing answers on port %d", config->port);
     break_down(service, child,
-               g_strconcat(program, " was not ready within ", limit, " (see `timeout`)",
-                           answer != NULL ? ": " : NULL, answer, NULL));
+               g_strconcat(program, " was not ready within ", limit, answer != NULL ? ": " : NULL,
+                           answer, NULL),
+               advise_on_wait(config, stage));
 }
 
 static gboolean on_poll(void *data)
@@ -211,6 +247,8 @@ static gboolean on_poll(void *data)
                           : NULL;
         if (next != NULL) {
             g_ptr_array_add(children, next);
+            probe_clear(&service->probe);
+            g_clear_pointer(&service->last_said, g_free);
         } else if (service->state == SERVICE_STARTING) {
             service->start_usec = g_get_monotonic_time() - service->began_at;
             set_state(service, SERVICE_READY);
@@ -264,7 +302,9 @@ void service_free(Service *service)
     probe_clear(&service->probe);
     start_plan_clear(&service->plan);
     g_free(service->log_path);
+    g_free(service->last_said);
     g_free(service->problem);
+    g_free(service->advice);
     g_free(service);
 }
 
@@ -289,17 +329,27 @@ const char *service_problem(const Service *service)
     return service->problem;
 }
 
+bool service_is_in_step(const Service *service)
+{
+    size_t begun = service->children->len;
+    return begun > 0 && stage_at(service, begun - 1)->readiness == READY_EXITED &&
+           !child_has_exited(service->children->pdata[begun - 1]);
+}
+
+const char *service_advice(const Service *service)
+{
+    return service->advice;
+}
+
 char *service_output(const Service *service)
 {
-    return service->culprit == NULL ? NULL : scrubbed_output(service->culprit);
+    g_autofree char *own = service->culprit == NULL ? NULL : scrubbed_output(service->culprit);
+    if (service->culprit == NULL || service->start_usec != 0 || text_is_blank(service->last_said))
+        return g_steal_pointer(&own);
+    return g_strconcat(own != NULL ? own : "", "`ready` last said: ", service->last_said, NULL);
 }
 
 int64_t service_start_usec(const Service *service)
 {
     return service->start_usec;
-}
-
-const char *service_log_path(const Service *service)
-{
-    return service->log_path;
 }

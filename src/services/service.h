@@ -33,13 +33,18 @@ ServiceState service_state(const Service *service);
 /* Ends its programs, the last first, each by its signal and after `timeout_ms` by KILL. */
 void service_stop(Service *service, unsigned timeout_ms);
 
-/* Why it is or was broken: "exited with code 1 before it was ready". NULL when it has not been. */
+/* Why it is or was broken: "exited with code 1 before it was ready". NULL when it has not been. One
+ * fault gives one text, in whichever lane. */
 const char *service_problem(const Service *service);
+
+/* A sentence on what to do about that. */
+const char *service_advice(const Service *service);
+
+/* Whether a step of its start, such as `create`, still runs. */
+bool service_is_in_step(const Service *service);
 
 /* The start and the end of what the program at fault printed, or NULL. */
 char *service_output(const Service *service);
 
 /* How long it took to get ready. */
 int64_t service_start_usec(const Service *service);
-
-const char *service_log_path(const Service *service);

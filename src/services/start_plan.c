@@ -1,8 +1,9 @@
 #include "services/start_plan.h"
 
 #include "base/collections.h"
-#include "base/text.h"
 #include "config/placeholders.h"
+
+#include <unistd.h>
 
 static void stage_clear(void *data)
 {
@@ -29,12 +30,31 @@ Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *a
     return &g_array_index(plan->stages, Stage, plan->stages->len - 1);
 }
 
+char *placement_expand_text(const char *text, const ServiceConfig *config,
+                            const Placement *placement)
+{
+    g_autofree char *database = config->server != NULL
+                                    ? service_database_name(config, placement->run, placement->lane)
+                                : config->preset == PRESET_POSTGRES ? g_strdup(config->database)
+                                                                    : NULL;
+    return placeholders_expand(text, &(Placeholders){placement->lane, config->folder,
+                                                     placement->run, placement->port,
+                                                     placement->folder, database, environ});
+}
+
+char *placement_work_folder(const ServiceConfig *config, const Placement *placement)
+{
+    if (config->work_folder == NULL)
+        return g_strdup(config->folder);
+    g_autofree char *path = placement_expand_text(config->work_folder, config, placement);
+    return entry_path(path, config->folder);
+}
+
 void placement_expand(GStrvBuilder *list, char **words, const ServiceConfig *config,
                       const Placement *placement)
 {
-    Placeholders values = {placement->lane, config->folder, placement->port, placement->folder};
     for (; *words != NULL; words++) {
-        g_autofree char *word = placeholders_expand(*words, &values);
+        g_autofree char *word = placement_expand_text(*words, config, placement);
         g_strv_builder_add(list, word);
     }
 }
@@ -46,13 +66,17 @@ char **start_plan_expand(const StartPlan *plan, char **argv)
     return g_strv_builder_end(words);
 }
 
-void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command)
+Stage *start_plan_add_user_command(StartPlan *plan, Readiness readiness, const char *role,
+                                   char **command)
 {
     if (command == NULL)
-        return;
+        return NULL;
     g_auto(GStrv) argv = start_plan_expand(plan, command);
     Stage *stage = start_plan_add(plan, readiness, (const char *const *)argv);
-    text_set(&stage->folder, plan->config->folder);
+    g_free(stage->folder);
+    stage->folder = placement_work_folder(plan->config, plan->placement);
+    stage->role = role;
+    return stage;
 }
 
 bool require_program(const char *program, const char *package, GError **error)

@@ -9,6 +9,7 @@ typedef struct {
     bool own_network;
     int port; /* for a display, its number */
     char *folder;
+    const char *run; /* its id */
 } Placement;
 
 typedef enum {
@@ -28,6 +29,8 @@ typedef struct {
     char **probe;
     int stop_signal; /* 0 for TERM */
     bool refuses_root;
+    bool may_exit;    /* with 0, having started a server elsewhere */
+    const char *role; /* the key of lanes.ini that gave the command; or NULL */
 } Stage;
 
 typedef struct {
@@ -43,8 +46,10 @@ void start_plan_clear(StartPlan *plan);
 /* Adds a stage that runs in the placement's folder. The result lasts until the next is added. */
 Stage *start_plan_add(StartPlan *plan, Readiness readiness, const char *const *argv);
 
-/* Adds a command of the user's, unless it is NULL, to run beside lanes.ini. */
-void start_plan_add_user_command(StartPlan *plan, Readiness readiness, char **command);
+/* Adds the command that the user gave as `role`, to run in the service's working folder. NULL for
+ * a NULL command. */
+Stage *start_plan_add_user_command(StartPlan *plan, Readiness readiness, const char *role,
+                                   char **command);
 
 /* A user's command with its placeholders filled in. */
 char **start_plan_expand(const StartPlan *plan, char **argv);
@@ -52,6 +57,13 @@ char **start_plan_expand(const StartPlan *plan, char **argv);
 /* The same for any words, which are added to `list`. */
 void placement_expand(GStrvBuilder *list, char **words, const ServiceConfig *config,
                       const Placement *placement);
+
+/* And for one text. */
+char *placement_expand_text(const char *text, const ServiceConfig *config,
+                            const Placement *placement);
+
+/* Its `folder`, or else that of lanes.ini. */
+char *placement_work_folder(const ServiceConfig *config, const Placement *placement);
 
 /* `package` is Debian's. */
 bool require_program(const char *program, const char *package, GError **error);

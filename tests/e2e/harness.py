@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -238,6 +239,15 @@ def processes_in(folder: Path) -> dict[int, str]:
         except OSError:
             continue
     return found
+
+
+def kill_with_cleanup(lanes: Lanes, run: "subprocess.Popen[str]") -> None:
+    """Kills a run, and first the processes of its own that would have cleaned up after it."""
+    for pid, command in processes_in(lanes.folder).items():
+        if "__cleanup" in command:
+            os.kill(pid, signal.SIGKILL)
+    run.kill()
+    wait_until(lambda: processes_in(lanes.folder) == {}, "the run's processes to end")
 
 
 class Gate:

@@ -113,8 +113,21 @@ static int to_other_host(Call *call, TrappedConnect *socket, const Address *to)
     return hand_over(call, socket, server, dial(call, socket, true));
 }
 
+static int to_published_port(Call *call, TrappedConnect *socket, const Address *to, int port)
+{
+    if (netlink_has_local_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_TCP, to))
+        return CALL_PROCEED;
+    Address real = address_with_port(connect_trap_address(socket), port);
+    memcpy(&socket->address, &real, sizeof real);
+    return try_machine(call, socket, NULL);
+}
+
 static int to_address(Call *call, TrappedConnect *socket, const Address *to)
 {
+    int published = outbound_published_port(config, to);
+    if (published != 0 && is_inside(socket) &&
+        socket_option(connect_trap_socket(socket), SO_TYPE) == SOCK_STREAM)
+        return to_published_port(call, socket, to, published);
     if (outbound_is_reserved(config, to))
         return connect_trap_socket(socket) < 0 || is_inside(socket) ? CALL_PROCEED : ECONNREFUSED;
     return address_is_among(to, config->machine) ? to_machine(call, socket, to)

@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <stdlib.h>
+
 /* An address can appear during the run, as a container network's gateway does. */
 static bool can_bind(const Address *address)
 {
@@ -15,6 +17,19 @@ bool outbound_is_reserved(const OutboundConfig *config, const Address *to)
 {
     return g_strv_contains(config->reserved, DECIMAL(address_port(to))) &&
            (address_is_among(to, config->machine) || can_bind(to));
+}
+
+int outbound_published_port(const OutboundConfig *config, const Address *to)
+{
+    for (const char *const *word = config->reserved; *word != NULL; word++) {
+        char *rest;
+        long usual = strtol(*word, &rest, 10);
+        int real = *rest == '>' ? (int)strtol(rest + 1, NULL, 10) : 0;
+        if (real != 0 && (address_port(to) == usual || address_port(to) == real) &&
+            address_is_among(to, config->machine))
+            return real;
+    }
+    return 0;
 }
 
 bool outbound_is_reserved_name(const OutboundConfig *config, const char *name)

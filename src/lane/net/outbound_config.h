@@ -21,7 +21,10 @@ typedef struct {
 /* Whether traffic for that address must never reach the machine. */
 bool outbound_is_reserved(const OutboundConfig *config, const Address *to);
 
-/* The same for a Unix socket. */
+/* The port of the machine that stands for that address, and is the lane's own; or 0. */
+int outbound_published_port(const OutboundConfig *config, const Address *to);
+
+/* As outbound_is_reserved, for a Unix socket. */
 bool outbound_is_reserved_name(const OutboundConfig *config, const char *name);
 
 /* Whether the socket was made in the lane's network. */

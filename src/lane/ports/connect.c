@@ -90,10 +90,12 @@ static int own_port(const Address *to)
 static int connect_tcp(Attempt *attempt, const Address *to, bool is_far)
 {
     int port = address_port(to), real = is_far ? 0 : own_port(to);
+    int published = is_sealed ? 0 : outbound_published_port(config, to);
+    real = real != 0 ? real : published;
     if (attempt->socket.copy < 0) {
         /* Some programs ask how a connection has fared by making the call again. */
         int peer_port = socket_ends_peer_port(&attempt->socket);
-        if (peer_port != 0 && port_map_shown(peer_port) == port)
+        if (peer_port != 0 && (port_map_shown(peer_port) == port || peer_port == published))
             return CALL_PROCEED;
         if (real != 0)
             return real == port ? CALL_PROCEED : ECONNREFUSED;

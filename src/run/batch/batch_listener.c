@@ -1,7 +1,9 @@
 #include "run/batch/batch_listener.h"
 
+#include "base/collections.h"
 #include "drivers/frameworks/framework.h"
 #include "run/plan/discovery_cache.h"
+#include "run/plan/needs.h"
 #include "run/result/events.h"
 #include "run/slot/result_details.h"
 
@@ -12,7 +14,29 @@ static Slot *slot_of(void *owner)
 
 static GPtrArray *divide(const GPtrArray *tests, void *owner)
 {
-    return requests_for(slot_of(owner)->work.planned->catalog, tests);
+    const Slot *slot = slot_of(owner);
+    const PlannedSuite *planned = slot->work.planned;
+    if (!needs_single_out_tests(slot->pool->plan, planned, slot->work.needs.services))
+        return requests_for(planned->catalog, tests);
+    g_autoptr(GPtrArray) groups = needs_divide(slot->pool->plan, slot->work.needs.services, tests);
+    GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
+    for (EACH(const GPtrArray, group, groups))
+        g_ptr_array_extend_and_steal(requests, requests_for(planned->catalog, group));
+    return requests;
+}
+
+/* Their other rows run again, and count once, as dependencies do. */
+static GPtrArray *gather(const GPtrArray *rows, void *owner)
+{
+    const Catalog *catalog = slot_of(owner)->work.planned->catalog;
+    GPtrArray *requests = requests_for(catalog, rows);
+    for (EACH(Request, request, requests)) {
+        for (EACH(const Test, row, request->tests))
+            g_hash_table_add(request->whole_methods, test_method_key(row));
+        if (catalog->needs_method_ids)
+            request->mode = HOST_MODE_METHODS;
+    }
+    return requests;
 }
 
 static int64_t time_limit(const Test *test, void *owner)
@@ -67,8 +91,9 @@ static void on_notice(NoticeLevel level, const char *code, const char *text, voi
 
 BatchSpec batch_spec_for(BatchOwner *owner, PlannedSuite *planned, SuiteProgress *progress)
 {
-    static const BatchListener listener = {divide,      time_limit, on_started, on_finished,
-                                           on_left_out, on_waived,  on_failed,  on_notice};
+    static const BatchListener listener = {divide,      time_limit,  on_started,
+                                           on_finished, on_left_out, on_waived,
+                                           on_failed,   on_notice,   gather};
     const Catalog *catalog = planned->catalog;
     return (BatchSpec){.lane = owner->slot->number,
                        .by_id = catalog->by_id,
@@ -77,6 +102,8 @@ BatchSpec batch_spec_for(BatchOwner *owner, PlannedSuite *planned, SuiteProgress
                        .other_shards = planned->other_shards,
                        .is_quick = planned->is_quick,
                        .may_drop_tests = catalog->rules->may_drop_tests,
+                       .singles_out_rows = needs_single_out_tests(owner->slot->pool->plan, planned,
+                                                                  owner->slot->work.needs.services),
                        .abandons_explicit = catalog->framework->abandons_explicit,
                        .starts_before_fixtures = catalog->framework->starts_before_fixtures,
                        .progress = progress,

@@ -188,6 +188,7 @@ static bool send_request(Lease *lease)
     batch_on_sent(lease->batch, slot->current.requests > 0 ? -1 : slot->current.start_usec,
                   host_message_delay_usec(lease->host), gathers, now_of(lease));
     lease->sent_at = now_of(lease);
+    services_note_request(slot);
     trail_begin_request(&lease->trail, g_get_real_time());
     hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
     host_run(lease->host, request, gathers, &listener, lease);

@@ -17,12 +17,16 @@ struct Batch {
     int service_deaths; /* in a row, with no result between them */
     BatchTiming *timing;
     bool is_disturbed;
+    GHashTable *gathered; /* the Tests that gather_missed_rows has taken */
 };
 
 Batch *batch_new(const BatchSpec *spec, const GPtrArray *units, int64_t resident_bytes)
 {
     Batch *batch = g_new(Batch, 1);
-    *batch = (Batch){*spec, {&batch->spec}, .timing = timing_new(spec->overheads)};
+    *batch = (Batch){*spec,
+                     {&batch->spec},
+                     .timing = timing_new(spec->overheads),
+                     .gathered = g_hash_table_new(NULL, NULL)};
     timing_set_held(batch->timing, resident_bytes);
     /* A request cannot leave out a unit between two others, so each gap begins another. */
     for (size_t end = units->len, first = end; first-- > 0;) {
@@ -45,6 +49,7 @@ Batch *batch_new(const BatchSpec *spec, const GPtrArray *units, int64_t resident
 void batch_free(Batch *batch)
 {
     timing_free(batch->timing);
+    g_hash_table_unref(batch->gathered);
     g_free(batch);
 }
 
@@ -193,6 +198,23 @@ bool batch_is_overdue(Batch *batch, int64_t now)
     return request_is_overdue(batch->state, now);
 }
 
+/* A row whose name differs from host to host is found only through its method or its class. */
+static bool gather_missed_rows(Batch *batch, const GPtrArray *missing)
+{
+    const RequestState *state = batch->state;
+    const Test *row = missing->pdata[0];
+    bool was_asked_whole =
+        request_has_class(state->request, row) ||
+        (request_has_method(state->request, row) && !test_has_class_arguments(row));
+    if (!batch->spec.singles_out_rows || was_asked_whole || row->is_explicit ||
+        state->last_finished != NULL || g_hash_table_contains(batch->gathered, row))
+        return false;
+    for (EACH(Test, test, missing))
+        g_hash_table_add(batch->gathered, test);
+    pending_gather(&batch->pending, missing);
+    return true;
+}
+
 void batch_on_answered(Batch *batch, int64_t now)
 {
     RequestState *state = batch->state;
@@ -201,7 +223,7 @@ void batch_on_answered(Batch *batch, int64_t now)
     g_autoptr(GPtrArray) missing = matcher_missing(state->matcher);
     if (missing->len > 0 && state->request->is_everything)
         pending_push_everything(&batch->pending, missing, request_why_missing(state));
-    else if (missing->len > 0)
+    else if (missing->len > 0 && !gather_missed_rows(batch, missing))
         request_report_missing(state);
     end_request(batch);
 }

@@ -19,6 +19,8 @@ typedef struct {
     void (*waived)(const Test *test, void *data);
     void (*failed)(const SuiteError *error, void *data);
     void (*notice)(NoticeLevel level, const char *code, const char *text, void *data);
+    /* Where `divide` has singled out rows: Requests for these by their methods. May be NULL. */
+    GPtrArray *(*gather)(const GPtrArray *rows, void *data);
 } BatchListener;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     GHashTable *other_shards;     /* the selected Tests that run elsewhere */
     bool is_quick;                /* its tests are those of an earlier discovery */
     bool may_drop_tests;          /* as in SuiteRules */
+    bool singles_out_rows;        /* a row may get a request of its own, and so be missed */
     bool abandons_explicit, starts_before_fixtures; /* as in Framework */
     SuiteProgress *progress;
     Overheads *overheads;

@@ -1,5 +1,7 @@
 #include "run/core/pending_requests.h"
 
+#include "base/collections.h"
+
 void pending_push(PendingRequests *pending, const GPtrArray *tests, UnexplainedLoss *unexplained)
 {
     if (tests->len == 0)
@@ -17,6 +19,30 @@ void pending_push_everything(PendingRequests *pending, GPtrArray *tests, char *u
 {
     PendingRequest next = {request_for_everything(tests), .unanswered = unanswered};
     g_queue_push_head(&pending->waiting, g_memdup2(&next, sizeof next));
+}
+
+void pending_gather(PendingRequests *pending, const GPtrArray *rows)
+{
+    const char *class_name = ((Test *)rows->pdata[0])->class_name;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (GList *link = pending->waiting.head, *next; link != NULL; link = next) {
+        PendingRequest *earlier = link->data;
+        GPtrArray *tests = earlier->request->tests;
+        next = link->next;
+        if (!earlier->is_gathered ||
+            !g_str_equal(((Test *)tests->pdata[0])->class_name, class_name))
+            continue;
+        g_ptr_array_extend(all, tests, NULL, NULL);
+        request_free(earlier->request);
+        g_free(earlier);
+        g_queue_delete_link(&pending->waiting, link);
+    }
+    g_ptr_array_extend(all, (GPtrArray *)rows, NULL, NULL);
+    g_autoptr(GPtrArray) requests = pending->spec->listener->gather(all, pending->spec->data);
+    while (requests->len > 0)
+        g_queue_push_tail(
+            &pending->waiting,
+            NEW(PendingRequest, g_ptr_array_steal_index(requests, 0), .is_gathered = true));
 }
 
 PendingRequest *pending_take(PendingRequests *pending)

@@ -21,6 +21,7 @@ typedef struct {
     bool is_suspect;
     /* Set when its tests are not to run: why they have no result, if they still exist. */
     char *unanswered;
+    bool is_gathered; /* by pending_gather */
 } PendingRequest;
 
 typedef struct {
@@ -34,6 +35,10 @@ void pending_push(PendingRequests *pending, const GPtrArray *tests, UnexplainedL
 
 /* The same, with one request for the whole suite. Takes `unanswered`, which may be NULL. */
 void pending_push_everything(PendingRequests *pending, GPtrArray *tests, char *unanswered);
+
+/* Puts rows that no host found by themselves behind all that wait, together with those of their
+ * class that wait there already. */
+void pending_gather(PendingRequests *pending, const GPtrArray *rows);
 
 /* The current request, which is the first that waits if there was none; or NULL. */
 PendingRequest *pending_take(PendingRequests *pending);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "run/slot/hosts.h"
 #include "run/slot/output_copies.h"
+#include "run/slot/outside.h"
 
 #include <unistd.h>
 
@@ -276,10 +277,12 @@ static bool give_folder(const ClaimMonitor *monitor, const HeldClaim *held)
 void claims_on_claim(ClaimMonitor *monitor, Slot *slot, const Claim *claim)
 {
     const SlotHost *own = host_of(slot, claim->process);
-    if (own == NULL || needs_no_owner(monitor, slot, claim)) {
-        /* The host's next unit may be under no resource. */
-        lane_allow(slot->lane, claim->ticket,
-                   own != NULL && needs_have_resource(slot->work.needs) ? ALLOW_ONCE : ALLOW_NAME);
+    bool is_own_server =
+        shared_kind_of(claim->kind) == SHARED_SERVER && outside_is_own_server(slot, claim->name);
+    if (own == NULL || is_own_server || needs_no_owner(monitor, slot, claim)) {
+        /* The host's next unit may be under no resource, and have no database of its own. */
+        bool is_for_unit = is_own_server || needs_have_resource(slot->work.needs);
+        lane_allow(slot->lane, claim->ticket, own != NULL && is_for_unit ? ALLOW_ONCE : ALLOW_NAME);
         return;
     }
     Claimant *claimant = find_claimant(monitor, slot, claim->process);

@@ -1,6 +1,7 @@
 #include "run/monitor/servers.h"
 
 #include "base/collections.h"
+#include "run/slot/outside.h"
 
 enum {
     MAX_WARNINGS = 10
@@ -25,7 +26,7 @@ void servers_on_claim(ServerMonitor *monitor, const Slot *slot, const char *name
                       "`prepare` used %s, which is the machine's and no service of a lane. The "
                       "service's own port is {port}.",
                       name);
-    if (!slot->is_busy || planned == NULL)
+    if (!slot->is_busy || planned == NULL || outside_is_own_server(slot, name))
         return;
     g_autofree char *key = g_strconcat(planned->suite->label, " ", name, NULL);
     void *first = NULL;

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "drivers/frameworks/framework.h"
+#include "run/plan/needs.h"
 
 /* A class's time includes what its host spends on each test besides running it. That is at most
  * this much, and at most this many times what discovery spends once the adapter is loaded. */
@@ -15,9 +16,8 @@ bool quick_suite_is_allowed(const Plan *plan, const PlannedSuite *planned)
 {
     const Config *config = plan->info->config;
     const Settings *settings = plan->info->settings;
-    bool has_other_rules =
-        config->services->len + config->resources->len + config->networks->len > 0 ||
-        settings->serial == SERIAL_RUN || settings->split != SPLIT_COLLECTION;
+    bool has_other_rules = needs_may_apply(plan, planned) || config->networks->len > 0 ||
+                           settings->serial == SERIAL_RUN || settings->split != SPLIT_COLLECTION;
     /* After a crash only listed tests are run, so a crash must be sure to fail the run. */
     bool may_excuse =
         config->quarantines->len > 0 || settings->recheck || run_has_rounds(plan->info);

@@ -50,6 +50,8 @@ static void make_units(const Plan *plan, PlannedSuite *planned, const GPtrArray 
     g_clear_pointer(&planned->units, g_ptr_array_unref);
     g_hash_table_remove_all(planned->unit_of);
     planned->units = units_split(tests, planned->catalog->rules, split, planned->markers_hold);
+    if (split != SPLIT_ASSEMBLY)
+        needs_split_units(plan, planned, planned->units);
     for (size_t u = 0; u < planned->units->len; u++) {
         Unit *unit = planned->units->pdata[u];
         unit->position = keeps_order ? (int64_t)u + 1 : 0;

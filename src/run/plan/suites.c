@@ -112,16 +112,17 @@ static bool is_from_target(const Suite *suite, const char *target)
            (suite->project != NULL && path_inside(suite->project, root) != NULL);
 }
 
+bool suite_is_from_section(const Suite *suite, const SuiteConfig *section)
+{
+    return section->target == NULL ? suite->path == NULL && strcmp(section->name, suite->name) == 0
+                                   : suite->path != NULL && is_from_target(suite, section->target);
+}
+
 static NetworkMode network_of(const RunInfo *info, const Suite *suite)
 {
-    const GPtrArray *sections = info->config->suites;
-    for (EACH(const SuiteConfig, section, sections)) {
-        if (section->network < 0 || (section->target == NULL) != (suite->path == NULL))
-            continue;
-        if (section->target == NULL ? strcmp(section->name, suite->name) == 0
-                                    : is_from_target(suite, section->target))
+    for (EACH(const SuiteConfig, section, info->config->suites))
+        if (section->network >= 0 && suite_is_from_section(suite, section))
             return section->network;
-    }
     return info->settings->network;
 }
 

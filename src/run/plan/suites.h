@@ -35,6 +35,8 @@ typedef struct {
 bool suites_load(Build *build, GPtrArray *out_suites, GError **error);
 void planned_free(PlannedSuite *planned);
 
+bool suite_is_from_section(const Suite *suite, const SuiteConfig *section);
+
 /* For an assembly. `with_data` and `results_folder` are as for fingerprint_take. */
 void planned_take_fingerprint(PlannedSuite *planned, const Build *build, bool with_data,
                               const char *results_folder);

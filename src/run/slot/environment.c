@@ -2,7 +2,11 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "config/connection_string.h"
 #include "config/placeholders.h"
+#include "run/plan/needs.h"
+
+#include <unistd.h>
 
 static bool has_proxy(void)
 {
@@ -28,7 +32,57 @@ static void add_proxy_exceptions(const Slot *slot, GStrvBuilder *variables)
     strv_add_printf(variables, "NO_PROXY=%s", list);
 }
 
-char **environment_of_slot(const Slot *slot)
+static bool names_connection(char *const *entries, const char *name)
+{
+    for (; entries != NULL && *entries != NULL; entries++)
+        if (connection_string_is_named(*entries, name))
+            return true;
+    return false;
+}
+
+/* Of two spellings of one name, .NET would take either. `inherited` has those that give way. */
+static void add_connection_string(const Slot *slot, const ServiceConfig *service,
+                                  const Placement *placement, char *const *inherited,
+                                  GStrvBuilder *variables)
+{
+    g_autofree char *value = preset_connection_string(service, placement);
+    if (value == NULL)
+        return;
+    for (; *inherited != NULL; inherited++)
+        if (connection_string_is_named(*inherited, service->name))
+            strv_add_printf(variables, "%.*s", (int)strcspn(*inherited, "="), *inherited);
+    const Config *config = slot->info->config;
+    bool is_given =
+        names_connection((char *const *)slot->info->request->variables, service->name) ||
+        names_connection(config->variables, service->name);
+    for (EACH(const ServiceConfig, other, config->services))
+        is_given |= names_connection(other->variables, service->name);
+    if (!is_given)
+        strv_add_printf(variables, CONNECTION_PREFIX "%s=%s", service->name, value);
+}
+
+static void add_services(const Slot *slot, const PlannedSuite *planned, const Placement *past,
+                         GStrvBuilder *variables)
+{
+    uint64_t own =
+        planned != NULL ? needs_services_of_suite(slot->pool->plan, planned) : UINT64_MAX;
+    char **given = planned != NULL ? planned->catalog->given->environment : NULL;
+    for (unsigned i = 0; i < slot->services->len; i++)
+        if ((own & needs_bit(i)) != 0)
+            preset_add_removals(slot_service(slot, i)->config, variables);
+    for (unsigned i = 0; i < slot->services->len; i++) {
+        const SlotService *entry = slot_service(slot, i);
+        const Placement *placement = past != NULL ? past : &entry->placement;
+        if ((own & needs_bit(i)) == 0)
+            continue;
+        add_connection_string(slot, entry->config, placement, given != NULL ? given : environ,
+                              variables);
+        preset_add_variables(entry->config, placement, variables);
+    }
+}
+
+/* Both `planned` and `past` may be NULL. */
+static char **make_environment(const Slot *slot, const PlannedSuite *planned, const Placement *past)
 {
     const Config *config = slot->info->config;
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
@@ -40,21 +94,39 @@ char **environment_of_slot(const Slot *slot)
     if (options->is_trial && options->threads > 1)
         strv_add_printf(variables, "DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
                         (unsigned)(options->threads + slot->info->cores));
-    for (size_t i = 0; !slot->work.options.is_outside && i < config->services->len; i++)
-        preset_add_removals(config->services->pdata[i], variables);
-    for (size_t i = 0; i < slot->services->len; i++) {
-        const SlotService *entry = slot_service(slot, i);
-        preset_add_variables(entry->config, &entry->placement, variables);
-    }
+    add_services(slot, planned, past, variables);
+    Placeholders values = {past != NULL ? past->lane : slot->number, config->folder,
+                           past != NULL ? past->run : slot->info->id};
     for (char **pair = config->variables; pair != NULL && *pair != NULL; pair++) {
-        g_autofree char *filled =
-            placeholders_expand(*pair, &(Placeholders){slot->number, config->folder});
+        g_autofree char *filled = placeholders_expand(*pair, &values);
         g_strv_builder_add(variables, filled);
     }
     g_strv_builder_addv(variables, (const char **)slot->info->request->variables);
-    strv_add_printf(variables, "LANES_LANE=%d", slot->number);
-    strv_add_printf(variables, "LANES_RUN=%s", slot->info->id);
+    strv_add_printf(variables, "LANES_LANE=%d", values.lane);
+    strv_add_printf(variables, "LANES_RUN=%s", values.run);
     strv_add_printf(variables, "LANES_ARTIFACTS=%s/artifacts", slot->folder);
     strv_add_printf(variables, "LANES_STEPS=%s", step_pipe_path(slot->steps));
     return g_strv_builder_end(variables);
+}
+
+char **environment_of_slot(const Slot *slot)
+{
+    return make_environment(slot, NULL, NULL);
+}
+
+const char *const *environment_of_hosts(Slot *slot, const PlannedSuite *planned)
+{
+    if (slot->services->len == 0)
+        return (const char *const *)slot->variables;
+    if (slot->suite_variables == NULL)
+        slot->suite_variables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
+    if (!g_hash_table_contains(slot->suite_variables, planned))
+        g_hash_table_insert(slot->suite_variables, (void *)planned,
+                            make_environment(slot, planned, NULL));
+    return g_hash_table_lookup(slot->suite_variables, planned);
+}
+
+char **environment_of_past_lane(const Slot *slot, const Placement *past)
+{
+    return make_environment(slot, NULL, past);
 }

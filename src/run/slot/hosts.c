@@ -7,6 +7,7 @@
 #include "drivers/coverage/output_copy.h"
 #include "drivers/declared_tests.h"
 #include "run/plan/coverage.h"
+#include "run/slot/environment.h"
 #include "run/slot/output_copies.h"
 #include "run/slot/result_details.h"
 
@@ -120,7 +121,7 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
     pool->listener.host_changed(planned, pool->listener.data);
     slot->site = (HostSite){slot->lane,
                             pool->plan->build->dotnet,
-                            (const char *const *)slot->variables,
+                            environment_of_hosts(slot, planned),
                             slot->folder,
                             on_host_changed,
                             on_left_behind,

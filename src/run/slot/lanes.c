@@ -1,11 +1,13 @@
 #include "run/slot/lanes.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "base/loop.h"
 #include "lane/net/reservations.h"
 #include "run/plan/needs.h"
 #include "run/slot/environment.h"
 #include "run/slot/hosts.h"
+#include "run/slot/outside.h"
 #include "run/slot/result_details.h"
 
 #include <unistd.h>
@@ -25,6 +27,11 @@ bool slot_make_folder(Slot *slot, GError **error)
     return true;
 }
 
+static bool has_own_ports(const Slot *slot)
+{
+    return slot->pool->isolation.kind != LANE_PLAIN && slot->work.needs.network != NETWORK_HOST;
+}
+
 /* On the machine's network a lane that works alone has the usual ports, so that tests and
  * `prepare` commands which know no others still work. */
 static int choose_port(const Slot *slot, const ServiceConfig *config, SlotService *entry)
@@ -37,17 +44,19 @@ static int choose_port(const Slot *slot, const ServiceConfig *config, SlotServic
         slot->number == 0 || takes_turns || slot->pool->plan->width == 1 ||
         (slot->pool->isolation.keeps_suites_whole && slot->pool->plan->suites->len == 1);
     Isolation isolation = slot->pool->isolation;
-    bool maps_ports =
-        isolation.kind == LANE_MAPPED_PORTS && slot->work.needs.network != NETWORK_HOST;
-    if (entry->placement.own_network || maps_ports || config->port == 0 ||
-        needs_usual_port(config, isolation) || (is_alone && !needs_other_port(config, isolation)))
+    bool is_usual = has_own_ports(slot) ? !service_is_outside(config)
+                                        : is_alone && !needs_other_port(config, isolation);
+    if (is_usual || config->port == 0 || needs_usual_port(config, isolation))
         return config->port;
     return port_reserve(&entry->reservation_fd);
 }
 
-static void place_services(Slot *slot)
+/* Returns the lane's `reserved`, in which a container's usual port leads to the one that it has. */
+static char **place_services(Slot *slot)
 {
     const GPtrArray *services = slot->info->config->services;
+    g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();
+    g_strv_builder_addv(reserved, (const char **)slot->pool->reserved);
     for (size_t i = 0; !slot->work.options.is_outside && i < services->len; i++) {
         const ServiceConfig *config = services->pdata[i];
         SlotService entry = {config, .reservation_fd = -1};
@@ -55,11 +64,25 @@ static void place_services(Slot *slot)
             (Placement){.lane = slot->number,
                         .own_network = slot->pool->isolation.kind == LANE_NAMESPACES &&
                                        slot->work.needs.network != NETWORK_HOST,
-                        .folder = g_strdup_printf("%s/service-%s", lane_exchange_folder(slot->lane),
-                                                  config->name)};
+                        .run = slot->info->id};
         entry.placement.port = choose_port(slot, config, &entry);
+        if (service_is_outside(config) && entry.placement.port != config->port)
+            strv_add_printf(reserved, "%d>%d", config->port, entry.placement.port);
         g_array_append_val(slot->services, entry);
     }
+    return g_strv_builder_end(reserved);
+}
+
+/* A `stop` may need its data when the lane has gone. */
+static void name_data_folders(Slot *slot)
+{
+    for (EACH_AT(SlotService, entry, slot->services))
+        entry->placement.folder =
+            service_is_outside(entry->config)
+                ? g_strdup_printf("%s/%d-%s", slot->pool->outside_folder, slot->number,
+                                  entry->config->name)
+                : g_strdup_printf("%s/service-%s", lane_exchange_folder(slot->lane),
+                                  entry->config->name);
 }
 
 static void empty_lane(Slot *slot, bool is_final)
@@ -69,12 +92,14 @@ static void empty_lane(Slot *slot, bool is_final)
         SlotService *entry = slot_service(slot, i);
         if (entry->service != NULL)
             service_free(entry->service);
+        outside_close_site(slot, i);
         fd_close(&entry->reservation_fd);
         g_free(entry->placement.folder);
     }
     g_array_set_size(slot->services, 0);
     g_clear_pointer(&slot->steps, step_pipe_free);
     g_clear_pointer(&slot->variables, g_strfreev);
+    g_clear_pointer(&slot->suite_variables, g_hash_table_unref);
 }
 
 static void free_lane(Slot *slot, bool is_final, int64_t withdrawn_at)
@@ -85,6 +110,7 @@ static void free_lane(Slot *slot, bool is_final, int64_t withdrawn_at)
     g_autofree char *warning = slot->lane == NULL ? NULL : lane_free(g_steal_pointer(&slot->lane));
     if (warning != NULL)
         recorder_warn(slot->recorder, "files-not-kept", "lane %d: %s", slot->number, warning);
+    outside_remove_all(slot);
 }
 
 void slot_empty_lane(Slot *slot)
@@ -106,6 +132,7 @@ void slot_discard_lane(Slot *slot, int64_t since)
 
 void slot_free(Slot *slot)
 {
+    outside_finish_slot(slot);
     g_autofree char *artifacts = g_strconcat(slot->folder, "/artifacts", NULL);
     if (artifacts != NULL)
         rmdir(artifacts);
@@ -165,9 +192,10 @@ bool slot_open_lane(Slot *slot, GError **error)
     Purpose purpose = slot->info->purpose;
     slot->is_written_back = (purpose == PURPOSE_RUN || purpose == PURPOSE_EXEC) &&
                             slot != pool->preparing && !slot->work.options.is_trial;
+    g_auto(GStrv) reserved = place_services(slot);
     LaneSpec spec = {.kind = slot->is_lane_outside ? LANE_PLAIN : pool->isolation.kind,
                      .network = slot->lane_network = slot->work.needs.network,
-                     .reserved = (const char *const *)pool->reserved,
+                     .reserved = (const char *const *)reserved,
                      .kept_folder = slot->folder,
                      .mounts = pool->mounts,
                      .held_fd = lock != NULL ? lock_fd(lock) : -1,
@@ -176,7 +204,7 @@ bool slot_open_lane(Slot *slot, GError **error)
         return false;
     mention_if_sealed(slot);
     lane_report_claims(slot->lane, (ClaimListener){on_claim, on_process_ended, slot});
-    place_services(slot);
+    name_data_folders(slot);
     slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
     slot->variables = environment_of_slot(slot);
     slot->service_site = (ServiceSite){slot->lane, (const char *const *)slot->variables,

@@ -18,5 +18,5 @@ void slot_close_lane(Slot *slot);
  * the real clock, are not written back, but kept in the results. */
 void slot_discard_lane(Slot *slot, int64_t since);
 
-/* After slot_close_lane. */
+/* After slot_close_lane. Waits until its containers and databases are gone. */
 void slot_free(Slot *slot);

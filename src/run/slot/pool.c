@@ -2,9 +2,11 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/scratch.h"
 #include "run/plan/needs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/mounts.h"
+#include "run/slot/outside.h"
 
 SlotPool pool_make(const Plan *plan, SlotListener listener)
 {
@@ -19,6 +21,7 @@ void pool_clear(SlotPool *pool)
     g_ptr_array_unref(pool->slots);
     g_clear_pointer(&pool->mounts, g_array_unref);
     g_strfreev(pool->reserved);
+    g_free(pool->outside_folder);
     g_hash_table_unref(pool->output_copies);
     write_back_free(pool->write_back);
     for (size_t i = 0; i < MAX_SERVICES; i++)
@@ -113,6 +116,18 @@ static bool open_first(SlotPool *pool, Slot *first, GError **error)
     return true;
 }
 
+static bool make_outside_folder(SlotPool *pool, GError **error)
+{
+    for (EACH(const ServiceConfig, service, pool->plan->info->config->services)) {
+        if (!service_is_outside(service) || pool->outside_folder != NULL)
+            continue;
+        if ((pool->outside_folder = scratch_make("services-", error)) == NULL)
+            return false;
+        mounts_add(pool->mounts, MOUNT_SHARED, pool->outside_folder, NULL);
+    }
+    return true;
+}
+
 bool pool_open(SlotPool *pool, GError **error)
 {
     const Config *config = pool->plan->info->config;
@@ -127,11 +142,12 @@ bool pool_open(SlotPool *pool, GError **error)
     }
     pool->reserved = g_strv_builder_end(reserved);
     pool_extend(pool, pool->plan->width);
-    if (!open_first(pool, pool->preparing != NULL ? pool->preparing : pool_slot(pool, 0), error))
+    if (!make_outside_folder(pool, error) ||
+        !open_first(pool, pool->preparing != NULL ? pool->preparing : pool_slot(pool, 0), error))
         return false;
     if (pool->preparing != NULL)
         mounts_add(pool->mounts, MOUNT_SHARED, lane_exchange_folder(pool->preparing->lane), NULL);
-    return !pool->isolation.shares_network || needs_check_ports(config, pool->isolation, error);
+    return !pool->isolation.shares_network || needs_check_ports(pool->plan, pool->isolation, error);
 }
 
 void pool_extend(SlotPool *pool, int count)
@@ -157,4 +173,5 @@ void pool_close(SlotPool *pool)
     for (EACH(Slot, slot, pool->slots))
         slot_free(slot);
     g_ptr_array_set_size(pool->slots, 0);
+    outside_finish_pool(pool);
 }

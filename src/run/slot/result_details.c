@@ -156,8 +156,11 @@ static void append_filter_hints(const Slot *slot, GString *message, const HostRe
             (names_port(message->str, service->port) || names_port(result->output, service->port) ||
              names_port(result->error_output, service->port)))
             g_string_append_printf(
-                message, "\n\nPort %d belongs to [service %s], whose filter leaves this test out.",
-                service->port, service->name);
+                message, "\n\nPort %d belongs to [service %s], whose %s leaves this test out.",
+                service->port, service->name,
+                service->suites == NULL   ? "filter"
+                : service->filter == NULL ? "`suite`"
+                                          : "`suite` or filter");
     }
 }
 

@@ -32,6 +32,9 @@ bool services_prepare(SlotPool *pool, unsigned index);
 /* Between requests: brings the lane to what its work needs. The last two results set `fault`. */
 ServicesState services_advance(Slot *slot, ServiceFault *fault);
 
+/* The lane's services now serve a request. Those that are for one test start anew for the next. */
+void services_note_request(Slot *slot);
+
 /* True once for each service that has died after it was ready. It is started again when needed. */
 bool services_take_death(Slot *slot, ServiceFault *fault);
 

@@ -6,6 +6,8 @@
 #include "run/plan/plan.h"
 #include "run/slot/step_pipe.h"
 #include "run/slot/write_back.h"
+#include "services/cleanup.h"
+#include "services/ledger.h"
 #include "services/screenshot.h"
 #include "services/service.h"
 
@@ -34,6 +36,15 @@ typedef struct {
     char *ended_by;    /* why no more units get it, or NULL */
 } ServiceStatus;
 
+/* The same for one that makes something outside the lanes. */
+typedef struct {
+    bool is_checked;    /* its server was there, or is to be waited for */
+    char **servers;     /* what Claims call that server; NULL until it has had a database */
+    GArray *leftovers;  /* of earlier runs; NULL until they have been looked for */
+    int64_t removed_at; /* when a `stop` or a `drop` last ended */
+    bool has_warned;
+} OutsideStatus;
+
 typedef struct {
     /* pool.c */
     const Plan *plan;
@@ -44,12 +55,15 @@ typedef struct {
     GPtrArray *slots;
     Slot *preparing; /* lane 0; NULL when no service is prepared */
     WriteBack *write_back;
+    char *outside_folder; /* holds the data folders of services outside the lanes; or NULL */
     /* lanes.c */
     bool is_sealed; /* lanes were to have a way out, and have none */
     /* output_copies.c */
     GHashTable *output_copies; /* PlannedSuite -> how far it has got */
     /* services.c */
     ServiceStatus services[MAX_SERVICES];
+    /* outside.c */
+    OutsideStatus outside[MAX_SERVICES];
 } SlotPool;
 
 typedef struct {
@@ -88,8 +102,18 @@ typedef struct {
     /* services.c */
     Service *service; /* NULL while it does not run */
     bool was_ready;
-    bool must_stop; /* before the lane's next request */
+    bool has_served; /* a request */
+    bool must_stop;  /* before the lane's next request */
 } SlotService;
+
+/* A slot's container or database, which outlasts its lane. */
+typedef struct {
+    ServiceSite site;   /* has a lane while the service does */
+    Cleanup *cleanup;   /* NULL when nothing is to be removed */
+    LedgerEntry *entry; /* may be NULL */
+    bool is_made;
+    bool is_left; /* its last removal failed */
+} OutsideService;
 
 struct Slot {
     /* slot.c */
@@ -110,6 +134,12 @@ struct Slot {
     char **variables;
     GArray *services; /* of SlotService, in the order of lanes.ini */
     StepPipe *steps;
+
+    /* environment.c */
+    GHashTable *suite_variables; /* PlannedSuite -> those of its hosts in this lane; or NULL */
+
+    /* outside.c */
+    OutsideService outside[MAX_SERVICES];
 
     /* hosts.c */
     HostSite site;

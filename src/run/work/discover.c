@@ -127,7 +127,8 @@ void discover_suites(Dispatcher *dispatcher)
     const GPtrArray *services = plan->info->config->services;
     for (unsigned i = 0; run_executes_tests(plan->info) && i < services->len; i++) {
         const ServiceConfig *service = services->pdata[i];
-        if (service->filter == NULL && preset_check_programs(service, NULL))
+        if (service->filter == NULL && service->suites == NULL &&
+            preset_check_programs(service, NULL))
             services_prepare(dispatcher->pool, i);
     }
     dispatcher_loop(dispatcher, step, &all);

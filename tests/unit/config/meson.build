@@ -1,6 +1,7 @@
 tests = [
   'ci',
   'config',
+  'connection_string',
   'ini_file',
   'inputs',
   'placeholders',

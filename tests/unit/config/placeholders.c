@@ -1,8 +1,7 @@
 #include "config/placeholders.h"
 
-#include <stdbool.h>
-
-static const Placeholders values = {3, "/repo/{lane}", 5433, "/data"};
+static const Placeholders values = {
+    3, "/repo/{lane}", "id", 5433, "/data", "shop", (char *[]){"KEY=a{lane}", NULL}};
 
 static void test_cases(void)
 {
@@ -12,6 +11,8 @@ static void test_cases(void)
         {"{data}/x:{port}", "/data/x:5433"},
         {"{config}", "/repo/{lane}"},
         {"{\"port\": {port}}", "{\"port\": 5433}"},
+        {"x-{run}-{lane} {database} {env.KEY}", "x-id-3 shop a{lane}"},
+        {"{env.OTHER} ${env.KEY} {env.}", NULL},
         {"${lane} {} {1+2} {lanes} {lane+} {lane-1} {lane", NULL},
         {"{2000000000*2000000000*2000000000*lane}", NULL},
     };
@@ -23,8 +24,20 @@ static void test_cases(void)
 
 static void test_outside_a_service(void)
 {
-    g_autofree char *text = placeholders_expand("{port}{data}{lane}", &(Placeholders){1, "/"});
-    g_assert_cmpstr(text, ==, "{port}{data}1");
+    g_autofree char *text =
+        placeholders_expand("{port}{data}{database}{lane}", &(Placeholders){1, "/"});
+    g_assert_cmpstr(text, ==, "{port}{data}{database}1");
+}
+
+static void test_finding(void)
+{
+    g_assert_true(placeholders_include((char *[]){"a", "{{run}}", NULL}, "run"));
+    g_assert_false(placeholders_include((char *[]){"${run} {runs} {run", NULL}, "run"));
+    g_assert_false(placeholders_include(NULL, "run"));
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    placeholders_add_variables(builder, "{env.A}${env.B}{env.}{env.C d}{env.E_1}");
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_assert_cmpstrv(names, ((const char *[]){"A", "E_1", NULL}));
 }
 
 static void test_any_formula(void)
@@ -50,5 +63,6 @@ int main(int argc, char **argv)
     g_test_add_func("/placeholders/cases", test_cases);
     g_test_add_func("/placeholders/outside-a-service", test_outside_a_service);
     g_test_add_func("/placeholders/any-formula", test_any_formula);
+    g_test_add_func("/placeholders/finding", test_finding);
     return g_test_run();
 }

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "../formats/sample_tests.h"
+#include "base/collections.h"
 
 static Config *config_of(const char *text, GError **error)
 {
@@ -8,6 +9,8 @@ static Config *config_of(const char *text, GError **error)
     config_read(config, text, strlen(text), "/repo", error);
     return config;
 }
+
+#define DATABASE "[service s]\ncreate = a {database}\ndrop = b {database}\n"
 
 static void test_presets(void)
 {
@@ -76,6 +79,23 @@ static void test_errors(void)
         {"[service s]\ncommand = a\nready = tcp:{7000+lane}", "use {port}"},
         {"[service s]\nuse = redis\ncommand = a", "line 3: command: lanes starts a preset"},
         {"[service a-b]\ncommand = a\n[service A_b]\ncommand = a", "LANES_A_B_DATA too"},
+        {"[service s]\ncommand = a\nsuite = A,", "line 3: suite: expected a name"},
+        {"[service s]\ncommand = a\nscope = class", "line 3: scope: "},
+        {"[service s]\nuse = redis\nstop = a", "line 3: stop: lanes starts a preset"},
+        {"[service s]\ncommand = a\nstop = a | b", "line 3: stop: no shell"},
+        {"[service s]\ncommand = a\nconnection = b:{port}", "give its usual one"},
+        {"[service s]\nuse = display\nconnection = a", "unknown key \"connection\""},
+        {DATABASE, "needs all of `server`, `create` and `drop`"},
+        {DATABASE "server = localhost,1433", "line 4: server: expected HOST:PORT"},
+        {DATABASE "server = db:0", "line 4: server: expected HOST:PORT"},
+        {DATABASE "server =", "line 4: server: expected HOST:PORT"},
+        {DATABASE "server = db:1\ncommand = a", "line 5: command: with `server`"},
+        {DATABASE "server = db:1\nready = tcp:1", "line 5: ready: expected a command"},
+        {DATABASE "server = db:1\nprepare = a {database}", "line 5: prepare: it runs once"},
+        {DATABASE "server = db:1\nconnection = db:{port}", "has no {port}"},
+        {DATABASE "server = localhost:5432\n[service t]\nuse = postgres", "has the port of"},
+        {"[service s]\nserver = db:1\ncreate = a {database}\ndrop = b ${database}",
+         "line 4: drop: put {database}"},
         {"[resource r]\nlimit = 1", "line 1: [resource r] needs"},
         {"[resource r]\nfilter = A\nlimit = 0", "line 3: limit: "},
         {"[network n]\nfilter = A\nnetwork = bridge", "line 3: network: "},
@@ -85,6 +105,40 @@ static void test_errors(void)
         g_autoptr(Config) config = config_of(cases[i][0], &error);
         assert_holds(error != NULL ? error->message : NULL, cases[i][1]);
         g_assert_error(error, LANES_ERROR, EXIT_USAGE);
+    }
+}
+
+static void test_suites_and_scopes(void)
+{
+    g_autoptr(Config) config = config_of("[service a]\ncommand = a\nsuite = Web Tests , Api\n"
+                                         "scope = test\n[service b]\ncommand = b\nreset = test\n"
+                                         "[service c]\ncommand = c\nscope = unit\n"
+                                         "[resource r]\nsuite = Api\n",
+                                         NULL);
+    ServiceConfig **all = (ServiceConfig **)config->services->pdata;
+    g_assert_cmpstrv(all[0]->suites, KEYS("Web Tests", "Api"));
+    g_assert_true(all[0]->is_per_unit && all[0]->is_per_test && !all[0]->resets);
+    g_assert_true(all[1]->suites == NULL && all[1]->resets && all[1]->is_per_test);
+    g_assert_true(all[2]->is_per_unit && !all[2]->is_per_test);
+    const Rule *resource = config->resources->pdata[0];
+    g_assert_cmpstrv(resource->suites, KEYS("Api"));
+    g_assert_null(resource->filter);
+}
+
+/* The names differ only at their ends, where one that is too long is cut. */
+static void test_database_names(void)
+{
+    g_autoptr(GHashTable) seen = table_by_text(NULL);
+    for (int round = 0; round < 2000; round++) {
+        g_autofree char *stem = g_strnfill(g_test_rand_int_range(1, 36), 'A');
+        g_autofree char *name =
+            g_strdup_printf("%s%c%d", stem, "-._"[g_test_rand_int_range(0, 3)], round);
+        char *database = service_database_name(&(ServiceConfig){name}, "20300101-235959-0badcafe",
+                                               round % 2 == 0 ? 1024 : 1);
+        g_assert_true(g_regex_match_simple("^lanes_20300101_235959_0badcafe_(1|1024)_a[a-z0-9_]+$",
+                                           database, 0, 0));
+        g_assert_cmpuint(strlen(database), <=, 63);
+        g_assert_true(g_hash_table_add(seen, database));
     }
 }
 
@@ -106,5 +160,7 @@ int main(int argc, char **argv)
     g_test_add_func("/service/readiness", test_readiness);
     g_test_add_func("/service/errors", test_errors);
     g_test_add_func("/service/limit", test_limit);
+    g_test_add_func("/service/suites-and-scopes", test_suites_and_scopes);
+    g_test_add_func("/service/database-names", test_database_names);
     return g_test_run();
 }

@@ -83,6 +83,8 @@ static void test_advice(void)
         {"s", SHARED_SERVER, "localhost:6379"},
         {"s", SHARED_SERVER, "@/tmp/.X11-unix/X0"},
         {"s", SHARED_SERVER, "[fd00::1]:1433"},
+        {"s", SHARED_SERVER, "10.0.0.5:1433", .is_whole = true},
+        {"s", SHARED_SERVER, "localhost:3306"},
     };
     g_autoptr(GHashTable) names = table_by_text(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -93,7 +95,11 @@ static void test_advice(void)
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = read_config(text->str, &error);
     g_assert_no_error(error);
-    g_assert_cmpuint(config->services->len, ==, 4);
+    g_assert_cmpuint(config->services->len, ==, 6);
+    const ServiceConfig *sql_server = config->services->pdata[4];
+    g_assert_cmpstr(sql_server->server, ==, "10.0.0.5:1433");
+    g_assert_true(sql_server->resets);
+    g_assert_true(g_strv_contains((const char *const *)sql_server->argv, "10.0.0.5,1433"));
     g_assert_cmpuint(config->private_paths->len, ==, 2);
     g_assert_cmpstr(config->private_paths->pdata[0], ==, things[0].name);
     g_autoptr(SharingRules) rules = sharing_rules_new(config, WORDS("A=b"), ROOT);

@@ -8,10 +8,8 @@ static void add_need(SuiteRules *rules, const char *class_name, const char *need
 }
 
 /* Each unit is spelled as its name, its number of tests, ! when alone, and its keys. */
-static void check(const GPtrArray *tests, const SuiteRules *rules, Split split, bool markers_hold,
-                  const char *expected)
+static void check_units(const GPtrArray *units, const char *expected)
 {
-    g_autoptr(GPtrArray) units = units_split(tests, rules, split, markers_hold);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < units->len; i++) {
         const Unit *unit = units->pdata[i];
@@ -21,6 +19,13 @@ static void check(const GPtrArray *tests, const SuiteRules *rules, Split split, 
             g_string_append_printf(text, "<%s>", (char *)unit->keys->pdata[k]);
     }
     g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void check(const GPtrArray *tests, const SuiteRules *rules, Split split, bool markers_hold,
+                  const char *expected)
+{
+    g_autoptr(GPtrArray) units = units_split(tests, rules, split, markers_hold);
+    check_units(units, expected);
 }
 
 static GPtrArray *four_classes(void)
@@ -115,6 +120,41 @@ static void test_any_ties(void)
     }
 }
 
+static bool has_in_name(const Test *test, void *pattern)
+{
+    return g_regex_match_simple(pattern, test->name, 0, 0);
+}
+
+static void test_methods_split_off(void)
+{
+    g_autoptr(GPtrArray) tests = four_classes();
+    sample_add(tests, FRAMEWORK_XUNIT2, "E(1)", "Two");
+    g_autoptr(SuiteRules) rules = suite_rules_new();
+    suite_rules_class(rules, "A")->alone = true;
+    g_autoptr(GPtrArray) units = units_split(tests, rules, SPLIT_CLASS, true);
+    units_split_off_methods(units, has_in_name, "Two|Row.2");
+    check_units(units, "D.Row:2 B:1 C:1 A:1! A.Two:1! E:1");
+}
+
+static void test_tests_singled_out(void)
+{
+    static const char *const rows[] = {"A", "B", "Own(1)", "Own(2)", "Own(1)", "C"};
+    static const struct {
+        FrameworkId framework;
+        const char *sizes;
+    } cases[] = {{FRAMEWORK_NUNIT, "2211"}, {FRAMEWORK_MSTEST, "21111"}};
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        g_autoptr(GPtrArray) tests = sample_list();
+        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+            sample_add(tests, cases[k].framework, "Class", rows[i]);
+        g_autoptr(GPtrArray) groups = units_single_out(tests, has_in_name, "Own");
+        g_autoptr(GString) sizes = g_string_new(NULL);
+        for (size_t i = 0; i < groups->len; i++)
+            g_string_append_printf(sizes, "%u", ((GPtrArray *)groups->pdata[i])->len);
+        g_assert_cmpstr(sizes->str, ==, cases[k].sizes);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -123,5 +163,7 @@ int main(int argc, char **argv)
     g_test_add_func("/units/markers", test_markers);
     g_test_add_func("/units/commands", test_commands);
     g_test_add_func("/units/any-ties", test_any_ties);
+    g_test_add_func("/units/methods-split-off", test_methods_split_off);
+    g_test_add_func("/units/tests-singled-out", test_tests_singled_out);
     return g_test_run();
 }
