@@ -65,12 +65,12 @@ jobs:
           version: 10.0.x
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifact: lanes-$(BUILT)
-          path: $(Agent.TempDirectory)
+          artifactName: lanes-$(BUILT)
+          targetPath: $(Agent.TempDirectory)
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifact: build-$(BUILT)
-          path: $(Agent.TempDirectory)
+          artifactName: build-$(BUILT)
+          targetPath: $(Agent.TempDirectory)
       - task: Cache@2
         inputs:
           key: lanes-history | "$(System.JobPositionInPhase)" | "$(Build.BuildId)" | "$(ATTEMPT)"
@@ -107,12 +107,12 @@ jobs:
     steps:
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifact: lanes-$(BUILT)
-          path: $(Agent.TempDirectory)
+          artifactName: lanes-$(BUILT)
+          targetPath: $(Agent.TempDirectory)
       - task: DownloadPipelineArtifact@2
         inputs:
-          patterns: shard-$(BUILT)-*/**
-          path: $(Agent.TempDirectory)/shards
+          itemPattern: shard-$(BUILT)-*/**
+          targetPath: $(Agent.TempDirectory)/shards
       - bash: |
           set -e
           temp=$AGENT_TEMPDIRECTORY
@@ -142,12 +142,12 @@ jobs:
       - checkout: none
       - task: DownloadPipelineArtifact@2
         inputs:
-          artifact: lanes-$(BUILT)
-          path: $(Agent.TempDirectory)
+          artifactName: lanes-$(BUILT)
+          targetPath: $(Agent.TempDirectory)
       - task: DownloadPipelineArtifact@2
         inputs:
-          patterns: shard-$(BUILT)-*/**
-          path: $(Agent.TempDirectory)/shards
+          itemPattern: shard-$(BUILT)-*/**
+          targetPath: $(Agent.TempDirectory)/shards
       - task: Cache@2
         inputs:
           key: lanes-durations | "$(Build.BuildId)" | "$(ATTEMPT)"

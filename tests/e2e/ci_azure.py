@@ -20,7 +20,6 @@ def cache_key(text: str) -> str:
 
 class Azure(Service):
     def run_jobs(self, recipe: Json) -> None:
-        self.checkout = self.machine / "1/s"
         for spec in recipe["jobs"]:
             known("job dependsOn condition strategy variables steps", spec)
             required = spec.get("dependsOn", ())
@@ -35,6 +34,8 @@ class Azure(Service):
                 [variables[name]] = [job.outputs[output] for job in self.jobs if job.name == other]
             total = spec.get("strategy", {}).get("parallel", 1)
             for index in range(1, total + 1):
+                if self.is_kept(spec["job"], index):
+                    continue
                 self.run_job(spec, {
                     **variables, "TF_BUILD": "True", "Build.BuildId": self.run_id,
                     "System.StageAttempt": self.attempt, "System.JobAttempt": self.attempt,
@@ -48,9 +49,8 @@ class Azure(Service):
                       str(text))
 
     def run_job(self, spec: Json, variables: Json) -> None:
-        job = self.start_job(spec["job"])
+        job = self.start_job(spec["job"], variables["System.JobPositionInPhase"])
         self.variables = variables
-        self.checkout.mkdir(parents=True)
         variables["Agent.TempDirectory"].mkdir()
         if {"checkout": "none"} not in spec["steps"]:
             copy(self.repository, self.checkout)
@@ -79,17 +79,17 @@ class Azure(Service):
                          {name: self.expand(value) for name, value in step["inputs"].items()})
 
     def imitate(self, task: str, given: Json) -> None:
-        path = self.checkout / given.get("path", ".")
+        path = self.checkout / given.get("path", given.get("targetPath", "."))
         if task == "Cache@2":
             key = cache_key(known("key restoreKeys path", given)["key"])
             prefix = cache_key(given["restoreKeys"]) if "restoreKeys" in given else None
             if not self.restore(path, key, prefix):
                 self.unsaved.append((path, key))
-        elif task == "DownloadPipelineArtifact@2" and "artifact" in given:
-            copy(self.artifacts[known("artifact path", given)["artifact"]], path)
+        elif task == "DownloadPipelineArtifact@2" and "artifactName" in given:
+            copy(self.artifacts[known("artifactName targetPath", given)["artifactName"]], path)
         elif task == "DownloadPipelineArtifact@2":
             for name, folder in self.artifacts.items():
-                if fnmatchcase(f"{name}/", known("patterns path", given)["patterns"]):
+                if fnmatchcase(f"{name}/", known("itemPattern targetPath", given)["itemPattern"]):
                     copy(folder, path / name)
         elif task == "PublishTestResults@2":
             assert given["testResultsFormat"] == "VSTest"

@@ -39,7 +39,7 @@ class GitHub(Service):
     environment = "github-hosted"
 
     def run_jobs(self, recipe: Json) -> None:
-        self.workspace, self.temp = self.machine / "shop/shop", self.machine / "_temp"
+        self.temp = self.machine / "_temp"
         for name, spec in recipe["jobs"].items():
             known("runs-on needs if outputs strategy steps", spec)
             needs = [job for job in self.jobs if job.name in spec.get("needs", ())]
@@ -49,19 +49,20 @@ class GitHub(Service):
                 continue
             [(axis, values)] = spec.get("strategy", {}).get("matrix", {"": [""]}).items()
             for index, value in enumerate(values):
+                if self.is_kept(name, index):
+                    continue
                 self.run_job(name, spec, {
                     **context, f"matrix.{axis}": value, "strategy.job-index": index,
                     "strategy.job-total": len(values), "github.run_attempt": self.attempt,
                     "runner.temp": str(self.temp), "runner.environment": self.environment})
 
     def run_job(self, name: str, spec: Json, context: Json) -> None:
-        job = self.start_job(name)
-        self.workspace.mkdir(parents=True)
+        job = self.start_job(name, context["strategy.job-index"])
         self.temp.mkdir()
         self.variables = {
             "GITHUB_ACTIONS": "true", "GITHUB_WORKFLOW": "Test", "GITHUB_JOB": name,
             "GITHUB_RUN_ID": str(self.run_id), "GITHUB_RUN_ATTEMPT": str(self.attempt),
-            "GITHUB_WORKSPACE": str(self.workspace), "RUNNER_TEMP": str(self.temp),
+            "GITHUB_WORKSPACE": str(self.checkout), "RUNNER_TEMP": str(self.temp),
             **{f"GITHUB_{kind}": str(self.machine / kind)
                for kind in ("OUTPUT", "PATH", "STEP_SUMMARY")}}
         (self.machine / "PATH").touch()
@@ -91,7 +92,7 @@ class GitHub(Service):
         (self.machine / "OUTPUT").write_text("")
         path = [*(self.machine / "PATH").read_text().splitlines(), self.env["PATH"]]
         self.shell(job, "-e -o pipefail" if "shell" in step else "-e", step["run"],
-                   self.workspace / expand(step.get("working-directory", "."), context),
+                   self.checkout / expand(step.get("working-directory", "."), context),
                    {**self.variables, **env, "PATH": ":".join(path)})
         return dict(line.split("=", 1)
                     for line in (self.machine / "OUTPUT").read_text().splitlines())
@@ -108,12 +109,12 @@ class GitHub(Service):
         return {name: expand(spec["value"], context) for name, spec in action["outputs"].items()}
 
     def imitate(self, action: str, given: Json) -> Json:
-        path = self.workspace / given.get("path", ".")
+        path = self.checkout / given.get("path", ".")
         # A cache is found only under the path that saved it.
         key, prefix = (f"{given.get('path')}:{given[name]}" if name in given else ""
                        for name in ("key", "restore-keys"))
         if action == "actions/checkout":
-            copy(self.repository, self.workspace)
+            copy(self.repository, self.checkout)
         elif action == "actions/cache/restore":
             known("path key restore-keys", given)
             return {"cache-hit": str(self.restore(path, key, prefix or None)).lower()}

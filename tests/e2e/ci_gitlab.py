@@ -3,10 +3,8 @@
 import re
 from string import Template
 
-from ci_service import Service, copy, known
+from ci_service import PROJECT, Service, copy, known
 from harness import Json
-
-PROJECT = "team/shop"
 
 
 def lines(script: list[str | list[str]]) -> list[str]:
@@ -14,6 +12,7 @@ def lines(script: list[str | list[str]]) -> list[str]:
 
 
 class GitLab(Service):
+    has_one_path = False
     coverage: str | None = None  # what the recipe's expression found in the log
 
     def run_jobs(self, recipe: Json) -> None:
@@ -38,7 +37,7 @@ class GitLab(Service):
 
     def run_job(self, recipe: Json, spec: Json, env: dict[str, str], needs: list[str]) -> None:
         job = self.start_job(env["CI_JOB_NAME"])
-        checkout = self.machine / f"builds/runner-{len(self.jobs)}" / PROJECT
+        checkout = self.checkout
         env.update(GITLAB_CI="true", CI_PIPELINE_ID=str(self.run_id), CI_PROJECT_PATH=PROJECT,
                    CI_PROJECT_DIR=str(checkout))
         env.update({name: Template(text).substitute(env)

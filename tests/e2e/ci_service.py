@@ -13,10 +13,13 @@ from pathlib import Path
 import yaml
 from harness import PATIENCE_SECONDS, Json, Lanes
 
+PROJECT = "team/shop"
+
 
 @dataclass
 class Job:
     name: str
+    index: int  # among the jobs with that name
     machine: Path  # all of its files
     code: int = 0  # of the first step that failed
     log: str = ""
@@ -37,6 +40,8 @@ def copy(source: Path, target: Path) -> None:
 
 
 class Service:
+    has_one_path = True  # for the checkout of every job
+
     def __init__(self, lanes: Lanes, source: Path, installed: Path | None) -> None:
         """`source` is the repository of lanes, and `installed` what the cache starts with."""
         self.folder, self.source, self.installed = lanes.folder, source, installed
@@ -56,12 +61,12 @@ class Service:
         self.process: subprocess.Popen[str] | None = None  # the step that is running
         self.run_id = self.attempt = self.stored = 0
 
-    def run(self, recipe: str, again: bool = False) -> list[Job]:
-        """A new run, or another attempt at the last one. Returns its jobs."""
+    def run(self, recipe: str, again: bool = False, kept: Sequence[Job] = ()) -> list[Job]:
+        """A new run, or another attempt at the last one without `kept`. Returns its jobs."""
         if not again:
             self.run_id, self.attempt, self.artifacts = self.run_id + 1, 0, {}
         self.attempt += 1
-        self.jobs, self.published = [], {}
+        self.jobs, self.published = list(kept), {}
         self.run_jobs(yaml.safe_load(recipe))
         return self.jobs
 
@@ -72,9 +77,14 @@ class Service:
         self.stored += 1
         return self.folder / "stored" / str(self.stored)
 
-    def start_job(self, name: str) -> Job:
-        self.machine.mkdir()
-        self.jobs.append(Job(name, self.machine))
+    def is_kept(self, name: str, index: int) -> bool:
+        return any((job.name, job.index) == (name, index) for job in self.jobs)
+
+    def start_job(self, name: str, index: int = 0) -> Job:
+        runner = 1 if self.has_one_path else len(self.jobs)
+        self.checkout = self.machine / f"runner-{runner}" / PROJECT
+        self.checkout.mkdir(parents=True)
+        self.jobs.append(Job(name, index, self.machine))
         return self.jobs[-1]
 
     def end_job(self, job: Job) -> None:

@@ -21,8 +21,8 @@ from xml.etree import ElementTree
 import pytest
 from ci_azure import Azure
 from ci_github import PLACEHOLDER, GitHub
-from ci_gitlab import PROJECT, GitLab
-from ci_service import Job, Service, copy
+from ci_gitlab import GitLab
+from ci_service import PROJECT, Job, Service, copy
 from harness import (BINARY, BUILT, FIXTURES, ROOT, WITHOUT_NAMESPACES, Gate, Json, Lanes, assembly,
                      read_events)
 
@@ -76,6 +76,11 @@ def open_service(kind: type[Service], lanes: Lanes, is_cold: bool = False) -> Se
     return service
 
 
+def with_two_shards(name: str) -> str:
+    recipe = (ROOT / "examples/ci" / name).read_text()
+    return recipe.replace("[1, 2, 3, 4]", "[1, 2]").replace("parallel: 4", "parallel: 2")
+
+
 def write_checks(lanes: Lanes, names: str, check: str, more: str = "") -> None:
     lanes.write("repository/check.sh", check)
     suite = f"[suite checks]\nlist = printf '%s\\n' {names}\ncommand = sh check.sh {{}}\n"
@@ -112,6 +117,13 @@ def runs_in_history(job: Job) -> int:
         return history.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
+def system_libraries(job: Job) -> set[str]:
+    """Those that the job's lanes does not find in its own folder."""
+    [binary] = job.machine.rglob("install/bin/lanes")
+    listed = subprocess.check_output(["ldd", binary], text=True)
+    return set(re.findall(r"(\S+) => /(?:usr/)?lib", listed))
+
+
 def codes(jobs: list[Job], name: str) -> list[int]:
     return sorted(job.code for job in jobs if job.name.lower().startswith(name))
 
@@ -120,8 +132,7 @@ def codes(jobs: list[Job], name: str) -> list[int]:
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_recipe_works_from_an_empty_cache_and_then_with_history(lanes: Lanes, name: str) -> None:
     service = open_service(RECIPES[name], lanes, IS_COLD)
-    recipe = (ROOT / "examples/ci" / name).read_text()
-    recipe = recipe.replace("[1, 2, 3, 4]", "[1, 2]").replace("parallel: 4", "parallel: 2")
+    recipe = with_two_shards(name)
     has_shards = "shard" in recipe
     check = QUICK_CHECK if has_shards else "true"
     if IS_COLD:
@@ -141,6 +152,7 @@ def test_a_recipe_works_from_an_empty_cache_and_then_with_history(lanes: Lanes, 
     assert counts(service) == ((2, 1, 1) if IS_COLD else (4, 3, 1))
     assert not any("--durations" in job.log for job in jobs)
     assert any("Linking target lanes" in job.log for job in jobs) == IS_COLD
+    assert not IS_COLD or system_libraries(jobs[0]) == {"libc.so.6", "libm.so.6"}
     coverage = reports(service) / "coverage.cobertura.xml"
     assert covered_lines(coverage) == {"Greeting": True, "Price": True, "Unvisited": False}
     for part in (path for folder in service.artifacts.values()
@@ -172,6 +184,31 @@ def test_a_recipe_works_from_an_empty_cache_and_then_with_history(lanes: Lanes, 
     # Azure saves no cache from the shard that failed.
     expected = [1, 2] if isinstance(service, Azure) else [2] * len(testing)
     assert sorted(map(runs_in_history, testing)) == expected
+
+
+@pytest.mark.parametrize("name", ["github.yml", "azure-pipelines.yml"])
+def test_a_shard_at_another_path_than_the_build_stops(lanes: Lanes, name: str) -> None:
+    service = open_service(RECIPES[name], lanes)
+    service.has_one_path = False
+    lanes.write("repository/Quick.proj", QUICK_PROJECT)
+    jobs = service.run(with_two_shards(name))
+    assert codes(jobs, "test") == [1, 1] and codes(jobs, "merge") == [9]
+    assert re.search("Use (runners|agents) with one work", jobs[1].log)
+
+
+@pytest.mark.skipif(not IS_COLD, reason="set RECIPES=cold")
+@pytest.mark.parametrize("name", ["github.yml", "azure-pipelines.yml"])
+def test_a_shard_that_is_run_again_does_not_hide_its_failure(lanes: Lanes, name: str) -> None:
+    service = open_service(RECIPES[name], lanes)
+    recipe = with_two_shards(name).replace(COLLECT, "")
+    lanes.write("repository/Quick.proj", QUICK_PROJECT)
+    write_checks(lanes, "a b", '[ "$1" != "$BROKEN" ]')
+    service.env["BROKEN"] = "b"
+    passed = [job for job in service.run(recipe) if job.code == 0]
+    del service.env["BROKEN"]
+    jobs = service.run(recipe, again=True, kept=passed)
+    assert codes(jobs, "test") == [0, 0] and codes(jobs, "merge") == [2]
+    assert counts(service) == (2, 1, 1) and summary_of(reports(service))["flaky"] == 1
 
 
 @pytest.fixture
@@ -223,7 +260,7 @@ def test_the_reports_are_uploaded_from_any_folder(lanes: Lanes, github: GitHub, 
                  setting)
     job = run_steps(github, use(args=args), outputs={"at": "${{ steps.lanes.outputs.results }}"})
     assert job.code == 2 and counts(github) == (1, 0, 1)
-    assert job.outputs["at"] == str(github.workspace / folder)
+    assert job.outputs["at"] == str(github.checkout / folder)
     assert [path.name for path in reports(github).rglob("*.png")] == ["b.png"]
 
 
