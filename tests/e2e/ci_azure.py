@@ -73,7 +73,10 @@ class Azure(Service):
                 job.outputs[f"{step['name']}.{name}"] = value
         elif "publish" in step:
             folder = self.checkout / self.expand(step["publish"])
-            self.upload(self.expand(step["artifact"]), list(folder.rglob("*")), folder)
+            if folder.exists():
+                self.upload(self.expand(step["artifact"]), list(folder.rglob("*")), folder)
+            else:
+                job.code = job.code or 1
         elif "task" in step:
             self.imitate(step["task"],
                          {name: self.expand(value) for name, value in step["inputs"].items()})

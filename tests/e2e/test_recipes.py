@@ -43,6 +43,8 @@ NEW_SUITE = "[suite new]\nlist = seq 3\ncommand = true {}\n"
 NEW_CLASS = "public class NewTests { [Fact] public void A() { } [Fact] public void B() { } " \
             "[Fact] public void C() { } }"
 
+only_if_cold = pytest.mark.skipif(not IS_COLD, reason="set RECIPES=cold")
+
 
 def git(folder: Path, *arguments: str) -> None:
     subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments],
@@ -186,6 +188,7 @@ def test_a_recipe_works_from_an_empty_cache_and_then_with_history(lanes: Lanes, 
     assert sorted(map(runs_in_history, testing)) == expected
 
 
+@only_if_cold
 @pytest.mark.parametrize("name", ["github.yml", "azure-pipelines.yml"])
 def test_a_shard_at_another_path_than_the_build_stops(lanes: Lanes, name: str) -> None:
     service = open_service(RECIPES[name], lanes)
@@ -196,7 +199,7 @@ def test_a_shard_at_another_path_than_the_build_stops(lanes: Lanes, name: str) -
     assert re.search("Use (runners|agents) with one work", jobs[1].log)
 
 
-@pytest.mark.skipif(not IS_COLD, reason="set RECIPES=cold")
+@only_if_cold
 @pytest.mark.parametrize("name", ["github.yml", "azure-pipelines.yml"])
 def test_a_shard_that_is_run_again_does_not_hide_its_failure(lanes: Lanes, name: str) -> None:
     service = open_service(RECIPES[name], lanes)
