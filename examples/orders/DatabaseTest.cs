@@ -5,7 +5,10 @@ namespace Orders;
 /// <summary>Each class assumes that the table is its own, and empties it when it is done.</summary>
 public abstract class DatabaseTest
 {
-    private const string ConnectionString = "Host=localhost;Port=5432;Database=shop;Username=shop;Password=shop";
+    // lanes sets this variable for [service db]. The usual address would work in a lane too.
+    private static readonly string ConnectionString =
+        Environment.GetEnvironmentVariable("ConnectionStrings__db")
+        ?? "Host=localhost;Port=5432;Database=shop;Username=shop;Password=shop";
 
     [OneTimeTearDown]
     public void EmptyTheTable() => Query("DELETE FROM orders");

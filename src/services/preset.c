@@ -2,7 +2,6 @@
 
 #include "base/collections.h"
 #include "base/files.h"
-#include "lane/net/reservations.h"
 #include "services/preset_rules.h"
 
 #include <string.h>
@@ -104,9 +103,8 @@ char *preset_connection_string(const ServiceConfig *config, const Placement *pla
 
 void preset_add_guards(const ServiceConfig *config, GStrvBuilder *reserved, GArray *mounts)
 {
-    /* A container that cannot move is itself on the machine's port, unless another server is. */
-    bool is_on_machine = service_is_outside(config) && service_has_fixed_port(config) &&
-                         !port_is_taken(config->port);
+    /* A container that cannot move is itself on the machine's port. */
+    bool is_on_machine = service_is_outside(config) && service_has_fixed_port(config);
     if (config->port != 0 && !is_on_machine)
         strv_add_printf(reserved, "%d", config->port);
     if (rules_of(config)->add_guards != NULL)

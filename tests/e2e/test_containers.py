@@ -95,7 +95,8 @@ def test_it_is_stopped_however_the_run_ends(lanes: Lanes, engine: Engine, number
 
 def test_the_next_run_stops_what_nothing_was_left_to_stop(lanes: Lanes, engine: Engine) -> None:
     gate = Gate(lanes.folder)
-    shell_suite(lanes, gate.command, more=engine.section(port=engine.port))
+    script = f"{gate.command}; redis-cli -p {engine.port} ping"
+    shell_suite(lanes, script, more=engine.section(port=engine.port))
     process = lanes.start("run")
     gate.await_arrival(process)
     kill_with_cleanup(lanes, process)
@@ -104,6 +105,15 @@ def test_the_next_run_stops_what_nothing_was_left_to_stop(lanes: Lanes, engine: 
     gate.open()
     assert "stopped 1" in lanes.run().expect(0).notices("leftovers-removed")[0]
     assert engine.names("rm") == engine.names("run") and len(engine.names("run")) == 2
+
+
+def test_a_command_that_detaches_is_waited_for(lanes: Lanes) -> None:
+    lanes.write("docker", '#!/bin/sh\nsleep 0.2; echo "$2" >state\n').chmod(0o755)
+    section = "[service app]\ncommand = ./docker compose up --wait\nstop = ./docker compose down\n"
+    shell_suite(lanes, "grep up state", more=section)
+    lanes.run().expect(0)
+
+    assert (lanes.folder / "state").read_text() == "down\n"
 
 
 def test_stop_has_its_folder_its_data_and_a_limit(lanes: Lanes) -> None:

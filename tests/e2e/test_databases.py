@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 from harness import (NOBODY, SHARED_FOLDER, WITHOUT_NAMESPACES, Gate, Lanes, kill_with_cleanup,
                      processes_in, shell_suite, wait_until)
+from machine import FAR, WIRE, Machine
 
 PASSWORD = "not-for-the-record"
 AS_USER = (["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -163,6 +165,49 @@ def check_a_failed_drop_is_told_and_tried_again(lanes: Lanes, server: Server) ->
     shell_suite(lanes, "true", more=section)
     lanes.run().expect(0)
     assert server.databases() == [STRANGER]
+
+
+def test_only_units_without_a_database_take_turns(lanes: Lanes, machine: Machine) -> None:
+    """The history, too, gives way to the service."""
+    machine.serve("tcp", f"{FAR}:1433", "hello", far=True)
+    ask = f"{sys.executable} -IS {WIRE} ask tcp {FAR}:1433 | grep hello"
+    shell_suite(lanes, f"{ask}; sleep 0.5", "own1 own2 plain1 plain2")
+    assert f"server = {FAR}:1433" in lanes.run("-j", 4).expect(0).notices("shared-server")[0]
+
+    section = f"""[service db]
+        server = {FAR}:1433
+        prepare = touch template
+        create = cp template {{database}}
+        drop = rm {{database}}
+        filter = own
+    """
+    meet = "touch $1; until [ -e own1 ] && [ -e own2 ]; do sleep 0.02; done"
+    shell_suite(lanes, f"{ask}; case $1 in own*) {meet};; esac", "own1 own2 plain1 plain2",
+                more=SHARED_FOLDER + section)
+    [found] = lanes.run("-j", 4).expect(0).events("sharing_found")
+    assert sorted(found["units"]) == ["plain1", "plain2"]
+    assert list(lanes.folder.glob("lanes_*")) == []
+
+
+def test_a_drop_that_may_have_come_too_early_is_made_again(lanes: Lanes) -> None:
+    """A server may finish a `create` whose client was killed."""
+    gate = Gate(lanes.folder)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        lanes.write("lanes.ini", f"""[service db]
+            server = localhost:{listener.getsockname()[1]}
+            create = sh -c '{gate.command}' {{database}}
+            drop = sh -c 'echo $0 >>dropped' {{database}}
+        """)
+        process = lanes.start("exec", "--", "true")
+        gate.await_arrival(process)
+        process.send_signal(signal.SIGINT)
+        lanes.finish(process).expect(3)
+        [first] = (lanes.folder / "dropped").read_text().split()
+        gate.open()
+        lanes("exec", "--", "true").expect(0)
+
+    assert (lanes.folder / "dropped").read_text().split().count(first) == 2
+    assert list(lanes.state.glob("lanes/leftovers/*")) == []
 
 
 @pytest.mark.parametrize("keys", ["", "ready = false\ntimeout = 200ms"])

@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import (SHARED_FOLDER, WITHOUT_ISOLATION, WITHOUT_NAMESPACES, Lanes, processes_in,
-                     shell_suite)
+from harness import (ROOT, SHARED_FOLDER, WITHOUT_ISOLATION, WITHOUT_NAMESPACES, Lanes,
+                     processes_in, shell_suite)
 from machine import Machine
 
 DISPLAY = "[service screen]\nuse = display\nsize = 640x480\n"
@@ -93,6 +93,7 @@ def test_each_lane_has_its_own_of_each(lanes: Lanes, machine: Machine, namespace
 my shop|clerk" ]
         if PGPASSWORD=wrong psql -c ''; then false; fi
         [ "$(redis-cli -u "$REDIS_URL" incr seed)" = 2 ]
+        [ "$ConnectionStrings__cache" = "localhost:$LANES_CACHE_PORT,password=a@b" ]
     """
     more = f"{SHARED_FOLDER}{DISPLAY}{DATABASE}reset = unit\n{CACHE}reset = unit\n"
     shell_suite(lanes, script, "a b c", more=more)
@@ -104,6 +105,31 @@ my shop|clerk" ]
     else:
         assert len({*first, *second, "6543", "6379"}) == 8
     assert processes_in(lanes.folder) == {}
+
+
+def test_npgsql_reads_the_connection_string(lanes: Lanes) -> None:
+    example = ROOT / "examples/orders"
+    lanes.write("lanes.ini", f"""[service db]
+        use = postgres
+        port = 6543
+        database = my; shop
+        user = a clerk
+        password = a="b"; c'
+        folder = {example}
+        prepare = psql -v ON_ERROR_STOP=1 -f schema.sql
+    """)
+    dll = example / "bin/Debug/net10.0/Orders.Tests.dll"
+
+    assert lanes.run(dll, "--filter", "EveryOrderIsThere").expect(0).summary["passed"] == 1
+
+
+def test_a_password_that_no_connection_string_can_hold_is_told(lanes: Lanes) -> None:
+    section = "[service cache]\nuse = redis\npassword = a,b\n"
+    shell_suite(lanes, '[ -z "${ConnectionStrings__cache-}" ]', more=section)
+    assert lanes.run().expect(0).notices("no-connection-string")
+
+    shell_suite(lanes, '[ -z "${ConnectionStrings__cache-}" ]', more=f"{section}connection = none")
+    assert not lanes.run().expect(0).notices("no-connection-string")
 
 
 def test_without_namespaces_one_lane_has_the_usual_port(lanes: Lanes, machine: Machine) -> None:
@@ -132,6 +158,9 @@ def test_a_missing_program_names_its_package(lanes: Lanes) -> None:
         shell_suite(lanes, "true", more=section)
         assert f"apt-get install {package}" in lanes.run(PATH=str(lanes.folder)).expect(4).stderr
         assert f"install {package}" in lanes("doctor", PATH=str(lanes.folder)).expect(4).stdout
+    other = "[suite other]\nlist = printf a\ncommand = printf {}\n"
+    shell_suite(lanes, "true", more=f"{other}{CACHE}suite = other\n")
+    lanes.run("checks", PATH=str(lanes.folder)).expect(0)
 
 
 def test_doctor_says_what_is_lost_and_how_to_fix_it(lanes: Lanes) -> None:

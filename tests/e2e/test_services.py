@@ -11,9 +11,12 @@ from harness import (
     Gate,
     Lanes,
     act,
+    assembly,
     classes,
+    new_trace,
     processes_in,
     puppet,
+    read_trace,
     shell_suite,
 )
 
@@ -47,7 +50,7 @@ def test_each_lane_has_its_own_on_the_usual_port(lanes: Lanes, ready: str) -> No
 
 
 def test_a_service_s_start_is_not_charged_to_a_test(lanes: Lanes) -> None:
-    shell_suite(lanes, "true", more=service(lanes, "sleep 5"))
+    shell_suite(lanes, "true", more=service(lanes, "sleep 3"))
 
     lanes.run("--timeout", "2s").expect(0)
 
@@ -59,6 +62,107 @@ def test_only_the_lanes_that_need_it_pay_for_it(lanes: Lanes) -> None:
 
     assert len(starts(lanes.run("-j", 3).expect(0))) == 1
     assert starts(lanes.run("--filter", "FullyQualifiedName=a").expect(0)) == []
+
+
+def suites(*names: str) -> str:
+    return "".join(f"[suite {name}]\nlist = echo one\ncommand = sh {name}.sh {{}}\n"
+                   for name in names)
+
+
+def test_other_suites_know_nothing_of_it(lanes: Lanes) -> None:
+    for name in ("web", "api"):
+        lanes.write(f"{name}.sh", 'test -e "$LANES_APP_DATA/up" -a "$ConnectionStrings__app" = own')
+    lanes.write("plain.sh", 'test "${LANES_APP_DATA-none} $ConnectionStrings__app" = "none mine"')
+    lanes.write("seed.sh", f"touch {lanes.folder}/prepared")
+    keys = "suite = web, api\nprepare = sh seed.sh\nconnection = own"
+    lanes.write("lanes.ini", suites("web", "plain", "api") + service(lanes, "", keys))
+    lanes.env["ConnectionStrings__app"] = "mine"
+
+    assert starts(lanes.run("plain").expect(0)) == [] and not (lanes.folder / "prepared").exists()
+    assert lanes.run("-j", 1).expect(0).summary["passed"] == 3
+
+    lanes.write("lanes.ini", suites("web", "plain") + "[service app]\ncommand = false\nport = 1\n"
+                "suite = web\nfolder = missing\n")
+    lanes.run("plain").expect(0)
+    assert "there is no folder missing" in lanes.run().expect(4).stderr
+
+
+@pytest.mark.parametrize("section", ["[service app]\ncommand = false", "[resource staging]"])
+def test_an_unknown_suite_is_refused(lanes: Lanes, section: str) -> None:
+    lanes.write("plain.sh", "true")
+    lanes.write("lanes.ini", f"{suites('plain')}{section}\nsuite = Web.Test\n")
+    lanes.write("web/Web.Tests.csproj", '<Project Sdk="Microsoft.NET.Sdk" />')
+    assert 'did you mean "Web.Tests"' in lanes.run().expect(5).stderr
+    assert "suite = Web.Test`" in lanes.run("plain").expect(0).notices("section-unmatched")[0]
+
+    lanes.write("lanes.ini", f"{suites('plain')}{section}\nsuite = Web.Tests\n")
+    assert lanes.run("plain").expect(0).notices("section-unmatched") == []
+    assert "the suite of" in lanes.run().expect(0).notices("section-unmatched")[0]
+
+
+def test_a_resource_can_be_for_one_suite(lanes: Lanes) -> None:
+    lanes.write("free.sh", "touch $1; until [ -e a ] && [ -e b ]; do sleep 0.02; done")
+    lanes.write("held.sh", "mkdir seat && sleep 0.1 && rmdir seat")
+    both = suites("free", "held").replace("echo one", "printf '%s\\n' a b")
+    lanes.write("lanes.ini", f"{SHARED_FOLDER}{both}[resource staging]\nsuite = held\n")
+
+    assert lanes.run("-j", 4).expect(0).summary["passed"] == 4
+
+
+@pytest.mark.parametrize("variant", ["Nunit", "Xunit2", "Xunit3Mtp", "Mstest4", "Tunit"])
+def test_each_row_gets_a_fresh_one(lanes: Lanes, variant: str) -> None:
+    """Each start numbers the trace folder, so the folders tell what one start has served."""
+    script = "n=$(ls served | wc -l); mkdir served/$n; ln -sfn served/$n trace"
+    (lanes.folder / "served").mkdir()
+    keys = f"scope = test\nfolder = .\nsuite = {variant}"
+    lanes.write("lanes.ini", service(lanes, script, keys))
+    lanes.run(assembly("conformance", variant), "-j", 1, "--filter", "FullyQualifiedName~.Foo.Row",
+              FIXTURE_TRACE=str(lanes.folder / "trace")).expect(0)
+
+    served = [[body.name for body in read_trace(each)] for each in lanes.folder.glob("served/*")]
+    assert sorted(served) == [["Conformance.Foo.Row(1,a)"], ["Conformance.Foo.Row(2,b)"]]
+
+
+def test_a_row_with_no_lasting_name_still_runs(lanes: Lanes) -> None:
+    trace = new_trace(lanes.folder)
+    lanes.write("lanes.ini", service(lanes, "", "reset = test\nfolder = ."))
+    run = lanes.run(assembly("conformance", "Nunit"), "--filter", "FullyQualifiedName~.NewGuid",
+                    FIXTURE_TRACE=str(trace)).expect(0)
+
+    assert (run.summary["passed"], run.summary["total"]) == (2, 2)
+    assert [body.name for body in read_trace(trace)].count(
+        "Conformance.VaryingRows.NewGuid(varying)") == 1
+
+
+def test_the_user_s_connection_string_wins_in_any_spelling(lanes: Lanes) -> None:
+    section = service(lanes, 'echo "$ConnectionStrings__app"', "connection = Password=hush-{lane}")
+    shell_suite(lanes, "env | grep -i ^connectionstrings >seen", more=section)
+    seen = lanes.folder / "seen"
+
+    run = lanes.run(CONNECTIONSTRINGS__APP="inherited").expect(0)
+    assert seen.read_text() == "ConnectionStrings__app=Password=hush-1\n"
+    assert (run.folder / "lane-1/service-app.log").read_text().strip() == "***1"
+    lanes.run("-e", "ConnectionStrings__App=given").expect(0)
+    assert seen.read_text() == "ConnectionStrings__App=given\n"
+    shell_suite(lanes, "env | grep -i ^connectionstrings >seen",
+                more=f"{section}[run]\nenv.ConnectionStrings__app = configured\n")
+    lanes.run().expect(0)
+    assert seen.read_text() == "ConnectionStrings__app=configured\n"
+
+
+@pytest.mark.parametrize("keys, fix", [
+    ("command = sh -c 'echo {lane} $$; exit 3'\nport = 7001", "lanes exec -- true"),
+    ("command = no-such-program", "Install it, or correct `command`"),
+    ("command = sleep 100\nready = sh -c 'echo {lane}; false'\ntimeout = 1s", "Check `ready`"),
+    ("command = sleep {port}\nstop = true\nport = 7001\ntimeout = 200ms", "has {port} on the"),
+])
+def test_one_fault_reads_the_same_in_every_lane(lanes: Lanes, keys: str, fix: str) -> None:
+    shell_suite(lanes, "true", "a b c", more=f"[service app]\n{keys}\n")
+    run = lanes.run("-j", 3).expect(4)
+
+    failures = [result for result in run.results if result["outcome"] == "failed"]
+    [message] = {result["message"] for result in failures}
+    assert fix in message and len({result["lane"] for result in failures}) > 1
 
 
 @pytest.mark.parametrize("variant", PROTOCOLS)

@@ -105,6 +105,7 @@ static void begin_on_leftovers(const Slot *slot, unsigned index)
         cleanup_settle(leftover.cleanup);
         cleanup_begin(leftover.cleanup);
         g_array_append_val(status->leftovers, leftover);
+        status->removed_at = g_get_monotonic_time();
     }
 }
 
@@ -308,24 +309,36 @@ void outside_note_start(Slot *slot, unsigned index, bool is_ready)
     if (is_ready && own->entry != NULL)
         ledger_mark_made(own->entry);
     cleanup_settle(own->cleanup);
-    if (!is_ready || config->server == NULL || status->servers != NULL)
+    if (!is_ready || config->server == NULL || status->leftovers != NULL)
         return;
+    g_strfreev(status->servers);
     status->servers = shared_server_names(config->server);
     /* Only now does a failed `drop` say anything about its database. */
     begin_on_leftovers(slot, index);
 }
 
+static bool is_at(const SlotPool *pool, unsigned index, const char *server)
+{
+    const ServiceConfig *config = config_at(pool, index);
+    if (config->server == NULL) {
+        g_autofree char *usual = port_claim_name(config->port, false);
+        return service_is_outside(config) && strcmp(server, usual) == 0;
+    }
+    char **known = pool->outside[index].servers;
+    g_auto(GStrv) found = known == NULL ? shared_server_names(config->server) : NULL;
+    return g_strv_contains((const char *const *)(known != NULL ? known : found), server);
+}
+
+uint64_t outside_services_at(const SlotPool *pool, uint64_t services, const char *server)
+{
+    uint64_t found = 0;
+    for (unsigned i = 0; i < pool->plan->info->config->services->len; i++)
+        if ((services & needs_bit(i)) != 0 && is_at(pool, i, server))
+            found |= needs_bit(i);
+    return found;
+}
+
 bool outside_is_own_server(const Slot *slot, const char *server)
 {
-    for (unsigned i = 0; i < slot->services->len; i++) {
-        const SlotService *entry = slot_service(slot, i);
-        char **shared = slot->pool->outside[i].servers;
-        if (!service_is_outside(entry->config) || (slot->work.needs.services & needs_bit(i)) == 0)
-            continue;
-        g_autofree char *published = port_claim_name(entry->placement.port, false);
-        if (shared != NULL ? g_strv_contains((const char *const *)shared, server)
-                           : strcmp(server, published) == 0)
-            return true;
-    }
-    return false;
+    return outside_services_at(slot->pool, slot->work.needs.services, server) != 0;
 }

@@ -30,6 +30,9 @@ void outside_remove_all(Slot *slot);
 void outside_finish_slot(Slot *slot);
 void outside_finish_pool(SlotPool *pool);
 
-/* Whether the slot's work has a database or a container of its own at that server, as a Claim names
- * it. */
+/* Those among `services` that give a lane a database or a container of its own at that server, as a
+ * Claim names it. */
+uint64_t outside_services_at(const SlotPool *pool, uint64_t services, const char *server);
+
+/* Whether the slot's work has one of those. */
 bool outside_is_own_server(const Slot *slot, const char *server);

@@ -3,7 +3,9 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "lane/files/versions.h"
+#include "run/plan/needs.h"
 #include "run/slot/output_copies.h"
+#include "run/slot/outside.h"
 #include "schedule/units.h"
 
 #include <string.h>
@@ -139,12 +141,37 @@ static bool is_private_now(const SlotPool *pool, const SharingFound *found)
     return false;
 }
 
+/* Of the units that shared the thing, those that have not since got a database of their own. */
+static char **still_sharing(const Recall *recall, const SharingFound *found)
+{
+    const PlannedSuite *planned = recall->sharing->planned;
+    uint64_t services =
+        found->kind != SHARED_SERVER
+            ? 0
+            : outside_services_at(
+                  recall->pool, needs_services_of_suite(recall->pool->plan, planned), found->name);
+    g_autoptr(GHashTable) served = g_hash_table_new(g_str_hash, g_str_equal);
+    for (EACH(const Unit, unit, planned->units))
+        if ((unit->needs.services & services) != 0)
+            g_hash_table_add(served, unit->name);
+    if (services != 0 && g_hash_table_size(served) == planned->units->len)
+        return NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *const *name = found->units; *name != NULL; name++)
+        if (!g_hash_table_contains(served, *name))
+            g_strv_builder_add(names, *name);
+    return g_strv_builder_end(names);
+}
+
 static void recall_use(const Event *event, void *data)
 {
     const Recall *recall = data;
     const SharingFound *found = &event->sharing_found;
     if (sharing_safety_of(recall->rules, found->kind, found->name) != SAFETY_NEEDS_OWNER ||
         is_private_now(recall->pool, found))
+        return;
+    g_auto(GStrv) units = still_sharing(recall, found);
+    if (units == NULL)
         return;
     SharedUse *use = use_of(recall->sharing, found->kind, found->name);
     use->is_whole = found->is_whole;
@@ -156,7 +183,7 @@ static void recall_use(const Event *event, void *data)
         has_several_hosts && output_copies_cover(recall->pool, planned, found->name);
     if (use->is_copied)
         output_copies_begin(recall->pool, planned);
-    for (const char *const *unit = found->units; *unit != NULL; unit++)
+    for (char **unit = units; *unit != NULL; unit++)
         g_hash_table_add(use->units, g_strdup(*unit));
     g_hash_table_insert(recall->sharing->claims->watched, g_strdup(found->name), NULL);
 }
