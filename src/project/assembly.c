@@ -127,7 +127,7 @@ static char *resource_version(const char *path, const char *field)
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     g_autoptr(GString) key = g_string_new(NULL);
     for (const char *at = field; *at != '\0'; at++)
-        g_string_append_len(key, (char[]){*at, '\0'}, 2);
+        g_string_append_c(g_string_append_c(key, *at), '\0');
     const char *at = file != NULL ? find_bytes(file, key->str, key->len) : NULL;
     if (at == NULL)
         return NULL;

@@ -32,6 +32,7 @@ static void test_scrub(void)
 
 static void test_scrub_any_bytes(void)
 {
+    static const char *const pieces[] = {"planted-value", "://", "@", "planted"};
     secrets_add("planted-value");
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) bytes = g_string_new(NULL);
@@ -39,8 +40,7 @@ static void test_scrub_any_bytes(void)
             if (g_test_rand_bit())
                 g_string_append_c(bytes, (char)g_test_rand_int_range(0, 256));
             else
-                g_string_append(bytes, (const char *[]){"planted-value", "://", "@",
-                                                        "planted"}[g_test_rand_int_range(0, 4)]);
+                g_string_append(bytes, pieces[g_test_rand_int_range(0, G_N_ELEMENTS(pieces))]);
         secrets_scrub_bytes(bytes);
         g_assert_null(memmem(bytes->str, bytes->len, "planted-value", strlen("planted-value")));
     }
