@@ -1,4 +1,4 @@
-"""Compiles one C# file to a library that every .NET can load, with the newest installed SDK."""
+"""Compiles one C# file to an assembly that every .NET can load, with the newest installed SDK."""
 
 import re
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def main() -> int:
-    dotnet, source, target = sys.argv[1:]
+    dotnet, kind, source, target = sys.argv[1:]
     listed = subprocess.run([dotnet, "--list-sdks"], check=True, stdout=subprocess.PIPE, text=True)
     sdks = [Path(folder, version)
             for version, folder in re.findall(r"^(\S+) \[(.+)\]$", listed.stdout, re.MULTILINE)]
@@ -15,7 +15,7 @@ def main() -> int:
         sys.exit(f"{dotnet} has no SDK. Install the .NET SDK: https://dot.net/download")
     return subprocess.run(
         [dotnet, "exec", sdks[-1] / "Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
-         "-deterministic", "-optimize", "-warnaserror", "-target:library",
+         "-deterministic", "-optimize", "-warnaserror", f"-target:{kind}",
          f'-reference:"{sdks[-1]}/ref/netstandard.dll"', f'-out:"{target}"', source],
         check=False,
     ).returncode

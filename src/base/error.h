@@ -14,6 +14,7 @@ typedef enum {
     EXIT_NO_TESTS = 8,
     EXIT_INCOMPLETE = 9,
     EXIT_VOID = 20,
+    EXIT_STILL_RUNNING = 21, /* `lanes wait` has given up */
 } ExitCode;
 
 #define LANES_ERROR (lanes_error_quark())

@@ -1,5 +1,6 @@
 uses = []
 sources = files(
+  'build_servers.c',
   'collections.c',
   'connection.c',
   'error.c',

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/build_servers.h"
 #include "base/file_limit.h"
 #include "base/files.h"
 
@@ -15,6 +16,7 @@
 enum {
     GRACE_MSEC = 500,          /* between TERM and KILL, for a build to remove half-written files */
     LEFTOVER_GRACE_MSEC = 100, /* between INT and KILL, for what it has left running */
+    TICK_MSEC = 1000,
     READ_SIZE = 65536,
 };
 
@@ -23,6 +25,7 @@ enum {
 typedef struct {
     pid_t leader;
     int lifeline;
+    bool keeps_build_servers;
 } Group;
 
 typedef struct {
@@ -60,18 +63,25 @@ static bool group_open(Group *group)
     return group->leader > 0 && setpgid(group->leader, group->leader) == 0;
 }
 
+/* Returns whether it has reached any process. */
+static bool group_signal(const Group *group, int number)
+{
+    return group->keeps_build_servers ? signal_all_but_build_servers(group->leader, number) > 0
+                                      : kill(-group->leader, number) == 0;
+}
+
 static void group_close(Group *group)
 {
     if (group->leader > 0) {
         /* A .NET process, such as a compiler server, then removes its files from /tmp. */
-        kill(-group->leader, SIGINT);
+        group_signal(group, SIGINT);
         kill(group->leader, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(group->leader, NULL, 0));
         int left = LEFTOVER_GRACE_MSEC;
-        for (; left > 0 && kill(-group->leader, 0) == 0; left--)
+        for (; left > 0 && group_signal(group, 0); left--)
             g_usleep(G_TIME_SPAN_MILLISECOND);
         if (left == 0)
-            kill(-group->leader, SIGKILL);
+            group_signal(group, SIGKILL);
     }
     fd_close(&group->lifeline);
 }
@@ -153,7 +163,7 @@ static bool watch(GPid child, const Group *group, Output *output, GError **error
     struct pollfd fds[] = {{pidfd, POLLIN}, {output->request->cancel_fd, POLLIN}, {-1, POLLIN}};
     do {
         fds[2].fd = output->fd;
-        if (pidfd < 0 || TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), -1)) < 0)
+        if (pidfd < 0 || TEMP_FAILURE_RETRY(poll(fds, G_N_ELEMENTS(fds), TICK_MSEC)) < 0)
             return fail_errno(error, EXIT_SETUP, "cannot wait for %s", output->request->argv[0]);
         if (fds[1].revents != 0) {
             kill(-group->leader, SIGTERM);
@@ -162,6 +172,8 @@ static bool watch(GPid child, const Group *group, Output *output, GError **error
         }
         if (fds[2].revents != 0)
             read_some(output);
+        if (output->request->on_tick != NULL)
+            output->request->on_tick(output->request->data);
     } while (fds[0].revents == 0);
     read_rest(output);
     return true;
@@ -177,6 +189,7 @@ bool process_run(const ProcessRequest *request, GString *output, int *out_code, 
         return false;
 
     bool exited = watch(child, &group, &reader, error);
+    group.keeps_build_servers = exited && request->keeps_build_servers;
     fd_close(&reader.fd);
     if (!exited)
         kill(child, SIGKILL);

@@ -9,6 +9,8 @@ typedef struct {
     int cancel_fd;                  /* -1, or becomes readable to end the child; it is never read */
     void (*on_line)(const char *line, void *data); /* output as it comes; may be NULL */
     void *data;
+    void (*on_tick)(void *data); /* at least once a second; may be NULL */
+    bool keeps_build_servers;    /* they stay if the child exits by itself */
 } ProcessRequest;
 
 /* Blocks until the child exits, even if something that it started keeps its output open. The child

@@ -1,14 +1,9 @@
-/* The flags of `dotnet test` that are no setting of lanes: what each becomes, or why it cannot. */
+/* What the flags of `dotnet test` that are no setting of lanes become. */
 #pragma once
-#include "config/settings.h"
-#include "model/outputs.h"
+#include "cli/option_values.h"
 
-/* Ends in an entry with no name. One without help is left out of --help. */
-extern const Setting dotnet_flags[];
+/* `folder` is the current one. */
+bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, GError **error);
 
-/* Does nothing for a flag of another table. `folder` is the current one. */
-bool dotnet_flag_apply(const Setting *flag, const char *value, Settings *settings, Outputs *outputs,
-                       GPtrArray *coverage_arguments, const char *folder, GError **error);
-
-/* What to do instead of a flag that lanes cannot honour; NULL for any other. */
-const char *dotnet_flag_refusal(const char *spelling);
+/* --output is a folder under VSTest, and a level of detail under Microsoft.Testing.Platform. */
+bool dotnet_flag_is_output_level(const Flag *flag);

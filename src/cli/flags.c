@@ -2,9 +2,12 @@
 
 #include "base/collections.h"
 #include "base/text.h"
-#include "cli/dotnet_flags.h"
+#include "cli/build_flags.h"
+#include "cli/dotnet_table.h"
+#include "cli/platform_flags.h"
 #include "config/ci.h"
 #include "model/trial.h"
+#include "project/sdk.h"
 
 #include <string.h>
 
@@ -13,9 +16,11 @@ static const Setting own_flags[] = {
     {"property", 'p', SETTING_TEXT, 0, "NAME=VALUE", "an MSBuild property; also -p:NAME=VALUE"},
     {"environment", 'e', SETTING_TEXT, 0, "NAME=VALUE", "a variable for the tests"},
     {"config", 0, SETTING_PATH, 0, "FILE", "read this file instead of the nearest lanes.ini"},
-    {"json", 0, SETTING_SWITCH, 0, NULL, "print JSON (commands that print data)"},
+    {"json", 0, SETTING_SWITCH, 0, NULL, "print JSON, and anything else on stderr"},
     {NULL},
 };
+
+const Setting msbuild_word = {"msbuild"}, platform_word = {"platform"};
 
 #define OWN(field) offsetof(OwnSettings, field)
 
@@ -58,7 +63,7 @@ static const struct {
     {"history",
      {"top", 0, SETTING_COUNT, OWN(top), "N|all", "rows in each table (10)", 1, INT_MAX}},
     {"wait",
-     {"timeout", 0, SETTING_DURATION, OWN(wait_usec), "TIME", "exit 4 after waiting this long"}},
+     {"timeout", 0, SETTING_DURATION, OWN(wait_usec), "TIME", "exit 21 after waiting this long"}},
     {"init",
      {"steps", 0, SETTING_PATH, OWN(steps), "FOLDER", "instead, write the helper Step.cs there"}},
 };
@@ -100,11 +105,8 @@ GPtrArray *flags_of(const Command *command, bool with_shared)
     return flags;
 }
 
-static bool refuse(const Command *command, const char *spelling, GError **error)
+static const char *nearest_flag(const Command *command, const char *bare, size_t *out_distance)
 {
-    if (command->flags == NULL && dotnet_flag_refusal(spelling) != NULL)
-        return fail(error, EXIT_USAGE, "%s is not supported: %s", spelling,
-                    dotnet_flag_refusal(spelling));
     g_autoptr(GPtrArray) all = known_flags(command, true);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (EACH(const Setting, setting, all))
@@ -112,9 +114,17 @@ static bool refuse(const Command *command, const char *spelling, GError **error)
             g_ptr_array_add(names, (char *)setting->name);
     g_ptr_array_add(names, "help");
     g_ptr_array_add(names, NULL);
+    return text_nearest(bare, (const char *const *)names->pdata, out_distance);
+}
+
+static bool refuse(const Command *command, const char *spelling, GError **error)
+{
+    if (command->flags == NULL && dotnet_flag_refusal(spelling) != NULL)
+        return fail(error, EXIT_USAGE, "%s is not supported: %s", spelling,
+                    dotnet_flag_refusal(spelling));
     size_t distance;
-    const char *bare = spelling + strspn(spelling, "-");
-    const char *nearest = text_nearest(bare, (const char *const *)names->pdata, &distance);
+    const char *bare = spelling + strspn(spelling, "-"),
+               *nearest = nearest_flag(command, bare, &distance);
     if (distance > strlen(bare) / 2)
         return fail(error, EXIT_USAGE, "unknown flag %s; `lanes %s --help` lists them%s", spelling,
                     command->name,
@@ -129,19 +139,72 @@ static bool is_surely_flag(const char *word)
     return g_regex_match_simple("^(--|[-/](p|property):|-[ep][:=])", word, G_REGEX_RAW, 0);
 }
 
+/* As in -j8. */
+static bool is_count(const char *word)
+{
+    return word[1] != '-' && word[1] != '\0' && g_ascii_isdigit(word[2]);
+}
+
+static char *spelling_of(const char *word)
+{
+    return g_strndup(word, is_count(word) ? 2 : strcspn(word, "=:"));
+}
+
+static const Setting *setting_of(const Command *command, const char *word)
+{
+    g_autoptr(GPtrArray) all = known_flags(command, true);
+    g_autofree char *spelling = spelling_of(word);
+    const char *alias = strchr(word, ':') != NULL ? msbuild_switch_flag(word) : NULL;
+    const char *name = alias != NULL ? alias : spelling + (word[1] == '-' ? 2 : 1);
+    bool is_letter = alias == NULL && strlen(spelling) == 2;
+    const Setting *found = NULL;
+    for (EACH(const Setting, setting, alias != NULL || word[0] == '-' ? all : NULL))
+        if (is_letter ? name[0] == setting->letter && name[0] != '\0'
+                      : strcmp(name, setting->name) == 0)
+            found = setting;
+    return found;
+}
+
+/* Under its runner for the platform, `dotnet test` gives every option that it does not know to the
+ * test application. One that is nearly a flag of lanes is a slip. */
+static bool is_for_platform(const Command *command, const char *word)
+{
+    g_autofree char *spelling = spelling_of(word), *here = g_get_current_dir();
+    size_t distance;
+    nearest_flag(command, spelling + strspn(spelling, "-"), &distance);
+    return platform_option_is_known(spelling) ||
+           (g_str_has_prefix(word, "--") && distance > 2 && dotnet_flag_refusal(spelling) == NULL &&
+            sdk_runner_is_mtp(here));
+}
+
+/* Takes the words at **arguments if they are not for lanes, and leaves that at the last of them. */
+static bool pass_on(const Command *command, char ***arguments, GArray *flags)
+{
+    const char *word = **arguments;
+    if (command->flags != NULL || (word[0] != '-' && word[0] != '/') ||
+        (setting_of(command, word) != NULL && !g_str_has_prefix(word, "-t:")))
+        return false;
+    if (msbuild_switch_is(word)) {
+        g_array_append_val(flags, ((Flag){&msbuild_word, word}));
+        return true;
+    }
+    if (!is_for_platform(command, word))
+        return false;
+    size_t count =
+        strpbrk(word, "=:") != NULL ? 0 : platform_option_count_values(word, *arguments + 1);
+    for (size_t i = 0; i <= count; i++)
+        g_array_append_val(flags, ((Flag){&platform_word, (*arguments)[i]}));
+    *arguments += count;
+    return true;
+}
+
 /* Reads the flag at **arguments, and leaves that at its last word. */
 static bool read_flag(const Command *command, char ***arguments, Flag *flag, GError **error)
 {
-    g_autoptr(GPtrArray) all = known_flags(command, true);
     const char *word = **arguments;
-    bool is_count = word[1] != '-' && word[1] != '\0' && g_ascii_isdigit(word[2]);
-    size_t length = is_count ? 2 : strcspn(word, "=:");
-    g_autofree char *spelling = g_strndup(word, length);
-    const char *name = spelling + (word[1] == '-' ? 2 : 1);
-    for (EACH(const Setting, setting, all))
-        if (length == 2 ? name[0] == setting->letter && name[0] != '\0'
-                        : strcmp(name, setting->name) == 0)
-            flag->setting = setting;
+    g_autofree char *spelling = spelling_of(word);
+    size_t length = strlen(spelling);
+    flag->setting = setting_of(command, word);
     if (flag->setting == NULL) {
         refuse(command, spelling, error);
         return false;
@@ -150,7 +213,7 @@ static bool read_flag(const Command *command, char ***arguments, Flag *flag, GEr
     bool number_follows =
         next != NULL && next[0] != '\0' && next[strspn(next, G_CSET_DIGITS)] == '\0';
     if (word[length] != '\0')
-        flag->value = word + length + !is_count;
+        flag->value = word + length + !is_count(word);
     else if (flag->setting->kind == SETTING_SWITCH ||
              (flag->setting->kind == SETTING_SEED && !number_follows))
         flag->value = "true";
@@ -177,13 +240,17 @@ GArray *flags_parse(char ***arguments, const Command *command, GError **error)
 {
     g_autoptr(GArray) flags = g_array_new(false, false, sizeof(Flag));
     for (; **arguments != NULL && strcmp(**arguments, "--") != 0; ++*arguments) {
+        if (pass_on(command, arguments, flags))
+            continue;
         Flag flag = {NULL, **arguments};
-        bool is_flag = flag.value[0] == '-' || g_str_has_prefix(flag.value, "/p:") ||
-                       g_str_has_prefix(flag.value, "/property:");
+        bool is_flag = flag.value[0] == '-' ||
+                       (flag.value[0] == '/' && setting_of(command, flag.value) != NULL);
         if (is_flag && (!read_flag(command, arguments, &flag, error) ||
                         !check_accepted(command, flag.setting, error)))
             return NULL;
         flag.is_own = is_own(flag.setting);
+        if (is_flag && g_strv_contains(WORDS("project", "solution"), flag.setting->name))
+            flag.setting = NULL;
         g_array_append_val(flags, flag);
     }
     *arguments += **arguments != NULL;

@@ -28,6 +28,9 @@ typedef struct {
     bool is_own;            /* its place is in OwnSettings */
 } Flag;
 
+/* Stand for the words that go to MSBuild and to a test application, each as a Flag's value. */
+extern const Setting msbuild_word, platform_word;
+
 /* Returns the Flags, and moves *arguments past them and past a `--` that ends them. */
 GArray *flags_parse(char ***arguments, const Command *command, GError **error);
 

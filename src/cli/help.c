@@ -26,13 +26,16 @@ static void describe_command(GString *out, const Command *command)
                         "A TARGET is a solution, project, folder, dll or suite of lanes.ini. The "
                         "default is\nlanes.ini's suites, or else what is in this folder.\n");
     bool refers_to_run = command->flags == NULL && command->run != command_run;
+    if (command->run == command_run)
+        g_string_append(
+            out, "It also takes the other flags of `dotnet test`, and MSBuild's switches.\n");
     if (refers_to_run)
         g_string_append(out, "It also takes the flags of `lanes run`.\n");
     g_autoptr(GPtrArray) flags = flags_of(command, !refers_to_run);
     g_string_append(out, flags->len > 0 ? "\nFlags:\n" : "");
     for (size_t i = 0; i < flags->len; i++)
-        if (command->run != command_run || strcmp(((Setting *)flags->pdata[i])->name, "json") != 0)
-            describe_flag(out, flags->pdata[i]);
+
+        describe_flag(out, flags->pdata[i]);
     g_string_append_printf(out, "\nExample:\n  %s\n", command->example);
 }
 

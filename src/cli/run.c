@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/distribution.h"
 #include "cli/refused_options.h"
+#include "report/summary.h"
 #include "run/refusal.h"
 
 static void record_refusal(char **arguments, const GError *reason)
@@ -16,14 +17,20 @@ static void record_refusal(char **arguments, const GError *reason)
 int command_run(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (options_parse(&options, arguments, "run", error) &&
-        distribution_read(&options, arguments, DISTRIBUTION_ALL, error) && options.json)
-        fail(error, EXIT_USAGE,
-             "--json is not for `lanes run`, which writes summary.json and events.jsonl");
-    if (*error != NULL) {
+    bool is_parsed = options_parse(&options, arguments, "run", error);
+    if (is_parsed && options.lists_tests)
+        return command_list(arguments, error);
+    g_autoptr(GString) summary = g_string_new(NULL);
+    int code = EXIT_USAGE;
+    if (is_parsed && distribution_read(&options, arguments, DISTRIBUTION_ALL, error)) {
+        RunRequest request = options_request(&options);
+        request.summary = options.json ? summary : NULL;
+        code = run_tests(&request, error);
+    } else {
         record_refusal(arguments, *error);
-        return EXIT_USAGE;
     }
-    RunRequest request = options_request(&options);
-    return run_tests(&request, error);
+    if (options.json && summary->len == 0)
+        summary_append_error(summary, *error);
+    print_data(summary, NULL);
+    return code;
 }

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "project/workspace.h"
 #include "report/console/text.h"
+#include "report/summary.h"
 #include "run/plan/build_lock.h"
 
 #include <errno.h>
@@ -43,49 +44,64 @@ static GPtrArray *find_awaited(const char *root, char **words, int64_t deadline,
     }
 }
 
-static int report(const GPtrArray *runs, GError **error)
+static void describe(const Totals *totals, GString *text)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    int64_t age = g_get_real_time() - totals->started_at - totals->usec;
+    g_autofree char *ago = text_duration(age);
+    if (totals->finished && age > GRACE_USEC)
+        g_string_append_printf(text, "This run had already ended, %s ago.\n", ago);
     ConsoleText out = {text};
+    console_text_add(&out, STYLE_PLAIN, "Run ");
+    totals_print_outcome(totals, &out);
+}
+
+static int report(const GPtrArray *runs, bool is_json, GString *text, GError **error)
+{
     int code = EXIT_PASSED;
     for (size_t i = 0; i < runs->len; i++) {
         g_autoptr(Totals) totals = known_run_totals(runs->pdata[i], error);
         if (totals == NULL)
             return EXIT_USAGE;
-        int64_t age = g_get_real_time() - totals->started_at - totals->usec;
-        g_autofree char *ago = text_duration(age);
-        if (totals->finished && age > GRACE_USEC)
-            g_string_append_printf(text, "This run had already ended, %s ago.\n", ago);
-        console_text_add(&out, STYLE_PLAIN, "Run ");
-        totals_print_outcome(totals, &out);
+        if (is_json)
+            summary_append(text, totals);
+        else
+            describe(totals, text);
         code = code != EXIT_PASSED ? code : (int)totals->exit_code;
     }
-    print_data(text, error);
     return code;
+}
+
+static int await(const Options *options, GString *text, GError **error)
+{
+    int64_t limit = options->own.wait_usec;
+    int64_t deadline = limit > 0 ? g_get_monotonic_time() + limit : 0;
+    g_autofree char *root = workspace_root();
+    g_autofree char *state = g_build_filename(root, WORKSPACE_STATE, NULL);
+    if (options->targets[0] == NULL && access(state, W_OK) != 0 && errno == EROFS)
+        return fail(error, EXIT_SETUP,
+                    "%s is read-only, so runs leave no record; use the shell's `wait`", state);
+    g_autoptr(GPtrArray) runs = NULL;
+    g_autoptr(GPtrArray) awaited = find_awaited(root, options->targets, deadline, &runs, error);
+    if (awaited == NULL)
+        return EXIT_USAGE;
+    if (awaited->len == 0 || !known_runs_await(awaited, deadline)) {
+        g_autofree char *waited = text_duration(limit);
+        return fail(error, EXIT_STILL_RUNNING, "%s after %s; wait again, or see `lanes status`",
+                    awaited->len > 0 ? "the run is still going" : "the build lock is still held",
+                    waited);
+    }
+    g_ptr_array_unref(known_runs(root));
+    return report(awaited, options->json, text, error);
 }
 
 int command_wait(char **arguments, GError **error)
 {
     g_auto(Options) options;
-    if (!options_parse(&options, arguments, "wait", error))
-        return EXIT_USAGE;
-    int64_t limit = options.own.wait_usec;
-    int64_t deadline = limit > 0 ? g_get_monotonic_time() + limit : 0;
-    g_autofree char *root = workspace_root();
-    g_autofree char *state = g_build_filename(root, WORKSPACE_STATE, NULL);
-    if (options.targets[0] == NULL && access(state, W_OK) != 0 && errno == EROFS)
-        return fail(error, EXIT_SETUP,
-                    "%s is read-only, so runs leave no record; use the shell's `wait`", state);
-    g_autoptr(GPtrArray) runs = NULL;
-    g_autoptr(GPtrArray) awaited = find_awaited(root, options.targets, deadline, &runs, error);
-    if (awaited == NULL)
-        return EXIT_USAGE;
-    if (awaited->len == 0 || !known_runs_await(awaited, deadline)) {
-        g_autofree char *waited = text_duration(limit);
-        return fail(error, EXIT_SETUP, "%s after %s; wait again, or see `lanes status`",
-                    awaited->len > 0 ? "the run is still going" : "the build lock is still held",
-                    waited);
-    }
-    g_ptr_array_unref(known_runs(root));
-    return report(awaited, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    int code = options_parse(&options, arguments, "wait", error) ? await(&options, text, error)
+                                                                 : EXIT_USAGE;
+    if (options.json && *error != NULL)
+        summary_append_error(text, *error);
+    print_data(text, *error == NULL ? error : NULL);
+    return code;
 }

@@ -4,10 +4,13 @@
 #include "config/loggers.h"
 #include "config/settings.h"
 #include "formats/setting_value.h"
+#include "model/coverage.h"
 
 #define COLLECTORS "DataCollectionRunSettings/DataCollectors"
-#define COLLECTOR_URI "datacollector://Microsoft/CoverletCodeCoverage/1.0"
-#define MICROSOFT_URI "datacollector://Microsoft/CodeCoverage/2.0"
+
+const char *const collector_names[] = {"XPlat Code Coverage", "Code Coverage"};
+static const char *const collector_uris[] = {"datacollector://Microsoft/CoverletCodeCoverage/1.0",
+                                             "datacollector://Microsoft/CodeCoverage/2.0"};
 
 /* A newer coverlet may have more settings, so only what is close to a known one is a slip. */
 static bool check_setting(const char *name, GError **error)
@@ -33,32 +36,53 @@ static bool check_setting(const char *name, GError **error)
            fail(error, EXIT_USAGE, "\"%s\" is no setting of coverlet, such as %s", name, nearest);
 }
 
-XmlNode *collect_parse(const char *text, GError **error)
+static bool add_collector(Collectors *collectors, const char *text, GError **error)
 {
     g_auto(GStrv) words = extension_split(text, error);
     if (words == NULL)
-        return NULL;
-    if (!text_is_word(words[0], COLLECTOR_NAME))
-        return fail_null(
-            error, EXIT_USAGE,
-            "lanes cannot run the collector \"%s\"; give \"" COLLECTOR_NAME "\", which takes the "
-            "package coverlet.collector, or --coverage under Microsoft.Testing.Platform",
-            words[0]);
-    g_autoptr(XmlNode) configuration = xml_new("Configuration");
+        return false;
+    CollectorKind kind = 0;
+    while (kind < COLLECTOR_KINDS && !text_is_word(words[0], collector_names[kind]))
+        kind++;
+    if (kind == COLLECTOR_KINDS)
+        return fail(error, EXIT_USAGE,
+                    "lanes cannot run the collector \"%s\"; it runs \"%s\" and \"%s\"", words[0],
+                    collector_names[0], collector_names[1]);
+    if (collectors->configurations[kind] == NULL)
+        collectors->configurations[kind] = xml_new("Configuration");
     for (char **pair = words + 1; *pair != NULL; pair += 2) {
-        if (!check_setting(pair[0], error))
-            return NULL;
-        xml_set(configuration, pair[0], pair[1]);
+        if (kind == COLLECTOR_COVERLET && !check_setting(pair[0], error))
+            return false;
+        if (!text_matches("^[a-z]\\w*(\\.[a-z]\\w*)*$", pair[0]))
+            return fail(error, EXIT_USAGE, "\"%s\" is no setting, such as Format", pair[0]);
+        xml_set(collectors->configurations[kind],
+                text_is_word(pair[0], "Format") ? "Format" : g_strdelimit(pair[0], ".", '/'),
+                pair[1]);
     }
-    return g_steal_pointer(&configuration);
+    return true;
 }
 
-const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
+bool collectors_add(Collectors *collectors, const char *text, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text != NULL ? text : "", "\n", -1);
+    for (char **line = lines; *line != NULL; line++)
+        if (!add_collector(collectors, *line, error))
+            return false;
+    return true;
+}
+
+void collectors_clear(Collectors *collectors)
+{
+    for (CollectorKind kind = 0; kind < COLLECTOR_KINDS; kind++)
+        g_clear_pointer(&collectors->configurations[kind], xml_free);
+}
+
+const XmlNode *collect_find(const XmlNode *settings, CollectorKind kind, bool *out_is_enabled)
 {
     *out_is_enabled = false;
     for (EACH(const XmlNode, collector, xml_children(settings, COLLECTORS))) {
-        if (text_is_word(xml_attribute(collector, "friendlyName"), COLLECTOR_NAME) ||
-            text_is_word(xml_attribute(collector, "uri"), COLLECTOR_URI)) {
+        if (text_is_word(xml_attribute(collector, "friendlyName"), collector_names[kind]) ||
+            text_is_word(xml_attribute(collector, "uri"), collector_uris[kind])) {
             *out_is_enabled = !text_is_word(xml_attribute(collector, "enabled"), "false");
             return collector;
         }
@@ -69,27 +93,24 @@ const XmlNode *collect_find(const XmlNode *settings, bool *out_is_enabled)
     return NULL;
 }
 
-bool collect_check_formats(const char *formats, GError **error)
+bool collect_parse_formats(const char *list, unsigned *formats, GError **error)
 {
-    g_auto(GStrv) names = g_strsplit(formats != NULL ? formats : "", ",", -1);
-    for (char **name = names; *name != NULL; name++)
-        if (!text_is_word(g_strstrip(*name), "cobertura") && **name != '\0')
+    g_auto(GStrv) names = g_strsplit(list != NULL ? list : "", ",", -1);
+    for (char **name = names; *name != NULL; name++) {
+        size_t bit = 0;
+        g_strstrip(*name);
+        while (coverage_format_names[bit] != NULL &&
+               !text_is_word(*name, coverage_format_names[bit]))
+            bit++;
+        if (coverage_format_names[bit] != NULL)
+            *formats |= 1U << bit;
+        else if (!text_is_word(*name, "cobertura") && **name != '\0')
             return fail(error, EXIT_USAGE,
-                        "lanes writes coverage as Cobertura, and not as %s. Ask for cobertura "
-                        "alone, which ReportGenerator converts",
+                        "%s is no format of coverage. coverlet has cobertura, opencover, lcov, "
+                        "json and teamcity, and Microsoft's tool has cobertura, coverage and xml",
                         *name);
-    return true;
-}
-
-bool collect_has_microsoft(const XmlNode *settings)
-{
-    for (EACH(const XmlNode, collector, xml_children(settings, COLLECTORS))) {
-        if ((text_is_word(xml_attribute(collector, "friendlyName"), "Code Coverage") ||
-             text_is_word(xml_attribute(collector, "uri"), MICROSOFT_URI)) &&
-            !text_is_word(xml_attribute(collector, "enabled"), "false"))
-            return true;
     }
-    return false;
+    return true;
 }
 
 bool hang_timeout_parse(const char *text, int64_t *out_usec, GError **error)

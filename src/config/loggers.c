@@ -1,5 +1,6 @@
 #include "config/loggers.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 
 /* One report holds every suite, so this stands where a logger would put a suite's name. */
@@ -49,8 +50,8 @@ bool outputs_set_name(Outputs *outputs, OutputKind kind, const char *name, GErro
         return fail(error, EXIT_USAGE, "that report has the name %s already; give it only one",
                     outputs->names[kind]);
     GString *filled = g_string_new(name);
-    g_string_replace(filled, "{assembly}", EVERY_SUITE, 0);
-    g_string_replace(filled, "{framework}", EVERY_SUITE, 0);
+    for (const char *const *word = WORDS("{assembly}", "{framework}"); *word != NULL; word++)
+        g_string_replace(filled, *word, EVERY_SUITE, 0);
     outputs->names[kind] = g_string_free(filled, false);
     return true;
 }
@@ -61,39 +62,57 @@ void outputs_clear(Outputs *outputs)
         g_clear_pointer(&outputs->names[kind], g_free);
 }
 
+/* A logger passes over an option that it does not know, so only a slip is worth refusing. */
+static bool check_unused(const char *option, const char *const *known, GError **error)
+{
+    size_t distance;
+    const char *nearest = text_nearest(option, known, &distance);
+    return distance > 2 ||
+           fail(error, EXIT_USAGE, "%s is no option of this logger; did you mean %s?", option,
+                nearest);
+}
+
 static bool apply_file_option(Outputs *outputs, OutputKind kind, char **pair, const char *folder,
                               GError **error)
 {
+    bool is_microsofts = kind == OUTPUT_TRX || kind == OUTPUT_HTML;
     g_autofree char *name = NULL;
     if (text_is_word(pair[0], "LogFileName"))
         name = g_strdup(pair[1]);
-    else if (text_is_word(pair[0], "LogFilePrefix") && kind != OUTPUT_JUNIT)
+    else if (text_is_word(pair[0], "LogFilePrefix") && is_microsofts)
         name = g_strconcat(pair[1], "_" EVERY_SUITE, kind == OUTPUT_TRX ? ".trx" : ".html", NULL);
-    else if (text_is_word(pair[0], "LogFilePath") && kind == OUTPUT_JUNIT)
+    else if (text_is_word(pair[0], "LogFilePath") && !is_microsofts)
         name = pair[1][0] == '/' ? g_strdup(pair[1]) : g_strconcat(folder, "/", pair[1], NULL);
-    /* These choose among layouts that every reader takes alike. */
-    else if (text_is_word(pair[0], "verbosity") ||
-             (kind == OUTPUT_JUNIT && (text_is_word(pair[0], "MethodFormat") ||
-                                       text_is_word(pair[0], "FailureBodyFormat"))))
-        return true;
     else
-        return fail(error, EXIT_USAGE, "%s is not supported; this logger takes LogFileName or %s",
-                    pair[0], kind == OUTPUT_JUNIT ? "LogFilePath" : "LogFilePrefix");
+        return check_unused(
+            pair[0], WORDS("LogFileName", is_microsofts ? "LogFilePrefix" : "LogFilePath"), error);
     return outputs_set_name(outputs, kind, name, error);
 }
 
 static bool apply_console_option(Outputs *outputs, char **pair, GError **error)
 {
     if (!text_is_word(pair[0], "verbosity"))
-        return fail(error, EXIT_USAGE, "%s is not supported; this logger takes verbosity", pair[0]);
+        return check_unused(pair[0], WORDS("verbosity"), error);
     outputs->has_console_level = true;
     return verbosity_parse(pair[1], &outputs->verbosity, error);
 }
 
+static const char *const file_loggers[] = {
+    [OUTPUT_TRX] = "trx",     [OUTPUT_JUNIT] = "junit", [OUTPUT_HTML] = "html",
+    [OUTPUT_NUNIT] = "nunit", [OUTPUT_XUNIT] = "xunit", [OUTPUT_CTRF] = "ctrf"};
+
+/* NUnit's and xUnit's loggers have the same default, which only one report can have. */
+static bool name_by_default(Outputs *outputs, OutputKind kind, GError **error)
+{
+    static const char shared[] = "TestResults.xml";
+    OutputKind other = kind == OUTPUT_NUNIT ? OUTPUT_XUNIT : OUTPUT_NUNIT;
+    g_autofree char *own = g_strconcat("results.", file_loggers[kind], NULL);
+    bool is_free = kind != OUTPUT_CTRF && g_strcmp0(outputs->names[other], shared) != 0;
+    return outputs_set_name(outputs, kind, is_free ? shared : own, error);
+}
+
 bool logger_apply(Outputs *outputs, const char *text, const char *folder, GError **error)
 {
-    static const char *const files[] = {
-        [OUTPUT_TRX] = "trx", [OUTPUT_JUNIT] = "junit", [OUTPUT_HTML] = "html"};
     g_auto(GStrv) words = extension_split(text, error);
     if (words == NULL)
         return false;
@@ -102,13 +121,13 @@ bool logger_apply(Outputs *outputs, const char *text, const char *folder, GError
     if (text_is_word(words[0], "GitHubActions"))
         return true;
     size_t kind = 0;
-    while (kind < G_N_ELEMENTS(files) && !text_is_word(words[0], files[kind]))
+    while (kind < G_N_ELEMENTS(file_loggers) && !text_is_word(words[0], file_loggers[kind]))
         kind++;
     bool is_console = text_is_word(words[0], "console");
-    if (!is_console && kind == G_N_ELEMENTS(files))
+    if (!is_console && kind == G_N_ELEMENTS(file_loggers))
         return fail(error, EXIT_USAGE,
-                    "lanes has no logger \"%s\"; it has trx, junit, html, console and "
-                    "GitHubActions",
+                    "lanes has no logger \"%s\"; it has trx, junit, nunit, xunit, ctrf, html, "
+                    "console and GitHubActions",
                     words[0]);
     if (!is_console)
         outputs->is_asked[kind] = true;
@@ -116,5 +135,23 @@ bool logger_apply(Outputs *outputs, const char *text, const char *folder, GError
         if (!(is_console ? apply_console_option(outputs, pair, error)
                          : apply_file_option(outputs, kind, pair, folder, error)))
             return false;
-    return true;
+    return is_console || kind <= OUTPUT_HTML || outputs->names[kind] != NULL ||
+           name_by_default(outputs, kind, error);
+}
+
+char *logger_of_option(const char *option, const char *file_name)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^report-(?:xunit-)?(trx|junit|html|nunit|xunit|xml|ctrf)$", option, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 2)
+        return NULL;
+    const char *kind = g_str_equal(parts[1], "xml") ? "xunit" : parts[1];
+    GString *logger = g_string_new(kind);
+    if (!text_is_empty(file_name))
+        g_string_append_printf(logger, ";LogFileName=%s", file_name);
+    else if (!text_matches("trx|junit|html", kind))
+        g_string_append_printf(logger, ";LogFileName=results.%s", kind);
+    g_string_replace(logger, "{asm}", "{assembly}", 0);
+    g_string_replace(logger, "{tfm}", "{framework}", 0);
+    return g_string_free(logger, false);
 }

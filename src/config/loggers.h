@@ -6,6 +6,10 @@
 /* Applies one value of --logger, such as "trx;LogFileName=x.trx". `folder` is the current one. */
 bool logger_apply(Outputs *outputs, const char *text, const char *folder, GError **error);
 
+/* The logger for an option of Microsoft.Testing.Platform such as "report-xunit-trx", with the value
+ * of its -filename or NULL. Gives NULL for any other option. */
+char *logger_of_option(const char *option, const char *file_name);
+
 /* A level of dotnet, in full or short. */
 bool verbosity_parse(const char *text, Verbosity *out, GError **error);
 

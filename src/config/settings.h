@@ -90,6 +90,8 @@ typedef struct {
     char *collect;
     bool coverlet, coverage;
     bool verbose;
+    bool debug, live_output;
+    int max_suites; /* that run at once; 0 for no limit */
 } Settings;
 
 typedef enum {

@@ -19,6 +19,7 @@ static bool start(Host *host, char **argv, size_t output_limit, void (*on_exit)(
                       .log_path = host->discovering ? NULL : log,
                       .output_limit = output_limit,
                       .on_exit = on_exit,
+                      .on_line = host->site->printed != NULL ? host_report_line : NULL,
                       .data = host};
     g_autoptr(GError) error = NULL;
     host->child = child_start(host->site->lane, &spec, &error);

@@ -42,6 +42,12 @@ void host_report_leftovers(Host *host, const char *who)
         host->site->left_behind(who, leftovers, host->site->data);
 }
 
+void host_report_line(const char *line, void *host)
+{
+    const HostSite *site = ((Host *)host)->site;
+    site->printed(line, site->data);
+}
+
 void host_send(Host *host, const GString *body)
 {
     connection_send(host->connections->pdata[host->connections->len - 1], body);

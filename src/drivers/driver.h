@@ -36,6 +36,7 @@ struct Host {
     HostState state;
     HostSetup setup;
     char *mark;
+    char *trace_path; /* for --diag, or NULL */
     char **variables;
 
     Child *child;
@@ -84,4 +85,5 @@ void host_answered(Host *host);
 void host_report_started(Host *host, const Test *test, const char *display_name);
 void host_report_result(Host *host, const HostResult *result);
 void host_report_log(Host *host, LogLevel level, const char *text);
+void host_report_line(const char *line, void *host); /* that it has printed */
 void host_report_leftovers(Host *host, const char *who);

@@ -6,6 +6,8 @@
 #include "base/secrets.h"
 #include "drivers/coverage/output_copy.h"
 #include "drivers/coverage/start.h"
+#include "drivers/debugger.h"
+#include "drivers/diag_log.h"
 #include "drivers/driver.h"
 #include "drivers/moved_paths.h"
 #include "drivers/startup/variables.h"
@@ -122,12 +124,15 @@ static char **make_variables(Host *host, char **for_startup)
     g_strv_builder_addv(builder, (const char **)given->final_variables);
     if (for_startup != NULL)
         g_strv_builder_addv(builder, (const char **)for_startup);
+    debugger_add_variables(builder, host->catalog, host->site->awaits_debugger);
     g_strv_builder_add(builder, host->mark);
     return g_strv_builder_end(builder);
 }
 
 static bool launch(Host *host, GError **error)
 {
+    if (host->collector != NULL)
+        collector_add_variables(host->collector, &host->variables);
     int port;
     host->listening_fd = lane_listen(host->site->lane, &port, error);
     if (host->listening_fd < 0)
@@ -150,6 +155,7 @@ static bool launch(Host *host, GError **error)
                       .scrubs_log = true,
                       .joins_streams = true,
                       .on_exit = on_host_exit,
+                      .on_line = host->site->printed != NULL ? host_report_line : NULL,
                       .data = host};
     host->child = child_start(host->site->lane, &spec, error);
     return host->child != NULL;
@@ -211,6 +217,10 @@ void host_free(Host *host)
     stop_awaiting(host);
     g_clear_pointer(&host->test_process, test_process_free);
     child_free(host->child);
+    if (host->trace_path != NULL)
+        diag_log_add(host->catalog->suite->diag_path, host->catalog->suite->label,
+                     host->trace_path);
+    g_free(host->trace_path);
     g_clear_pointer(&host->collector, collector_free);
     if (output_copy_is_used(host->catalog))
         output_copy_remove(host->catalog, host->site->lane);

@@ -35,4 +35,7 @@ typedef struct {
     /* For the next host that starts. */
     bool skips_profiling;
     const char *output_copy; /* the lane's, from which it is to run; or NULL */
+    bool awaits_debugger;
+
+    void (*printed)(const char *line, void *data); /* as it comes; may be NULL */
 } HostSite;

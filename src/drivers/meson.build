@@ -4,10 +4,13 @@ sources = files(
   'command.c',
   'coverage/collector.c',
   'coverage/host.c',
+  'coverage/merger.c',
   'coverage/output_copy.c',
   'coverage/plan.c',
   'coverage/start.c',
+  'debugger.c',
   'declared_tests.c',
+  'diag_log.c',
   'driver.c',
   'frameworks/framework.c',
   'frameworks/mstest.c',
@@ -38,6 +41,9 @@ sources = files(
   'vstest_keys.c',
   'vstest_objects.c',
 )
-sources += embed.process(custom_target(input: 'startup/StartupHook.cs', output: 'lanes.startup.dll',
-  command: [find_program('python3'), meson.project_source_root() / 'scripts/compile_csharp.py',
-            find_program('dotnet'), '@INPUT@', '@OUTPUT@']))
+foreach source, kind : {'startup/StartupHook.cs': ['lanes.startup.dll', 'library'],
+                        'coverage/Merger.cs': ['lanes.merger.dll', 'exe']}
+  sources += embed.process(custom_target(input: source, output: kind[0],
+    command: [find_program('python3'), meson.project_source_root() / 'scripts/compile_csharp.py',
+              find_program('dotnet'), kind[1], '@INPUT@', '@OUTPUT@']))
+endforeach

@@ -1,6 +1,7 @@
 #include "drivers/setup.h"
 
 #include "base/collections.h"
+#include "drivers/settings/outputs.h"
 #include "formats/mtp_options.h"
 
 /* What lanes does itself. A host that saw these would filter again, start a second process, or take
@@ -70,12 +71,12 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, in
     else if (setup->threads == 1)
         xml_set(setup->settings, "RunConfiguration/DisableParallelization", "True");
     add_given_options(setup);
-    if (catalog->given->crash_dump_type != 0) {
+    if (catalog->given->crash_dump.type != 0) {
         g_strv_builder_add(setup->variables, "DOTNET_DbgEnableMiniDump=1");
         strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpType=%d",
-                        catalog->given->crash_dump_type);
-        strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpName=%s/crash-%%p-%%t.dmp",
-                        results_folder);
+                        catalog->given->crash_dump.type);
+        g_autofree char *path = dump_path_in(&catalog->given->crash_dump, results_folder, "crash");
+        strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpName=%s", path);
     }
     if (catalog->suite->variables != NULL)
         g_strv_builder_addv(setup->variables, (const char **)catalog->suite->variables);

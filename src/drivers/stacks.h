@@ -4,8 +4,12 @@
 
 typedef struct Stacks Stacks;
 
-/* Asks each of their runtimes, through its diagnostics socket. Never blocks. */
+/* Asks each of their runtimes, through its diagnostics socket. Never blocks. Each also leaves a
+ * dump, if its suite asks for one of a hang. */
 Stacks *stacks_request(const Lane *lane, const Host *host);
+
+/* The same for a run that is being stopped: with no dump, and little patience. */
+Stacks *stacks_request_briefly(const Lane *lane, const Host *host);
 
 /* True once all have answered, or have had long enough. */
 bool stacks_are_ready(const Stacks *stacks);

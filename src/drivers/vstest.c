@@ -32,6 +32,10 @@ static void command_line(Host *host, int port, GStrvBuilder *argv)
     g_strv_builder_add_many(argv, suite->testhost, "--port", DECIMAL(port), "--endpoint", endpoint,
                             "--role", "client", "--parentprocessid", DECIMAL(parent),
                             "--telemetryoptedin", "false", NULL);
+    if (host->catalog->suite->diag_path == NULL)
+        return;
+    host->trace_path = g_strconcat(host->setup.file_prefix, ".trace", NULL);
+    g_strv_builder_add_many(argv, "--diag", host->trace_path, "--tracelevel", "4", NULL);
 }
 
 /* The host has a fast path for exactly this order of keys. */
@@ -109,10 +113,10 @@ static GString *quoted(const char *text)
 /* A discovered case names the assembly that its discovery had. */
 static void name_own_assembly(const Host *host, GString *cases)
 {
+    if (host->placed == host->catalog->placed)
+        return;
     g_autoptr(GString) found = quoted(host->catalog->placed->path),
                        own = quoted(host->placed->path);
-    if (g_string_equal(found, own))
-        return;
     g_auto(GStrv) between = g_strsplit(cases->str, found->str, -1);
     g_autofree char *renamed = g_strjoinv(own->str, between);
     g_string_assign(cases, renamed);

@@ -74,5 +74,9 @@ bool read_report(ReadRequest *request, GError **error)
         return read_json(request, start, error);
     if (memchr(head, '<', HEAD_BYTES) == NULL)
         return fail(error, EXIT_USAGE, "it is no test report; " EXPECTED);
-    return read_xml(request, error);
+    /* lanes writes such a file only beside the reports that it does read. */
+    request->is_other_xml = strstr(head, "<!--lanes run ") != NULL;
+    return request->is_other_xml
+               ? fail(error, EXIT_USAGE, "lanes writes it for other tools; " EXPECTED)
+               : read_xml(request, error);
 }

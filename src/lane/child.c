@@ -29,7 +29,9 @@ struct Child {
     char *log_path;
     int log_fd;
     size_t logged;
-    GString *open_line; /* that waits for its end; NULL unless the log is scrubbed */
+    GString *open_line; /* that waits for its end; NULL unless the log goes by lines */
+    bool scrubs_log;
+    void (*on_line)(const char *line, void *data);
     unsigned kill_timer;
     int64_t kill_at; /* 0 until it is asked to end */
     bool exited;
@@ -47,12 +49,18 @@ static void write_log(Child *child, const char *bytes, size_t length)
     fd_write_all(child->log_fd, bytes, length);
 }
 
-static void write_scrubbed(Child *child, size_t length)
+static void write_lines(Child *child, size_t length)
 {
     g_autoptr(GString) lines = g_string_new_len(child->open_line->str, (gssize)length);
     g_string_erase(child->open_line, 0, (gssize)length);
-    secrets_scrub_bytes(lines);
+    if (child->scrubs_log)
+        secrets_scrub_bytes(lines);
     write_log(child, lines->str, lines->len);
+    for (size_t at = 0; child->on_line != NULL && at < lines->len;) {
+        g_autofree char *line = g_strndup(lines->str + at, strcspn(lines->str + at, "\n"));
+        child->on_line(line, child->data);
+        at += strlen(line) + 1;
+    }
 }
 
 static void add_to_log(Child *child, const char *bytes, size_t length)
@@ -64,13 +72,13 @@ static void add_to_log(Child *child, const char *bytes, size_t length)
     g_string_append_len(child->open_line, bytes, (gssize)length);
     const char *end = memrchr(bytes, '\n', length);
     if (end != NULL)
-        write_scrubbed(child, child->open_line->len - (bytes + length - end - 1));
+        write_lines(child, child->open_line->len - (bytes + length - end - 1));
 }
 
 static void close_line(Child *child)
 {
     if (child->open_line != NULL && child->open_line->len > 0)
-        write_scrubbed(child, child->open_line->len);
+        write_lines(child, child->open_line->len);
 }
 
 static void log_within_limit(Child *child, const char *bytes, size_t length)
@@ -158,14 +166,17 @@ static void on_lane_exit(int status, const char *const *leftovers, void *data)
 Child *child_start(Lane *lane, const ChildSpec *spec, GError **error)
 {
     Child *child = g_new(Child, 1);
-    *child = (Child){.lane = lane,
-                     .streams = {{child, -1, 0, excerpt_new(spec->output_limit)},
-                                 {child, -1, 0, excerpt_new(spec->output_limit)}},
-                     .log_path = g_strdup(spec->log_path),
-                     .log_fd = -1,
-                     .open_line = spec->scrubs_log ? g_string_new(NULL) : NULL,
-                     .on_exit = spec->on_exit,
-                     .data = spec->data};
+    *child =
+        (Child){.lane = lane,
+                .streams = {{child, -1, 0, excerpt_new(spec->output_limit)},
+                            {child, -1, 0, excerpt_new(spec->output_limit)}},
+                .log_path = g_strdup(spec->log_path),
+                .log_fd = -1,
+                .open_line = spec->scrubs_log || spec->on_line != NULL ? g_string_new(NULL) : NULL,
+                .scrubs_log = spec->scrubs_log,
+                .on_line = spec->on_line,
+                .on_exit = spec->on_exit,
+                .data = spec->data};
     autofd int output = stream_open(&child->streams[0]);
     autofd int errors = !spec->joins_streams ? stream_open(&child->streams[1]) : -1;
     Spawn spawn = {spec->argv,

@@ -13,7 +13,8 @@ typedef struct {
     bool joins_streams;          /* stderr goes to stdout */
     void (*on_exit)(void *data); /* may not free the child's lane */
     void *data;
-    bool scrubs_log; /* with secrets_scrub, and so line by line */
+    bool scrubs_log;                               /* with secrets_scrub, and so line by line */
+    void (*on_line)(const char *line, void *data); /* each that goes to its log; may be NULL */
 } ChildSpec;
 
 typedef struct Child Child;

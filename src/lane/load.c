@@ -1,5 +1,6 @@
 #include "lane/load.h"
 
+#include "base/build_servers.h"
 #include "base/collections.h"
 #include "lane/proc_file.h"
 
@@ -56,20 +57,6 @@ double load_outside(const LoadSample *from, const LoadSample *to)
     return MIN((double)MAX(others, 0) / (double)MAX(to->at - from->at, 1), to->cpus);
 }
 
-static const char *daemon_name(char **arguments)
-{
-    bool is_msbuild = false;
-    for (; *arguments != NULL; arguments++) {
-        if (g_str_has_suffix(*arguments, "/VBCSCompiler.dll") ||
-            g_str_has_suffix(*arguments, "/VBCSCompiler"))
-            return "VBCSCompiler";
-        if (is_msbuild && g_ascii_strcasecmp(*arguments, "/nodeReuse:true") == 0)
-            return "MSBuild node";
-        is_msbuild |= g_str_has_suffix(*arguments, "/MSBuild.dll");
-    }
-    return NULL;
-}
-
 /* A daemon whose build still runs has a dotnet process for its parent. */
 static bool is_orphan(pid_t pid)
 {
@@ -83,7 +70,7 @@ char **load_build_daemons(void)
     g_autoptr(GArray) pids = proc_pids();
     for (EACH_AT(pid_t, pid, pids)) {
         g_auto(GStrv) arguments = proc_arguments(*pid);
-        const char *name = daemon_name(arguments);
+        const char *name = build_server_name(arguments);
         if (name != NULL && is_orphan(*pid))
             strv_add_printf(names, "%s (pid %d)", name, *pid);
     }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "import/cobertura_reader.h"
 #include "report/cobertura.h"
+#include "report/coverage_files.h"
 
 /* Artifacts are often downloaded without their folders. */
 static char *find_file(const ReportFile *report)
@@ -25,11 +26,19 @@ static void add_report(Completeness *completeness, Coverage *coverage, const Rep
     g_autoptr(GError) error = NULL;
     Coverage *own = cobertura_read(path, NULL, &error);
     if (own == NULL) {
-        g_autofree char *shown = path_for_display(path);
-        g_ptr_array_add(completeness->problems, g_strdup_printf("%s: %s", shown, error->message));
+        g_autofree char *named = path_for_display(path);
+        g_ptr_array_add(completeness->problems, g_strdup_printf("%s: %s", named, error->message));
         return;
     }
     own->at_least = report->covers_at_least;
+    own->formats = cobertura_formats(path) & (COVERAGE_OPENCOVER | COVERAGE_LCOV | COVERAGE_JSON);
+    g_autofree char *json = coverage_file_beside(path, COVERAGE_JSON),
+                    *shown = path_for_display(json);
+    if ((own->formats & COVERAGE_JSON) != 0 &&
+        (own->coverlet = json_parse_file(json, NULL)) == NULL)
+        g_ptr_array_add(
+            completeness->problems,
+            g_strdup_printf("%s is missing or damaged: keep it beside its report", shown));
     coverage_merge(coverage, own);
 }
 

@@ -307,7 +307,8 @@ ExitCode merge_reports(const MergeRequest *request, GError **error)
         return EXIT_SETUP;
     if (!name_reports(results, &request->outputs, &found, error))
         return error_exit_code(*error);
-    g_autoptr(Console) console = console_new(STDOUT_FILENO, request->outputs.verbosity);
+    g_autoptr(Console) console = console_new(STDOUT_FILENO, &request->outputs);
+    console_keep_in(console, results);
     g_autoptr(GHashTable) first_lanes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) minimums = table_by_text(NULL);
     Merge merge = {request, results, console, .first_lanes = first_lanes, .minimums = minimums};

@@ -1,8 +1,12 @@
 #include "model/coverage.h"
 
 #include "base/collections.h"
+#include "model/coverlet_json.h"
 
 #include <string.h>
+
+const char *const coverage_format_names[] = {"opencover", "lcov", "json", "teamcity",
+                                             "coverage",  "xml",  NULL};
 
 static void condition_clear(void *condition)
 {
@@ -52,6 +56,7 @@ Coverage *coverage_new(void)
 void coverage_free(Coverage *coverage)
 {
     part_free(coverage->root);
+    json_decref(coverage->coverlet);
     g_free(coverage);
 }
 
@@ -80,6 +85,28 @@ void covered_line_add_condition(CoveredLine *line, Condition condition)
     if (line->conditions == NULL)
         line->conditions = array_new(sizeof(Condition), condition_clear);
     g_array_append_val(line->conditions, condition);
+}
+
+GArray *covered_line_branches(const CoveredLine *line)
+{
+    enum {
+        MOST = 1 << 16
+    };
+    GArray *branches = g_array_new(false, false, sizeof(CoveredBranch));
+    int64_t taken = 0;
+    for (EACH_AT(const Condition, condition, line->conditions)) {
+        for (const char *at = condition->taken; at != NULL && *at != '\0'; at++) {
+            g_array_append_val(
+                branches, ((CoveredBranch){condition->number, at - condition->taken, *at == '1'}));
+            taken += *at == '1';
+        }
+    }
+    if (branches->len == line->branches && taken == line->covered_branches)
+        return branches;
+    g_array_set_size(branches, 0);
+    for (int64_t path = 0; path < MIN(line->branches, MOST); path++)
+        g_array_append_val(branches, ((CoveredBranch){0, path, path < line->covered_branches}));
+    return branches;
 }
 
 static bool is_partial(const CoveredLine *line)
@@ -169,6 +196,10 @@ bool covered_part_merge(CoveredPart *own, CoveredPart *other)
 void coverage_merge(Coverage *coverage, Coverage *other)
 {
     coverage->has_sources |= other->has_sources;
+    coverage->formats |= other->formats;
+    if (coverage->coverlet == NULL)
+        coverage->coverlet = g_steal_pointer(&other->coverlet);
+    coverlet_json_merge(coverage->coverlet, other->coverlet);
     coverage->at_least |= !covered_part_merge(coverage->root, other->root) || other->at_least;
     coverage_free(other);
 }
@@ -190,5 +221,17 @@ CoverageWritten coverage_count(const CoveredPart *part)
 {
     CoverageWritten sum = {0};
     count(part, &sum);
+    return sum;
+}
+
+PartCount covered_parts_count(const CoveredPart *part, int depth)
+{
+    if (depth == 0)
+        return (PartCount){1, coverage_count(part).covered_lines > 0};
+    PartCount sum = {0};
+    for (EACH(const CoveredPart, child, part->parts)) {
+        PartCount own = covered_parts_count(child, depth - 1);
+        sum = (PartCount){sum.all + own.all, sum.covered + own.covered};
+    }
     return sum;
 }

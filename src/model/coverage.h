@@ -1,5 +1,6 @@
 /* Which lines and branches of the product ran, in the shape of a Cobertura report. */
 #pragma once
+#include "base/json.h"
 #include "model/event.h"
 
 /* One jump or switch in a line. */
@@ -26,10 +27,25 @@ typedef struct {
     GArray *lines; /* of CoveredLine; a number may repeat */
 } CoveredPart;
 
+/* What a run writes beside Cobertura, as bits. */
+typedef enum {
+    COVERAGE_OPENCOVER = 1,
+    COVERAGE_LCOV = 2,
+    COVERAGE_JSON = 4, /* coverlet's own */
+    COVERAGE_TEAMCITY = 8,
+    COVERAGE_BINARY = 16, /* these two are Microsoft's */
+    COVERAGE_XML = 32,
+} CoverageFormat;
+
+/* As the tools spell them, from the lowest bit. Ends in NULL. */
+extern const char *const coverage_format_names[];
+
 typedef struct {
     CoveredPart *root;
     bool has_sources; /* its report names files relative to a folder */
     bool at_least;    /* merging had to guess that two hosts took the same branches */
+    unsigned formats; /* of CoverageFormat */
+    json_t *coverlet; /* coverlet's own report, with COVERAGE_JSON; may be NULL */
 } Coverage;
 
 Coverage *coverage_new(void);
@@ -43,6 +59,15 @@ CoveredPart *covered_part(CoveredPart *parent, const char *name, const char *det
 CoveredLine *covered_part_add_line(CoveredPart *part, int64_t number, int64_t hits);
 void covered_line_add_condition(CoveredLine *line, Condition condition);
 
+/* One way out of a condition. */
+typedef struct {
+    int64_t condition, path;
+    bool is_taken;
+} CoveredBranch;
+
+/* Where the tool does not say which were taken, the first ones count as that. */
+GArray *covered_line_branches(const CoveredLine *line);
+
 /* Returns whether the branches were merged exactly. */
 bool covered_part_merge(CoveredPart *own, CoveredPart *other);
 
@@ -51,3 +76,10 @@ void coverage_merge(Coverage *coverage, Coverage *other);
 
 /* Of a part and all below it. `at_least` and `file` are left empty. */
 CoverageWritten coverage_count(const CoveredPart *part);
+
+typedef struct {
+    int64_t all, covered;
+} PartCount;
+
+/* Of the parts that lie `depth` levels below it, and of those that have a line with a hit. */
+PartCount covered_parts_count(const CoveredPart *part, int depth);

@@ -2,6 +2,7 @@ uses = ['base']
 sources = files(
   'coverage.c',
   'coverage_tools.c',
+  'coverlet_json.c',
   'event.c',
   'flaky.c',
   'replay.c',

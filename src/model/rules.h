@@ -24,6 +24,7 @@ typedef struct {
     int64_t time_limit_usec; /* for all its tests */
     int64_t hang_limit_usec; /* for one test; 0 where the suite sets none */
     bool may_be_empty;       /* its settings say that a run of no tests passes */
+    bool ignores_failures;   /* they say that a test's own failure leaves the exit code at 0 */
 } SuiteGates;
 
 typedef enum {

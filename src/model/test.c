@@ -37,6 +37,8 @@ void suite_free(Suite *suite)
     g_free(suite->hits_folder);
     g_free(suite->hang_timeout);
     g_free(suite->crash_dump);
+    g_free(suite->hang_dump);
+    g_free(suite->diag_path);
     g_free(suite->testhost);
     g_strfreev(suite->adapters);
     g_strfreev(suite->list_argv);

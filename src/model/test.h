@@ -36,7 +36,7 @@ typedef struct {
     char *settings_path;     /* the project's RunSettingsFilePath, or NULL */
     char *filter;            /* what the project asks for; these seven may be NULL */
     char *tree_filter;
-    char *collect;             /* VSTestCollect */
+    char *collect;             /* VSTestCollect, with a line for each collector */
     char *assets_path;         /* its project.assets.json, or NULL */
     char **arguments;          /* for an MTP host */
     char **coverage_arguments; /* those of them that are about coverage */
@@ -49,7 +49,8 @@ typedef struct {
     char *working_folder; /* RunWorkingDirectory, where it is not the output folder */
     char *hits_folder;    /* where the assemblies that coverlet.msbuild has rewritten count */
     char *hang_timeout;   /* VSTestBlameHangTimeout */
-    char *crash_dump;     /* the kind that VSTestBlameCrash asks for */
+    char *crash_dump, *hang_dump; /* the kinds that VSTestBlameCrash and VSTestBlameHang ask for */
+    char *diag_path;              /* VSTestDiag */
     bool excludes_other_frameworks; /* of its project: TestTfmsInParallel is off */
     bool has_escaped_flags;         /* `dotnet test` passes its flags through MSBuild */
     char *testhost;                 /* VSTest */

@@ -162,3 +162,10 @@ char *build_log_failure(const BuildLog *log)
         g_string_append(text, "\n  There are more errors: --verbose shows them all");
     return g_string_free(text, false);
 }
+
+char *build_log_built_project(const char *line)
+{
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(\\S.*?) -> /.*\\.(?:dll|exe)$", skip_prefix(line), G_REGEX_RAW, 0);
+    return g_strv_length(parts) > 1 ? g_strdup(parts[1]) : NULL;
+}

@@ -23,3 +23,6 @@ void build_log_add_detail(BuildLog *log, const char *line);
 
 /* The errors or, if it has none, the tail: each line indented, after a line break. */
 char *build_log_failure(const BuildLog *log);
+
+/* The name of the project whose output a line of the console announces, or NULL. */
+char *build_log_built_project(const char *line);

@@ -3,19 +3,22 @@
 #include "project/assembly.h"
 #include "project/paths.h"
 
-#define PACKAGE "coverlet.collector"
+typedef struct {
+    const char *package, *assembly;
+} CollectorPackage;
 
-static bool holds_collector(const char *folder)
+static bool holds_collector(const char *folder, CollectorPackage wanted)
 {
-    g_autofree char *path = g_build_filename(folder, PACKAGE ".dll", NULL);
+    g_autofree char *path = g_build_filename(folder, wanted.assembly, NULL);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
 /* `target` is what one framework of the project has restored. */
-static char *find_in_target(const json_t *assets, json_t *target)
+static char *find_in_target(const json_t *assets, json_t *target, CollectorPackage wanted)
 {
+    g_autofree char *prefix = g_strconcat(wanted.package, "/", NULL);
     for (EACH_KEY(key, target)) {
-        if (g_ascii_strncasecmp(key, PACKAGE "/", strlen(PACKAGE "/")) != 0)
+        if (g_ascii_strncasecmp(key, prefix, strlen(prefix)) != 0)
             continue;
         /* The collector lies beside the package's MSBuild file. */
         const char *file =
@@ -25,16 +28,16 @@ static char *find_in_target(const json_t *assets, json_t *target)
         for (EACH_KEY(root, json_object_get(assets, "packageFolders"))) {
             g_autofree char *path = g_build_filename(root, package, file, NULL);
             g_autofree char *folder = g_path_get_dirname(path);
-            if (holds_collector(folder))
+            if (holds_collector(folder, wanted))
                 return g_steal_pointer(&folder);
         }
     }
     return NULL;
 }
 
-char *collector_folder(const Suite *suite)
+static char *find_collector(const Suite *suite, CollectorPackage wanted)
 {
-    if (holds_collector(suite->folder))
+    if (holds_collector(suite->folder, wanted))
         return g_strdup(suite->folder);
     g_autofree char *path = suite->assets_path != NULL
                                 ? g_strdup(suite->assets_path)
@@ -42,8 +45,21 @@ char *collector_folder(const Suite *suite)
     g_autoptr(json_t) assets = path != NULL ? json_read_file(path, NULL) : NULL;
     json_t *targets = json_object_get(assets, "targets");
     json_t *own = json_object_get(targets, suite->target_framework);
-    return find_in_target(assets,
-                          own != NULL ? own : json_object_iter_value(json_object_iter(targets)));
+    return find_in_target(
+        assets, own != NULL ? own : json_object_iter_value(json_object_iter(targets)), wanted);
+}
+
+char *collector_folder(const Suite *suite)
+{
+    return find_collector(suite,
+                          (CollectorPackage){"coverlet.collector", "coverlet.collector.dll"});
+}
+
+char *microsoft_collector_folder(const Suite *suite)
+{
+    return find_collector(suite,
+                          (CollectorPackage){"Microsoft.CodeCoverage",
+                                             "Microsoft.VisualStudio.TraceDataCollector.dll"});
 }
 
 bool suite_has_extension(const Suite *suite, const char *package)

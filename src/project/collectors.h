@@ -5,6 +5,9 @@
 /* The folder of coverlet.collector.dll, which a build leaves in its package; or NULL. */
 char *collector_folder(const Suite *suite);
 
+/* The same for Microsoft.CodeCoverage, which Microsoft.NET.Test.Sdk brings. */
+char *microsoft_collector_folder(const Suite *suite);
+
 /* Whether an MTP application has that package. */
 bool suite_has_extension(const Suite *suite, const char *package);
 

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include <sys/utsname.h>
 
 static char *program_in(const char *folder, const char *name)
 {
@@ -69,4 +70,13 @@ void dotnet_free(Dotnet *dotnet)
     g_free(dotnet->program);
     g_free(dotnet->root);
     g_free(dotnet);
+}
+
+const char *dotnet_architecture(void)
+{
+    static struct utsname system;
+    uname(&system);
+    return g_str_equal(system.machine, "x86_64")    ? "x64"
+           : g_str_equal(system.machine, "aarch64") ? "arm64"
+                                                    : system.machine;
 }

@@ -12,3 +12,6 @@ typedef struct {
 Dotnet *dotnet_find(GError **error);
 void dotnet_free(Dotnet *dotnet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dotnet, dotnet_free)
+
+/* This machine's processor, as .NET names it: "x64". */
+const char *dotnet_architecture(void);

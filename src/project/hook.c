@@ -89,7 +89,7 @@ static const char *const properties[] = {
     "TestingPlatformExecutablePath",
     "Threshold",
     "VSTestBlameCrash",
-    "VSTestBlameCrashCollectAlways",
+
     "VSTestBlameCrashDumpType",
     "VSTestBlameHang",
     "VSTestBlameHangDumpType",

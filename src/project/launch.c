@@ -40,15 +40,18 @@ static char **read_variables(const json_t *profile, char **environment)
     return g_strv_builder_end(variables);
 }
 
-void launch_read(Suite *suite, const char *arguments)
+void launch_read(Suite *suite, const char *arguments, const BuildFlags *flags)
 {
     g_autofree char *folder = g_path_get_dirname(suite->project);
-    g_autoptr(json_t) file = sdk_runner_is_mtp(folder) ? read_profiles(suite->project) : NULL;
+    g_autoptr(json_t) file = sdk_runner_is_mtp(folder) && !flags->ignores_launch_profile
+                                 ? read_profiles(suite->project)
+                                 : NULL;
     const json_t *profile = choose_profile(file);
     g_auto(GStrv) environment = g_get_environ();
     if (profile != NULL)
         suite->variables = read_variables(profile, environment);
-    const char *more = json_get_string(profile, "commandLineArgs");
+    const char *more =
+        flags->ignores_launch_arguments ? NULL : json_get_string(profile, "commandLineArgs");
     g_autofree char *expanded = saved_text_expand(more != NULL ? more : "", environment);
     g_autofree char *line = g_strconcat(arguments, " ", expanded, NULL);
     suite->arguments = command_line_split(line);

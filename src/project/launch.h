@@ -4,4 +4,4 @@
 
 /* Gives the suite the words of the project's `arguments`, and the words and variables of its first
  * launch profile where global.json makes `dotnet test` use one. */
-void launch_read(Suite *suite, const char *arguments);
+void launch_read(Suite *suite, const char *arguments, const BuildFlags *flags);

@@ -25,5 +25,6 @@ sources = files(
   'test_properties.c',
   'test_targets.c',
   'threshold.c',
+  'traversal.c',
   'workspace.c',
 )

@@ -29,6 +29,9 @@ typedef struct {
     bool is_repeatable; /* no target of the user's has had a part in the records */
     int details_fd;
     BuildLog *log;
+    char *last_built; /* a project's name, or NULL */
+    int built;
+    bool is_traversal;
 } Job;
 
 static void job_clear(Job *job)
@@ -36,6 +39,7 @@ static void job_clear(Job *job)
     tree_remove(job->scratch);
     g_free(job->folder);
     g_free(job->title);
+    g_free(job->last_built);
     g_free(job->scratch);
     fd_close(&job->details_fd);
     build_log_free(job->log);
@@ -59,7 +63,27 @@ static bool add_entry_point(GStrvBuilder *arguments, const Job *job, GError **er
     return true;
 }
 
-static char **make_arguments(const Job *job, const char *hook, GError **error)
+static bool shows_output(const ProjectRequest *request)
+{
+    return (request->verbose || request->flags.is_interactive) && !request->no_build;
+}
+
+static char *items_path(const Job *job)
+{
+    return g_build_filename(job->scratch, "items.json", NULL);
+}
+
+/* A traversal project may import nothing, and so has no hook. It is built as it says. */
+static void add_traversal_targets(GStrvBuilder *arguments, const Job *job)
+{
+    g_autofree char *path = items_path(job);
+    g_strv_builder_add_many(arguments, "-getItem:ProjectReference",
+                            "-getProperty:TraversalGlobalProperties",
+                            job->request->no_build ? NULL : "-t:Build", NULL);
+    strv_add_printf(arguments, "-getResultOutputFile:%s", path);
+}
+
+static char **make_arguments(const Job *job, const char *hook, char ***environment, GError **error)
 {
     const ProjectRequest *request = job->request;
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -67,12 +91,18 @@ static char **make_arguments(const Job *job, const char *hook, GError **error)
     if (!add_entry_point(arguments, job, error) ||
         !msbuild_add_arguments(arguments, request, hook, error))
         return NULL;
+    for (EACH(const char, word, request->flags.switches))
+        g_strv_builder_add(arguments, word);
+    if (request->flags.ends_servers || request->no_build)
+        msbuild_forgo_servers(arguments, environment);
     /* The details tell which files the projects import. They hold values, so they get no name. */
     g_autofree char *details = g_strdup_printf("-flp9:Verbosity=detailed;LogFile=/proc/%d/fd/%d",
                                                getpid(), job->details_fd);
-    g_strv_builder_add_many(arguments, "-t:" HOOK_TARGET, details,
-                            request->verbose && !request->no_build ? "-v:minimal" : "-v:quiet",
-                            NULL);
+    if (job->is_traversal)
+        add_traversal_targets(arguments, job);
+    else
+        g_strv_builder_add_many(arguments, "-t:" HOOK_TARGET, details, NULL);
+    g_strv_builder_add(arguments, request->no_build ? "-v:quiet" : "-v:minimal");
     if (request->no_build)
         g_strv_builder_add(arguments, "-m:1");
     else if (!request->no_restore)
@@ -93,13 +123,41 @@ static char **make_environment(const Job *job, const char *hook)
     return g_environ_setenv(environment, "DOTNET_CLI_UI_LANGUAGE", "en", true);
 }
 
+static void tell_status(const Job *job, bool is_news)
+{
+    const ProjectRequest *request = job->request;
+    g_autoptr(GString) status = g_string_new(NULL);
+    if (is_news)
+        g_string_printf(status, "Built %s", job->last_built);
+    else
+        g_string_printf(status, "%s %s", request->no_build ? "Reading" : "Building", job->title);
+    if (!is_news && job->built > 0)
+        g_string_append_printf(status, ": %d built, the last being %s", job->built,
+                               job->last_built);
+    if (request->on_status != NULL)
+        request->on_status(status->str, is_news, request->data);
+}
+
+static void on_tick(void *job)
+{
+    tell_status(job, false);
+}
+
 static void on_line(const char *line, void *data)
 {
     Job *job = data;
     g_autofree char *shown = secrets_scrub(line);
     build_log_add(job->log, shown);
-    if (job->request->verbose && !job->request->no_build)
+    char *built = build_log_built_project(shown);
+    if (built != NULL) {
+        g_free(job->last_built);
+        job->last_built = built;
+        job->built++;
+    }
+    if (shows_output(job->request))
         progress_say(job->request, "%s", shown);
+    else if (built != NULL)
+        tell_status(job, true);
 }
 
 static bool read_details(Job *job, GError **error)
@@ -151,23 +209,28 @@ static json_t *run(Job *job, GError **error)
     if (hook_path == NULL)
         return NULL;
     g_autofree char *hook = hook_escape(hook_path);
-    g_auto(GStrv) arguments = make_arguments(job, hook, error);
+    g_auto(GStrv) environment = make_environment(job, hook);
+    g_auto(GStrv) arguments = make_arguments(job, hook, &environment, error);
     if (arguments == NULL)
         return NULL;
-    g_auto(GStrv) environment = make_environment(job, hook);
 
     progress_say(request, "%s %s", request->no_build ? "Reading" : "Building", job->title);
     ProcessRequest process = {
         .argv = (const char *const *)arguments,
         .environment = (const char *const *)environment,
-        .folder = job->folder,
+        .folder = request->flags.writes_files ? NULL : job->folder,
         .cancel_fd = request->cancel_fd,
         .on_line = on_line,
+        .on_tick = on_tick,
+        .keeps_build_servers = !request->flags.ends_servers,
         .data = job,
     };
     int code;
     if (!process_run(&process, NULL, &code, error) || (code != 0 && !fail_build(job, code, error)))
         return NULL;
+    g_autofree char *items = items_path(job);
+    if (job->is_traversal)
+        return json_read_file(items, error);
     g_autoptr(json_t) records = hook_read_records(job->scratch, error);
     if (records == NULL || !read_details(job, error))
         return NULL;
@@ -195,6 +258,12 @@ static char *cache_key(const Job *job)
         append_field(key, "file", file);
     for (const char *const *each = job->request->properties; each != NULL && *each != NULL; each++)
         append_field(key, "property", *each);
+    for (EACH(const char, pair, job->request->flags.properties))
+        append_field(key, "flag", pair);
+    for (EACH(const char, word, job->request->flags.switches))
+        append_field(key, "switch", word);
+    for (EACH(const char, folder, job->request->flags.adapter_folders))
+        append_field(key, "adapters", folder);
     for (const char *const *each = variables_of(job); each != NULL && *each != NULL; each++)
         append_field(key, "variable", *each);
     return g_string_free(key, false);
@@ -241,12 +310,14 @@ json_t *msbuild_resolve(const ProjectRequest *request, const Dotnet *dotnet, con
 {
     g_auto(Job) job = {request, dotnet, files, .details_fd = -1, .log = build_log_new()};
     job.folder = g_path_get_dirname(files->pdata[0]);
+    job.is_traversal = path_has_suffix(files->pdata[0], TRAVERSAL_SUFFIX);
     job.runner_is_mtp = sdk_runner_is_mtp(job.folder);
     job.title = files->len == 1 ? path_for_display(files->pdata[0])
                                 : g_strdup_printf("%u projects", files->len);
     if (!sdk_check(dotnet, job.folder, error))
         return NULL;
-    if (!request->no_build || request->cache_folder == NULL)
+    if (!request->no_build || request->cache_folder == NULL || request->flags.writes_files ||
+        job.is_traversal)
         return run(&job, error);
 
     g_autofree char *key = cache_key(&job);

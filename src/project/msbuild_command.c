@@ -34,13 +34,31 @@ bool msbuild_add_arguments(GStrvBuilder *arguments, const ProjectRequest *reques
                                      : g_strdup(equals + 1);
         msbuild_add_property(arguments, name, value);
     }
+    for (EACH(const char, pair, request->flags.properties)) {
+        g_auto(GStrv) parts = g_strsplit(pair, "=", 2);
+        g_autofree char *value = hook_escape(parts[1]);
+        msbuild_add_property(arguments, parts[0], value);
+    }
+    if (request->flags.adapter_folders != NULL) {
+        g_autoptr(GString) list = g_string_new(NULL);
+        for (EACH(const char, folder, request->flags.adapter_folders)) {
+            g_autofree char *escaped = hook_escape(folder);
+            g_string_append_printf(list, "%s;", escaped);
+        }
+        msbuild_add_property(arguments, "VSTestTestAdapterPath", list->str);
+    }
     if (!text_is_empty(request->configuration))
         msbuild_add_property(arguments, "Configuration", request->configuration);
-    /* A compiler server that the build starts ends with its process group. */
+
     g_strv_builder_add_many(arguments, "-nologo", "-tl:off",
-                            "-clp:NoSummary;ForceNoAlign;DisableConsoleColor", "-nodeReuse:false",
-                            "-p:UseRazorBuildServer=false", NULL);
+                            "-clp:NoSummary;ForceNoAlign;DisableConsoleColor", NULL);
     return true;
+}
+
+void msbuild_forgo_servers(GStrvBuilder *arguments, char ***environment)
+{
+    g_strv_builder_add_many(arguments, "-nodeReuse:false", "-p:UseRazorBuildServer=false", NULL);
+    *environment = g_environ_setenv(*environment, "MSBUILDDISABLENODEREUSE", "1", true);
 }
 
 char **msbuild_environment(const char *const *variables, const char *hook)
@@ -52,7 +70,6 @@ char **msbuild_environment(const char *const *variables, const char *hook)
     }
     g_autofree char *imports = with_hook(g_environ_getenv(environment, HOOK_PROPERTY), hook);
     environment = g_environ_setenv(environment, HOOK_PROPERTY, imports, true);
-    environment = g_environ_setenv(environment, "MSBUILDDISABLENODEREUSE", "1", true);
     environment = g_environ_setenv(environment, "MSBUILDUSESERVER", "0", true);
     environment = g_environ_setenv(environment, "DOTNET_CLI_USE_MSBUILD_SERVER", "0", true);
     return g_environ_setenv(environment, "DOTNET_NOLOGO", "1", true);

@@ -113,7 +113,8 @@ static void add_solution(GStrvBuilder *arguments, const json_t *record)
     }
 }
 
-static char **make_arguments(const PausedBuildSpec *spec, const char *hook, GError **error)
+static char **make_arguments(const PausedBuildSpec *spec, const char *hook, char ***environment,
+                             GError **error)
 {
     const json_t *record = spec->record;
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -127,6 +128,7 @@ static char **make_arguments(const PausedBuildSpec *spec, const char *hook, GErr
         g_autofree char *value = hook_escape(pair[1]);
         msbuild_add_property(arguments, pair[0], value);
     }
+    msbuild_forgo_servers(arguments, environment);
     add_solution(arguments, record);
     bool has_several = record_field_is(record, "inner", "true");
     if (spec->is_outer)
@@ -144,10 +146,12 @@ static bool launch(PausedBuild *build, const PausedBuildSpec *spec, GError **err
         pipe2(build->arrival, O_CLOEXEC) != 0 || pipe2(build->answer, O_CLOEXEC) != 0)
         return fail_errno(error, EXIT_SETUP, "cannot start MSBuild");
     g_autofree char *hook = write_substitutes(build, spec, error);
-    g_auto(GStrv) arguments = hook != NULL ? make_arguments(spec, hook, error) : NULL;
-    if (arguments == NULL)
+    if (hook == NULL)
         return false;
     g_auto(GStrv) environment = msbuild_environment(spec->request->variables, hook);
+    g_auto(GStrv) arguments = make_arguments(spec, hook, &environment, error);
+    if (arguments == NULL)
+        return false;
     if (spec->temp_folder != NULL)
         environment = g_environ_setenv(environment, "TMPDIR", spec->temp_folder, true);
     g_autofree char *folder = g_path_get_dirname(record_field(spec->record, "project"));

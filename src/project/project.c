@@ -10,17 +10,22 @@
 #include "project/sdk.h"
 #include "project/targets.h"
 #include "project/test_targets.h"
+#include "project/traversal.h"
 
 #include <string.h>
 
 static bool add_assemblies(GPtrArray *suites, const GPtrArray *paths, const char *framework,
-                           GError **error)
+                           const BuildFlags *flags, GError **error)
 {
+    g_autoptr(GPtrArray) adapters = g_ptr_array_new();
+    for (EACH(char, folder, flags->adapter_folders))
+        g_ptr_array_add(adapters, folder);
+    g_ptr_array_add(adapters, NULL);
     for (EACH(const char, given, paths)) {
         g_autofree char *path = path_resolve(given);
         g_autofree char *folder = g_path_get_dirname(path);
-        g_autoptr(Suite) suite =
-            assembly_inspect(path, (AssemblyHints){sdk_runner_is_mtp(folder)}, error);
+        g_autoptr(Suite) suite = assembly_inspect(
+            path, (AssemblyHints){sdk_runner_is_mtp(folder), (char **)adapters->pdata}, error);
         if (suite == NULL)
             return false;
         if (text_is_empty(framework) || suite->target_framework == NULL ||
@@ -62,21 +67,42 @@ static GPtrArray *group_builds(const Targets *targets)
     return groups;
 }
 
-static bool add_projects(GPtrArray *suites, const ProjectRequest *request, const Dotnet *dotnet,
-                         const Targets *targets, GError **error)
+static bool has_projects(const Targets *targets)
+{
+    return targets->solutions->len + targets->projects->len + targets->traversals->len > 0;
+}
+
+static bool resolve_all(const ProjectRequest *request, const Dotnet *dotnet, const Targets *targets,
+                        json_t *records, GError **error)
 {
     g_autoptr(GPtrArray) groups = group_builds(targets);
-    g_autoptr(json_t) records = json_array();
     for (EACH(const GPtrArray, files, groups)) {
         g_autoptr(json_t) more = msbuild_resolve(request, dotnet, files, error);
         if (more == NULL)
             return false;
         json_array_extend(records, more);
     }
+    return true;
+}
+
+static bool add_projects(GPtrArray *suites, const ProjectRequest *request, const Dotnet *dotnet,
+                         const Targets *targets, GError **error)
+{
+    g_autoptr(GPtrArray) referred = g_ptr_array_new_with_free_func(g_free),
+                         none = g_ptr_array_new();
+    for (EACH(const char, path, targets->traversals))
+        if (!traversal_expand(request, dotnet, path, referred, error))
+            return false;
+    ProjectRequest built = *request;
+    built.no_build = true;
+    g_autoptr(json_t) records = json_array();
+    if (!resolve_all(&built, dotnet, &(Targets){none, referred}, records, error) ||
+        !resolve_all(request, dotnet, targets, records, error))
+        return false;
     if (request->test_targets != NULL &&
         !test_targets_begin(request->test_targets, request, dotnet, records, error))
         return false;
-    return groups->len == 0 || records_add_suites(request, records, suites, error);
+    return !has_projects(targets) || records_add_suites(request, records, suites, error);
 }
 
 static const char *framework_of(const Suite *suite)
@@ -141,8 +167,9 @@ static char *unique_label(const GPtrArray *suites, const Suite *suite)
 static bool add_suites(GPtrArray *suites, const ProjectRequest *request, const Dotnet *dotnet,
                        const Targets *targets, GError **error)
 {
-    if (!add_assemblies(suites, targets->named_assemblies, NULL, error) ||
-        !add_assemblies(suites, targets->found_assemblies, request->framework, error) ||
+    if (!add_assemblies(suites, targets->named_assemblies, NULL, &request->flags, error) ||
+        !add_assemblies(suites, targets->found_assemblies, request->framework, &request->flags,
+                        error) ||
         !add_projects(suites, request, dotnet, targets, error))
         return false;
     return suites->len > 0 ||
@@ -154,7 +181,7 @@ static bool add_suites(GPtrArray *suites, const ProjectRequest *request, const D
 bool project_needs_build(const ProjectRequest *request)
 {
     g_autoptr(Targets) targets = request->no_build ? NULL : targets_find(request, NULL);
-    return targets != NULL && targets->solutions->len + targets->projects->len > 0;
+    return targets != NULL && has_projects(targets);
 }
 
 GPtrArray *project_resolve(const ProjectRequest *request, const Dotnet *dotnet, GError **error)

@@ -128,6 +128,9 @@ static bool add_folder(Targets *targets, const ProjectRequest *request, const ch
     if (projects->len > 0)
         return add_only(targets->projects, projects, "projects", error);
 
+    g_autoptr(GPtrArray) traversals = files_in(folder, WORDS("dirs" TRAVERSAL_SUFFIX), NULL);
+    if (traversals->len > 0)
+        return add_only(targets->traversals, traversals, "projects", error);
     g_autoptr(GPtrArray) assemblies = test_assemblies_in(folder, NULL);
     if (add_all(targets->found_assemblies, assemblies))
         return true;
@@ -192,12 +195,14 @@ static bool add_target(Targets *targets, const ProjectRequest *request, const ch
         add_once(targets->solutions, path);
     else if (path_has_any_suffix(name, project_suffixes))
         add_once(targets->projects, path);
+    else if (path_has_suffix(name, TRAVERSAL_SUFFIX))
+        add_once(targets->traversals, path);
     else if (path_has_suffix(name, ".dll") || path_has_suffix(name, ".exe"))
         add_once(targets->named_assemblies, path);
     else
         return fail(error, EXIT_USAGE,
                     "%s is not something that lanes can run. Name a solution (.sln, .slnx, .slnf), "
-                    "a project (.csproj, .fsproj, .vbproj), a folder or a dll",
+                    "a project (.csproj, .fsproj, .vbproj, .proj), a folder or a dll",
                     word);
     return true;
 }
@@ -206,6 +211,7 @@ Targets *targets_find(const ProjectRequest *request, GError **error)
 {
     g_autoptr(Targets) targets = NEW(Targets, .solutions = g_ptr_array_new_with_free_func(g_free),
                                      .projects = g_ptr_array_new_with_free_func(g_free),
+                                     .traversals = g_ptr_array_new_with_free_func(g_free),
                                      .named_assemblies = g_ptr_array_new_with_free_func(g_free),
                                      .found_assemblies = g_ptr_array_new_with_free_func(g_free));
 
@@ -224,7 +230,45 @@ void targets_free(Targets *targets)
         return;
     g_ptr_array_unref(targets->solutions);
     g_ptr_array_unref(targets->projects);
+    g_ptr_array_unref(targets->traversals);
     g_ptr_array_unref(targets->named_assemblies);
     g_ptr_array_unref(targets->found_assemblies);
     g_free(targets);
+}
+
+/* Two stars match any number of folders, and one matches within a name. */
+static char *pattern_to_regex(const char *pattern)
+{
+    g_autofree char *escaped = g_regex_escape_string(pattern, -1);
+    GString *regex = g_string_new(escaped);
+    g_string_replace(regex, "\\*\\*/", "(.*/)?", 0);
+    g_string_replace(regex, "\\*\\*", ".*", 0);
+    g_string_replace(regex, "\\*", "[^/]*", 0);
+    return g_string_free(g_string_append_c(g_string_prepend_c(regex, '^'), '$'), false);
+}
+
+bool targets_match_modules(const char *patterns, const char *root, GStrvBuilder *paths,
+                           GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(patterns, ";", -1);
+    bool has_any = false;
+    for (char **part = parts; *part != NULL; part++) {
+        if (*g_strstrip(g_strdelimit(*part, "\\", '/')) == '\0')
+            continue;
+        g_autofree char *pattern = g_canonicalize_filename(*part, root),
+                        *regex = pattern_to_regex(pattern);
+        g_autofree char *fixed = g_strndup(pattern, strcspn(pattern, "*"));
+        *strrchr(fixed, '/') = '\0';
+        g_autoptr(GPtrArray) dlls = files_in(fixed, dll_suffixes, never_assemblies);
+        for (EACH(const char, dll, dlls)) {
+            if (text_matches(regex, dll) && assembly_is_test(dll)) {
+                g_strv_builder_add(paths, dll);
+                has_any = true;
+            }
+        }
+    }
+    return has_any ||
+           fail(error, EXIT_NO_TESTS,
+                "no test assembly in %s matches %s. Build them first, or check the pattern", root,
+                patterns);
 }

@@ -64,25 +64,11 @@ static bool check_vstest(const json_t *record, GError **error)
 {
     if (is_on(record, "VSTestListTests"))
         return refuse("VSTestListTests", "`lanes list` lists the tests", "false", error);
-    if (is_set(record, "VSTestDiag"))
-        return refuse("VSTestDiag", "each host's output is kept in lane-N/console.log", "", error);
-    if (is_on(record, "VSTestBlameCrash") && is_on(record, "VSTestBlameCrashCollectAlways"))
-        return refuse("VSTestBlameCrashCollectAlways", "lanes takes a dump only of a crash",
-                      "false", error);
-    if (is_on(record, "VSTestBlameHang") && is_set(record, "VSTestBlameHangDumpType") &&
-        !record_field_is(record, "VSTestBlameHangDumpType", "none"))
-        return refuse("VSTestBlameHangDumpType",
-                      "lanes prints the stacks of a test that hangs, and takes no dump", "none",
-                      error);
     if (is_set(record, "inner") && is_set(record, "InnerVSTestTargets") &&
         !record_field_is(record, "InnerVSTestTargets", "VSTest"))
         return refuse("InnerVSTestTargets", "lanes runs the VSTest target of each framework",
                       "VSTest", error);
-    return json_array_size(json_object_get(record, "VSTestCollect")) <= 1 ||
-           refuse("VSTestCollect",
-                  "it names several collectors, and lanes runs only coverlet's. Write %3B before "
-                  "each of that one's settings",
-                  "", error);
+    return true;
 }
 
 static void apply_vstest(const json_t *record, Suite *suite)
@@ -91,14 +77,17 @@ static void apply_vstest(const json_t *record, Suite *suite)
     suite->settings_path = record_path(
         record, is_set(record, "VSTestSetting") ? "VSTestSetting" : "RunSettingsFilePath");
     suite->filter = field_or(record, "VSTestTestCaseFilter", NULL);
-    suite->collect =
-        g_strdup(json_string_value(json_array_get(json_object_get(record, "VSTestCollect"), 0)));
+    g_auto(GStrv) collectors = record_list(record, "VSTestCollect");
+    suite->collect = collectors != NULL ? g_strjoinv("\n", collectors) : NULL;
     suite->overrides = record_list(record, "VSTestCLIRunSettings");
     suite->loggers = record_list(record, "VSTestLogger");
     suite->results_folder = record_path(record, "VSTestResultsDirectory");
     suite->verbosity = field_or(record, "VSTestVerbosity", NULL);
-    if (is_on(record, "VSTestBlameHang"))
+    suite->diag_path = record_path(record, "VSTestDiag");
+    if (is_on(record, "VSTestBlameHang")) {
         suite->hang_timeout = field_or(record, "VSTestBlameHangTimeout", "1h");
+        suite->hang_dump = field_or(record, "VSTestBlameHangDumpType", "full");
+    }
     if (is_on(record, "VSTestBlameCrash"))
         suite->crash_dump = field_or(record, "VSTestBlameCrashDumpType", "full");
 }
@@ -142,7 +131,7 @@ static bool apply_mtp(const ProjectRequest *request, const json_t *record, Suite
     suite->working_folder = is_runner ? record_path(record, "RunWorkingDirectory") : NULL;
     if (g_strcmp0(suite->working_folder, suite->folder) == 0)
         g_clear_pointer(&suite->working_folder, g_free);
-    launch_read(suite, g_strstrip(arguments));
+    launch_read(suite, g_strstrip(arguments), &request->flags);
     return true;
 }
 

@@ -2,10 +2,9 @@
 
 #include "base/collections.h"
 #include "base/excerpt.h"
-#include "base/files.h"
-#include "formats/stack_frames.h"
 #include "report/ci_log.h"
 #include "report/ci_summary.h"
+#include "report/failure_place.h"
 
 enum {
     MOST_OF_A_KIND = 10, /* GitHub shows no more for a step */
@@ -34,36 +33,9 @@ void annotations_free(Annotations *annotations)
     g_free(annotations);
 }
 
-/* A build on another machine, or a deterministic one, gives another root to the same files. */
-static char *file_in_checkout(const char *checkout, const char *path)
-{
-    g_autofree char *resolved = path_resolve(path);
-    const char *inside = path_inside(resolved, checkout);
-    if (inside != NULL)
-        return g_strdup(inside);
-    const char *name = strrchr(path, '/');
-    for (const char *tail = path; tail != NULL; tail = strchr(tail + 1, '/')) {
-        g_autofree char *candidate = g_strconcat(checkout, tail, NULL);
-        /* A bare name says too little, unless that is all there is. */
-        if ((tail != name || g_str_has_prefix(path, "/_/")) &&
-            g_file_test(candidate, G_FILE_TEST_IS_REGULAR))
-            return g_strdup(tail + 1);
-    }
-    return NULL;
-}
-
 static void annotate(Annotations *annotations, const TestFinished *result, bool is_error)
 {
-    g_autoptr(GArray) frames = stack_frames(result->stack);
-    g_autofree char *file = NULL;
-    int64_t line = 0;
-    for (size_t i = 0; file == NULL && i < frames->len; i++) {
-        const StackFrame *frame = &g_array_index(frames, StackFrame, i);
-        file = file_in_checkout(annotations->checkout, frame->path);
-        if (file != NULL && (g_str_has_prefix(file, "obj/") || strstr(file, "/obj/") != NULL))
-            g_clear_pointer(&file, g_free);
-        line = frame->line;
-    }
+    g_auto(FailurePlace) place = failure_place(result->stack, annotations->checkout);
     g_autofree char *problem = result_problem(result);
     g_autofree char *message = g_strchomp(excerpt_of(problem, MESSAGE_BYTES));
     g_autofree char *name = g_utf8_make_valid(result->name, strnlen(result->name, TITLE_BYTES));
@@ -71,7 +43,9 @@ static void annotate(Annotations *annotations, const TestFinished *result, bool 
                                          : result->flaky     ? "Flaky: "
                                                              : "",
                                          name, NULL);
-    ci_log_annotate(annotations->commands, &(Annotation){is_error, title, message, file, line});
+    ci_log_annotate(annotations->commands,
+                    &(Annotation){is_error, title, message,
+                                  place.is_in_checkout ? place.file : NULL, place.line});
 }
 
 void annotations_add(Annotations *annotations, const TestFinished *result)

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <unistd.h>
 
-#define SIGNATURE XML_WRITER_DECLARATION "<!--lanes run "
-
 typedef enum {
     LEVEL_PACKAGE,
     LEVEL_CLASS,
@@ -99,7 +97,9 @@ void cobertura_write(Spool *file, const Coverage *coverage, const Totals *totals
 {
     CoverageWritten count = coverage_count(coverage->root);
     GString *out = spool_text(file);
-    g_string_append_printf(out, SIGNATURE "%s-->\n<coverage", totals->id);
+    g_string_append_printf(out, XML_WRITER_SIGNATURE "%s-->\n<coverage", totals->id);
+    if (coverage->formats != 0)
+        xml_writer_number(out, "formats", coverage->formats);
     append_rates(out, count);
     g_string_append_printf(out,
                            " version=\"1.9\" timestamp=\"%" PRId64 "\" lines-covered=\"%" PRId64
@@ -116,10 +116,19 @@ void cobertura_write(Spool *file, const Coverage *coverage, const Totals *totals
 
 bool cobertura_is_ours(const char *path, const char *run_id)
 {
-    g_autofree char *wanted = g_strconcat(SIGNATURE, run_id, "-->", NULL);
+    g_autofree char *wanted = g_strconcat(XML_WRITER_SIGNATURE, run_id, "-->", NULL);
     size_t length = strlen(wanted);
     g_autofree char *start = g_malloc(length);
     autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     return fd >= 0 && read(fd, start, length) == (ssize_t)length &&
            memcmp(start, wanted, length) == 0;
+}
+
+unsigned cobertura_formats(const char *path)
+{
+    static const char mark[] = "<coverage formats=\"";
+    char head[256] = "";
+    autofd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const char *at = fd >= 0 && read(fd, head, sizeof head - 1) > 0 ? strstr(head, mark) : NULL;
+    return at != NULL ? (unsigned)g_ascii_strtoull(at + strlen(mark), NULL, 10) : 0;
 }

@@ -7,18 +7,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static const char *const own_names[] = {[OUTPUT_TRX] = REPORT_TRX,
-                                        [OUTPUT_JUNIT] = REPORT_JUNIT,
-                                        [OUTPUT_HTML] = REPORT_HTML,
-                                        [OUTPUT_COVERAGE] = REPORT_COVERAGE,
-                                        REPORT_SUMMARY,
-                                        REPORT_TIMINGS,
-                                        REPORT_EVENTS};
+static const char *const fixed_names[] = {REPORT_SUMMARY, REPORT_TIMINGS, REPORT_EVENTS};
 
 static bool is_taken(const CustomNames *custom_names, ReportLocation location, const char *path)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(own_names); i++) {
-        g_autofree char *own = report_location_path(location, own_names[i]);
+    for (size_t i = 0; i < OUTPUT_KINDS + G_N_ELEMENTS(fixed_names); i++) {
+        g_autofree char *own = report_location_path(
+            location, i < OUTPUT_KINDS ? report_names[i] : fixed_names[i - OUTPUT_KINDS]);
         if (strcmp(own, path) == 0 ||
             (i < OUTPUT_KINDS && g_strcmp0(custom_names->given[i], path) == 0))
             return true;
@@ -33,11 +28,14 @@ static bool take(CustomNames *custom_names, ReportLocation location, OutputKind 
     g_autofree char *parent = g_path_get_dirname(full), *base = g_path_get_basename(full);
     g_autofree char *folder = path_resolve(parent);
     g_autofree char *path = report_location_path((ReportLocation){folder, location.suffix}, base);
-    if (strcmp(path, custom_names->usual[kind]) == 0)
+    if (strcmp(path, custom_names->usual[kind]) == 0) {
+        if (kind > OUTPUT_HTML)
+            unlink(path);
         return true;
+    }
     if (is_taken(custom_names, location, path))
         return fail(error, EXIT_USAGE, "%s is the name of another report; choose another for %s",
-                    name, own_names[kind]);
+                    name, report_names[kind]);
     if (!folder_make(folder, error))
         return false;
     if ((unlink(path) != 0 && errno != ENOENT) || access(folder, W_OK) != 0)
@@ -51,7 +49,7 @@ bool custom_names_take(CustomNames *custom_names, ReportLocation location, const
 {
     custom_names_clear(custom_names);
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
-        custom_names->usual[kind] = report_location_path(location, own_names[kind]);
+        custom_names->usual[kind] = report_location_path(location, report_names[kind]);
         if (outputs != NULL && outputs->names[kind] != NULL &&
             !take(custom_names, location, kind, outputs->names[kind], error))
             return false;

@@ -5,6 +5,7 @@
 #include "formats/event_json.h"
 #include "model/coverage_tools.h"
 #include "report/cobertura.h"
+#include "report/coverage_files.h"
 #include "report/custom_names.h"
 #include "report/deleted_files.h"
 #include "report/event_log.h"
@@ -156,8 +157,11 @@ ReportFolder *report_folder_open(const char *folder, const RunStarted *run, GErr
     remove_old_subfolders(place_of(results));
     results->earlier_reports = other_reports_take(place_of(results));
     custom_names_take(&results->custom_names, place_of(results), NULL, NULL);
-    if (cobertura_is_ours(results->custom_names.usual[OUTPUT_COVERAGE], NULL))
-        unlink(results->custom_names.usual[OUTPUT_COVERAGE]);
+    const char *coverage = results->custom_names.usual[OUTPUT_COVERAGE];
+    if (cobertura_is_ours(coverage, NULL)) {
+        coverage_files_remove(coverage, cobertura_formats(coverage));
+        unlink(coverage);
+    }
     results->reports = report_set_new(place_of(results), results->totals, &results->error);
     return succeeded(results, error) ? g_steal_pointer(&results) : NULL;
 }
@@ -249,6 +253,9 @@ void report_folder_keep_file(ReportFolder *results, const char *path)
 
 bool report_folder_rename(ReportFolder *results, const Outputs *outputs, GError **error)
 {
+    for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++)
+        if (outputs->names[kind] != NULL)
+            report_set_ask(results->reports, kind);
     return custom_names_take(&results->custom_names, place_of(results), outputs, error);
 }
 
@@ -262,6 +269,8 @@ CoverageWritten report_folder_write_coverage(ReportFolder *results, Coverage *co
         cobertura_write(file, coverage, results->totals);
         spool_publish(file);
         report_folder_keep_file(results, results->custom_names.usual[OUTPUT_COVERAGE]);
+        coverage_files_write(custom_names_path(&results->custom_names, OUTPUT_COVERAGE), coverage,
+                             &results->error);
     }
     const char *path = custom_names_path(&results->custom_names, OUTPUT_COVERAGE);
     CoverageWritten written = coverage_count(coverage->root);
@@ -269,6 +278,11 @@ CoverageWritten report_folder_write_coverage(ReportFolder *results, Coverage *co
     written.file = path_inside(path, results->folder);
     written.file = written.file != NULL ? written.file : path;
     return written;
+}
+
+const char *report_folder_report_path(const ReportFolder *results, OutputKind kind)
+{
+    return custom_names_path(&results->custom_names, kind);
 }
 
 const char *report_folder_path(const ReportFolder *results)

@@ -27,6 +27,9 @@ bool report_folder_rename(ReportFolder *results, const Outputs *outputs, GError 
  * results. */
 CoverageWritten report_folder_write_coverage(ReportFolder *results, Coverage *coverage);
 
+/* Where that report is to be once the run has finished. */
+const char *report_folder_report_path(const ReportFolder *results, OutputKind kind);
+
 /* The absolute path of the folder taken, and whether it is a subfolder of the one asked for. */
 const char *report_folder_path(const ReportFolder *results);
 bool report_folder_moved(const ReportFolder *results);

@@ -3,14 +3,30 @@
 #include "base/collections.h"
 #include "report/html.h"
 #include "report/junit.h"
+#include "report/result_format.h"
 #include "report/summary.h"
 #include "report/timings.h"
 #include "report/trx.h"
 
 #include <unistd.h>
 
+const char *const report_names[OUTPUT_KINDS] = {
+    [OUTPUT_TRX] = REPORT_TRX,           [OUTPUT_JUNIT] = REPORT_JUNIT,
+    [OUTPUT_HTML] = REPORT_HTML,         [OUTPUT_NUNIT] = "results.nunit",
+    [OUTPUT_XUNIT] = "results.xunit",    [OUTPUT_CTRF] = "results.ctrf",
+    [OUTPUT_COVERAGE] = REPORT_COVERAGE, [OUTPUT_MICROSOFT] = "coverage.coverage"};
+
+typedef struct {
+    const ResultFormat *format;
+    Spool *file;
+    CaseGroups *cases;
+} AskedReport;
+
 struct ReportSet {
     Totals *totals;
+    char *folder, *suffix;
+    GError **error;
+    GArray *asked; /* of AskedReport */
     Spool *trx_file;
     Spool *junit_file;
     Spool *timings_file;
@@ -23,10 +39,18 @@ struct ReportSet {
     Html *html;
 };
 
+static void asked_report_clear(void *report)
+{
+    spool_free(((AskedReport *)report)->file);
+    case_groups_free(((AskedReport *)report)->cases);
+}
+
 ReportSet *report_set_new(ReportLocation location, Totals *totals, GError **error)
 {
     ReportSet *reports =
-        NEW(ReportSet, totals, .xml_events = xml_events_new(), .timings = timings_new());
+        NEW(ReportSet, totals, g_strdup(location.folder), g_strdup(location.suffix), error,
+            array_new(sizeof(AskedReport), asked_report_clear), .xml_events = xml_events_new(),
+            .timings = timings_new());
     reports->trx_file = spool_new(location, REPORT_TRX, SPOOL_REPORT, error);
     reports->junit_file = spool_new(location, REPORT_JUNIT, SPOOL_REPORT, error);
     reports->timings_file = spool_new(location, REPORT_TIMINGS, SPOOL_REPORT, error);
@@ -52,13 +76,36 @@ void report_set_free(ReportSet *reports)
     spool_free(reports->html_file);
     spool_free(reports->summary_file);
     xml_events_clear(&reports->xml_events);
+    g_array_unref(reports->asked);
+    g_free(reports->folder);
+    g_free(reports->suffix);
     g_free(reports);
+}
+
+void report_set_ask(ReportSet *reports, OutputKind kind)
+{
+    static const ResultFormat *const formats[OUTPUT_KINDS] = {[OUTPUT_NUNIT] = &nunit_format,
+                                                              [OUTPUT_XUNIT] = &xunit_format,
+                                                              [OUTPUT_CTRF] = &ctrf_format};
+    if (formats[kind] == NULL)
+        return;
+    ReportLocation location = {reports->folder, reports->suffix};
+    AskedReport report = {formats[kind],
+                          spool_new(location, report_names[kind], SPOOL_REPORT, reports->error),
+                          case_groups_new(location, report_names[kind], reports->error)};
+    g_array_append_val(reports->asked, report);
 }
 
 static void add_result(ReportSet *reports, const Event *event)
 {
     trx_add(reports->trx, event);
     junit_add(reports->junit, event);
+    for (EACH_AT(const AskedReport, report, reports->asked)) {
+        GString *out = case_groups_begin(report->cases, event);
+        report->format->append_case(out, event, reports->totals,
+                                    tally_total(&case_groups_counts(report->cases, NULL)->tally));
+        case_groups_end(report->cases);
+    }
 }
 
 void report_set_on_event(const Event *event, void *data)
@@ -97,6 +144,10 @@ void report_set_complete(ReportSet *reports)
         add_verdict(reports);
     trx_finish(reports->trx);
     junit_finish(reports->junit);
+    for (EACH_AT(const AskedReport, report, reports->asked)) {
+        report->format->write(report->file, report->cases, totals);
+        spool_flush(report->file);
+    }
     timings_append(spool_text(reports->timings_file), reports->timings, totals);
     html_finish(reports->html);
     summary_append(spool_text(reports->summary_file), totals);
@@ -111,6 +162,8 @@ void report_set_publish(ReportSet *reports)
 {
     spool_publish(reports->trx_file);
     spool_publish(reports->junit_file);
+    for (EACH_AT(const AskedReport, report, reports->asked))
+        spool_publish(report->file);
     spool_publish(reports->timings_file);
     spool_publish(reports->html_file);
     spool_publish(reports->summary_file);

@@ -1,5 +1,6 @@
 /* The reports of one run, written beside the old ones until they are published. */
 #pragma once
+#include "model/outputs.h"
 #include "report/spool.h"
 #include "report/totals.h"
 
@@ -21,6 +22,12 @@ typedef struct ReportSet ReportSet;
 ReportSet *report_set_new(ReportLocation location, Totals *totals, GError **error);
 void report_set_free(ReportSet *reports);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportSet, report_set_free)
+
+/* What a report is called until it gets the user's name. */
+extern const char *const report_names[OUTPUT_KINDS];
+
+/* Before any result: has it write that report too, if it is one that needs asking for. */
+void report_set_ask(ReportSet *reports, OutputKind kind);
 
 /* An EventSink; `data` is the ReportSet. */
 void report_set_on_event(const Event *event, void *data);

@@ -1,7 +1,10 @@
 #include "report/summary.h"
 
+#include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "report/ci_log.h"
+#include "report/failure_place.h"
 
 static void set_text(json_t *object, const char *key, const char *text, TextShape shape)
 {
@@ -57,6 +60,12 @@ static void describe_failure(json_t *object, const void *item)
     set_text(object, "suite", failure->suite->label, TEXT_LINE);
     set_text(object, "failure", failure_names[failure->kind], TEXT_LINE);
     set_text(object, "label", failure_label(failure), TEXT_LINE);
+    set_text(object, "message", failure->message, TEXT_BLOCK);
+    g_autofree char *checkout = ci_checkout();
+    g_auto(FailurePlace) place = failure_place(failure->stack, checkout);
+    set_text(object, "file", place.file, TEXT_LINE);
+    json_object_set_new(object, "line",
+                        place.file != NULL ? json_integer(place.line) : json_null());
 }
 
 static void set_list(json_t *object, const char *key, const GPtrArray *items,
@@ -117,6 +126,16 @@ void summary_append(GString *out, const Totals *totals)
 
     g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     g_string_append_printf(out, "%s\n", text);
+}
+
+void summary_append_error(GString *out, const GError *error)
+{
+    g_autoptr(Totals) totals = totals_new("");
+    ExitCode code = error_exit_code(error);
+    Verdict verdict = code == EXIT_STILL_RUNNING ? VERDICT_INCOMPLETE : VERDICT_ERROR;
+    totals_add(totals,
+               &(Event){EVENT_RUN_FINISHED, .run_finished = {verdict, code, error->message}});
+    summary_append(out, totals);
 }
 
 bool summary_is_rebuilt(const char *path)

@@ -1,10 +1,16 @@
 #include "report/totals.h"
 
 #include "base/collections.h"
+#include "base/excerpt.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+enum {
+    MESSAGE_BYTES = 4 << 10,
+    STACK_BYTES = 32 << 10,
+};
 
 static void suite_totals_free(void *data)
 {
@@ -21,6 +27,8 @@ static void failure_summary_free(void *data)
 {
     FailureSummary *failure = data;
     g_free(failure->name);
+    g_free(failure->message);
+    g_free(failure->stack);
     g_free(failure);
 }
 
@@ -90,9 +98,14 @@ static void add_result(Totals *totals, const TestFinished *result)
         return;
     totals->errors += result->failure == FAILURE_ERROR;
     GPtrArray *list = result->outcome == OUTCOME_FAILED ? totals->failures : totals->excused;
-    if (list->len < TOTALS_MAX_FAILURES)
-        g_ptr_array_add(list, NEW(FailureSummary, suite, g_strdup(result->name), result->failure,
-                                  result->flaky, result->fails_alone, result->quarantined));
+    suite->faults += result->outcome == OUTCOME_FAILED && result->failure != FAILURE_TEST;
+    if (list->len == TOTALS_MAX_FAILURES)
+        return;
+    g_autofree char *problem = result_problem(result);
+    g_ptr_array_add(list, NEW(FailureSummary, suite, g_strdup(result->name), result->failure,
+                              result->flaky, result->fails_alone, result->quarantined,
+                              excerpt_of(problem, MESSAGE_BYTES),
+                              excerpt_of(result->stack, STACK_BYTES)));
 }
 
 static void add_notice(Totals *totals, const Notice *notice)
@@ -168,6 +181,8 @@ static void take_failures(Totals *totals, GPtrArray *own, const GPtrArray *other
         FailureSummary *failure = g_memdup2(other, sizeof *failure);
         failure->suite = ensure_suite(totals, failure->suite->label);
         failure->name = g_strdup(failure->name);
+        failure->message = g_strdup(failure->message);
+        failure->stack = g_strdup(failure->stack);
         g_ptr_array_add(own, failure);
     }
 }

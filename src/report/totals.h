@@ -12,6 +12,7 @@ typedef struct {
     char *framework;        /* may be NULL */
     char *protocol;         /* may be NULL */
     Tally tally;
+    int64_t faults; /* failures that no framework reported of a test: a crash, a timeout */
 } SuiteTotals;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     char *name;
     FailureKind kind;
     bool flaky, fails_alone, quarantined;
+    char *message, *stack; /* the start and the end of each; the second may be NULL */
 } FailureSummary;
 
 typedef struct {

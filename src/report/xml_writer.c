@@ -2,6 +2,7 @@
 
 #include "formats/xml.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -45,4 +46,16 @@ void xml_writer_element(GString *out, int indent, const char *name, const char *
     g_string_append_printf(out, "%*s<%s>", indent, "", name);
     xml_append_text(out, text, TEXT_BLOCK);
     g_string_append_printf(out, "</%s>\n", name);
+}
+
+void xml_writer_seconds(GString *out, const char *name, int64_t usec)
+{
+    usec = MAX(usec, 0);
+    g_string_append_printf(out, " %s=\"%" PRId64 ".%06d\"", name, usec / G_USEC_PER_SEC,
+                           (int)(usec % G_USEC_PER_SEC));
+}
+
+void xml_writer_number(GString *out, const char *name, int64_t number)
+{
+    g_string_append_printf(out, " %s=\"%" PRId64 "\"", name, number);
 }

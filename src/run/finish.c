@@ -1,5 +1,6 @@
 #include "run/finish.h"
 
+#include "base/collections.h"
 #include "base/text.h"
 #include "run/slot/services.h"
 
@@ -103,6 +104,22 @@ static RunFinished decide(const SlotPool *pool, const RoundTotals *totals, char 
     return verdict_decide(&input, out_reason);
 }
 
+/* Whether every test has run, and each failure is a test's own in a suite that ignores those. */
+static bool are_failures_ignored(const Plan *plan, const RoundTotals *totals)
+{
+    const Totals *results = report_folder_totals(plan->recorder->results);
+    g_auto(UnmetGate) gate = find_unmet_gate(plan, totals);
+    bool are_ignored = results->tally.not_run + totals->unaccounted == 0 &&
+                       gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE &&
+                       totals->worker == NULL;
+    for (EACH(const PlannedSuite, planned, plan->suites)) {
+        const SuiteTotals *own = totals_suite(results, planned->suite->label);
+        are_ignored &= own == NULL || own->tally.failed == 0 ||
+                       (own->faults == 0 && planned_gates(planned)->ignores_failures);
+    }
+    return are_ignored;
+}
+
 static void name_bottleneck(const Plan *plan)
 {
     Recorder *recorder = plan->recorder;
@@ -139,14 +156,19 @@ ExitCode finish_run(const SlotPool *pool, const RoundTotals *totals, const LoadS
                     GError **error)
 {
     const Plan *plan = pool->plan;
-    if (totals->rounds > 0 && plan->build->dotnet != NULL)
-        name_build_daemons(plan->recorder);
+
     if (totals->worker == NULL)
         name_bottleneck(plan);
     g_autofree char *reason = NULL;
     RunFinished finished = decide(pool, totals, &reason);
     if (totals->rounds > 0)
         weigh_load(load, plan->info->cores, &finished);
+    if (finished.crowded && plan->build->dotnet != NULL)
+        name_build_daemons(plan->recorder);
+    if (finished.verdict == VERDICT_FAILED && are_failures_ignored(plan, totals)) {
+        finished.exit_code = EXIT_PASSED;
+        finished.reason = "the exit code is 0, as --ignore-exit-code asks";
+    }
     g_autoptr(GError) unwritten = NULL;
     recorder_finish(plan->recorder, &finished, &unwritten);
     if (totals->rounds == 0)

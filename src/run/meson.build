@@ -15,6 +15,7 @@ sources = files(
   'monitor/budget.c',
   'monitor/claims.c',
   'monitor/coverage.c',
+  'monitor/coverage_sum.c',
   'monitor/monitors.c',
   'monitor/servers.c',
   'monitor/usage.c',

@@ -22,7 +22,8 @@ struct Collector {
     void *data;
     CollectorState state, goal;
     json_t *first_request;
-    Child *child; /* NULL under coverlet.msbuild alone */
+    json_t *variables; /* that its host is to have; may be NULL */
+    Child *child;      /* NULL under coverlet.msbuild alone */
     Child *tether;
     int listening_fd;
     unsigned accept_source, timer;
@@ -88,12 +89,15 @@ static void on_frame(Connection *connection, const char *body, size_t length, vo
     g_autoptr(json_t) message = json_parse(body, length, NULL);
     const char *type = json_get_string(message, "MessageType");
     const json_t *payload = json_object_get(message, "Payload");
-    if (g_strcmp0(type, "DataCollection.BeforeTestRunStartResult") == 0)
+    if (g_strcmp0(type, "DataCollection.BeforeTestRunStartResult") == 0) {
+        json_decref(collector->variables);
+        collector->variables = json_incref(json_object_get(payload, "EnvironmentVariables"));
         set_state(collector, COLLECTOR_READY);
-    else if (g_strcmp0(type, "DataCollection.AfterTestRunEndResult") == 0)
+    } else if (g_strcmp0(type, "DataCollection.AfterTestRunEndResult") == 0) {
         set_state(collector, COLLECTOR_REPORTED);
-    else if (json_get_integer(payload, "Level") > 0)
+    } else if (json_get_integer(payload, "Level") > 0) {
         complain(collector, json_get_string(payload, "Message"));
+    }
 }
 
 /* Its exit follows, and says more. */
@@ -149,10 +153,26 @@ static json_t *first_request(const Catalog *catalog, const char *folder)
 {
     g_autoptr(XmlNode) settings = xml_new("RunSettings");
     xml_set(settings, "RunConfiguration/ResultsDirectory", folder);
-    xml_set(settings, "RunConfiguration/TestAdaptersPaths", catalog->coverage->collector_folder);
-    XmlNode *entry = xml_ensure(settings, "DataCollectionRunSettings/DataCollectors/DataCollector");
-    xml_set_attribute(entry, "friendlyName", COLLECTOR_NAME);
-    g_ptr_array_add(entry->children, xml_copy(catalog->coverage->configuration));
+    const CoveragePlan *plan = catalog->coverage;
+    g_autoptr(GString) folders = g_string_new(NULL);
+    for (CollectorKind kind = 0; kind < COLLECTOR_KINDS; kind++) {
+        if (plan->folders[kind] == NULL)
+            continue;
+        g_string_append_printf(folders, "%s%s", folders->len > 0 ? ";" : "", plan->folders[kind]);
+        XmlNode *entry = xml_new("DataCollector");
+        xml_set_attribute(entry, "friendlyName", collector_names[kind]);
+        g_ptr_array_add(entry->children, xml_copy(plan->collectors.configurations[kind]));
+        xml_set(entry, "Configuration/Format",
+                kind == COLLECTOR_COVERLET      ? "cobertura,json"
+                : coverage_plan_is_binary(plan) ? "Coverage"
+                                                : "Cobertura");
+        g_ptr_array_add(xml_ensure(settings, "DataCollectionRunSettings/DataCollectors")->children,
+                        entry);
+    }
+    xml_set(settings, "RunConfiguration/TestAdaptersPaths", folders->str);
+    if (plan->folders[COLLECTOR_MICROSOFT] != NULL && catalog->suite->target_framework != NULL)
+        xml_set(settings, "RunConfiguration/TargetFrameworkVersion",
+                catalog->suite->target_framework);
     g_autofree char *xml = xml_to_string(settings);
     return json_pack("{s:o, s:[o], s:b}", "SettingsXml", json_text(xml), "Sources",
                      json_text(catalog->placed->path), "IsTelemetryOptedIn", false);
@@ -205,6 +225,7 @@ void collector_free(Collector *collector)
     child_free(collector->tether);
     g_clear_pointer(&collector->connection, connection_free);
     json_decref(collector->first_request);
+    json_decref(collector->variables);
     g_string_free(collector->warnings, true);
     g_free(collector);
 }
@@ -212,6 +233,14 @@ void collector_free(Collector *collector)
 CollectorState collector_state(const Collector *collector)
 {
     return collector->state;
+}
+
+void collector_add_variables(const Collector *collector, char ***variables)
+{
+    for (EACH_KEY(name, collector->variables))
+        if (json_is_string(VALUE_AT(name)))
+            *variables =
+                g_environ_setenv(*variables, name, json_string_value(VALUE_AT(name)), true);
 }
 
 void collector_report(Collector *collector)

@@ -1,6 +1,7 @@
-/* The SDK's data collector process, with coverlet in it. It rewrites the assemblies before a VSTest
- * host starts; once that has gone, it puts them back and writes a report. For a suite that
- * coverlet.msbuild alone has rewritten there is no such process, and only the tether. */
+/* The SDK's data collector process, with coverlet or Microsoft's collector in it. coverlet rewrites
+ * the assemblies before a VSTest host starts; once that has gone, it puts them back and writes a
+ * report. For a suite that coverlet.msbuild alone has rewritten there is no such process, and only
+ * the tether. */
 #pragma once
 #include "drivers/catalog.h"
 #include "drivers/host_site.h"
@@ -23,7 +24,8 @@ void collector_free(Collector *collector);
 
 CollectorState collector_state(const Collector *collector);
 
-/* For one that is ready. */
+/* For one that is ready. Microsoft's collector has its host load a profiler. */
+void collector_add_variables(const Collector *collector, char ***variables);
 void collector_report(Collector *collector);
 
 /* Its warnings, and why it has failed; may be "". */

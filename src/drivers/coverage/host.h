@@ -6,8 +6,9 @@
 bool host_is_covered(const Host *host);
 
 typedef struct {
-    char *cobertura; /* NULL under coverlet.msbuild alone */
-    char *branches;  /* coverlet's JSON; may be NULL */
+    /* Each is NULL where its tool is not used. */
+    char *cobertura, *branches; /* coverlet's, the second being its JSON */
+    char *microsoft;            /* binary or Cobertura, as the plan says */
 } CoverageFiles;
 
 /* Removes the files too. */

@@ -16,9 +16,10 @@
 void coverage_plan_free(CoveragePlan *plan)
 {
     g_free(plan->datacollector);
-    g_free(plan->collector_folder);
+    for (CollectorKind kind = 0; kind < COLLECTOR_KINDS; kind++)
+        g_free(plan->folders[kind]);
     g_free(plan->report_name);
-    g_clear_pointer(&plan->configuration, xml_free);
+    collectors_clear(&plan->collectors);
     g_ptr_array_unref(plan->arguments);
     g_free(plan);
 }
@@ -29,66 +30,107 @@ static bool project_has(const Suite *suite, const char *option)
            g_strv_contains((const char *const *)suite->coverage_arguments, option);
 }
 
+static bool is_enabled(const XmlNode *settings, CollectorKind kind)
+{
+    bool is_on;
+    collect_find(settings, kind, &is_on);
+    return is_on;
+}
+
 bool coverage_is_configured(const Suite *suite, const XmlNode *settings)
 {
-    bool is_enabled;
-    collect_find(settings, &is_enabled);
     return suite->protocol == PROTOCOL_VSTEST
-               ? is_enabled || suite->collect != NULL || collect_has_microsoft(settings)
+               ? is_enabled(settings, COLLECTOR_COVERLET) ||
+                     is_enabled(settings, COLLECTOR_MICROSOFT) || suite->collect != NULL
                : project_has(suite, "--coverage") || project_has(suite, "--coverlet");
 }
 
-/* The runsettings' configuration, with that of --collect, or else of VSTestCollect, over it. */
-static XmlNode *configuration_of(const Suite *suite, const XmlNode *settings,
-                                 const CoverageOptions *options, GError **error)
+static void overlay(XmlNode *configuration, const XmlNode *over, const Suite *escaped_for)
 {
-    if (suite->protocol == PROTOCOL_VSTEST && collect_has_microsoft(settings))
-        return fail_null(
-            error, EXIT_USAGE,
-            "lanes cannot run the collector \"Code Coverage\" of the runsettings. Give it "
-            "enabled=\"false\", and collect \"" COLLECTOR_NAME "\" with coverlet.collector");
-    bool is_enabled;
-    const XmlNode *collector = collect_find(settings, &is_enabled);
-    const XmlNode *own = collector != NULL ? xml_find(collector, "Configuration") : NULL;
-    g_autoptr(XmlNode) configuration = own != NULL ? xml_copy(own) : xml_new("Configuration");
-    g_autoptr(XmlNode) projects = NULL;
-    if (suite->collect != NULL && !options->is_asked &&
-        (projects = collect_parse(suite->collect, NULL)) == NULL)
-        return fail_null(error, EXIT_USAGE,
-                         "VSTestCollect has to be \"" COLLECTOR_NAME
-                         "\", with coverlet's settings after %%3B: lanes runs no other collector");
-    const XmlNode *over = options->is_asked ? options->configuration : projects;
     for (EACH(const XmlNode, setting, xml_children(over, ""))) {
-        g_autofree char *value =
-            suite_unescape(options->is_asked ? suite : NULL, setting->text->str);
-        xml_set(configuration, setting->name, value);
+        g_autofree char *value = suite_unescape(escaped_for, setting->text->str);
+        if (setting->children->len > 0)
+            overlay(xml_ensure(configuration, setting->name), setting, escaped_for);
+        else
+            xml_set(configuration, setting->name, value);
     }
-    g_autofree char *folders = xml_get(configuration, "IncludeDirectory");
-    if (folders != NULL)
-        return fail_null(error, EXIT_USAGE, "IncludeDirectory " OUTSIDE_A_LANE);
-    g_autofree char *formats = xml_get(configuration, "Format");
-    if (suite->protocol == PROTOCOL_VSTEST && !collect_check_formats(formats, error)) {
-        g_prefix_error(error, "coverlet's Format: ");
-        return NULL;
-    }
-    xml_remove(configuration, "Format");
-    /* The next host in the lane needs the files as they were. */
-    xml_remove(configuration, "DisableManagedInstrumentationRestore");
-    return g_steal_pointer(&configuration);
 }
 
-static bool plan_collector(CoveragePlan *plan, const Suite *suite, const Dotnet *dotnet,
-                           GError **error)
+/* Each collector gets the runsettings' configuration, with that of --collect, or else of
+ * VSTestCollect, over it. coverlet's is the one to use when nothing names Microsoft's. */
+static bool configure(CoveragePlan *plan, const Suite *suite, const XmlNode *settings,
+                      const CoverageOptions *options, GError **error)
 {
-    xml_set(plan->configuration, "Format", "cobertura,json");
-    if ((plan->collector_folder = collector_folder(suite)) == NULL)
-        return fail(error, EXIT_SETUP, "%s",
-                    suite->project != NULL
-                        ? "it does not reference the package coverlet.collector"
-                        : "coverlet.collector.dll is not beside it. Reference that package, and "
-                          "give lanes the project or what `dotnet publish` makes of it");
+    g_auto(Collectors) projects = {0};
+    if (!options->is_asked && !collectors_add(&projects, suite->collect, NULL))
+        return fail(error, EXIT_USAGE,
+                    "VSTestCollect has to be \"%s\" or \"%s\", with their settings after %%3B: "
+                    "lanes runs no other collector",
+                    collector_names[0], collector_names[1]);
+    const Collectors *asked = options->is_asked ? options->collectors : &projects;
+    for (CollectorKind kind = COLLECTOR_KINDS; kind-- > 0;) {
+        bool is_on;
+        const XmlNode *collector = collect_find(settings, kind, &is_on);
+        bool is_default = kind == COLLECTOR_COVERLET &&
+                          plan->collectors.configurations[COLLECTOR_MICROSOFT] == NULL;
+        if (!is_on && asked->configurations[kind] == NULL && !is_default)
+            continue;
+        const XmlNode *own = collector != NULL ? xml_find(collector, "Configuration") : NULL;
+        plan->collectors.configurations[kind] =
+            own != NULL ? xml_copy(own) : xml_new("Configuration");
+        overlay(plan->collectors.configurations[kind], asked->configurations[kind],
+                options->is_asked ? suite : NULL);
+    }
+    return true;
+}
+
+/* Takes what concerns the report, which is of all hosts, out of a collector's configuration. */
+static bool take_report_settings(CoveragePlan *plan, CollectorKind kind, GError **error)
+{
+    XmlNode *configuration = plan->collectors.configurations[kind];
+    if (configuration == NULL)
+        return true;
+    g_autofree char *folders = xml_get(configuration, "IncludeDirectory"),
+                    *formats = xml_get(configuration, "Format");
+    if (folders != NULL)
+        return fail(error, EXIT_USAGE, "IncludeDirectory " OUTSIDE_A_LANE);
+    if (!collect_parse_formats(formats, &plan->formats, error))
+        return fail_prefix(error, "the Format of \"%s\": ", collector_names[kind]);
+    if (kind == COLLECTOR_MICROSOFT) {
+        plan->has_microsoft_format = formats != NULL;
+        plan->report_name = xml_get(configuration, "CoverageFileName");
+    }
+    /* The next host in the lane needs the files as they were. */
+    for (const char *const *name =
+             WORDS("Format", "CoverageFileName", "DisableManagedInstrumentationRestore");
+         *name != NULL; name++)
+        xml_remove(configuration, *name);
+    return true;
+}
+
+static bool plan_collectors(CoveragePlan *plan, const Suite *suite, const Dotnet *dotnet,
+                            GPtrArray *warnings, GError **error)
+{
+    static const char *const packages[] = {"coverlet.collector", "Microsoft.CodeCoverage"};
+    g_autoptr(GError) lacking = NULL;
+    for (CollectorKind kind = 0; kind < COLLECTOR_KINDS; kind++) {
+        if (plan->collectors.configurations[kind] == NULL)
+            continue;
+        plan->folders[kind] = kind == COLLECTOR_COVERLET ? collector_folder(suite)
+                                                         : microsoft_collector_folder(suite);
+        if (plan->folders[kind] == NULL && lacking == NULL)
+            fail(&lacking, EXIT_SETUP,
+                 suite->project != NULL ? "it does not reference the package %s"
+                                        : "%s is not beside it. Reference that package, and give "
+                                          "lanes the project or what `dotnet publish` makes of it",
+                 packages[kind]);
+    }
+    if (plan->folders[COLLECTOR_COVERLET] == NULL && plan->folders[COLLECTOR_MICROSOFT] == NULL)
+        return fail(error, EXIT_SETUP, "%s", lacking->message);
+    if (lacking != NULL)
+        g_ptr_array_add(warnings, g_strdup(lacking->message));
     return (plan->datacollector = sdk_newest_file(dotnet, "datacollector.dll")) != NULL ||
-           fail(error, EXIT_SETUP, "coverlet.collector needs the .NET SDK, and %s has none",
+           fail(error, EXIT_SETUP, "a data collector needs the .NET SDK, and %s has none",
                 dotnet->root);
 }
 
@@ -99,8 +141,9 @@ static bool take_word(CoveragePlan *plan, const char *option, const char *value,
     const char *prefix = plan->tool == COVERAGE_COVERLET ? "--coverlet-" : "--coverage-";
     if (g_str_equal(option, "--coverlet-include-directory"))
         return fail(error, EXIT_USAGE, "%s " OUTSIDE_A_LANE, option);
+    plan->has_microsoft_format |= g_str_equal(option, "--coverage-output-format");
     if (g_str_has_suffix(option, "-output-format"))
-        return collect_check_formats(value, error);
+        return collect_parse_formats(value, &plan->formats, error);
     if (g_str_has_prefix(option, THRESHOLD) && plan->tool == COVERAGE_MICROSOFT)
         return fail(error, EXIT_USAGE, "%s needs --coverlet and the package " COVERLET_PACKAGE,
                     option);
@@ -211,10 +254,15 @@ static bool plan_extension(CoveragePlan *plan, const Suite *suite, const Coverag
                                                                                    : EXIT_USAGE,
                     "it references neither " COVERLET_PACKAGE " nor " MICROSOFT_PACKAGE);
     bool wants_microsoft =
-        !options->coverlet && (options->microsoft || project_has(suite, "--coverage"));
+        !options->coverlet &&
+        (options->microsoft || options->collectors->configurations[COLLECTOR_MICROSOFT] != NULL ||
+         project_has(suite, "--coverage"));
     plan->tool = has_microsoft && (wants_microsoft || !has_coverlet) ? COVERAGE_MICROSOFT
                                                                      : COVERAGE_COVERLET;
-    for (EACH(const XmlNode, setting, plan->configuration->children))
+    if (plan->tool == COVERAGE_MICROSOFT)
+        plan->folders[COLLECTOR_MICROSOFT] = g_strdup(suite->folder);
+    for (EACH(const XmlNode, setting,
+              xml_children(plan->collectors.configurations[COLLECTOR_COVERLET], "")))
         translate(plan, setting, warnings);
     return suite->coverage_arguments == NULL ||
            take_arguments(plan, suite->coverage_arguments, g_strv_length(suite->coverage_arguments),
@@ -225,7 +273,8 @@ static bool plan_extension(CoveragePlan *plan, const Suite *suite, const Coverag
  * collector, for which the filter was written, leaves them out for having no sources. */
 static void keep_packages_out(CoveragePlan *plan)
 {
-    g_autofree char *filter = xml_get(plan->configuration, "Exclude");
+    g_autofree char *filter =
+        xml_get(plan->collectors.configurations[COLLECTOR_COVERLET], "Exclude");
     if (plan->tool != COVERAGE_COVERLET || filter == NULL ||
         g_ptr_array_find_with_equal_func(plan->arguments, WITHOUT_SOURCES, g_str_equal, NULL))
         return;
@@ -233,15 +282,32 @@ static void keep_packages_out(CoveragePlan *plan)
     g_ptr_array_add(plan->arguments, g_strdup("MissingAll"));
 }
 
+/* The tool's own default is binary, which a name for the Cobertura report rules out. A suite that
+ * has the tool only in the place of coverlet is asked for Cobertura. */
+static void settle_microsoft_format(CoveragePlan *plan, const Suite *suite,
+                                    const CoverageOptions *options)
+{
+    bool is_named = options->microsoft || project_has(suite, "--coverage") ||
+                    plan->collectors.configurations[COLLECTOR_MICROSOFT] != NULL;
+    bool names_cobertura = options->names_cobertura ||
+                           (plan->tool == COVERAGE_MICROSOFT && plan->report_name != NULL &&
+                            !g_str_has_suffix(plan->report_name, ".coverage"));
+    if (plan->folders[COLLECTOR_MICROSOFT] == NULL)
+        plan->formats &= ~(COVERAGE_BINARY | COVERAGE_XML);
+    else if (!plan->has_microsoft_format && is_named && !names_cobertura)
+        plan->formats |= COVERAGE_BINARY;
+}
+
 CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, const Dotnet *dotnet,
                                 const CoverageOptions *options, GPtrArray *warnings, GError **error)
 {
     g_autoptr(CoveragePlan) plan =
-        NEW(CoveragePlan, .configuration = configuration_of(suite, settings, options, error),
-            .arguments = g_ptr_array_new_with_free_func(g_free));
-    bool is_planned = plan->configuration != NULL &&
+        NEW(CoveragePlan, .arguments = g_ptr_array_new_with_free_func(g_free));
+    bool is_planned = configure(plan, suite, settings, options, error) &&
+                      take_report_settings(plan, COLLECTOR_COVERLET, error) &&
+                      take_report_settings(plan, COLLECTOR_MICROSOFT, error) &&
                       (suite->protocol == PROTOCOL_VSTEST
-                           ? plan_collector(plan, suite, dotnet, error)
+                           ? plan_collectors(plan, suite, dotnet, warnings, error)
                            : plan_extension(plan, suite, options, warnings, error)) &&
                       take_arguments(plan, (char **)options->arguments->pdata,
                                      options->arguments->len, warnings, error) &&
@@ -249,6 +315,7 @@ CoveragePlan *coverage_plan_new(const Suite *suite, const XmlNode *settings, con
     if (!is_planned)
         return NULL;
     keep_packages_out(plan);
+    settle_microsoft_format(plan, suite, options);
     return g_steal_pointer(&plan);
 }
 

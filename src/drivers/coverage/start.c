@@ -26,9 +26,12 @@ bool host_coverage_begin(Host *host, void (*collector_changed)(void *host), GErr
         host_setup_add_option(setup, "--coverlet-output-format", "cobertura");
         host_setup_add_option(setup, "--coverlet-output-format", "json");
     } else {
-        g_autofree char *path = g_strconcat(host->coverage_folder, "/coverage.cobertura.xml", NULL);
+        bool is_binary = coverage_plan_is_binary(plan);
+        g_autofree char *path = g_strconcat(
+            host->coverage_folder, is_binary ? "/host.coverage" : "/host.cobertura.xml", NULL);
         g_ptr_array_add(setup->arguments, g_strdup("--coverage"));
-        host_setup_add_option(setup, "--coverage-output-format", "cobertura");
+        host_setup_add_option(setup, "--coverage-output-format",
+                              is_binary ? "coverage" : "cobertura");
         host_setup_add_option(setup, "--coverage-output", path);
     }
     for (size_t i = 0; i < plan->arguments->len; i++)

@@ -179,6 +179,8 @@ static void configure_vstest(HostSetup *setup)
         xml_set(setup->settings, "xUnit/Explicit", "on");
     xml_set(setup->settings, "xUnit/StopOnFail", "false");
     xml_set(setup->settings, "xUnit/NoAutoReporters", "true");
+    if (catalog->given->shows_live_output)
+        xml_set(setup->settings, "xUnit/ShowLiveOutput", "true");
 }
 
 void xunit_settings_report_later(const HostSetup *setup, XmlNode *settings)
@@ -211,6 +213,8 @@ static void configure_mtp(HostSetup *setup)
     host_setup_add_option(setup, "--pre-enumerate-theories", has_rows ? "on" : "off");
     host_setup_add_option(setup, "--stop-on-fail", "off");
     host_setup_add_option(setup, "--auto-reporters", "off");
+    if (catalog->given->shows_live_output)
+        host_setup_add_option(setup, "--show-live-output", "on");
 }
 
 void xunit_settings_configure(HostSetup *setup)

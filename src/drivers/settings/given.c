@@ -17,6 +17,8 @@ void given_free(Given *given)
     g_strfreev(given->environment);
     g_strfreev(given->file_variables);
     g_strfreev(given->final_variables);
+    g_free(given->crash_dump.name);
+    g_free(given->hang_dump.name);
     g_free(given);
 }
 

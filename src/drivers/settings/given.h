@@ -5,6 +5,11 @@
 #define CONFIG_OPTIONS "commandLineOptions"
 
 typedef struct {
+    int type;   /* as the runtime numbers them; 0 for no dump */
+    char *name; /* that the user gives its file; may be NULL */
+} Dump;
+
+typedef struct {
     bool is_mtp;
     json_t *options;         /* as mtp_options_parse makes them */
     json_t *config;          /* testconfig.json, or NULL */
@@ -14,7 +19,8 @@ typedef struct {
     char **environment;     /* what a host will see, but for the variables of its lane */
     char **file_variables;  /* of testconfig.json and the runsettings */
     char **final_variables; /* those of them that win over -e */
-    int crash_dump_type;    /* for DOTNET_DbgMiniDumpType; 0 for no dump */
+    Dump crash_dump, hang_dump;
+    bool shows_live_output;
 } Given;
 
 Given *given_new(void);

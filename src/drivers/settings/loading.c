@@ -230,6 +230,7 @@ static bool load(Catalog *catalog, Suite *suite, const SettingsRequest *request,
             !load_config(given, suite, error) || !take_config_variables(given, error))
             return false;
         anchor_option(given, suite, "coverage-settings");
+        anchor_option(given, suite, "diagnostic-output-directory");
         anchor_option(given, suite, "xunit-config-filename");
     }
     XmlNode *settings = choose_runsettings(given, suite, request, error);

@@ -1,6 +1,7 @@
 #include "drivers/settings/platform.h"
 
 #include "base/collections.h"
+#include "config/loggers.h"
 #include "drivers/frameworks/framework.h"
 #include "drivers/settings/outputs.h"
 #include "formats/filter/filter.h"
@@ -9,6 +10,7 @@
 
 /* The platform's exit codes. */
 enum {
+    CODE_FAILED = 2,
     CODE_ABORTED = 3,
     CODE_UNUSED = 6,
     CODE_NO_TESTS = 8,
@@ -17,18 +19,20 @@ enum {
     CODE_LAST = 14,
 };
 
+#define FILENAME "-filename"
 #define HANG_DUMP_USEC (30 * G_TIME_SPAN_MINUTE)
 
 static const struct {
     const char *pattern, *instead; /* NULL where lanes gives the effect anyway */
 } whole_run_options[] = {
-    {"report-(xunit-)?(trx|junit|html)|report-(gh|azdo)(-.*)?|github-reporter-style"},
-    {"crashdump-filename|crash-.*|hangdump-(filename|type.*)|retry-failed-tests-.*"},
+    {"report-(gh|azdo)(-.*)?|github-reporter-style"},
+    {"crash-.*|hangdump-type-.*|retry-failed-tests-.*"},
     {"report-.*|publish-azdo-.*",
      "each host would report on its own share of the tests. Remove it, and take results.trx, "
      "junit.xml or report.html"},
     {"list-tests|xunit-list", "use `lanes list`"},
-    {"help|\\?|info|debug|server|client-(host|port)|dotnet-test-.*|exit-on-process-exit",
+    {"debug", "give it to lanes, before the `--`"},
+    {"help|\\?|info|server|client-(host|port)|dotnet-test-.*|exit-on-process-exit",
      "it changes how a host starts. Remove it"},
 };
 
@@ -82,9 +86,20 @@ static bool take_time(Given *given, const char *name, int64_t *out_usec, GError 
     return true;
 }
 
+/* `option` is "crashdump" or "hangdump". */
+static Dump take_dump(Given *given, const char *option)
+{
+    g_autofree char *typing = g_strconcat(option, "-type", NULL),
+                    *naming = g_strconcat(option, FILENAME, NULL);
+    g_autofree char *is_on = given_take_value(given, option),
+                    *type = given_take_value(given, typing);
+    return (Dump){is_on != NULL ? dump_type_number(type) : 0, given_take_value(given, naming)};
+}
+
 static bool take_limits(Given *given, SuiteGates *gates, GError **error)
 {
-    g_autofree char *hangs = given_take_value(given, "hangdump");
+    g_autofree char *hangs = given_value(given, "hangdump");
+    given->hang_dump = take_dump(given, "hangdump");
     gates->hang_limit_usec = hangs != NULL ? HANG_DUMP_USEC : 0;
     if (!take_count(given, "maximum-failed-tests", &gates->max_failures, error) ||
         !take_time(given, "timeout", &gates->time_limit_usec, error) ||
@@ -97,7 +112,7 @@ static bool take_limits(Given *given, SuiteGates *gates, GError **error)
     return true;
 }
 
-/* A set of exit codes, as bits. Refuses those that would let a failure pass. */
+/* A set of exit codes, as bits. Refuses those that would hide tests that did not run. */
 static bool take_ignored_codes(Given *given, const SuiteGates *gates, unsigned *out_codes,
                                GError **error)
 {
@@ -108,16 +123,16 @@ static bool take_ignored_codes(Given *given, const SuiteGates *gates, unsigned *
     *out_codes = 0;
     for (char **text = codes; *text != NULL; text++) {
         int code = value_integer(*text, 0);
-        if (code == CODE_NO_TESTS || code == CODE_TOO_FEW_TESTS)
+        if (code == CODE_FAILED || code == CODE_NO_TESTS || code == CODE_TOO_FEW_TESTS)
             *out_codes |= 1U << code;
         else if (code > 0 && code <= CODE_LAST && code != CODE_UNUSED &&
                  (code != CODE_ABORTED || gates->time_source != NULL) &&
                  (code != CODE_TOO_MANY_FAILURES || gates->failures_source != NULL))
-            return fail(error, EXIT_USAGE,
-                        "%s would pass a run that failed or was cut short, which lanes never "
-                        "does. Leave only 8 and 9 in it, and let your script accept lanes' exit "
-                        "code",
-                        list != NULL ? variable : "--ignore-exit-code");
+            return fail(
+                error, EXIT_USAGE,
+                "%s would pass a run that crashed or was cut short, which lanes never does. Leave "
+                "only 2, 8 and 9 in it, and let your script accept lanes' exit code",
+                list != NULL ? variable : "--ignore-exit-code");
     }
     return true;
 }
@@ -129,6 +144,7 @@ static bool take_counts(Given *given, SuiteGates *gates, GError **error)
     if (!take_count(given, "minimum-expected-tests", &minimum, error) ||
         !take_ignored_codes(given, gates, &ignored, error))
         return false;
+    gates->ignores_failures = (ignored & 1U << CODE_FAILED) != 0;
     if (minimum > 0 && !(ignored & 1U << CODE_TOO_FEW_TESTS)) {
         gates->minimum_tests = minimum;
         gates->minimum_source = g_strdup("--minimum-expected-tests");
@@ -149,25 +165,27 @@ static bool take_counts(Given *given, SuiteGates *gates, GError **error)
     return true;
 }
 
-static void add_report(Suite *suite, const char *kind, const char *name)
+static void take_reports(Given *given, Suite *suite)
 {
-    GString *logger = g_string_new(NULL);
-    g_string_printf(logger, "%s;LogFileName=%s", kind, name);
-    g_string_replace(logger, "{asm}", "{assembly}", 0);
-    g_string_replace(logger, "{tfm}", "{framework}", 0);
-    suite_add_logger(suite, g_string_free(logger, false));
+    g_auto(GStrv) names = given_option_names(given);
+    for (char **name = names; *name != NULL; name++) {
+        g_autofree char *option = g_strndup(
+            *name, strlen(*name) - (g_str_has_suffix(*name, FILENAME) ? strlen(FILENAME) : 0));
+        g_autofree char *naming = g_strconcat(option, FILENAME, NULL),
+                        *known = logger_of_option(option, NULL);
+        g_autofree char *is_on = known != NULL ? given_take_value(given, option) : NULL;
+        g_autofree char *file = known != NULL ? given_take_value(given, naming) : NULL;
+        g_autofree char *logger =
+            is_on != NULL || file != NULL ? logger_of_option(option, file) : NULL;
+        /* Without a name it is one that every run writes. */
+        if (logger != NULL && strchr(logger, ';') != NULL)
+            suite_add_logger(suite, g_steal_pointer(&logger));
+    }
 }
 
 static void take_outputs(Given *given, Suite *suite)
 {
-    static const char *const kinds[] = {"trx", "junit", "html"};
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(kinds); i++) {
-        g_autofree char *option =
-            g_strdup_printf("report-%s%s-filename", i % 2 ? "xunit-" : "", kinds[i / 2]);
-        g_autofree char *name = given_take_value(given, option);
-        if (!text_is_empty(name))
-            add_report(suite, kinds[i / 2], name);
-    }
+    take_reports(given, suite);
     g_autofree char *junit = given_take_value(given, "junit-output-path");
     const char *variable = framework_of(suite)->junit_path_variable;
     if (junit == NULL && variable != NULL)
@@ -181,9 +199,7 @@ static void take_outputs(Given *given, Suite *suite)
     if (!text_is_empty(folder) && suite->results_folder == NULL)
         suite->results_folder = runsettings_path(folder, suite->working_folder);
 
-    g_autofree char *dumps = given_take_value(given, "crashdump");
-    g_autofree char *type = given_take_value(given, "crashdump-type");
-    given->crash_dump_type = dumps != NULL ? dump_type_number(type) : 0;
+    given->crash_dump = take_dump(given, "crashdump");
 }
 
 static void take_coverage(Given *given, Suite *suite)

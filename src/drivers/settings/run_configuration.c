@@ -5,9 +5,8 @@
 #include "drivers/settings/outputs.h"
 #include "formats/runsettings.h"
 #include "formats/setting_value.h"
+#include "project/dotnet.h"
 #include "project/paths.h"
-
-#include <sys/utsname.h>
 
 #define BLAME_HANG_USEC G_TIME_SPAN_HOUR
 /* Coverage has its own plan. */
@@ -39,12 +38,9 @@ static bool read_gates(const XmlNode *settings, SuiteGates *gates, GError **erro
 
 static bool check_host(const XmlNode *settings, const char *dotnet, GError **error)
 {
-    struct utsname system;
-    uname(&system);
+
     g_autofree char *platform = xml_get(settings, "RunConfiguration/TargetPlatform");
-    const char *own = text_is_word(system.machine, "x86_64")    ? "x64"
-                      : text_is_word(system.machine, "aarch64") ? "arm64"
-                                                                : system.machine;
+    const char *own = dotnet_architecture();
     if (platform != NULL && !text_is_word(platform, own) &&
         !mentions(platform, "^(AnyCPU|Default)$"))
         return fail(error, EXIT_USAGE,
@@ -108,10 +104,13 @@ static bool read_blame(Catalog *catalog, const XmlNode *collector, GError **erro
 {
     const XmlNode *crash = xml_find(collector, "Configuration/CollectDump");
     if (crash != NULL)
-        catalog->given->crash_dump_type = dump_type_number(xml_attribute(crash, "DumpType"));
+        catalog->given->crash_dump.type = dump_type_number(xml_attribute(crash, "DumpType"));
     const XmlNode *hang = xml_find(collector, "Configuration/CollectDumpOnTestSessionHang");
     if (hang == NULL)
         return true;
+    const char *type = xml_attribute(hang, "HangDumpType");
+    catalog->given->hang_dump.type =
+        dump_type_number(type != NULL ? type : xml_attribute(hang, "DumpType"));
     const char *limit = xml_attribute(hang, "TestTimeout");
     catalog->rules->gates.hang_limit_usec = limit != NULL ? value_usec(limit) : BLAME_HANG_USEC;
     return catalog->rules->gates.hang_limit_usec >= 0 ||
@@ -144,6 +143,8 @@ static const char *logger_name(const XmlNode *logger)
     static const char *const uris[][2] = {{"/TrxLogger/", "trx"},
                                           {"/HtmlLogger/", "html"},
                                           {"/JUnit(Xml)?Logger/", "junit"},
+                                          {"/NUnit(Xml)?Logger/", "nunit"},
+                                          {"/XUnit(Xml)?Logger/", "xunit"},
                                           {"/ConsoleLogger/", "console"},
                                           {"/Blame/", "blame"}};
     const char *name = runsettings_extension_name(logger);

@@ -1,5 +1,6 @@
 // The runtime calls this in each test host, before the host's own code. variables.c sets it up.
 using System;
+using System.Diagnostics;
 using System.Threading;
 
 internal static class StartupHook
@@ -14,6 +15,11 @@ internal static class StartupHook
         {
             return;
         }
+        if (Take("LANES_STARTUP_DEBUG") != null)
+        {
+            AwaitDebugger();
+        }
+
         string names = Take("LANES_STARTUP_VARIABLES") ?? "";
         foreach (string name in names.Split(new[] { ' ' }, StringSplitOptions.RemoveEmptyEntries))
         {
@@ -30,6 +36,23 @@ internal static class StartupHook
         if (ThreadPool.SetMinThreads(workers + SpareThreads, ports))
         {
             ThreadPool.SetMinThreads(workers, ports);
+        }
+    }
+
+    // xUnit's adapter first starts the program just to ask what it is. It reads the standard output.
+    private static void AwaitDebugger()
+    {
+        if (Array.IndexOf(Environment.GetCommandLineArgs(), "-assemblyInfo") >= 0)
+        {
+            return;
+        }
+
+        Process self = Process.GetCurrentProcess();
+        Console.Error.WriteLine("Waiting for a debugger to attach.");
+        Console.Error.WriteLine("Process Id: " + self.Id + ", Name: " + self.ProcessName);
+        while (!Debugger.IsAttached)
+        {
+            Thread.Sleep(100);
         }
     }
 

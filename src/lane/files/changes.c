@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "lane/files/overlay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -93,12 +94,16 @@ static bool is_moved_link(const Upper *upper, const Change *change)
            timespec_usec(change->status.st_mtim) == 0 && is_touched(upper, change);
 }
 
-/* The test may have put something else under the old name. */
+/* The test may have put something else under the old name. Without room for a copy the link stays,
+ * and so still leads to the data. */
 static void replace_by_target(Change *change)
 {
     g_autofree char *target = g_file_read_link(change->source, NULL);
-    if (target != NULL && unlink(change->source) == 0)
-        tree_copy(target, change->source);
+    if (target != NULL && unlink(change->source) == 0 && !tree_copy(target, change->source)) {
+        tree_remove(change->source);
+        if (symlink(target, change->source) != 0)
+            g_warning("cannot keep %s: %s", change->path, g_strerror(errno));
+    }
     if (lstat(change->source, &change->status) < 0)
         change->status.st_mode = 0;
 }

@@ -12,7 +12,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define PROGRESS_INTERVAL_USEC (10 * G_TIME_SPAN_SECOND)
+#define PROGRESS_INTERVAL_USEC (30 * G_TIME_SPAN_SECOND)
 #define MAX_BLOCK_HEIGHT 20
 
 #define ERASE_LINE "\033[2K"
@@ -22,25 +22,32 @@ struct Console {
     int fd;
     bool terminal;
     bool colour;
+    bool hides_progress;
+    Verbosity verbosity;
     ConsoleStdout *output;
     Totals *totals;
+    ConsoleFailures *failures;
     ConsoleLines *lines;
     ConsoleProgress *progress;
     Annotations *annotations; /* on a CI service that has them */
     GString *block; /* as it is on the screen, above the cursor; empty when there is none */
     bool after_blank_line;
+    char *status;        /* what the run does before its tests; may be NULL */
     int64_t progress_at; /* when the last plain progress line was due */
     int64_t left_out;    /* messages that a stalled reader had no room for */
 };
 
-Console *console_new(int fd, Verbosity verbosity)
+Console *console_new(int fd, const Outputs *outputs)
 {
-    bool terminal = isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+    ConsoleFailures *failures = console_failures_new();
+    bool terminal = !outputs->is_plain && isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
                     text_is_empty(g_getenv("CI")) && ci_service() == CI_NONE;
     Totals *totals = totals_new("");
     return NEW(Console, fd, terminal, .colour = terminal && text_is_empty(g_getenv("NO_COLOR")),
                .output = console_stdout_new(fd), .totals = totals,
-               .lines = console_lines_new(totals, verbosity),
+               .hides_progress = outputs->hides_progress, .verbosity = outputs->verbosity,
+               .failures = failures,
+               .lines = console_lines_new(totals, failures, outputs->verbosity),
                .progress = console_progress_new(totals),
                .annotations = ci_service() != CI_NONE ? annotations_new() : NULL,
                .block = g_string_new(NULL), .after_blank_line = true);
@@ -77,7 +84,40 @@ static void print(Console *console, const char *text)
 
 void console_set_verbosity(Console *console, Verbosity verbosity)
 {
+    console->verbosity = verbosity;
     console_lines_set_verbosity(console->lines, verbosity);
+}
+
+void console_keep_in(Console *console, ReportFolder *results)
+{
+    console_failures_keep_in(console->failures, results);
+}
+
+bool console_shows_output(const Console *console)
+{
+    return console->verbosity == VERBOSITY_DETAILED;
+}
+
+void console_print_output(Console *console, int lane, const char *line)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    ConsoleText out = {text, console->colour};
+    if (console->totals->selection.lanes > 1)
+        console_text_add(&out, STYLE_DIM, "lane %d | ", lane);
+    console_text_add_hanging(&out, STYLE_PLAIN, 0, line);
+    ci_log_disarm(text);
+    if (console_stdout_is_backed_up(console->output))
+        console->left_out++;
+    else
+        print(console, text->str);
+}
+
+void console_set_status(Console *console, const char *status, bool is_news)
+{
+    text_set(&console->status, status);
+    if (is_news && !console->terminal && !console->hides_progress &&
+        console->verbosity != VERBOSITY_QUIET)
+        console_print_output(console, 0, status);
 }
 
 void console_free(Console *console)
@@ -88,6 +128,8 @@ void console_free(Console *console)
     console_stdout_drain(console->output, console->totals->verdict == VERDICT_CANCELLED);
     console_stdout_free(console->output);
     console_lines_free(console->lines);
+    console_failures_free(console->failures);
+    g_free(console->status);
     console_progress_free(console->progress);
     g_clear_pointer(&console->annotations, annotations_free);
     totals_free(console->totals);
@@ -100,8 +142,6 @@ void console_on_event(const Event *event, void *data)
     Console *console = data;
     totals_add(console->totals, event);
     console_progress_add(console->progress, event);
-    if (event->kind == EVENT_TESTS_SELECTED)
-        console->progress_at = event->usec;
 
     g_autoptr(GString) text = g_string_new(NULL);
     console_lines_print(console->lines, &(ConsoleText){text, console->colour}, event);
@@ -144,8 +184,10 @@ static void draw_block(Console *console, int64_t usec)
         console_text_end_line(&out);
         height--;
     }
-    if (height > 0 && out.width > 0)
+    if (height > 0 && out.width > 0 && console->totals->has_selection)
         console_progress_print_block(console->progress, &out, usec, height);
+    else if (height > 0 && out.width > 0)
+        console_progress_print_status(&out, usec, console->status);
     if (g_string_equal(block, console->block))
         return;
 
@@ -165,15 +207,19 @@ static void draw_block(Console *console, int64_t usec)
 void console_tick(Console *console, int64_t usec)
 {
     /* A reader that is behind gets no progress: it would be stale by the time that it is read. */
-    if (!console_stdout_flush(console->output) || !console->totals->has_selection ||
-        console->totals->finished)
+    bool has_selection = console->totals->has_selection;
+    if (!console_stdout_flush(console->output) || console->hides_progress ||
+        console->totals->finished || (!has_selection && console->status == NULL))
         return;
     if (console->terminal) {
         draw_block(console, usec);
     } else if (usec - console->progress_at >= PROGRESS_INTERVAL_USEC) {
         console->progress_at = usec;
         g_autoptr(GString) line = g_string_new(NULL);
-        console_progress_print_line(console->progress, &(ConsoleText){line}, usec);
+        if (has_selection)
+            console_progress_print_log(console->progress, &(ConsoleText){line}, usec);
+        else
+            console_progress_print_status(&(ConsoleText){line}, usec, console->status);
         ci_log_disarm(line);
         print(console, line->str);
     }

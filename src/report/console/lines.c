@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#define INDENT 4
 #define LABEL "%-9s"
 #define LABEL_WIDTH 9
 #define MAX_NAMED_NOT_RUN 5
@@ -20,15 +19,18 @@ typedef struct {
 
 struct ConsoleLines {
     const Totals *totals;
+    ConsoleFailures *failures;
     Verbosity verbosity;
     Reason reasons[MAX_REASONS]; /* why tests did not run */
     size_t reason_count;
     GPtrArray *advice; /* of text */
 };
 
-ConsoleLines *console_lines_new(const Totals *totals, Verbosity verbosity)
+ConsoleLines *console_lines_new(const Totals *totals, ConsoleFailures *failures,
+                                Verbosity verbosity)
 {
-    return NEW(ConsoleLines, totals, verbosity, .advice = g_ptr_array_new_with_free_func(g_free));
+    return NEW(ConsoleLines, totals, failures, verbosity,
+               .advice = g_ptr_array_new_with_free_func(g_free));
 }
 
 void console_lines_set_verbosity(ConsoleLines *lines, Verbosity verbosity)
@@ -81,59 +83,6 @@ static void print_start(ConsoleText *out, const Totals *totals)
     console_text_end_line(out);
 }
 
-static void print_section(ConsoleText *out, const char *title, const char *text)
-{
-    if (text_is_blank(text))
-        return;
-    console_text_add_line(out, STYLE_DIM, "%s", title);
-    console_text_add_block(out, STYLE_PLAIN, INDENT, text);
-}
-
-static void print_attachments(const char *folder, ConsoleText *out, const char *const *attachments)
-{
-    if (attachments == NULL || attachments[0] == NULL)
-        return;
-    console_text_add_line(out, STYLE_DIM, "  Attachments");
-    for (; *attachments != NULL; attachments++) {
-        g_autofree char *whole = g_build_filename(folder, *attachments, NULL);
-        g_autofree char *path = path_for_display(whole);
-        console_text_add_line(out, STYLE_PLAIN, "%*s%s", INDENT, "", path);
-    }
-}
-
-static void print_failure(const ConsoleLines *lines, ConsoleText *out, const Event *event)
-{
-    static const char *const words[] = {[FAILURE_TEST] = "FAILED",
-                                        [FAILURE_CRASH] = "CRASHED",
-                                        [FAILURE_TIMEOUT] = "TIMED OUT",
-                                        [FAILURE_ERROR] = "ERROR",
-                                        [FAILURE_SERVICE] = "SERVICE FAILED"};
-    const TestFinished *result = &event->test_finished;
-    console_text_end_line(out);
-    console_text_add(out, STYLE_BAD, "%s ",
-                     result->quarantined ? "QUARANTINED"
-                     : result->flaky     ? "FLAKY"
-                                         : words[result->failure]);
-    console_text_add_line(out, STYLE_BOLD, "%s", result->name);
-    console_text_add(out, STYLE_DIM, "  %s, ", result->suite);
-    if (result->machine != NULL)
-        console_text_add(out, STYLE_DIM, "%s, ", result->machine);
-    if (event->lane > 0)
-        console_text_add(out, STYLE_DIM, "lane %" PRId64 ", ", event->lane);
-    console_text_add_duration(out, STYLE_DIM, result->duration_usec);
-    console_text_end_line(out);
-
-    g_autofree char *message = result_problem(result);
-    console_text_add_block(out, STYLE_PLAIN, INDENT, message);
-    print_section(out, "  Stack", result->stack);
-    print_section(out, "  Output", result->output);
-    print_section(out, "  Error output", result->error_output);
-    print_attachments(lines->totals->results_folder, out, result->attachments);
-    print_section(out, "  Rerun", result->rerun);
-    print_section(out, "  Find the cause", result->why);
-    console_text_end_line(out);
-}
-
 static void count_reason(ConsoleLines *lines, const char *text)
 {
     text = text_is_empty(text) ? "no reason was given" : text;
@@ -162,7 +111,7 @@ static void print_brief(ConsoleText *out, const TestFinished *result)
     }
     console_text_end_line(out);
     if (result->outcome == OUTCOME_SKIPPED && !text_is_empty(result->message))
-        console_text_add_block(out, STYLE_DIM, 2 * INDENT, result->message);
+        console_text_add_block(out, STYLE_DIM, 2 * CONSOLE_INDENT, result->message);
 }
 
 static void print_result(ConsoleLines *lines, ConsoleText *out, const Event *event)
@@ -173,16 +122,18 @@ static void print_result(ConsoleLines *lines, ConsoleText *out, const Event *eve
         count_reason(lines, result->message);
     if (lines->verbosity == VERBOSITY_QUIET)
         return;
-    if (result_has_failed(result)) {
-        print_failure(lines, out, event);
+    /* Only a test that was running when its run was stopped has a time and no outcome. */
+    if (result_has_failed(result) || (not_run && result->duration_usec > 0)) {
+        console_failures_print(lines->failures, out, event, lines->totals->results_folder,
+                               lines->verbosity == VERBOSITY_DETAILED);
         return;
     }
     if (not_run ? lines->totals->tally.not_run <= MAX_NAMED_NOT_RUN
                 : lines->verbosity >= VERBOSITY_NORMAL)
         print_brief(out, result);
     if (lines->verbosity == VERBOSITY_DETAILED) {
-        print_section(out, "  Output", result->output);
-        print_section(out, "  Error output", result->error_output);
+        console_text_add_section(out, "  Output", result->output);
+        console_text_add_section(out, "  Error output", result->error_output);
     }
 }
 
@@ -198,7 +149,7 @@ static void print_notice(ConsoleLines *lines, ConsoleText *out, const Notice *no
         console_text_add(out, STYLE_WARNING, "warning: ");
     else
         console_text_add(out, STYLE_DIM, "note: ");
-    console_text_add_hanging(out, STYLE_PLAIN, INDENT, notice->text);
+    console_text_add_hanging(out, STYLE_PLAIN, CONSOLE_INDENT, notice->text);
 }
 
 static void print_names(const Totals *totals, ConsoleText *out, const char *title,
@@ -211,7 +162,7 @@ static void print_names(const Totals *totals, ConsoleText *out, const char *titl
                           title);
     for (int64_t i = 0; i < named; i++) {
         const FailureSummary *failure = failures->pdata[i];
-        console_text_add(out, STYLE_PLAIN, "%*s%s", INDENT, "", failure->name);
+        console_text_add(out, STYLE_PLAIN, "%*s%s", CONSOLE_INDENT, "", failure->name);
         if (totals->suites->len > 1)
             console_text_add(out, STYLE_DIM, "  in %s", failure->suite->label);
         if (failure->kind != FAILURE_TEST)
@@ -221,7 +172,8 @@ static void print_names(const Totals *totals, ConsoleText *out, const char *titl
         console_text_end_line(out);
     }
     if (count > named)
-        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " more", INDENT, "", count - named);
+        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " more", CONSOLE_INDENT, "",
+                              count - named);
     console_text_end_line(out);
 }
 
@@ -244,19 +196,20 @@ static void print_reasons(const ConsoleLines *lines, ConsoleText *out)
     console_text_add_line(out, STYLE_BAD, "Not run");
     for (const Reason *reason = lines->reasons; reason < lines->reasons + lines->reason_count;
          reason++) {
-        console_text_add(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: ", INDENT, "", reason->tests,
-                         text_plural(reason->tests));
-        console_text_add_hanging(out, STYLE_PLAIN, 2 * INDENT, reason->text);
+        console_text_add(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: ", CONSOLE_INDENT, "",
+                         reason->tests, text_plural(reason->tests));
+        console_text_add_hanging(out, STYLE_PLAIN, 2 * CONSOLE_INDENT, reason->text);
         others -= reason->tests;
     }
     if (lines->totals->unaccounted > 0) {
-        console_text_add_line(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: in no report", INDENT, "",
-                              lines->totals->unaccounted, text_plural(lines->totals->unaccounted));
+        console_text_add_line(out, STYLE_PLAIN, "%*s%" PRId64 " test%s: in no report",
+                              CONSOLE_INDENT, "", lines->totals->unaccounted,
+                              text_plural(lines->totals->unaccounted));
         others -= lines->totals->unaccounted;
     }
     if (others > 0)
-        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " for other reasons", INDENT, "",
-                              others);
+        console_text_add_line(out, STYLE_DIM, "%*sand %" PRId64 " for other reasons",
+                              CONSOLE_INDENT, "", others);
     console_text_end_line(out);
 }
 
@@ -281,7 +234,8 @@ static void print_times(const Totals *totals, ConsoleText *out)
     console_text_add_duration(out, STYLE_PLAIN, totals->tally.test_usec);
     console_text_add(out, STYLE_PLAIN, " of test time");
     double ratio = (double)totals->tally.test_usec / (double)MAX(totals->usec, 1);
-    if (ratio >= 1.05)
+    /* A test that fails may take any time. */
+    if (ratio >= 1.05 && totals->verdict == VERDICT_PASSED && totals->excused->len == 0)
         console_text_add(out, STYLE_PLAIN, " (%.1fx)", ratio);
     console_text_end_line(out);
     if (totals->crowded)
@@ -297,6 +251,7 @@ static void print_summary(const ConsoleLines *lines, ConsoleText *out)
     print_names(totals, out, "Failed, without failing the run", totals->excused,
                 totals->excused->len);
     print_names(totals, out, "Failed tests", totals->failures, totals->tally.failed);
+    console_failures_print_causes(lines->failures, out);
     print_reasons(lines, out);
     print_counts(totals, out);
     print_times(totals, out);

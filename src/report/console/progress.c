@@ -6,12 +6,21 @@
 #include <inttypes.h>
 
 #define MAX_LANES 4096
+#define MAX_RUNNING 256 /* tests of one lane */
+#define MAX_STALLED 5
+/* Under the time between two lines of the log, so that the first line after a stall tells of it. */
+#define STALLED_USEC (20 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+    char *name;
+    int64_t since;
+} RunningTest;
 
 typedef struct {
     int number;
-    char *unit; /* NULL while it is idle */
-    char *test; /* NULL when no test is known to be running */
-    int64_t since;
+    char *unit;    /* NULL while it is idle */
+    GArray *tests; /* of RunningTest, the oldest first */
+    int64_t since; /* of the first of those, or else of the last news */
 } LaneView;
 
 struct ConsoleProgress {
@@ -23,8 +32,13 @@ struct ConsoleProgress {
 static void lane_view_clear(void *data)
 {
     LaneView *lane = data;
-    g_clear_pointer(&lane->unit, g_free);
-    g_clear_pointer(&lane->test, g_free);
+    g_free(lane->unit);
+    g_array_unref(lane->tests);
+}
+
+static void running_test_clear(void *test)
+{
+    g_free(((RunningTest *)test)->name);
 }
 
 ConsoleProgress *console_progress_new(const Totals *totals)
@@ -43,32 +57,58 @@ static LaneView *lane_for(ConsoleProgress *progress, int64_t number)
     if (number < 1 || number > MAX_LANES)
         return NULL;
     while (progress->lanes->len < number) {
-        LaneView idle = {.number = progress->lanes->len + 1};
+        LaneView idle = {.number = progress->lanes->len + 1,
+                         .tests = array_new(sizeof(RunningTest), running_test_clear)};
         g_array_append_val(progress->lanes, idle);
     }
     return &g_array_index(progress->lanes, LaneView, number - 1);
 }
 
-static void show(LaneView *lane, const char *unit, const char *test, int64_t usec)
+/* A theory that makes its rows as it runs starts under the beginning of their names. */
+static void end_test(LaneView *lane, const char *name)
 {
-    lane_view_clear(lane);
-    *lane = (LaneView){lane->number, g_strdup(unit), g_strdup(test), usec};
+    for (int is_row = 0; is_row <= 1; is_row++) {
+        for (size_t i = 0; i < lane->tests->len; i++) {
+            const char *started = g_array_index(lane->tests, RunningTest, i).name;
+            if (is_row ? g_str_has_prefix(name, started) && name[strlen(started)] == '('
+                       : g_str_equal(name, started)) {
+                g_array_remove_index(lane->tests, i);
+                return;
+            }
+        }
+    }
 }
 
 static void follow_lane(LaneView *lane, const Event *event)
 {
     const BatchStarted *batch = &event->batch_started;
     const TestFinished *result = &event->test_finished;
-    if (event->kind == EVENT_BATCH_STARTED)
-        show(lane, batch->units[0] != NULL ? batch->units[0] : batch->suite, NULL, event->usec);
-    else if (event->kind == EVENT_TEST_STARTED)
-        show(lane, event->test_started.suite, event->test_started.name, event->usec);
-    else if (event->kind == EVENT_BATCH_FINISHED)
-        show(lane, NULL, NULL, event->usec);
-    /* Where tests overlap, one that finishes does not hide one that still runs. */
-    else if (event->kind == EVENT_TEST_FINISHED && lane->unit != NULL &&
-             (lane->test == NULL || g_str_equal(lane->test, result->name)))
-        show(lane, text_is_empty(result->unit) ? result->suite : result->unit, NULL, event->usec);
+    if (event->kind == EVENT_BATCH_STARTED) {
+        text_set(&lane->unit, batch->units[0] != NULL ? batch->units[0] : batch->suite);
+    } else if (event->kind == EVENT_TEST_STARTED && lane->tests->len < MAX_RUNNING) {
+        text_set(&lane->unit, event->test_started.suite);
+        g_array_append_val(lane->tests,
+                           ((RunningTest){g_strdup(event->test_started.name), event->usec}));
+    } else if (event->kind == EVENT_BATCH_FINISHED) {
+        text_set(&lane->unit, NULL);
+        g_array_set_size(lane->tests, 0);
+    } else if (event->kind == EVENT_TEST_FINISHED && lane->unit != NULL) {
+        text_set(&lane->unit, text_is_empty(result->unit) ? result->suite : result->unit);
+        end_test(lane, result->name);
+        /* A lost host takes every test that it was running with it. */
+        if (result->outcome == OUTCOME_FAILED && result->failure != FAILURE_TEST)
+            g_array_set_size(lane->tests, 0);
+    } else {
+        return;
+    }
+    lane->since =
+        lane->tests->len > 0 ? g_array_index(lane->tests, RunningTest, 0).since : event->usec;
+}
+
+/* Where tests overlap, the one that has run longest. */
+static const char *work_of(const LaneView *lane)
+{
+    return lane->tests->len > 0 ? g_array_index(lane->tests, RunningTest, 0).name : lane->unit;
 }
 
 void console_progress_add(ConsoleProgress *progress, const Event *event)
@@ -90,7 +130,14 @@ static char *clock_text(int64_t usec)
                         : text_duration(seconds * G_USEC_PER_SEC);
 }
 
-void console_progress_print_line(const ConsoleProgress *progress, ConsoleText *out, int64_t usec)
+void console_progress_print_status(ConsoleText *out, int64_t usec, const char *status)
+{
+    g_autofree char *elapsed = clock_text(usec);
+    console_text_add(out, STYLE_DIM, "[%s] ", elapsed);
+    console_text_add_line(out, STYLE_PLAIN, "%s", status);
+}
+
+static void print_counts(const ConsoleProgress *progress, ConsoleText *out, int64_t usec)
 {
     const Totals *totals = progress->totals;
     int64_t done = tally_total(&totals->tally) - totals->errors;
@@ -115,7 +162,7 @@ static void print_lane(const LaneView *lane, ConsoleText *out, int64_t usec, int
     } else {
         g_autofree char *elapsed = clock_text(usec - lane->since);
         console_text_add(out, STYLE_DIM, "%7s  ", elapsed);
-        console_text_add(out, STYLE_PLAIN, "%s", lane->test != NULL ? lane->test : lane->unit);
+        console_text_add(out, STYLE_PLAIN, "%s", work_of(lane));
     }
     console_text_end_line(out);
 }
@@ -150,5 +197,21 @@ void console_progress_print_block(const ConsoleProgress *progress, ConsoleText *
     int hidden = count - (int)shown->len;
     if (hidden > 0 && height > 1)
         console_text_add_line(out, STYLE_DIM, "  and %d more lane%s", hidden, text_plural(hidden));
-    console_progress_print_line(progress, out, usec);
+    print_counts(progress, out, usec);
+}
+
+void console_progress_print_log(const ConsoleProgress *progress, ConsoleText *out, int64_t usec)
+{
+    print_counts(progress, out, usec);
+    g_autoptr(GArray) lanes = g_array_new(false, false, sizeof(LaneView));
+    g_array_append_vals(lanes, progress->lanes->data, progress->lanes->len);
+    g_array_sort(lanes, longest_running_first);
+    g_array_set_size(lanes, MIN(lanes->len, MAX_STALLED));
+    for (EACH_AT(const LaneView, lane, lanes)) {
+        g_autofree char *time = clock_text(usec - lane->since);
+        if (lane->unit != NULL && usec - lane->since >= STALLED_USEC)
+            console_text_add_line(
+                out, STYLE_PLAIN, "  lane %d has been in %s%s for %s", lane->number,
+                lane->tests->len > 0 ? "" : "a set-up or teardown of ", work_of(lane), time);
+    }
 }

@@ -10,8 +10,11 @@ ConsoleProgress *console_progress_new(const Totals *totals);
 void console_progress_free(ConsoleProgress *progress);
 void console_progress_add(ConsoleProgress *progress, const Event *event);
 
-/* One line: the time, the counts and the time left. */
-void console_progress_print_line(const ConsoleProgress *progress, ConsoleText *out, int64_t usec);
+/* One line: the time, and what the run is doing. */
+void console_progress_print_status(ConsoleText *out, int64_t usec, const char *status);
+
+/* A line with the time, the counts and the time left, and one for each test that has stalled. */
+void console_progress_print_log(const ConsoleProgress *progress, ConsoleText *out, int64_t usec);
 
 /* A line for each lane and then the progress, in at most `height` lines, which is at least 1. */
 void console_progress_print_block(const ConsoleProgress *progress, ConsoleText *out, int64_t usec,

@@ -151,3 +151,11 @@ void console_text_add_hanging(ConsoleText *out, Style style, int indent, const c
 {
     add_lines(out, style, 0, indent, text);
 }
+
+void console_text_add_section(ConsoleText *out, const char *title, const char *text)
+{
+    if (text_is_blank(text))
+        return;
+    console_text_add_line(out, STYLE_DIM, "%s", title);
+    console_text_add_block(out, STYLE_PLAIN, CONSOLE_INDENT, text);
+}

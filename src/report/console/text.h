@@ -2,6 +2,8 @@
 #pragma once
 #include "model/event.h"
 
+#define CONSOLE_INDENT 4
+
 typedef enum {
     STYLE_PLAIN,
     STYLE_BOLD,
@@ -34,6 +36,9 @@ void console_text_add_block(ConsoleText *out, Style style, int indent, const cha
 
 /* Ends the current line with the first line of `text`, and adds the rest as a block. */
 void console_text_add_hanging(ConsoleText *out, Style style, int indent, const char *text);
+
+/* A title, and the text as a block below it; nothing for a text that is NULL or blank. */
+void console_text_add_section(ConsoleText *out, const char *title, const char *text);
 
 /* The cells that printable text takes on a terminal. */
 int console_text_cells(const char *text);

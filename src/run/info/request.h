@@ -5,7 +5,14 @@
 #include "formats/durations.h"
 #include "model/outputs.h"
 #include "model/replay.h"
+#include "project/request.h"
 #include "queue/url.h"
+
+/* Each takes the place of a Suite's member, and may be NULL. */
+typedef struct {
+    const char *crash_dump, *hang_dump;
+    char *diag_path;
+} BlameFlags;
 
 /* Lists end in NULL. */
 typedef struct {
@@ -16,7 +23,11 @@ typedef struct {
     const char *const *overrides;  /* of the runsettings: what follows `--` */
     /* Shell text that a command needs, after its filter, to run a test in the same way again. */
     const char *rerun_options;
+    BuildFlags build;
+    BlameFlags blame;
     Outputs outputs;
+    GString
+        *summary; /* gets the text of summary.json, if the run comes to write one; may be NULL */
     const GPtrArray *coverage_arguments; /* --coverlet-include and its like, with their values */
 
     Shard shard;

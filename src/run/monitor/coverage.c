@@ -6,6 +6,8 @@
 #include "import/cobertura_reader.h"
 #include "model/coverage_tools.h"
 #include "project/hits.h"
+#include "report/coverage_files.h"
+#include "report/report_set.h"
 #include "run/result/events.h"
 #include "run/result/suite_reports.h"
 #include "run/slot/result_details.h"
@@ -21,24 +23,33 @@ static char *own_report(const Plan *plan, const PlannedSuite *planned)
 CoverageMonitor coverage_monitor_make(const Plan *plan)
 {
     CoverageMonitor monitor = {
-        plan, NULL, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)coverage_free),
-        g_hash_table_new(NULL, NULL)};
+        plan, .own_reports = table_by_text((GDestroyNotify)coverage_sum_free),
+        .thresholds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)coverage_sum_free),
+        .warned = g_hash_table_new(NULL, NULL)};
     for (EACH(PlannedSuite, planned, plan->suites)) {
         const CoveragePlan *own = planned->catalog->coverage;
         if (own == NULL || own->tool == COVERAGE_MSBUILD)
             continue;
-        monitor.sum = monitor.sum != NULL ? monitor.sum : coverage_new();
-        g_autofree char *report = own_report(plan, planned);
-        if (own->threshold.is_set || report != NULL)
-            g_hash_table_insert(monitor.own_sums, planned, coverage_new());
+        g_autofree char *path = own_report(plan, planned);
+        if (monitor.sum == NULL)
+            monitor.sum = coverage_sum_new();
+        if (path != NULL && !g_hash_table_contains(monitor.own_reports, path))
+            g_hash_table_insert(monitor.own_reports, g_strdup(path), coverage_sum_new());
+        /* A step that takes every file in a format would otherwise count that suite twice. */
+        CoverageSum *sum =
+            path != NULL ? g_hash_table_lookup(monitor.own_reports, path) : monitor.sum;
+        sum->coverage->formats |= own->formats;
+        if (own->threshold.is_set)
+            g_hash_table_insert(monitor.thresholds, planned, coverage_sum_new());
     }
     return monitor;
 }
 
 void coverage_monitor_clear(CoverageMonitor *monitor)
 {
-    g_clear_pointer(&monitor->sum, coverage_free);
-    g_hash_table_unref(monitor->own_sums);
+    g_clear_pointer(&monitor->sum, coverage_sum_free);
+    g_hash_table_unref(monitor->own_reports);
+    g_hash_table_unref(monitor->thresholds);
     g_hash_table_unref(monitor->warned);
 }
 
@@ -67,17 +78,16 @@ static bool take_hits(const Slot *slot, GError **error)
     return hits_move(inside, folder, error);
 }
 
-static bool add_report(Coverage *sum, const PlannedSuite *planned, const CoverageFiles *files,
-                       GError **error)
+static bool add_to_sums(const CoverageMonitor *monitor, const PlannedSuite *planned,
+                        const CoverageFiles *files, GError **error)
 {
-    if (sum == NULL || files->cobertura == NULL)
-        return true;
-    Coverage *coverage = cobertura_read(files->cobertura, files->branches, error);
-    if (coverage == NULL)
-        return false;
-    if (planned->catalog->coverage->tool == COVERAGE_MICROSOFT)
-        coverage_credit_microsoft(coverage);
-    coverage_merge(sum, coverage);
+    g_autofree char *path = own_report(monitor->plan, planned);
+    CoverageSum *sums[] = {monitor->sum,
+                           path != NULL ? g_hash_table_lookup(monitor->own_reports, path) : NULL,
+                           g_hash_table_lookup(monitor->thresholds, planned)};
+    for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
+        if (sums[i] != NULL && !coverage_sum_add(sums[i], planned->catalog->coverage, files, error))
+            return false;
     return true;
 }
 
@@ -85,41 +95,63 @@ bool coverage_monitor_take(CoverageMonitor *monitor, Slot *slot)
 {
     Recorder *recorder = slot->recorder;
     const SlotHost *own = &slot->current;
-    Coverage *own_sum = g_hash_table_lookup(monitor->own_sums, own->planned);
+
     g_auto(CoverageFiles) files = {0};
     g_autoptr(GError) error = NULL;
     if (!host_find_coverage(own->host, &files, &error) || !take_hits(slot, &error) ||
-        !add_report(monitor->sum, own->planned, &files, &error) ||
-        !add_report(own_sum, own->planned, &files, &error)) {
+        !add_to_sums(monitor, own->planned, &files, &error)) {
         if (recorder->stop->cause != STOP_NONE)
             monitor->cut_short++;
         else
             coverage_monitor_lose(monitor, slot, error->message);
         return false;
     }
-    monitor->reports += files.cobertura != NULL;
+    monitor->reports += files.cobertura != NULL || files.microsoft != NULL;
     const char *warnings = host_coverage_warnings(own->host);
     if (warnings[0] != '\0' && g_hash_table_add(monitor->warned, (PlannedSuite *)own->planned))
         recorder_warn(recorder, "coverage", "%s: %s", own->planned->suite->label, warnings);
     return true;
 }
 
-static void finish_suite(const CoverageMonitor *monitor, const PlannedSuite *planned)
+static void check_threshold(const CoverageMonitor *monitor, const PlannedSuite *planned)
 {
     Recorder *recorder = monitor->plan->recorder;
-    const Coverage *sum = g_hash_table_lookup(monitor->own_sums, planned);
-    if (sum == NULL)
-        return;
-    const CoveragePlan *plan = planned->catalog->coverage;
-    g_autofree char *report = own_report(monitor->plan, planned);
-    if (report != NULL)
-        suite_reports_write_coverage(recorder, report, sum);
+    const CoverageSum *sum = g_hash_table_lookup(monitor->thresholds, planned);
     /* A run that lacks some counts has failed for that. */
     bool is_whole = monitor->missing == 0 && !run_is_part(recorder->info);
     g_autofree char *shortfall =
-        plan->threshold.is_set && is_whole ? threshold_shortfall(&plan->threshold, sum) : NULL;
+        sum != NULL && is_whole
+            ? threshold_shortfall(&planned->catalog->coverage->threshold, sum->coverage)
+            : NULL;
     if (shortfall != NULL)
         emit_error(recorder, planned->suite, &(SuiteError){"coverage threshold", shortfall});
+}
+
+/* Microsoft's report goes to `named`, or else beside the Cobertura one. */
+static bool complete(const Plan *plan, CoverageSum *sum, const char *cobertura_path,
+                     const char *named)
+{
+    g_autofree char *binary = coverage_file_beside(cobertura_path, COVERAGE_BINARY),
+                    *xml = coverage_file_beside(cobertura_path, COVERAGE_XML);
+    bool is_xml = (sum->coverage->formats & COVERAGE_XML) != 0;
+    g_autoptr(GError) error = NULL;
+    if (!coverage_sum_complete(sum, plan->build->dotnet, named != NULL && !is_xml ? named : binary,
+                               named != NULL ? named : xml, plan->info->cancel_fd, &error) &&
+        !recorder_must_stop(plan->recorder))
+        stop_fail(plan->recorder->stop, error);
+    return error == NULL;
+}
+
+/* A name that the suite gives is for the report in the format that it asks for. */
+static void write_own_report(const Plan *plan, const char *path, CoverageSum *sum)
+{
+    bool names_microsofts = sum->binaries->len > 0 && !g_str_has_suffix(path, "/" REPORT_COVERAGE);
+    if (!complete(plan, sum, path, names_microsofts ? path : NULL))
+        return;
+    if (names_microsofts)
+        report_folder_note_other_report(plan->recorder->results, path);
+    else
+        suite_reports_write_coverage(plan->recorder, path, sum->coverage);
 }
 
 void coverage_monitor_finish(const CoverageMonitor *monitor)
@@ -138,9 +170,22 @@ void coverage_monitor_finish(const CoverageMonitor *monitor)
         recorder_warn(recorder, "coverage",
                       "the coverage figure is too low, since it lacks the counts of %d host%s",
                       monitor->missing, text_plural(monitor->missing));
+    TABLE_FOREACH(monitor->own_reports, path, sum)
+        write_own_report(monitor->plan, path, sum);
     for (EACH(PlannedSuite, planned, monitor->plan->suites))
-        finish_suite(monitor, planned);
-    CoverageWritten written = report_folder_write_coverage(recorder->results, monitor->sum);
+        check_threshold(monitor, planned);
+    const char *named = recorder->info->request->outputs.names[OUTPUT_MICROSOFT] != NULL
+                            ? report_folder_report_path(recorder->results, OUTPUT_MICROSOFT)
+                            : NULL;
+    if (!complete(monitor->plan, monitor->sum,
+                  report_folder_report_path(recorder->results, OUTPUT_COVERAGE), named))
+        return;
+    Coverage *coverage = monitor->sum->coverage;
+    CoverageWritten written = report_folder_write_coverage(recorder->results, coverage);
+    g_autofree char *messages =
+        (coverage->formats & COVERAGE_TEAMCITY) != 0 ? coverage_for_teamcity(coverage) : NULL;
+    if (messages != NULL)
+        recorder_inform(recorder, "coverage", "the coverage, for TeamCity:\n%s", messages);
     recorder_emit(recorder, &(Event){EVENT_COVERAGE_WRITTEN, .coverage_written = written});
     if (written.lines == 0 && monitor->reports > 0)
         recorder_warn(

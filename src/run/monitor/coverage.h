@@ -1,12 +1,14 @@
 /* The sum of the coverage that a run's hosts report. */
 #pragma once
+#include "run/monitor/coverage_sum.h"
 #include "run/slot/slot.h"
 
 typedef struct {
     const Plan *plan;
-    Coverage *sum;        /* NULL when none is collected, or coverlet.msbuild is the only tool */
-    GHashTable *own_sums; /* PlannedSuite -> Coverage, where it has a threshold or its own report */
-    GHashTable *warned;   /* the PlannedSuites whose tool has been quoted */
+    CoverageSum *sum;        /* NULL when none is collected, or coverlet.msbuild is the only tool */
+    GHashTable *own_reports; /* a path that suites give -> their CoverageSum */
+    GHashTable *thresholds;  /* PlannedSuite -> CoverageSum, where it has one */
+    GHashTable *warned;      /* the PlannedSuites whose tool has been quoted */
     int reports, missing, cut_short;
 } CoverageMonitor;
 

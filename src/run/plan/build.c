@@ -2,7 +2,9 @@
 
 #include "base/files.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "project/project.h"
+#include "report/ci_log.h"
 #include "run/plan/build_lock.h"
 
 void build_end_targets(Build *build)
@@ -33,6 +35,13 @@ bool build_nothing(Build *build, GError **error)
 static void on_progress(const char *line, void *build)
 {
     recorder_inform(((Build *)build)->recorder, "build", "%s", line);
+}
+
+static void on_status(const char *status, bool is_news, void *data)
+{
+    const Recorder *recorder = ((Build *)data)->recorder;
+    console_set_status(recorder->console, status, is_news);
+    console_tick(recorder->console, run_now(recorder->info));
 }
 
 /* No other run can use those assemblies until they are put back. */
@@ -67,6 +76,15 @@ static char **flags_as_properties(const Settings *settings)
 /* A flag takes the place of its property. */
 static void apply_flags(const RunInfo *info, Suite *suite)
 {
+    const BlameFlags *blame = &info->request->blame;
+    if (blame->crash_dump != NULL)
+        text_set(&suite->crash_dump, blame->crash_dump);
+    if (blame->hang_dump != NULL)
+        text_set(&suite->hang_dump, blame->hang_dump);
+    if (blame->hang_dump != NULL && suite->hang_timeout == NULL)
+        suite->hang_timeout = g_strdup("1h");
+    if (blame->diag_path != NULL)
+        text_set(&suite->diag_path, blame->diag_path);
     if (info->request->outputs.has_logger)
         g_clear_pointer(&suite->loggers, g_strfreev);
     if (info->settings->results_folder != NULL)
@@ -100,13 +118,19 @@ GPtrArray *build_projects(Build *build, const char *const *targets, GError **err
                               .cache_folder = info->state_folder,
                               .verbose = settings->verbose,
                               .cancel_fd = info->cancel_fd,
+                              .flags = info->request->build,
                               .on_progress = on_progress,
+                              .on_status = info->purpose == PURPOSE_RUN ? on_status : NULL,
                               .data = build};
+    /* They would outlast the job, and no later build there gains by them. */
+    request.flags.ends_servers |= !text_is_empty(g_getenv("CI")) || ci_service() != CI_NONE;
     build->dotnet = dotnet_find(error);
     if (build->dotnet == NULL || !take_lock(build, project_needs_build(&request), error))
         return NULL;
     g_autoptr(GError) problem = NULL;
     GPtrArray *suites = project_resolve(&request, build->dotnet, &problem);
+    if (request.on_status != NULL)
+        console_set_status(build->recorder->console, "Finding the tests", false);
     if (build->lock != NULL && g_hash_table_size(build->originals) == 0)
         lock_share(build->lock);
     if (suites == NULL) {

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "config/collect.h"
 #include "drivers/coverage/output_copy.h"
+#include "report/coverage_files.h"
 #include "run/result/suite_reports.h"
 
 #include <unistd.h>
@@ -18,18 +19,19 @@ bool coverage_is_collected(const Plan *plan)
 bool coverage_check_flags(const RunInfo *info, GError **error)
 {
     const GPtrArray *arguments = info->request->coverage_arguments;
+    unsigned formats = 0;
     for (size_t i = 0; i + 1 < arguments->len; i++)
         if (g_str_has_suffix(arguments->pdata[i], "-output-format") &&
-            !collect_check_formats(arguments->pdata[i + 1], error))
+            !collect_parse_formats(arguments->pdata[i + 1], &formats, error))
             return false;
-    if (info->settings->collect == NULL)
-        return true;
-    g_autoptr(XmlNode) configuration = collect_parse(info->settings->collect, error);
-    g_autofree char *formats = configuration != NULL ? xml_get(configuration, "Format") : NULL;
-    if (configuration != NULL && collect_check_formats(formats, error))
-        return true;
-    g_prefix_error(error, "--collect: ");
-    return false;
+    g_auto(Collectors) collectors = {0};
+    bool is_valid = collectors_add(&collectors, info->settings->collect, error);
+    for (CollectorKind kind = 0; is_valid && kind < COLLECTOR_KINDS; kind++) {
+        g_autofree char *list = xml_get(collectors.configurations[kind], "Format");
+        g_autofree char *plain = list != NULL ? g_uri_unescape_string(list, NULL) : NULL;
+        is_valid = collect_parse_formats(plain, &formats, error);
+    }
+    return is_valid || fail_prefix(error, "--collect: ");
 }
 
 /* Returns false for an error that ends the run. */
@@ -63,17 +65,25 @@ static bool assign_tool(const Plan *plan, PlannedSuite *planned, const CoverageO
         suite_reports_coverage_path(plan->recorder, suite, catalog->coverage->report_name);
     if (report != NULL)
         unlink(report);
+    coverage_files_remove(report != NULL
+                              ? report
+                              : report_folder_report_path(plan->recorder->results, OUTPUT_COVERAGE),
+                          catalog->coverage->formats);
     return true;
 }
 
 bool coverage_assign(const Plan *plan, GError **error)
 {
     const Settings *settings = plan->info->settings;
-    g_autoptr(XmlNode) configuration =
-        settings->collect != NULL ? collect_parse(settings->collect, NULL) : NULL;
-    CoverageOptions options = {
-        settings->collect != NULL || settings->coverlet || settings->coverage, settings->coverlet,
-        settings->coverage, configuration, plan->info->request->coverage_arguments};
+    g_auto(Collectors) collectors = {0};
+    collectors_add(&collectors, settings->collect, NULL);
+    CoverageOptions options = {settings->collect != NULL || settings->coverlet ||
+                                   settings->coverage,
+                               settings->coverlet,
+                               settings->coverage,
+                               &collectors,
+                               plan->info->request->coverage_arguments,
+                               plan->info->request->outputs.names[OUTPUT_COVERAGE] != NULL};
     g_autoptr(GString) lacking = g_string_new(NULL);
     for (EACH(PlannedSuite, planned, plan->suites))
         if (!assign_tool(plan, planned, &options, lacking, error))

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "config/collect.h"
 #include "drivers/coverage/output_copy.h"
+#include "drivers/debugger.h"
+#include "drivers/diag_log.h"
 #include "drivers/settings/loading.h"
 #include "drivers/settings/outputs.h"
 #include "formats/runsettings.h"
@@ -131,12 +133,29 @@ static bool apply_project_limits(const PlannedSuite *planned, GError **error)
 {
     const Suite *suite = planned->suite;
     if (suite->crash_dump != NULL)
-        planned->catalog->given->crash_dump_type = dump_type_number(suite->crash_dump);
+        planned->catalog->given->crash_dump.type = dump_type_number(suite->crash_dump);
+    if (suite->hang_dump != NULL)
+        planned->catalog->given->hang_dump.type = dump_type_number(suite->hang_dump);
+    if (suite->diag_path != NULL && !diag_log_begin(suite->diag_path, error))
+        return false;
     return suite->hang_timeout == NULL ||
            hang_timeout_parse(suite->hang_timeout, &planned->catalog->rules->gates.hang_limit_usec,
                               NULL) ||
            fail(error, EXIT_USAGE, "%s: VSTestBlameHangTimeout is not a time, such as 90s or 5min",
                 suite->label);
+}
+
+static bool settle_debugging(const PlannedSuite *planned, const RunInfo *info, GError **error)
+{
+    SuiteGates *gates = &planned->catalog->rules->gates;
+    if (info->settings->debug)
+        gates->time_limit_usec = 0;
+    const char *variable = debugger_variable(planned->catalog->given->environment);
+    return variable == NULL || info->settings->debug || info->purpose != PURPOSE_RUN ||
+           fail(error, EXIT_USAGE,
+                "the settings of %s have %s, with which its hosts wait for a debugger. Pass "
+                "--debug, or remove that",
+                planned->suite->label, variable);
 }
 
 /* Takes `suite`. */
@@ -158,7 +177,9 @@ static bool add_suite(const Build *build, Suite *suite, GPtrArray *out_suites, G
         return false;
     catalog_read_rules(catalog);
     planned->selector = make_selector(info, suite, catalog->settings, catalog->rules, error);
-    return planned->selector != NULL && apply_project_limits(planned, error);
+    catalog->given->shows_live_output = info->settings->live_output;
+    return planned->selector != NULL && apply_project_limits(planned, error) &&
+           settle_debugging(planned, info, error);
 }
 
 static bool check_options_are_used(const RunInfo *info, const GPtrArray *suites, GError **error)
@@ -169,12 +190,11 @@ static bool check_options_are_used(const RunInfo *info, const GPtrArray *suites,
         if (suite->protocol == PROTOCOL_MTP)
             return true;
     return *options == NULL ||
-           fail(
-               error, EXIT_USAGE,
-               "word %td after `--` is an option for Microsoft.Testing.Platform, on which no suite "
-               "here runs. Write runsettings like NUnit.DefaultTimeout=5000, and select tests "
-               "with --filter before the `--`",
-               options - words + 1);
+           fail(error, EXIT_USAGE,
+                "%.*s is an option for Microsoft.Testing.Platform, on which no suite here runs. "
+                "Write runsettings like NUnit.DefaultTimeout=5000, and select tests with --filter "
+                "before the `--`",
+                **options == '@' ? 1 : (int)strspn(*options, "-" G_CSET_a_2_z), *options);
 }
 
 bool suites_load(Build *build, GPtrArray *out_suites, GError **error)

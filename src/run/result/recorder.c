@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "report/summary.h"
 
 #include <unistd.h>
 
@@ -41,9 +42,10 @@ static void take(Sink *sink, const Delivery *delivery)
 
 void recorder_init(Recorder *recorder, const RunInfo *info, StopState *stop)
 {
-    int fd = info->purpose == PURPOSE_RUN ? STDOUT_FILENO : STDERR_FILENO;
-    *recorder = (Recorder){
-        {take}, &recorder->sink, info, stop, console_new(fd, info->request->outputs.verbosity)};
+    int fd = info->purpose == PURPOSE_RUN && !info->request->outputs.is_json ? STDOUT_FILENO
+                                                                             : STDERR_FILENO;
+    *recorder =
+        (Recorder){{take}, &recorder->sink, info, stop, console_new(fd, &info->request->outputs)};
 }
 
 void recorder_clear(Recorder *recorder)
@@ -97,6 +99,7 @@ void recorder_start(Recorder *recorder, const GError *no_state)
     if (no_state == NULL && info->request->replay == NULL)
         recorder->history = history_open(info->state_folder, &no_history);
     recorder->bottleneck = bottleneck_new();
+    console_keep_in(recorder->console, recorder->results);
 
     g_autofree char *here = g_get_current_dir();
     RunStarted started = describe_start(info, here);
@@ -149,6 +152,11 @@ void recorder_finish(Recorder *recorder, RunFinished *finished, GError **error)
         journal_flush(recorder->journal, NULL);
     }
     console_on_event(&event, recorder->console);
+    GString *summary = recorder->info->request->summary;
+    if (summary != NULL && *error == NULL)
+        summary_append(summary, report_folder_totals(recorder->results));
+    else if (summary != NULL)
+        summary_append_error(summary, *error);
 }
 
 void recorder_push_sink(Recorder *recorder, Sink *sink)

@@ -6,13 +6,12 @@
 #include "base/secrets.h"
 #include "config/loggers.h"
 #include "report/cobertura.h"
+#include "report/coverage_files.h"
 #include "report/event_log.h"
 #include "report/report_set.h"
 
 #include <fcntl.h>
 #include <unistd.h>
-
-static const char *const usual_names[] = {REPORT_TRX, REPORT_JUNIT, REPORT_HTML, REPORT_COVERAGE};
 
 /* Suites that give the same path share a file. */
 typedef struct {
@@ -67,11 +66,13 @@ static char *own_path(const Recorder *recorder, const char *folder, OutputKind k
     const char *given = recorder->info->request->outputs.names[kind];
     g_autofree char *path = path_in(recorder, folder, name);
     g_autofree char *usual =
-        path_in(recorder, report_folder_path(recorder->results), usual_names[kind]);
+        path_in(recorder, report_folder_path(recorder->results), report_names[kind]);
     g_autofree char *renamed =
         given != NULL ? path_in(recorder, report_folder_path(recorder->results), given) : NULL;
-    return g_str_equal(path, usual) || g_strcmp0(path, renamed) == 0 ? NULL
-                                                                     : g_steal_pointer(&path);
+    bool is_written = kind <= OUTPUT_HTML || kind == OUTPUT_COVERAGE;
+    return (is_written && g_str_equal(path, usual)) || g_strcmp0(path, renamed) == 0
+               ? NULL
+               : g_steal_pointer(&path);
 }
 
 /* Where its settings send its results, when that is not the run's folder. */
@@ -105,7 +106,7 @@ static void want(SuiteReports *reports, const Suite *suite, OutputKind kind, con
     if (name == NULL && other_folder(recorder, suite) == NULL)
         return;
     g_autofree char *stem = file_stem(suite), *folder = folder_of(recorder, suite);
-    g_autofree char *usual = g_strconcat(stem, strchr(usual_names[kind], '.'), NULL);
+    g_autofree char *usual = g_strconcat(stem, strchr(report_names[kind], '.'), NULL);
     g_autofree char *path = own_path(recorder, folder, kind, name != NULL ? name : usual);
     if (path == NULL)
         return;
@@ -196,6 +197,7 @@ static bool write_one(const Recorder *recorder, const Wanted *wanted, const char
     g_autoptr(GError) problem = NULL;
     g_autoptr(Totals) digest = totals_new(recorder->info->id);
     g_autoptr(ReportSet) reports = report_set_new((ReportLocation){scratch, ""}, digest, &problem);
+    report_set_ask(reports, wanted->kind);
     if (!event_log_read(log, pass_on, &(Feed){wanted, reports}, error))
         return false;
     const StopState *stop = recorder->stop;
@@ -208,7 +210,7 @@ static bool write_one(const Recorder *recorder, const Wanted *wanted, const char
     report_set_publish(reports);
     if (problem != NULL)
         return fail(error, EXIT_SETUP, "%s", problem->message);
-    g_autofree char *written = g_build_filename(scratch, usual_names[wanted->kind], NULL);
+    g_autofree char *written = g_build_filename(scratch, report_names[wanted->kind], NULL);
     autofd int fd = open(written, O_RDONLY | O_CLOEXEC);
     return fd >= 0 ? file_copy_from_fd(fd, wanted->path, error)
                    : fail_errno(error, EXIT_SETUP, "cannot write %s", wanted->path);
@@ -249,6 +251,7 @@ void suite_reports_write_coverage(Recorder *recorder, const char *path, const Co
         g_autoptr(Spool) file = spool_new((ReportLocation){folder, ""}, name, SPOOL_REPORT, &error);
         cobertura_write(file, coverage, report_folder_totals(recorder->results));
         spool_publish(file);
+        coverage_files_write(path, coverage, &error);
         report_folder_note_other_report(recorder->results, path);
     }
     if (error != NULL)

@@ -38,6 +38,12 @@ static void on_left_behind(const char *who, const char *const *processes, void *
                   who, processes[1] == NULL ? "a process" : "processes", slot->number, list);
 }
 
+static void on_printed(const char *line, void *data)
+{
+    const Slot *slot = data;
+    console_print_output(slot->recorder->console, slot->number, line);
+}
+
 static bool is_covered(const SlotHost *own)
 {
     return own->host != NULL && host_is_covered(own->host);
@@ -102,7 +108,11 @@ static bool serves(const Slot *slot, const SlotHost *own, const PlannedSuite *pl
            host_state(own->host) <= HOST_IDLE;
 }
 
-static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, bool collects,
+typedef struct {
+    bool collects, awaits_debugger;
+} HostUse;
+
+static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, HostUse use,
                         GError **error)
 {
     if (serves(slot, &slot->spare, planned, mode))
@@ -127,10 +137,12 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
                             on_left_behind,
                             slot,
                             may_skip_profiling(slot, planned),
-                            uses_copy ? lane_copy_of(slot->lane, folder) : NULL};
+                            uses_copy ? lane_copy_of(slot->lane, folder) : NULL,
+                            use.awaits_debugger,
+                            console_shows_output(slot->recorder->console) ? on_printed : NULL};
     int threads = slot->work.options.threads;
     slot->spare =
-        (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, collects, error),
+        (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, use.collects, error),
                    planned, threads, run_now(slot->info)};
     return slot->spare.host != NULL;
 }
@@ -138,13 +150,14 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
 void hosts_prepare(Slot *slot, const PlannedSuite *planned, HostMode mode)
 {
     /* A coverage tool rewrites the assemblies that the host in use has open. */
-    if (coverage_is_collected(slot->pool->plan) || !slot_has_usable_lane(slot))
+    if (coverage_is_collected(slot->pool->plan) || slot->info->settings->debug ||
+        !slot_has_usable_lane(slot))
         return;
     /* A failure shows when the host is needed. Until then, it is not tried again. */
     const SlotHost *spare = &slot->spare;
     if (spare->planned != planned ||
         (spare->host != NULL && !is_made_for(slot, spare, planned, mode)))
-        start_spare(slot, planned, mode, false, NULL);
+        start_spare(slot, planned, mode, (HostUse){0}, NULL);
 }
 
 void hosts_reap(Slot *slot)
@@ -224,7 +237,9 @@ Host *hosts_acquire(Slot *slot, const PlannedSuite *planned, HostMode mode, bool
         if (output_copies_are_used(slot->pool, planned))
             retire_hosts_without_copies(slot->pool, planned);
         if (must_wait(slot, planned, is_for_discovery) ||
-            !start_spare(slot, planned, mode, collects, error))
+            !start_spare(slot, planned, mode,
+                         (HostUse){collects, slot->info->settings->debug && !is_for_discovery},
+                         error))
             return NULL;
         *own = slot->spare;
         slot->spare = (SlotHost){0};

@@ -33,7 +33,8 @@ static void add_suite(GArray *mounts, const PlannedSuite *planned)
     if (suite->hits_folder != NULL)
         mounts_add(mounts, MOUNT_HIDDEN, suite->hits_folder, NULL);
     const CoveragePlan *coverage = planned->catalog->coverage;
-    keep_visible(mounts, coverage != NULL ? coverage->collector_folder : NULL);
+    for (CollectorKind kind = 0; coverage != NULL && kind < COLLECTOR_KINDS; kind++)
+        keep_visible(mounts, coverage->folders[kind]);
     for (size_t i = 0; coverage != NULL && i < coverage->arguments->len; i++)
         if (g_path_is_absolute(coverage->arguments->pdata[i]))
             keep_visible(mounts, coverage->arguments->pdata[i]);

@@ -96,6 +96,14 @@ static bool open_first(SlotPool *pool, Slot *first, GError **error)
     g_autoptr(GError) refusal = NULL;
     if (!slot_make_folder(first, error))
         return false;
+    /* With mapped ports a host keeps its process id, and services their usual ports. */
+    if (first->info->settings->debug && first->info->config->services->len > 0) {
+        set_isolation(pool, LANE_MAPPED_PORTS, false);
+        reserve_hidden_paths(pool);
+        if (slot_open_lane(first, NULL))
+            return true;
+        set_isolation(pool, LANE_PLAIN, false);
+    }
     bool has_namespaces = pool->isolation.kind == LANE_NAMESPACES;
     if (!slot_open_lane(first, has_namespaces ? &refusal : error))
         return refusal != NULL && fall_back(pool, first, refusal, error);

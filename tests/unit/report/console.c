@@ -33,8 +33,9 @@ static Screen screen_on_pipe(int flags, bool verbose)
 {
     int ends[2];
     g_assert_cmpint(pipe2(ends, O_CLOEXEC | flags), ==, 0);
-    return (Screen){console_new(ends[1], verbose ? VERBOSITY_NORMAL : VERBOSITY_MINIMAL), ends[0],
-                    ends[1], g_string_new(NULL)};
+    return (Screen){
+        console_new(ends[1], &(Outputs){verbose ? VERBOSITY_NORMAL : VERBOSITY_MINIMAL}), ends[0],
+        ends[1], g_string_new(NULL)};
 }
 
 static Screen screen_on_terminal(int rows, int columns)
@@ -43,7 +44,8 @@ static Screen screen_on_terminal(int rows, int columns)
     struct termios raw = {0};
     cfmakeraw(&raw);
     g_assert_cmpint(openpty(&input, &output, NULL, &raw, &(struct winsize){rows, columns}), ==, 0);
-    return (Screen){console_new(output, VERBOSITY_MINIMAL), input, output, g_string_new(NULL)};
+    return (Screen){console_new(output, &(Outputs){VERBOSITY_MINIMAL}), input, output,
+                    g_string_new(NULL)};
 }
 
 static void read_more(Screen *screen)
@@ -251,7 +253,7 @@ static void catch_up(Screen *screen)
 static void test_slow_reader_loses_nothing(void)
 {
     autofd int file = memfd_create("console", MFD_CLOEXEC);
-    g_autoptr(Console) unhindered = console_new(file, VERBOSITY_MINIMAL);
+    g_autoptr(Console) unhindered = console_new(file, &(Outputs){VERBOSITY_MINIMAL});
     send_large_failures(unhindered, 30, 10000);
     g_autoptr(GMappedFile) expected = g_mapped_file_new_from_fd(file, false, NULL);
     for (int blocking = 0; blocking < 2; blocking++) {

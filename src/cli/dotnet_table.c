@@ -1,0 +1,65 @@
+#include "cli/dotnet_table.h"
+
+const Setting dotnet_flags[] = {
+    {"logger", 'l', SETTING_TEXT, 0, "LOGGER", "trx, junit, nunit, xunit, html or console"},
+    {"verbosity", 'v', SETTING_TEXT, 0, "quiet|minimal|normal|detailed",
+     "normal lists every test, and detailed adds its output"},
+    {"blame-hang-timeout", 0, SETTING_TEXT, 0, "TIME",
+     "--timeout, with a dump; a bare number is milliseconds"},
+    {"coverage-output", 0, SETTING_TEXT, 0, "FILE", "another name for coverage.cobertura.xml"},
+    {"project", 0, SETTING_TEXT, 0, "PATH"},
+    {"solution", 0, SETTING_TEXT, 0, "PATH"},
+    {"test-modules", 0, SETTING_TEXT, 0, "PATTERN"},
+    {"root-directory", 0, SETTING_TEXT, 0, "FOLDER"},
+    {"list-tests", 't', SETTING_SWITCH},
+    {"output", 'o', SETTING_TEXT, 0, "FOLDER"},
+    {"artifacts-path", 0, SETTING_TEXT, 0, "FOLDER"},
+    {"runtime", 'r', SETTING_TEXT, 0, "RID"},
+    {"arch", 'a', SETTING_TEXT, 0, "ARCHITECTURE"},
+    {"os", 0, SETTING_TEXT, 0, "OS"},
+    {"test-adapter-path", 0, SETTING_TEXT, 0, "FOLDER"},
+    {"interactive", 0, SETTING_SWITCH},
+    {"disable-build-servers", 0, SETTING_SWITCH},
+    {"no-launch-profile", 0, SETTING_SWITCH},
+    {"no-launch-profile-arguments", 0, SETTING_SWITCH},
+    {"diag", 'd', SETTING_TEXT, 0, "FILE"},
+    {"no-ansi", 0, SETTING_SWITCH},
+    {"ansi", 0, SETTING_TEXT, 0, "auto|on|off"},
+    {"no-progress", 0, SETTING_SWITCH},
+    {"progress", 0, SETTING_TEXT, 0, "auto|on|off"},
+    {"nologo", 0, SETTING_SWITCH},
+    {"no-logo", 0, SETTING_SWITCH},
+    {"blame", 0, SETTING_SWITCH},
+    {"blame-hang", 0, SETTING_SWITCH},
+    {"blame-hang-dump-type", 0, SETTING_TEXT, 0, "full|mini|none"},
+    {"blame-crash", 0, SETTING_SWITCH},
+    {"blame-crash-dump-type", 0, SETTING_TEXT, 0, "full|mini"},
+    {"blame-crash-collect-always", 0, SETTING_SWITCH},
+    {"report-trx", 0, SETTING_SWITCH},
+    {"report-trx-filename", 0, SETTING_TEXT, 0, "FILE"},
+    {"coverage-output-format", 0, SETTING_TEXT, 0, "cobertura|coverage|xml"},
+    {"coverage-settings", 0, SETTING_PATH, 0, "FILE"},
+    {"coverlet-output-format", 0, SETTING_TEXT, 0, "FORMAT"},
+    {"coverlet-file-prefix", 0, SETTING_TEXT, 0, "WORD"},
+    {"coverlet-include", 0, SETTING_TEXT, 0, "FILTER"},
+    {"coverlet-exclude", 0, SETTING_TEXT, 0, "FILTER"},
+    {"coverlet-exclude-by-file", 0, SETTING_TEXT, 0, "PATTERN"},
+    {"coverlet-exclude-by-attribute", 0, SETTING_TEXT, 0, "NAME"},
+    {"coverlet-does-not-return-attribute", 0, SETTING_TEXT, 0, "NAME"},
+    {"coverlet-exclude-assemblies-without-sources", 0, SETTING_TEXT, 0, "MODE"},
+    {"coverlet-threshold", 0, SETTING_TEXT, 0, "PERCENT"},
+    {"coverlet-threshold-type", 0, SETTING_TEXT, 0, "line|branch|method"},
+    {"coverlet-threshold-stat", 0, SETTING_TEXT, 0, "minimum|average|total"},
+    {"coverlet-single-hit", 0, SETTING_SWITCH},
+    {"coverlet-include-test-assembly", 0, SETTING_SWITCH},
+    {"coverlet-skip-auto-props", 0, SETTING_SWITCH},
+    {NULL},
+};
+
+const char *dotnet_flag_refusal(const char *spelling)
+{
+    if (g_str_equal(spelling, "--coverlet-include-directory"))
+        return "only a test project's output folder is private to a lane, so copy those assemblies "
+               "there";
+    return NULL;
+}
