@@ -125,7 +125,7 @@ static void settle_debugging(Options *options)
     settings->isolation = ISOLATION_OFF;
     settings->timeout_usec = settings->run_timeout_usec = settings->wait_timeout_usec = 0;
     g_ptr_array_set_size(options->config->timeouts, 0);
-    settings->live_output = true;
+    settings->live_output = options->outputs.hides_progress = true;
 }
 
 static bool apply_flags(const GArray *flags, Options *options, const char *folder, GError **error)

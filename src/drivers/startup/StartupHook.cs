@@ -1,6 +1,7 @@
 // The runtime calls this in each test host, before the host's own code. variables.c sets it up.
 using System;
 using System.Diagnostics;
+using System.IO;
 using System.Threading;
 
 internal static class StartupHook
@@ -39,10 +40,13 @@ internal static class StartupHook
         }
     }
 
-    // xUnit's adapter first starts the program just to ask what it is. It reads the standard output.
+    // xUnit's adapter also starts the program to ask what it is and to list its tests, and gives it
+    // its arguments in a file, after "@@". It reads the standard output.
     private static void AwaitDebugger()
     {
-        if (Array.IndexOf(Environment.GetCommandLineArgs(), "-assemblyInfo") >= 0)
+        string[] words = Environment.GetCommandLineArgs();
+        words = words.Length == 3 && words[1] == "@@" ? File.ReadAllLines(words[2]) : words;
+        if (Array.IndexOf(words, "-assemblyInfo") >= 0 || Array.IndexOf(words, "-list") >= 0)
         {
             return;
         }

@@ -95,8 +95,9 @@ void recorder_start(Recorder *recorder, const GError *no_state)
     g_autoptr(GError) no_journal = NULL;
     if (no_state == NULL)
         recorder->journal = journal_open(info->state_folder, info->id, &no_journal);
-    /* A replay is an experiment, which says nothing about the suite's times or flakes. */
-    if (no_state == NULL && info->request->replay == NULL)
+    /* A replay is an experiment, and a debugger holds the tests. Neither says anything about the
+     * suite's times or flakes. */
+    if (no_state == NULL && info->request->replay == NULL && !info->settings->debug)
         recorder->history = history_open(info->state_folder, &no_history);
     recorder->bottleneck = bottleneck_new();
     console_keep_in(recorder->console, recorder->results);
