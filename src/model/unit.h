@@ -34,6 +34,7 @@ typedef struct {
     Needs needs;
     Demand demand;
     bool failed_last; /* in the run before this one */
+    bool pollutes;    /* no other unit may follow it on its host, or in its lane */
 } Unit;
 
 Unit *unit_new(const Suite *suite, const char *name);

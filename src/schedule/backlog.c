@@ -103,10 +103,16 @@ void backlog_count(Backlog *backlog, const Unit *unit, int64_t sign)
     backlog->failed_last += unit->failed_last ? (int)sign : 0;
 }
 
+/* A polluter costs a new host unless it goes last, so it does if it is shorter than that. */
+static int64_t urgency(const Backlog *backlog, const Unit *unit)
+{
+    int64_t usec = backlog_unit_usec(backlog, unit);
+    return unit->pollutes && usec <= backlog_host_usec(backlog) ? -1 : usec;
+}
+
 static int shortest_first(const void *left, const void *right, void *backlog)
 {
-    int64_t difference =
-        backlog_unit_usec(backlog, *(Unit **)left) - backlog_unit_usec(backlog, *(Unit **)right);
+    int64_t difference = urgency(backlog, *(Unit **)left) - urgency(backlog, *(Unit **)right);
     return (difference > 0) - (difference < 0);
 }
 
@@ -126,8 +132,8 @@ GPtrArray *backlog_longest(const Backlog *backlog)
     GPtrArray *known = backlog->known, *guessed = backlog->guessed;
     if (known->len == 0 || guessed->len == 0)
         return known->len > 0 ? known : guessed->len > 0 ? guessed : NULL;
-    bool known_wins = backlog_unit_usec(backlog, known->pdata[known->len - 1]) >
-                      backlog_unit_usec(backlog, guessed->pdata[guessed->len - 1]);
+    bool known_wins = urgency(backlog, known->pdata[known->len - 1]) >
+                      urgency(backlog, guessed->pdata[guessed->len - 1]);
     return known_wins ? known : guessed;
 }
 

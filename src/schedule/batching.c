@@ -61,7 +61,10 @@ static bool admits(const Taker *taker, const GPtrArray *from, size_t index)
 {
     const Unit *unit = from->pdata[index];
     const Admission *admission = taker->scheduler->admission;
-    return (taker->lease->backlog == NULL || !taker->lease->backlog->needs.singly) &&
+    const Lease *lease = taker->lease;
+    /* Inside a request the order is the framework's, so a polluter has a batch of its own. */
+    return (lease->backlog == NULL ||
+            !(lease->backlog->needs.singly || lease->pollutes || unit->pollutes)) &&
            (admission == NULL ||
             (admission_admits(admission, taker->lane, unit, unit->suite == taker->warm) &&
              (taker->lease->backlog != NULL || unit->suite != taker->warm ||
@@ -73,7 +76,10 @@ static void add_to_lease(const Taker *taker, Backlog *backlog, Unit *unit)
 {
     Lease *lease = taker->lease;
     if (lease->backlog == NULL)
-        *lease = (Lease){.backlog = backlog, .units = g_ptr_array_new(), .alone = unit->alone};
+        *lease = (Lease){.backlog = backlog,
+                         .units = g_ptr_array_new(),
+                         .alone = unit->alone,
+                         .pollutes = unit->pollutes};
     if (taker->scheduler->admission != NULL)
         admission_add(taker->scheduler->admission, taker->lane, unit, is_warm_for(taker, unit));
     g_ptr_array_add(lease->units, unit);
@@ -111,7 +117,18 @@ static bool needs_any(const Unit *unit, GHashTable *keys)
     return false;
 }
 
-/* Units that share a key run one after another wherever they go, so they go early and together. */
+/* The first in its suite's order, or NULL. */
+static Unit *first_polluter(const GPtrArray *units)
+{
+    Unit *first = NULL;
+    for (EACH(Unit, unit, units))
+        if (unit->pollutes && (first == NULL || unit->position < first->position))
+            first = unit;
+    return first;
+}
+
+/* Units that share a key run one after another wherever they go, so they go early and together. A
+ * polluter among them follows all the others, or where they have an order, those before it. */
 static bool lease_keyed(const Taker *taker, Backlog *backlog)
 {
     const Scheduler *scheduler = taker->scheduler;
@@ -120,14 +137,23 @@ static bool lease_keyed(const Taker *taker, Backlog *backlog)
         return false;
     g_autoptr(GHashTable) held = held_keys(scheduler);
     g_autoptr(GHashTable) chain = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = backlog->keyed->len; i-- > 0 && admits(taker, backlog->keyed, i);) {
+    const Unit *polluter = first_polluter(backlog->keyed);
+    for (size_t i = backlog->keyed->len; i-- > 0;) {
         Unit *unit = backlog->keyed->pdata[i];
+        if (unit->pollutes || (polluter != NULL && unit->position > polluter->position))
+            continue;
+        if (!admits(taker, backlog->keyed, i))
+            break;
         if (needs_any(unit, held) || (lease->backlog != NULL && !needs_any(unit, chain)))
             continue;
         if (lease->backlog == NULL)
             g_hash_table_add(chain, unit->keys->pdata[0]);
         lease_unit(taker, backlog, backlog->keyed, i);
     }
+    unsigned index;
+    if (g_ptr_array_find(backlog->keyed, polluter, &index) &&
+        admits(taker, backlog->keyed, index) && !needs_any(polluter, held))
+        lease_unit(taker, backlog, backlog->keyed, index);
     return lease->backlog != NULL;
 }
 
@@ -502,7 +528,8 @@ GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int
     lease->ends_at =
         now + lease->work_usec + lease->backlog->costs.request_usec +
         (is_warm_for(&taker, lease->units->pdata[0]) ? 0 : backlog_host_usec(lease->backlog));
+    const Unit *last = lease->units->pdata[lease->units->len - 1];
     scheduler->last[lane] =
-        (LastBatch){lease->backlog, ((Unit *)lease->units->pdata[lease->units->len - 1])->position};
+        (LastBatch){lease->backlog, lease->pollutes ? NO_SUCCESSOR : last->position};
     return g_ptr_array_ref(lease->units);
 }

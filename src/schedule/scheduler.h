@@ -6,6 +6,8 @@
  *
  * Units that have positions go in their order instead. A lane goes on from its last batch while it
  * can, since beginning anywhere else costs a new host.
+ *
+ * A unit that pollutes is a batch by itself, and the caller ends its host after it.
  */
 #pragma once
 #include "model/unit.h"

@@ -6,9 +6,12 @@
 typedef struct {
     Backlog *backlog; /* NULL while the lane is idle */
     GPtrArray *units;
-    bool alone;
+    bool alone, pollutes;
     int64_t tests, guessed_tests, work_usec, wait_usec, began_at, ends_at;
 } Lease;
+
+/* The position of a batch after which its host runs nothing. */
+#define NO_SUCCESSOR (-1)
 
 typedef struct {
     const Backlog *backlog; /* which the lane has the services for; NULL before its first batch */

@@ -231,6 +231,40 @@ static void test_markers_that_come_late(void)
     g_assert_nonnull(next);
 }
 
+/* The batches that one lane takes of five units, of which the third pollutes: "12 3 45". */
+static void expect_batches(bool is_ordered, bool has_key, int64_t polluter_usec,
+                           const char *expected)
+{
+    g_auto(Simulation) run = {.suites[0].is_ordered = is_ordered};
+    for (int i = 1; i <= 5; i++) {
+        Unit *unit = simulation_add(&run, 0, i, i == 3 ? polluter_usec : (6 - i) * SEC / 10, true);
+        unit->pollutes = i == 3;
+        if (has_key)
+            g_ptr_array_add(unit->keys, g_strdup("db"));
+    }
+    g_autoptr(Scheduler) scheduler = scheduler_new(1, true);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){400 * MSEC});
+    g_autoptr(GString) batches = g_string_new(NULL);
+    while (scheduler_waiting(scheduler, NULL) > 0) {
+        g_autoptr(GPtrArray) batch = scheduler_take(scheduler, 0, NULL, 0);
+        for (size_t i = 0; i < batch->len; i++)
+            g_string_append_printf(batches, "%u", ((Unit *)batch->pdata[i])->tests->len);
+        g_string_append_c(batches, ' ');
+        scheduler_finish(scheduler, 0, UNKNOWN_USEC, UNKNOWN_USEC);
+        g_assert_false(((Unit *)batch->pdata[0])->pollutes && scheduler_can_continue(scheduler, 0));
+    }
+    g_assert_cmpstr(g_strchomp(batches->str), ==, expected);
+}
+
+static void test_a_polluter_ends_its_host(void)
+{
+    expect_batches(false, false, 300 * MSEC, "1245 3");
+    expect_batches(false, false, 9 * SEC, "3 1245");
+    expect_batches(false, true, 9 * SEC, "1245 3");
+    expect_batches(true, false, 300 * MSEC, "12 3 45");
+    expect_batches(true, true, 9 * SEC, "12 3 45");
+}
+
 static void test_time_left_and_drain(void)
 {
     g_auto(Simulation) run = {0};
@@ -320,6 +354,7 @@ static void add_any_suite(Simulation *run, int suite)
             unit->needs =
                 (Needs){g_test_rand_int_range(0, 4), g_test_rand_int_range(0, 1 << RESOURCES),
                         g_test_rand_int_range(0, 3)};
+        unit->pollutes = g_test_rand_int_range(0, 200) < marked_percent;
         unit->needs.singly = unit->needs.services == 3;
         for (int key = 0; key < 3; key++)
             if (g_test_rand_int_range(0, 100) < marked_percent)
@@ -363,6 +398,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/keys-go-early", test_keys_go_early);
     g_test_add_func("/scheduler/resource", test_a_resource_holds_back_only_its_units);
     g_test_add_func("/scheduler/markers-that-come-late", test_markers_that_come_late);
+    g_test_add_func("/scheduler/polluter", test_a_polluter_ends_its_host);
     g_test_add_func("/scheduler/time-left-and-drain", test_time_left_and_drain);
     g_test_add_func("/scheduler/waits", test_waits_count_as_far_as_they_happen);
     g_test_add_func("/scheduler/computes-long", test_which_batches_compute_long);

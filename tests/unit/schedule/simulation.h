@@ -113,6 +113,7 @@ static inline void simulation_start(Simulation *run, SimulatedLane *lane, GPtrAr
         const Unit *unit = batch->pdata[i];
         g_assert_true(unit->suite == suite);
         assert_same_needs(unit, batch);
+        g_assert_true(!unit->pollutes || batch->len == 1);
         bool jumps = unit->position > 0 && unit->position != position + 1;
         /* Only markers may leave a gap in a batch. */
         g_assert_true(i == 0 || !jumps ||
@@ -129,7 +130,9 @@ static inline void simulation_start(Simulation *run, SimulatedLane *lane, GPtrAr
     run->requests++;
     run->hosts += hosts;
     int64_t cost = run->costs.request_usec + hosts * run->costs.host_start_usec;
-    *lane = (SimulatedLane){batch, suite, work, now + cost + work, position};
+    bool ends_host = ((Unit *)batch->pdata[0])->pollutes;
+    *lane = (SimulatedLane){batch, ends_host ? NULL : suite, work, now + cost + work,
+                            ends_host ? -1 : position};
     assert_within_limits(run);
 }
 
