@@ -187,6 +187,28 @@ static void add_tests(Answer *answer, const Trends *trends)
     }
 }
 
+static json_t *method_json(const MethodId *method)
+{
+    return json_pack("{s:o, s:o, s:o}", "suite", json_text(method->suite_key), "class",
+                     json_text(method->class_name), "method", json_text(method->method));
+}
+
+static void add_polluters(Answer *answer, History *history)
+{
+    g_autoptr(GArray) all = history_pollutions(history);
+    json_t *list =
+        add_list(answer, "polluters", all, "\nPolluters, which run last on their hosts\n");
+    for (EACH_AT(const Pollution, pollution, all)) {
+        const MethodId *polluter = &pollution->polluter, *victim = &pollution->victim;
+        console_text_add_line(&answer->out, STYLE_PLAIN, "%s.%s  pollutes %s.%s",
+                              polluter->class_name, polluter->method, victim->class_name,
+                              victim->method);
+        json_t *object = method_json(polluter);
+        json_object_set_new(object, "victim", method_json(victim));
+        json_array_append_new(list, object);
+    }
+}
+
 int command_history(char **arguments, GError **error)
 {
     g_auto(Options) options;
@@ -211,5 +233,6 @@ int command_history(char **arguments, GError **error)
     add_days(&answer, trends.runs);
     add_runs(&answer, trends.runs);
     add_tests(&answer, &trends);
+    add_polluters(&answer, history);
     return print_answer(options.json, document, text, error);
 }

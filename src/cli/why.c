@@ -28,9 +28,12 @@ static bool find_record(const Options *options, PastRun **out, GError **error)
                               from != NULL ? error : NULL) &&
             from != NULL)
             return false;
+        /* The paths of a run from elsewhere say nothing here. */
+        if (from == NULL)
+            past_run_keep_to(past_run, (const char *const *)options->targets + 1);
         const PastResult *failure = past_run_failure(past_run, options->targets[0]);
-        bool is_sure =
-            failure != NULL && past_result_match(failure, options->targets[0]) > MATCH_PART;
+        bool is_sure = failure != NULL &&
+                       past_result_match(past_run, failure, options->targets[0]) > MATCH_PART;
         if (is_sure || (failure != NULL && *out == NULL)) {
             g_clear_pointer(out, past_run_free);
             *out = g_steal_pointer(&past_run);

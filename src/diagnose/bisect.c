@@ -148,7 +148,7 @@ static Setup control_for(const TrialLog *log, const Setup *setup)
     for (EACH(const Trial, trial, log->trials))
         if (setup->runs == 0 && trial->kind == TRIAL_LANE &&
             trial->others->len == setup->others->len)
-            most = MAX(most, trial->runs_done + trial->failed);
+            most = MAX(most, trial->runs_done);
     return (Setup){TRIAL_LANE, .runs = most};
 }
 
@@ -238,6 +238,15 @@ static bool any_test_does(const Candidate *candidate, const GPtrArray *culprits)
     return found == MOST_CONTROLS;
 }
 
+static const Trial *latest_hit(const Bisection *bisection, Setup setup)
+{
+    const Trial *latest = NULL;
+    for (EACH(const Trial, trial, bisection->log->trials))
+        if (setup_is_of(&setup, trial) && (bisection->seeks_pass ? trial->passed : trial->failed))
+            latest = trial;
+    return latest;
+}
+
 static bool confirm_cause(Candidate *candidate)
 {
     Bisection *bisection = candidate->bisection;
@@ -252,11 +261,13 @@ static bool confirm_cause(Candidate *candidate)
         if ((unrelated = find_unrelated(candidate, culprits)) >= 0)
             g_ptr_array_remove_index(culprits, unrelated);
     }
+    const Trial *witness = latest_hit(bisection, setup_with(candidate, culprits));
     if (culprits->len > 0 && any_test_does(candidate, culprits))
         g_ptr_array_set_size(culprits, 0);
     if (bisection->log->is_over)
         return false;
     g_clear_pointer(&bisection->found.others, g_ptr_array_unref);
+    bisection->witness = witness;
     bisection->found = setup_with(candidate, g_steal_pointer(&culprits));
     return true;
 }

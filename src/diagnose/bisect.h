@@ -9,6 +9,7 @@ typedef struct {
     const GPtrArray *controls; /* Tests that may stand in for a suspect */
 
     Setup found; /* once confirmed; it owns its `others`, and has none if any test does the same */
+    const Trial *witness; /* the last hit that `with` counts */
     Count with, without;
     char *lead; /* a set-up that hit repeatedly and is not confirmed; or NULL */
 } Bisection;

@@ -11,6 +11,21 @@ static void culprit_clear(void *culprit)
     g_free(((Culprit *)culprit)->name);
 }
 
+GArray *culprits_new(void)
+{
+    return array_new(sizeof(Culprit), culprit_clear);
+}
+
+void culprits_add_contended(GArray *culprits, const GArray *contended)
+{
+    for (EACH_AT(const Contended, one, contended)) {
+        const Thing *thing = one->thing;
+        Culprit culprit = {thing_kind_names[thing->kind], g_strdup(thing->name), NULL,
+                           one->is_used_by_both, thing->exemption == EXEMPT_DECLARED};
+        g_array_append_val(culprits, culprit);
+    }
+}
+
 void diagnosis_clear(Diagnosis *diagnosis)
 {
     g_array_unref(diagnosis->culprits);
@@ -18,12 +33,12 @@ void diagnosis_clear(Diagnosis *diagnosis)
     g_free(diagnosis->command);
 }
 
-static void add_culprit(Diagnosis *diagnosis, const char *kind, const char *name, const char *suite)
+static void add_culprit(Diagnosis *diagnosis, const char *kind, const char *name)
 {
     for (size_t i = 0; i < diagnosis->culprits->len; i++)
         if (g_str_equal(g_array_index(diagnosis->culprits, Culprit, i).name, name))
             return;
-    g_array_append_val(diagnosis->culprits, ((Culprit){kind, g_strdup(name), suite}));
+    g_array_append_val(diagnosis->culprits, ((Culprit){kind, g_strdup(name)}));
 }
 
 /* Adds what the pattern's group finds in the failure's message. A path has to exist out here. */
@@ -35,7 +50,7 @@ static void add_mentioned(Diagnosis *diagnosis, const char *kind, const char *pa
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         if (name[0] != '/' || access(name, F_OK) == 0)
-            add_culprit(diagnosis, kind, name, NULL);
+            add_culprit(diagnosis, kind, name);
     }
 }
 
@@ -45,20 +60,17 @@ static void add_mentioned(Diagnosis *diagnosis, const char *kind, const char *pa
 static void name_culprits(Diagnosis *diagnosis, const Trial *failure)
 {
     const Finding *finding = diagnosis->finding;
-    const GPtrArray *tests = finding->bisection.found.others;
-    if (tests != NULL)
-        for (EACH(const Test, test, tests))
-            add_culprit(diagnosis, "test", test->name, test->suite->label);
-    if (finding->cause == CAUSE_CONFLICT) {
-        for (size_t i = 0; i < failure->servers->len; i++)
-            add_culprit(diagnosis, "server", failure->servers->pdata[i], NULL);
-        if (failure->servers->len == 0)
-            add_mentioned(diagnosis, "port", ADDRESS);
+    for (EACH(const Test, test, finding->bisection.found.others))
+        g_array_append_val(diagnosis->culprits,
+                           ((Culprit){"test", g_strdup(test->name), test->suite->label}));
+    culprits_add_contended(diagnosis->culprits, finding->contended);
+    if (finding->cause == CAUSE_CONFLICT && finding->contended->len == 0) {
+        add_mentioned(diagnosis, "port", ADDRESS);
     } else if (finding->cause == CAUSE_ISOLATION) {
         add_mentioned(diagnosis, "path", HIDDEN_PATH);
         add_mentioned(diagnosis, "server", ADDRESS);
         if (diagnosis->culprits->len == 0 && failure->had_connect_failure)
-            add_culprit(diagnosis, "network", "an address outside the lane", NULL);
+            add_culprit(diagnosis, "network", "an address outside the lane");
     }
 }
 
@@ -81,14 +93,10 @@ static const char *order_note(const Diagnosis *diagnosis)
     if (bisection->found.others == NULL && trial != NULL && trial->before->len < trial->others->len)
         return "Its framework ran it before some tests of its class, and that order cannot be "
                "forced. So what they leave in a fixture of the class was not tried.";
-    if (bisection->found.others == NULL || bisection->found.kind != TRIAL_AFTER)
-        return NULL;
-    const GPtrArray *culprits = bisection->found.others;
-    for (EACH(const Trial, each, diagnosis->log->trials))
-        if (each->others->len == culprits->len && culprits->len > 1 &&
-            each->others->pdata[0] == culprits->pdata[0] && !ran_in_order(each))
-            return "The culprits ran in their framework's order, not the one listed; it cannot be "
-                   "forced.";
+    if (bisection->found.kind == TRIAL_AFTER && bisection->found.others->len > 1 &&
+        !ran_in_order(bisection->witness))
+        return "The culprits ran in their framework's order, not the one listed; it cannot be "
+               "forced.";
     return NULL;
 }
 
@@ -120,8 +128,20 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
     add_note(
         diagnosis, cause == CAUSE_ISOLATION && diagnosis->culprits->len == 0,
         "Its message names nothing. A lane has its own ports and processes, and a copy of /tmp.");
-    add_note(diagnosis, finding->is_cut_short && found->others == NULL,
-             "Not every suspect was tried; a longer --budget, or a --filter, reaches more.");
+    add_note(diagnosis, finding->is_unfinished && finding->is_cut_short,
+             "Not every suspect was tried. A --filter narrows them.");
+    add_note(
+        diagnosis, finding->is_unfinished && !finding->is_cut_short && cause == CAUSE_UNREPRODUCED,
+        "Every suspect was tried, but not all of the runs alone that look for a rare failure.");
+    add_note(diagnosis,
+             cause == CAUSE_CONFLICT && found->kind == TRIAL_THREADS &&
+                 finding->contended->len == 0 && diagnosis->log->is_over,
+             "The search ended before it had looked for what both tests use.");
+    int blanks = diagnosis->log->blanks;
+    g_autofree char *blank = g_strdup_printf(
+        "It neither passed nor failed in %d experiment%s, which the counts leave out.", blanks,
+        text_plural(blanks));
+    add_note(diagnosis, blanks > 0, blank);
     add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->log->other.failed > 0,
              "It failed in some experiments, but never repeatably.");
     add_note(diagnosis, cause == CAUSE_UNREPRODUCED && diagnosis->from_run == NULL,
@@ -141,40 +161,31 @@ static void add_notes(Diagnosis *diagnosis, const Suspects *suspects, bool may_g
     add_note(diagnosis, deadline > 0 && (cause == CAUSE_LOAD || cause == CAUSE_UNREPRODUCED), late);
 }
 
-static char *command_for(const Diagnosis *diagnosis, const Plan *plan)
+/* `failure` may be NULL. */
+static char *command_for(const Diagnosis *diagnosis, const Plan *plan, const Trial *failure)
 {
-    const Setup *found = &diagnosis->finding->bisection.found;
     const Test *test = diagnosis->target->tests->pdata[0];
-    Cause cause = diagnosis->finding->cause;
-    bool has_company =
-        (cause == CAUSE_POLLUTED || cause == CAUSE_CONFLICT) && found->others->len > 0;
-    if (!has_company && cause != CAUSE_LOAD)
-        return command_line_rerun(plan->info, test,
-                                  diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
-    g_auto(GStrv) kinds = g_strsplit(TRIAL_CHOICES, "|", -1);
-    g_autoptr(GString) flags = g_string_new(NULL);
-    for (EACH(const Test, other, found->others)) {
-        g_autofree char *name = text_printable(other->name, TEXT_LINE),
-                        *word = text_shell_word(name);
-        g_autofree char *target = command_line_target(plan->info, other->suite);
-        g_string_append_printf(flags, "%s%s --other=%s", other->suite != test->suite ? " " : "",
-                               other->suite != test->suite ? target : "", word);
-    }
-    g_string_append_printf(flags, " --try %s", kinds[found->kind]);
-    return command_line_why(plan->info, test->suite, diagnosis->target->name, flags->str);
+    if (failure != NULL && failure->kind != TRIAL_ALONE)
+        return command_line_trial(plan->info, test->suite, diagnosis->target->name, failure->kind,
+                                  failure->others);
+    return command_line_rerun(plan->info, test,
+                              diagnosis->log->alone.passed > 0 ? " --until-fail" : "");
 }
 
 void diagnosis_complete(Diagnosis *diagnosis, const Plan *plan, const Suspects *suspects,
                         bool may_go_outside)
 {
     const Bisection *bisection = &diagnosis->finding->bisection;
-    const Trial *failure = trial_log_latest(
-        diagnosis->log, bisection->seeks_pass ? TRIAL_ALONE : bisection->found.kind, true);
+    const Trial *failure = bisection->witness != NULL && !bisection->seeks_pass
+                               ? bisection->witness
+                               : trial_log_latest(diagnosis->log, TRIAL_ALONE, true);
     diagnosis->message = failure != NULL ? failure->message : NULL;
-    diagnosis->culprits = array_new(sizeof(Culprit), culprit_clear);
+    diagnosis->is_reproduced =
+        failure != NULL && (failure->kind != TRIAL_ALONE || diagnosis->log->alone.failed > 0);
+    diagnosis->culprits = culprits_new();
     diagnosis->notes = g_ptr_array_new_with_free_func(g_free);
     if (failure != NULL)
         name_culprits(diagnosis, failure);
     add_notes(diagnosis, suspects, may_go_outside);
-    diagnosis->command = command_for(diagnosis, plan);
+    diagnosis->command = command_for(diagnosis, plan, failure);
 }

@@ -18,12 +18,28 @@ GPtrArray *find_selected_tests(const Plan *plan)
     return tests;
 }
 
+PlannedSuite *find_past_suite(const Plan *plan, const PastRun *past_run, const char *label)
+{
+    PlannedSuite *labelled = plan_suite_labelled(plan, label);
+    const PastSuite *past = g_hash_table_lookup(past_run->suites, label);
+    if (labelled != NULL || past == NULL)
+        return labelled;
+    PlannedSuite *found = NULL;
+    for (EACH(PlannedSuite, planned, plan->suites))
+        if (g_strcmp0(planned->history_key, past->history_key) == 0 &&
+            (found == NULL || g_strcmp0(planned->suite->path, past->path) == 0))
+            found = planned;
+    return found;
+}
+
 void find_suspects_in_suite(Suspects *suspects, const Plan *plan, const Trials *trials,
                             const Target *target)
 {
     g_autoptr(GPtrArray) tests = find_selected_tests(plan);
     for (EACH(Test, test, tests)) {
-        if (g_ptr_array_find(target->tests, test, NULL))
+        if (g_ptr_array_find(target->tests, test, NULL) ||
+            (test->is_explicit &&
+             g_ptr_array_find(plan_suite_of(plan, test->suite)->explicit_skips, test, NULL)))
             continue;
         g_ptr_array_add(suspects->all, test);
         if (!trials_may_overlap(trials, test))
@@ -74,7 +90,7 @@ void find_suspects_in_failure(Suspects *suspects, const Plan *plan, const PastRu
     for (size_t i = 0; i < suspects->all->len; i++)
         g_hash_table_add(eligible, suspects->all->pdata[i]);
     for (EACH_AT(const PastResult, past, past_run->results)) {
-        PlannedSuite *planned = plan_suite_labelled(plan, past->test->suite);
+        PlannedSuite *planned = find_past_suite(plan, past_run, past->test->suite);
         Test *test = planned != NULL ? (Test *)planned_find_past(planned, past->test) : NULL;
         if (past->round != failure->round || !g_hash_table_contains(eligible, test))
             continue;

@@ -8,6 +8,9 @@
 /* The Tests that the run has selected, in the order of discovery. */
 GPtrArray *find_selected_tests(const Plan *plan);
 
+/* The suite that had that label in the run, or NULL. A label depends on a run's other suites. */
+PlannedSuite *find_past_suite(const Plan *plan, const PastRun *past_run, const char *label);
+
 void find_suspects_in_suite(Suspects *suspects, const Plan *plan, const Trials *trials,
                             const Target *target);
 

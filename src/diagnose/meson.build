@@ -1,6 +1,7 @@
 uses = ['run']
 sources = files(
   'bisect.c',
+  'contention.c',
   'diagnosis.c',
   'find_suspects.c',
   'output.c',

@@ -1,6 +1,8 @@
 #include "diagnose/past_run.h"
 
 #include "base/collections.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "model/flaky.h"
 
 static void past_result_clear(void *data)
@@ -9,9 +11,18 @@ static void past_result_clear(void *data)
     g_free(((PastResult *)data)->message);
 }
 
+static void past_suite_free(void *data)
+{
+    PastSuite *suite = data;
+    char *texts[] = {suite->name, suite->project, suite->path, suite->history_key, suite->binaries};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_free(suite);
+}
+
 PastRun *past_run_new(void)
 {
-    return NEW(PastRun, .targets = table_by_text(g_free), .binaries = table_by_text(g_free),
+    return NEW(PastRun, .suites = table_by_text(past_suite_free),
                .results = array_new(sizeof(PastResult), past_result_clear),
                .threads = g_hash_table_new(NULL, NULL));
 }
@@ -21,8 +32,7 @@ void past_run_free(PastRun *past_run)
     g_free(past_run->id);
     g_free(past_run->options);
     g_free(past_run->folder);
-    g_hash_table_unref(past_run->targets);
-    g_hash_table_unref(past_run->binaries);
+    g_hash_table_unref(past_run->suites);
     g_hash_table_unref(past_run->threads);
     g_array_unref(past_run->results);
     g_free(past_run);
@@ -59,11 +69,10 @@ void past_run_on_event(const Event *event, void *data)
         past_run->options = g_strdup(event->run_started.options);
         past_run->folder = g_strdup(event->run_started.folder);
     } else if (event->kind == EVENT_SUITE_FOUND) {
-        g_hash_table_insert(past_run->targets, g_strdup(suite->label),
-                            g_strdup(suite->project != NULL ? suite->project
-                                     : suite->path != NULL  ? suite->path
-                                                            : suite->name));
-        g_hash_table_insert(past_run->binaries, g_strdup(suite->label), g_strdup(suite->binaries));
+        g_hash_table_insert(past_run->suites, g_strdup(suite->label),
+                            NEW(PastSuite, g_strdup(suite->name), g_strdup(suite->project),
+                                g_strdup(suite->path), g_strdup(suite->history_key),
+                                g_strdup(suite->binaries)));
     } else if (event->kind == EVENT_BATCH_STARTED) {
         g_hash_table_insert(past_run->threads, GINT_TO_POINTER(event->lane),
                             GINT_TO_POINTER(event->batch_started.threads));
@@ -76,9 +85,52 @@ void past_run_on_event(const Event *event, void *data)
     }
 }
 
-Match past_result_match(const PastResult *past, const char *word)
+/* Only a project, an assembly or the name of a suite of commands leaves any out. */
+static bool may_stand_for(const char *target, const PastSuite *suite)
 {
-    return test_lookup_match(word, past->test->name, past->test->class_name, past->test->method);
+    bool is_assembly = text_matches("\\.dll$", target);
+    if (strchr(target, '*') != NULL || g_strcmp0(target, suite->name) == 0)
+        return true;
+    if (!is_assembly && !text_matches("\\...proj$", target))
+        return g_file_test(target, G_FILE_TEST_EXISTS);
+    if (suite->path == NULL)
+        return false;
+    g_autofree char *path = path_resolve(target), *folder = g_path_get_dirname(path);
+    if (!is_assembly)
+        return suite->project != NULL ? g_str_equal(path, suite->project)
+                                      : path_inside(suite->path, folder) != NULL;
+    /* It may be of another configuration. */
+    const char *bin = g_strrstr(path, "/bin/");
+    g_autofree char *above =
+        bin != NULL ? g_strndup(path, bin - path + strlen("/bin")) : g_strdup(folder);
+    return g_str_has_suffix(suite->path, strrchr(path, '/')) &&
+           path_inside(suite->path, above) != NULL;
+}
+
+void past_run_keep_to(PastRun *past_run, const char *const *targets)
+{
+    TABLE_FOREACH_VALUE(past_run->suites, value) {
+        PastSuite *suite = value;
+        suite->is_ruled_out = targets[0] != NULL;
+        for (const char *const *target = targets; *target != NULL; target++)
+            suite->is_ruled_out &= !may_stand_for(*target, suite);
+    }
+}
+
+Match past_result_match(const PastRun *past_run, const PastResult *past, const char *word)
+{
+    const PastTest *test = past->test;
+    const PastSuite *suite = g_hash_table_lookup(past_run->suites, test->suite);
+    if (suite != NULL && suite->is_ruled_out)
+        return MATCH_NONE;
+    const char *name =
+        test_lookup_past_suite(word, test->suite, suite != NULL ? suite->name : NULL);
+    Match match = text_is_empty(name)
+                      ? MATCH_NONE
+                      : test_lookup_match(name, test->name, test->class_name, test->method);
+    return match != MATCH_NONE
+               ? match
+               : test_lookup_match(word, test->name, test->class_name, test->method);
 }
 
 const PastResult *past_run_failure(const PastRun *past_run, const char *word)
@@ -88,7 +140,7 @@ const PastResult *past_run_failure(const PastRun *past_run, const char *word)
     if (past_run == NULL || past_run->is_void)
         return NULL;
     for (EACH_AT(const PastResult, past, past_run->results)) {
-        Match match = past_result_match(past, word);
+        Match match = past_result_match(past_run, past, word);
         if (match > best || (match == best && past->message != NULL))
             found = past->message != NULL ? past : NULL;
         best = MAX(best, match);
@@ -101,7 +153,11 @@ GPtrArray *past_run_targets(const PastRun *past_run)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *targets = g_ptr_array_new();
     for (EACH_AT(const PastResult, past, past_run->results)) {
-        char *target = g_hash_table_lookup(past_run->targets, past->test->suite);
+        const PastSuite *suite = g_hash_table_lookup(past_run->suites, past->test->suite);
+        char *target = suite == NULL            ? NULL
+                       : suite->project != NULL ? suite->project
+                       : suite->path != NULL    ? suite->path
+                                                : suite->name;
         if (target != NULL && g_hash_table_add(seen, target) &&
             (target[0] != '/' || g_file_test(target, G_FILE_TEST_EXISTS)))
             g_ptr_array_add(targets, target);

@@ -13,10 +13,14 @@ typedef struct {
 } PastResult;
 
 typedef struct {
+    char *name, *project, *path, *history_key, *binaries; /* as in SuiteFound */
+    bool is_ruled_out;                                    /* the test in question is not in it */
+} PastSuite;
+
+typedef struct {
     char *id;
     char *options, *folder; /* as in RunStarted; may be NULL */
-    GHashTable *targets;    /* a suite's label -> the target that names it */
-    GHashTable *binaries;   /* the same -> a hash */
+    GHashTable *suites;     /* label -> PastSuite */
     GArray *results;        /* in the order that they ended */
     bool is_void, is_replay;
 
@@ -32,7 +36,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PastRun, past_run_free)
 /* An EventSink. */
 void past_run_on_event(const Event *event, void *data);
 
-Match past_result_match(const PastResult *past, const char *word);
+/* Rules out the suites that none of the targets, which end in NULL, can stand for. */
+void past_run_keep_to(PastRun *past_run, const char *const *targets);
+
+/* `word` is as for test_lookup_find. */
+Match past_result_match(const PastRun *past_run, const PastResult *past, const char *word);
 
 /* The last failure among the tests that the word names best, or NULL. `past_run` may be NULL. */
 const PastResult *past_run_failure(const PastRun *past_run, const char *word);

@@ -1,9 +1,12 @@
 #include "diagnose/search.h"
 
+#include "base/collections.h"
+
 #define USUAL_PAUSE_USEC (1100 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE_USEC (12 * G_TIME_SPAN_SECOND)
 /* Provoking ends here, so that there is time to measure a rate. */
 #define RESERVE 0.35
+#define SLOW_TEST_USEC G_TIME_SPAN_SECOND
 
 enum {
     FIRST_RUNS = 4,
@@ -13,6 +16,7 @@ enum {
     HALVES = 12,     /* one in four has a polluter and lacks the test that undoes its work */
     HELPING_HALVES = 4,
     REPEATS = 6,
+    SLOW_REPEATS = 2,
 };
 
 const char *const cause_names[] = {"broken",    "polluted", "dependent",    "conflict", "load",
@@ -24,9 +28,14 @@ typedef struct {
     Finding finding;
     GRand *random;
     bool has_starved;
-    bool has_sought_helpers; /* among all the suspects */
-    int lane_runs;           /* as Setup.runs; -1 until known */
+    int lane_runs; /* as Setup.runs; -1 until known */
 } Search;
+
+void finding_clear(Finding *finding)
+{
+    bisection_clear(&finding->bisection);
+    g_clear_pointer(&finding->contended, g_array_unref);
+}
 
 int64_t search_deadline_behind(int64_t failure_usec)
 {
@@ -94,17 +103,16 @@ static void take_baseline(TrialLog *log)
     Count first = trial_log_repeat(log, (Setup){TRIAL_ALONE}, 1);
     if (count_runs(first) == 0)
         return;
-    log->is_serial = ((Trial *)log->trials->pdata[0])->servers->len > 0;
+    log->is_serial = footprint_changes_outside(((Trial *)log->trials->pdata[0])->own, true);
     run_alone_until(log, FIRST_RUNS);
     if (log->is_serial || first.failed > 0 || log->alone.failed == 0)
         return;
+    Count copies = {log->alone.failed, log->alone.passed - first.passed};
     log->is_serial = true;
     Count sole = trial_log_repeat(log, (Setup){TRIAL_ALONE}, FIRST_RUNS + 1);
     log->is_serial = sole.failed == 0;
-    if (log->is_serial && !log->is_over) {
-        log->other.failed += log->alone.failed;
-        log->alone = (Count){0, sole.passed + first.passed};
-    }
+    if (log->is_serial)
+        trial_log_set_apart(log, copies);
 }
 
 static bool try_load(Search *search)
@@ -152,20 +160,58 @@ static bool try_halves(Search *search, int count)
     return provoke(search, setups);
 }
 
+/* lanes sees what a host uses, and not which of its threads does. So two tests that fight in one
+ * host are looked at in two. */
+static GArray *find_contended(Search *search)
+{
+    TrialLog *log = search->log;
+    const Trial *hit = search->finding.bisection.witness;
+    if (hit->kind == TRIAL_LANE)
+        return contention_find(hit, hit->message, false);
+    trial_log_repeat(log, (Setup){TRIAL_LANE, hit->others}, 1);
+    return contention_find(log->trials->pdata[log->trials->len - 1], hit->message, true);
+}
+
+static bool explains_conflict(const GArray *contended)
+{
+    for (EACH_AT(const Contended, one, contended))
+        if (one->is_mentioned || one->thing->kind == THING_SERVER)
+            return true;
+    return false;
+}
+
+/* The search has ended before it could tell a conflict from its look-alikes. */
+static bool keep_as_lead(Bisection *bisection)
+{
+    g_free(bisection->lead);
+    bisection->lead = setup_describe(&(Setup){bisection->found.kind, bisection->witness->others});
+    g_clear_pointer(&bisection->found.others, g_ptr_array_unref);
+    bisection->found = (Setup){0};
+    bisection->witness = NULL;
+    return false;
+}
+
 /* A neighbour may only have been first, or have taken the CPU. */
 static bool settle_conflict(Search *search)
 {
     Bisection *bisection = &search->finding.bisection;
     g_autoptr(GPtrArray) culprits = g_ptr_array_ref(bisection->found.others);
     Bisection conflict = *bisection;
-    const Trial *hit = trial_log_latest(search->log, bisection->found.kind, true);
     if (bisection->found.kind == TRIAL_THREADS && culprits->len > 0 &&
         conclude(search, bisect_one(bisection, (Setup){TRIAL_AFTER, culprits}), CAUSE_POLLUTED))
         return true;
-    if ((hit->servers->len == 0 || culprits->len == 0) && try_load(search))
+    if (search->log->is_over)
+        return keep_as_lead(bisection);
+    g_autoptr(GArray) contended = find_contended(search);
+    bool may_be_load =
+        !search->has_starved && (culprits->len == 0 || !explains_conflict(contended));
+    if (may_be_load && try_load(search))
         return true;
+    if (may_be_load && search->log->is_over)
+        return keep_as_lead(bisection);
     bisection->with = conflict.with;
     bisection->without = conflict.without;
+    search->finding.contended = g_steal_pointer(&contended);
     return conclude(search, true, CAUSE_CONFLICT);
 }
 
@@ -178,9 +224,11 @@ static bool try_neighbours(Search *search, TrialKind kind, const GPtrArray *test
     if (setups->len == 0 || (!were_seen && !may_provoke(search)))
         return false;
     /* A test that cannot run twice in a lane gets one chance to meet its neighbour. */
-    if (kind == TRIAL_LANE && search->lane_runs < 0)
-        search->lane_runs =
-            trial_log_repeat(search->log, (Setup){TRIAL_LANE, .runs = REPEATS}, 1).failed;
+    if (kind == TRIAL_LANE && search->lane_runs < 0) {
+        bool is_slow = ((Trial *)search->log->trials->pdata[0])->duration_usec >= SLOW_TEST_USEC;
+        Setup again = {TRIAL_LANE, .runs = is_slow ? SLOW_REPEATS : REPEATS};
+        search->lane_runs = trial_log_repeat(search->log, again, 1).failed;
+    }
     for (size_t i = 0; kind == TRIAL_LANE && i < setups->len; i++)
         g_array_index(setups, Setup, i).runs = search->lane_runs;
     return (were_seen ? bisect_among(&search->finding.bisection, setups)
@@ -206,17 +254,16 @@ static bool explain_lone_failure(Search *search, bool may_go_outside)
 {
     Bisection *bisection = &search->finding.bisection;
     bisection->seeks_pass = true;
-    if (conclude(search, may_go_outside && bisect_one(bisection, (Setup){TRIAL_OUTSIDE}),
-                 CAUSE_ISOLATION) ||
-        conclude(search, try_any_order(search), CAUSE_DEPENDENT))
-        return true;
-    search->has_sought_helpers = !search->finding.is_cut_short && !search->log->is_over;
-    return conclude(search, try_halves(search, HELPING_HALVES), CAUSE_DEPENDENT);
+    return conclude(search, may_go_outside && bisect_one(bisection, (Setup){TRIAL_OUTSIDE}),
+                    CAUSE_ISOLATION) ||
+           conclude(search, try_any_order(search), CAUSE_DEPENDENT) ||
+           conclude(search, try_halves(search, HELPING_HALVES), CAUSE_DEPENDENT);
 }
 
 static Cause measure_rate(Search *search)
 {
     TrialLog *log = search->log;
+    search->finding.is_cut_short |= log->is_over;
     if (log->alone.passed == 0)
         run_alone_until(log, log->other.passed > 0 ? RATE_RUNS : BROKEN_RUNS);
     for (int runs = count_runs(log->alone);
@@ -228,9 +275,9 @@ static Cause measure_rate(Search *search)
     }
     if (search->finding.bisection.lead != NULL || count_runs(log->alone) < FIRST_RUNS)
         return CAUSE_UNKNOWN;
-    return log->alone.failed == 0       ? CAUSE_UNREPRODUCED
-           : search->has_sought_helpers ? CAUSE_BROKEN
-                                        : CAUSE_UNKNOWN;
+    if (log->alone.failed == 0)
+        return CAUSE_UNREPRODUCED;
+    return log->is_over || search->finding.is_cut_short ? CAUSE_UNKNOWN : CAUSE_BROKEN;
 }
 
 Finding search_cause(TrialLog *log, const Suspects *suspects, bool may_go_outside, uint32_t seed)
@@ -244,6 +291,8 @@ Finding search_cause(TrialLog *log, const Suspects *suspects, bool may_go_outsid
         !(log->alone.passed == 0 ? explain_lone_failure(&search, may_go_outside)
                                  : explain_failure(&search)))
         search.finding.cause = measure_rate(&search);
+    search.finding.is_unfinished =
+        search.finding.cause >= CAUSE_UNREPRODUCED && (log->is_over || search.finding.is_cut_short);
     search.finding.bisection.controls = NULL;
     return search.finding;
 }

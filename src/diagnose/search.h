@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/bisect.h"
+#include "diagnose/contention.h"
 #include "diagnose/suspects.h"
 
 typedef enum {
@@ -13,7 +14,7 @@ typedef enum {
     CAUSE_ISOLATION,
     CAUSE_RANDOM,
     CAUSE_UNREPRODUCED,
-    CAUSE_UNKNOWN, /* it gave no result, or the search ended on a lead */
+    CAUSE_UNKNOWN, /* too few experiments gave a result, or the search was cut off */
 } Cause;
 
 /* Ends in NULL, at CAUSE_UNKNOWN. */
@@ -22,8 +23,13 @@ extern const char *const cause_names[];
 typedef struct {
     Cause cause;
     Bisection bisection;
-    bool is_cut_short; /* the budget did not reach to every suspect */
+    GArray *contended;  /* in a conflict; or NULL */
+    bool is_cut_short;  /* the budget did not reach to every suspect */
+    bool is_unfinished; /* it has no cause, and had experiments left to make */
 } Finding;
+
+void finding_clear(Finding *finding);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
 
 Finding search_cause(TrialLog *log, const Suspects *suspects, bool may_go_outside, uint32_t seed);
 

@@ -32,8 +32,9 @@ typedef struct {
     bool is_over;
     bool is_serial; /* trials side by side could disturb each other */
     int experiments;
+    int blanks; /* those of them in which the test neither passed nor failed */
     Count alone, other;
-    GPtrArray *tried;  /* of Tried, in the order of their first trials */
+    GPtrArray *tried;  /* of Tried that gave results, in the order of their first */
     GPtrArray *trials; /* all so far */
 } TrialLog;
 
@@ -45,7 +46,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrialLog, trial_log_clear)
 void trial_log_run(TrialLog *log, const Setup *setups, size_t count, int times, Count *counts);
 Count trial_log_repeat(TrialLog *log, Setup setup, int times);
 
+/* Those runs alone were side by side, and count as that instead. */
+void trial_log_set_apart(TrialLog *log, Count copies);
+
 /* The latest trial of that kind that failed, or that passed; NULL if none did. */
 const Trial *trial_log_latest(const TrialLog *log, TrialKind kind, bool failed);
+
+/* Whether the trial is of that kind, with those others. */
+bool setup_is_of(const Setup *setup, const Trial *trial);
 
 char *setup_describe(const Setup *setup);

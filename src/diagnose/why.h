@@ -9,8 +9,8 @@
 
 typedef struct {
     const char *word;
-    const PastRun *past_run; /* that has a failure of it; or NULL */
-    int64_t budget_usec;     /* 0 for none */
+    PastRun *past_run;   /* that has a failure of it; or NULL */
+    int64_t budget_usec; /* 0 for none */
     bool may_go_outside;
     int trial;                 /* a TrialKind to make once, in place of the search; or NO_TRIAL */
     const char *const *others; /* for that */

@@ -185,10 +185,12 @@ static MethodId method_at(History *history, sqlite3_stmt *row, int first)
 GArray *history_pollutions(History *history)
 {
     GArray *pollutions = array_new(sizeof(Pollution), NULL);
-    for (sqlite3_stmt *row =
-             store_query(history->store, "SELECT " POLLUTION_COLUMNS " FROM polluters", "");
+    for (sqlite3_stmt *row = store_query(
+             history->store,
+             "SELECT " POLLUTION_COLUMNS ", in_one_request FROM polluters ORDER BY named_at", "");
          row != NULL; row = store_next(history->store, row)) {
-        Pollution pollution = {method_at(history, row, 0), method_at(history, row, 3)};
+        Pollution pollution = {method_at(history, row, 0), method_at(history, row, 3),
+                               sqlite3_column_int(row, 6) != 0};
         g_array_append_val(pollutions, pollution);
     }
     return pollutions;
@@ -199,15 +201,16 @@ static bool write_pollution(History *history, const char *sql, const char *types
 {
     const MethodId *polluter = &pollution->polluter, *victim = &pollution->victim;
     store_query(history->store, sql, types, polluter->suite_key, polluter->class_name,
-                polluter->method, victim->suite_key, victim->class_name, victim->method, now);
+                polluter->method, victim->suite_key, victim->class_name, victim->method,
+                (int64_t)pollution->in_one_request, now);
     return store_commit(history->store, error);
 }
 
 bool history_add_pollution(History *history, const Pollution *pollution, int64_t now,
                            GError **error)
 {
-    return write_pollution(history, "REPLACE INTO polluters VALUES (?, ?, ?, ?, ?, ?, ?)",
-                           "tttttti", pollution, now, error);
+    return write_pollution(history, "REPLACE INTO polluters VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                           "ttttttii", pollution, now, error);
 }
 
 bool history_remove_pollution(History *history, const Pollution *pollution, GError **error)

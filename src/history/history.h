@@ -49,9 +49,10 @@ typedef struct {
 /* `lanes why` has shown that the victim fails after the polluter. */
 typedef struct {
     MethodId polluter, victim;
+    bool in_one_request; /* it does so only there */
 } Pollution;
 
-/* Of Pollution. Their texts last as long as the history. */
+/* Of Pollution, the oldest first. Their texts last as long as the history. */
 GArray *history_pollutions(History *history);
 
 /* Both write at once. */

@@ -43,7 +43,7 @@ static const char version_3[] =
 /* A row for each polluter of each victim. Both go by their methods, since rows may be renamed. */
 static const char version_4[] =
     "CREATE TABLE polluters (suite_key TEXT, class_name TEXT, method TEXT, victim_key TEXT,"
-    "  victim_class TEXT, victim_method TEXT, named_at INTEGER,"
+    "  victim_class TEXT, victim_method TEXT, in_one_request INTEGER, named_at INTEGER,"
     "  PRIMARY KEY (suite_key, class_name, method, victim_key, victim_class, victim_method)) "
     "WITHOUT ROWID;";
 

@@ -5,6 +5,7 @@ sources = files(
   'coverlet_json.c',
   'event.c',
   'flaky.c',
+  'footprint.c',
   'replay.c',
   'request.c',
   'rules.c',

@@ -1,5 +1,6 @@
 /* One experiment on a test, in a lane that nothing has used. */
 #pragma once
+#include "model/footprint.h"
 #include "model/test.h"
 
 #include <stdint.h>
@@ -23,6 +24,18 @@ typedef struct {
     bool is_row; /* of the results that its tests give, only the one with this name counts */
 } Target;
 
+/* On a command line it ends the name of a suite, which may be empty, before that of a test. */
+#define SUITE_SEPARATOR "::"
+
+/* A name as text that can be typed, and that no other name gives. */
+char *target_spell(const char *name);
+
+/* Takes that back, but leaves the characters that are not printable spelled out. */
+char *target_unspell(const char *word);
+
+/* Whether a result of that name is one of those that count. */
+bool target_takes(const Target *target, const char *name);
+
 typedef struct {
     TrialKind kind;
     GPtrArray *others; /* borrowed Tests */
@@ -38,7 +51,7 @@ typedef struct {
     char *message, *stack;
     int64_t duration_usec;
     GPtrArray *before;        /* the Tests that ended before the target did, in order */
-    GPtrArray *servers;       /* outside, that its lane reached; in TRIAL_LANE, that both did */
+    Footprint *own, *beside;  /* of its lane, and of the second in a TRIAL_LANE */
     bool had_connect_failure; /* a sealed lane kept it from something */
 } Trial;
 

@@ -5,6 +5,7 @@
 #include "run/slot/pool.h"
 #include "run/work/fixed.h"
 #include "run/work/local.h"
+#include "run/work/polluter_report.h"
 #include "run/work/sharing_report.h"
 
 /* Each round has a seed of its own, so that one round can be had again by itself. */
@@ -35,6 +36,8 @@ static void run_round(Dispatcher *dispatcher, RoundTotals *totals)
         local_run(round);
     recorder_pop_sink(recorder);
     sharing_report(&round->conflicts, round->unit_results, totals->rounds == 1);
+    if (totals->rounds == 1)
+        polluter_report(&round->conflicts);
     if (totals->rounds == 1)
         idle_time_report(&round->idle, dispatcher->plan, dispatcher->monitors->budget.memory_bytes);
     totals->unaccounted += (int64_t)checklist_open_count(round->checklist);

@@ -1,14 +1,31 @@
 """`lanes why`. `make bench` has the whole fixture of planted causes."""
 
 import json
+import re
 import runpy
 import shlex
 import signal
+import sqlite3
+import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
 
 import pytest
-from harness import FIXTURES, Lanes, assembly, processes_in, shell_suite
+from harness import (
+    FIXTURES,
+    PATIENCE_SECONDS,
+    Finished,
+    Lanes,
+    act,
+    assembly,
+    case,
+    classes,
+    processes_in,
+    puppet,
+    shell_suite,
+)
 
 WORLD = runpy.run_path(str(FIXTURES / "flaky" / "world.py"))
 ONE_LANE = ["-j", "1"]
@@ -36,6 +53,13 @@ def named(answer: dict, kind: str = "test") -> list[str]:
     return [culprit["name"] for culprit in answer["culprits"] if culprit["kind"] == kind]
 
 
+def paste(lanes: Lanes, line: str, *flags: str) -> "subprocess.CompletedProcess[str]":
+    """Runs a printed command in a shell."""
+    script = f'lanes() {{ {shlex.quote(str(lanes.binary))} "$@"; }}; {line} {shlex.join(flags)}'
+    return subprocess.run(["sh", "-c", script], cwd=lanes.folder, env=lanes.env, text=True,
+                          capture_output=True, timeout=PATIENCE_SECONDS)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
     "variant, test, company",
@@ -49,6 +73,8 @@ def test_planted_causes(lanes: Lanes, variant: str, test: str, company: str) -> 
         answer = lanes.data("why", test, assembly("flaky", f"Flaky{variant}"), "--allow-outside",
                             "--filter", f"Victims.{test}|Flaky.{company}")
     assert (answer["verdict"], named(answer)) == (verdict, [f"Flaky.{c}" for c in culprits])
+    if test == "Threads":
+        assert [culprit["name"] for culprit in answer["culprits"][1:]] == ["flaky-queue"]
     if test == "Hidden":
         assert named(answer, "path") == [f"/tmp/{variables['FLAKY_HIDDEN']}"]
 
@@ -64,6 +90,32 @@ def test_a_server_that_two_tests_fight_over_is_named(lanes: Lanes) -> None:
     assert named(answer, "server") == [f"localhost:{variables['FLAKY_PORT']}"]
 
 
+@pytest.mark.long
+def test_a_file_that_is_wrongly_called_shared_is_named(lanes: Lanes) -> None:
+    script = """
+    echo >unrelated.$1
+    if [ $1 = hold ]; then echo busy >state; sleep 0.3; echo free >state; exit; fi
+    for i in 1 2 3; do sleep 0.02; [ "$(cat state)" = free ]; done"""
+    lanes.write("state", "free")
+    shell_suite(lanes, script, "hold peek", "[shared state]\npath = state\n")
+    answer = lanes.data("why", "peek")
+    assert (answer["verdict"], named(answer)) == ("conflict", ["hold"])
+    assert answer["culprits"][1:] == [
+        {"kind": "path", "name": str(lanes.folder / "state"), "suite": None,
+         "declared_shared": True}
+    ]
+    assert "[shared]" in answer["fix"]
+
+
+def test_one_experiment_names_the_mutex_that_both_tests_use(lanes: Lanes) -> None:
+    held = lanes.folder / "held"
+    wait = f"sh until [ -e {held} ]; do sleep 0.05; done"
+    actions = act({"C2.A": f"mutex touch {held}", "C1.A": wait, "C1.[A]": "mutex false"})
+    tried = lanes("why", "C1.A", puppet(), "--try", "lane", "--other", "C2.A", **actions).expect(2)
+    used = re.findall("(?m)^Both use +(.*)", tried.stdout)
+    assert used == [str(held), "the mutex Global\\lanes-puppet"]
+
+
 def test_a_recorded_failure_is_explained_and_reproduced(lanes: Lanes) -> None:
     shell_suite(lanes, CHECKS, "a b \"c'<$HOME> x\" d")
     run = lanes.run(*ONE_LANE, "-e", "MARK=1").expect(2)
@@ -76,7 +128,7 @@ def test_a_recorded_failure_is_explained_and_reproduced(lanes: Lanes) -> None:
     lanes("why", "d", "--try", "after", "--other", "b").expect(0)
     plain = lanes("why", "d").expect(0)
     assert "Culprit    c'<$HOME> x" in plain.stdout and "MARK=@saved:" in plain.stderr
-    assert lanes.data("history") == before and plain.summary == run.summary
+    assert lanes.data("history")["runs"] == before["runs"] and plain.summary == run.summary
 
 
 def test_results_from_elsewhere_are_evidence(lanes: Lanes) -> None:
@@ -101,12 +153,14 @@ def test_verdicts(lanes: Lanes, test: str, verdict: str, culprits: list[str]) ->
     assert rate["low"] <= rate["estimate"] <= rate["high"]
 
 
-def test_a_test_that_never_fails_is_unreproduced(lanes: Lanes) -> None:
-    """Without a budget it would run 300 times, as the unit tests of the search do."""
-    shell_suite(lanes, "true")
-    answer = lanes.data("why", "one", *ONE_LANE, "--budget", "12s")
-    assert answer["verdict"] == "unreproduced" and answer["alone"]["failed"] == 0
-    assert 0 < answer["rate"]["high"] < 4 / answer["alone"]["runs"]
+def test_a_budget_that_ends_before_any_failure_is_spent(lanes: Lanes) -> None:
+    """Without a budget it would run 300 times, as in the unit tests of the search."""
+    shell_suite(lanes, "[ $(wc -l <count) -lt 6 ] || exec sleep 1000; echo >>count")
+    lanes.write("count", "")
+    answer = json.loads(lanes("why", "one", *ONE_LANE, "--budget", "5s", "--json").expect(9).stdout)
+    assert answer["budget_spent"] and "longer --budget" in answer["fix"]
+    assert answer["verdict"] == ("unreproduced" if answer["alone"]["runs"] >= 4 else None)
+    assert answer["alone"]["failed"] == 0 and all(tried["runs"] for tried in answer["tried"])
 
 
 def test_starving_shows_a_deadline(lanes: Lanes) -> None:
@@ -129,13 +183,18 @@ def test_cancelling_prints_what_is_known(lanes: Lanes) -> None:
     while "alone: failed 0 of 4" not in (line := process.stderr.readline()):
         assert line
     process.send_signal(signal.SIGINT)
-    assert json.loads(lanes.finish(process).expect(3).stdout)["alone"]["runs"] >= 4
+    answer = json.loads(lanes.finish(process).expect(3).stdout)
+    assert answer["alone"]["runs"] >= 4
+    assert not answer["budget_spent"] and "budget" not in answer["fix"]
     assert not processes_in(lanes.folder)
 
 
 def test_a_budget_that_shows_nothing_is_no_verdict(lanes: Lanes) -> None:
     shell_suite(lanes, "sleep 1000")
-    assert "Verdict    none" in lanes("why", "one", "--budget", "200ms").expect(9).stdout
+    text = lanes("why", "one", "--budget", "200ms").expect(9).stdout
+    assert "Verdict    none" in text and "0 of 0" not in text and "Reproduce" not in text
+    for flags in ["--budget", "200ms"], ["--budget", "200ms", "--try", "alone"]:
+        assert json.loads(lanes("why", "one", *flags, "--json").expect(9).stdout)["budget_spent"]
 
 
 def test_bad_names(lanes: Lanes) -> None:
@@ -153,7 +212,7 @@ def test_broken_is_said_only_once_other_tests_were_tried(lanes: Lanes) -> None:
 
 def test_lanes_own_pauses_do_not_make_a_timeout_a_failure(lanes: Lanes) -> None:
     shell_suite(lanes, "for i in $(seq 100); do sleep 0.01; done")
-    starved = lanes("why", "one", "--try", "starved", "--timeout", "2s").expect(9)
+    starved = lanes("why", "one", "--try", "starved", "--timeout", "2s").expect(8)
     assert "neither passed nor failed" in starved.stderr
 
 
@@ -164,3 +223,90 @@ def test_the_record_and_its_flags_are_those_of_the_test_that_is_named(lanes: Lan
         lanes.run("-e", "BAD=cart-total", *flags).expect(2)
         again = lanes("why", "cart", "--try", "alone", "--budget", "1m").expect(2)
         assert "--timeout 1m --environment BAD=@saved:" in again.stderr
+
+
+ODD_NAMES = ["-h", "--", "/p:x", "@x", "a", "a b,", " a", "it's \"$(x)\"", "größe", "a\tb",
+             "a\\u0009b", "checks::a", "::a"]
+
+
+def test_the_printed_command_finds_any_name_of_a_command(lanes: Lanes) -> None:
+    lanes.write("names", "\n".join(ODD_NAMES))
+    lanes.write("lanes.ini", "".join(
+        f"[suite {suite}]\nlist = cat names\n"
+        f"""command = sh -c 'printf %s "$0/$1" >>ran; false' {suite} {{}}\n"""
+        for suite in ("checks", "twin")))
+    run = lanes.run("checks").expect(2)
+    lanes.run("twin").expect(2)
+    printed = [line.strip() for line in run.stdout.splitlines()]
+    assert run.names("failed") == sorted(ODD_NAMES)
+    for result in run.results:
+        lanes.write("ran", "")
+        assert any(line.endswith(result["why"]) for line in printed)
+        tried = paste(lanes, result["why"], "--try", "alone")
+        assert tried.returncode == 2, tried.stderr
+        assert (lanes.folder / "ran").read_text() == f"checks/{result['name']}"
+    told = paste(lanes, run.results[0]["why"], "--budget", "1ms").stderr
+    assert f"failed in run {run.summary['run_id']}" in told
+
+
+def test_the_printed_command_finds_any_row(lanes: Lanes) -> None:
+    run = lanes.run(case("OddNames")).expect(2)
+    failures = [result for result in run.results if result["outcome"] == "failed"]
+    (lanes.folder / ".lanes").rename(lanes.folder / ".gone")
+    assert len(failures) == 3
+    for failure in failures:
+        tried = paste(lanes, failure["why"], "--try", "alone", "--json")
+        assert tried.returncode == 2, tried.stderr
+        assert json.loads(tried.stdout)["message"] == failure["message"]
+
+
+def test_a_culprit_of_the_same_name_in_another_suite(lanes: Lanes) -> None:
+    suite = "[suite {}]\nlist = echo -x\ncommand = sh -c '{} $TMPDIR/spoilt' {{}}\n"
+    lanes.write("lanes.ini", suite.format("spoils", "touch") + suite.format("checks", "test ! -e"))
+    answer = lanes.data("why", "checks::-x")
+    assert [(each["suite"], each["name"]) for each in answer["culprits"]] == [("spoils", "-x")]
+    assert paste(lanes, answer["command"]).returncode == 2
+
+
+def test_a_named_polluter_runs_last_until_it_is_mended_or_gone(lanes: Lanes) -> None:
+    def run(*flags: object) -> Finished:
+        finished = lanes.run(*ONE_LANE, *flags)
+        Path(lanes.env["TMPDIR"], "spoilt").unlink(missing_ok=True)
+        return finished
+
+    script = '[ $1 != c ] || sleep 0.05\n[ -n "${MENDED-}" ] && exit\n' + CHECKS
+    shell_suite(lanes, script, "c d")
+    failed = run().expect(2)
+    assert named(lanes.data("why", "d")) == ["c"]
+    [notice] = run().expect(0).notices("polluter")
+    assert notice.startswith("c pollutes d, so no other unit runs after it")
+    assert [each["method"] for each in lanes.data("history")["polluters"]] == ["c"]
+
+    lanes("replay", failed.summary["run_id"], "--lane", 1).expect(2)
+    Path(lanes.env["TMPDIR"], "spoilt").unlink(missing_ok=True)
+    assert any(run(f"--shuffle={seed}").code == 2 for seed in range(1, 9))
+    assert "cannot be put last" in run("--split", "assembly").expect(2).notices("polluter")[0]
+
+    check = notice.split("passes: ")[1]
+    assert paste(lanes, check).returncode == 2
+    history = lanes.folder / ".lanes" / "history.db"
+    known = history.read_bytes()
+    assert paste(lanes, check, "-e", "MENDED=1").returncode == 0
+    assert lanes.data("history")["polluters"] == []
+    history.write_bytes(known)
+    run("--filter", "Name=d").expect(0)
+    assert lanes.data("history")["polluters"]
+    shell_suite(lanes, script, "d")
+    run().expect(0)
+    assert lanes.data("history")["polluters"] == []
+
+
+def test_an_ordered_suite_goes_on_in_a_new_host_after_a_polluter(lanes: Lanes) -> None:
+    lanes("history").expect(0)
+    with closing(sqlite3.connect(lanes.folder / ".lanes" / "history.db")) as db, db:
+        suite = "PuppetNunit net10.0"
+        db.execute("INSERT INTO polluters VALUES (?, 'Puppet.C2', 'B', ?, 'Puppet.C3', 'A', 0, 0)",
+                   [suite, suite])
+    run = lanes.run(puppet(), *classes(1, 2, 3, 4), *ONE_LANE).expect(0)
+    hosts = [(result["class_name"][-1], result["host"]) for result in run.results]
+    assert hosts[::3] == [("1", 1), ("2", 1), ("3", 2), ("4", 2)] and run.notices("polluter")

@@ -3,6 +3,8 @@
 #include "base/collections.h"
 #include "base/loop.h"
 #include "base/text.h"
+#include "model/flaky.h"
+#include "run/flaky/claim_reader.h"
 #include "run/plan/needs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/pool.h"
@@ -22,7 +24,7 @@ typedef struct {
     int passes;
     int64_t first_ended_at;
     uint64_t resources;
-    GHashTable *servers;
+    Footprint *footprint;    /* the trial's */
     SuiteProgress *progress; /* of its latest request */
 } TrialLane;
 
@@ -31,7 +33,8 @@ typedef struct {
     TrialLane own, beside; /* the second has no units but in a TRIAL_LANE */
     Throttle *throttle;
     bool has_result;
-    bool is_decided; /* its lanes start no more requests */
+    bool has_lost_service; /* under the target, so that its other results show nothing */
+    bool is_decided;       /* its lanes start no more requests */
 } Experiment;
 
 struct Trials {
@@ -40,6 +43,7 @@ struct Trials {
     const Plan *plan;
     const Target *target;
     int first, width;
+    ClaimReader reader;
     GPtrArray *experiments; /* that are running */
     Experiment *next;       /* waits for lanes or resources */
     const GPtrArray *list;
@@ -48,9 +52,9 @@ struct Trials {
     bool is_done;
 };
 
-static TrialLane trial_lane_make(GPtrArray *units)
+static TrialLane trial_lane_make(Footprint *footprint, GPtrArray *units)
 {
-    TrialLane lane = {.units = units, .servers = table_by_text(NULL)};
+    TrialLane lane = {.units = units, .footprint = footprint};
     for (EACH(Unit, unit, units))
         lane.resources |= unit->needs.resources;
     return lane;
@@ -66,7 +70,6 @@ static void trial_lane_clear(Dispatcher *dispatcher, TrialLane *lane)
     }
     g_clear_pointer(&lane->progress, progress_free);
     g_ptr_array_unref(lane->units);
-    g_hash_table_unref(lane->servers);
 }
 
 static void experiment_free(const Trials *trials, Experiment *experiment)
@@ -84,16 +87,19 @@ static void remove_experiment(const Trials *trials, size_t index)
 
 static Experiment *experiment_new(const Trials *trials, Trial *trial)
 {
-    return NEW(Experiment, trial,
-               trial_lane_make(custom_units_of_target(trials->plan, trial, trials->target)),
-               trial_lane_make(trial->kind == TRIAL_LANE
-                                   ? custom_units_of_others(trials->plan, trial, trials->target)
-                                   : g_ptr_array_new()));
+    return NEW(
+        Experiment, trial,
+        trial_lane_make(trial->own, custom_units_of_target(trials->plan, trial, trials->target)),
+        trial_lane_make(trial->beside,
+                        trial->kind == TRIAL_LANE
+                            ? custom_units_of_others(trials->plan, trial, trials->target)
+                            : g_ptr_array_new()));
 }
 
 void trials_free(Trials *trials)
 {
     g_ptr_array_unref(trials->experiments);
+    claim_reader_clear(&trials->reader);
     g_free(trials);
 }
 
@@ -224,24 +230,21 @@ static bool has_run_enough(const RunInfo *info, const Experiment *experiment)
 static bool must_finish(const TrialLane *lane)
 {
     return lane->slot != NULL && lane->slot->is_busy &&
-           (g_hash_table_size(lane->servers) > 0 || lane->slot->work.options.is_outside);
+           (lane->slot->work.options.is_outside ||
+            footprint_changes_outside(lane->footprint, false));
 }
 
 static void conclude(Experiment *experiment)
 {
     Trial *trial = experiment->trial;
     const Slot *slot = experiment->own.slot;
-    trial->passed &= !trial->failed;
+    trial->passed &= !trial->failed && !experiment->has_lost_service;
     trial->runs_done = experiment->own.passes + slot->is_busy;
     if (slot->lane != NULL && slot->pool->isolation.kind == LANE_NAMESPACES &&
         !slot->work.options.is_outside) {
         ConnectFailures connect_failures = lane_connect_failures(slot->lane);
         trial->had_connect_failure = connect_failures.no_route + connect_failures.refused > 0;
     }
-    TABLE_FOREACH_KEY(experiment->own.servers, server)
-        if (experiment->beside.slot == NULL ||
-            g_hash_table_contains(experiment->beside.servers, server))
-            g_ptr_array_add(trial->servers, g_strdup(server));
 }
 
 static bool is_out_of_time(const Trials *trials)
@@ -303,6 +306,15 @@ static bool is_over(void *self, bool is_at_rest)
     return true;
 }
 
+static void on_claim(const Slot *slot, const Claim *claim, void *data)
+{
+    const Trials *trials = data;
+    Experiment *experiment;
+    const TrialLane *lane = lane_numbered(trials, slot->number, &experiment);
+    if (lane != NULL)
+        claim_reader_add(&trials->reader, slot, claim, lane->footprint);
+}
+
 bool trials_run(Trials *trials, const GPtrArray *list, int64_t deadline)
 {
     static const WorkSource source = {NULL, offer, finish, NULL, NULL, has_more, is_over};
@@ -311,7 +323,9 @@ bool trials_run(Trials *trials, const GPtrArray *list, int64_t deadline)
     trials->deadline = deadline;
     trials->is_done = false;
     recorder_push_sink(trials->plan->recorder, &trials->sink);
+    monitors_observe_claims(trials->dispatcher->monitors, (ClaimObserver){on_claim, trials});
     dispatcher_run(trials->dispatcher, &source, trials);
+    monitors_observe_claims(trials->dispatcher->monitors, (ClaimObserver){0});
     recorder_pop_sink(trials->plan->recorder);
     return trials->is_done;
 }
@@ -320,7 +334,7 @@ static bool is_target(const Trials *trials, const TrialLane *lane, const Test *t
                       const char *name)
 {
     return lane->next == lane->units->len && g_ptr_array_find(trials->target->tests, test, NULL) &&
-           (!trials->target->is_row || g_str_equal(name, trials->target->name));
+           target_takes(trials->target, name);
 }
 
 static void observe(Trials *trials, Experiment *experiment, const TestFinished *result)
@@ -342,6 +356,7 @@ static void observe(Trials *trials, Experiment *experiment, const TestFinished *
     bool is_own_doing = result->failure == FAILURE_TIMEOUT && trial->kind == TRIAL_STARVED;
     trial->failed =
         result->outcome == OUTCOME_FAILED && result->failure != FAILURE_SERVICE && !is_own_doing;
+    experiment->has_lost_service |= result_is_service_fault(result);
     trial->passed |= result->outcome == OUTCOME_PASSED;
     trial->duration_usec = result->duration_usec;
     text_set(&trial->message, result->message);
@@ -355,8 +370,6 @@ static void take(Sink *sink, const Delivery *delivery)
     const Event *event = delivery->event;
     Experiment *experiment;
     const TrialLane *lane = lane_numbered(trials, event->lane, &experiment);
-    if (lane != NULL && event->kind == EVENT_SERVER_USED)
-        g_hash_table_add(lane->servers, g_strdup(event->server_used.server));
     if (lane == NULL || lane != &experiment->own)
         return;
     if (event->kind == EVENT_TEST_FINISHED)
@@ -372,5 +385,5 @@ Trials *trials_new(Dispatcher *dispatcher, const Target *target, int first, int 
     pool_extend(dispatcher->pool, first - 1 + width * STARVED_PER_LANE);
     pool_renew(dispatcher->pool);
     return NEW(Trials, {take}, dispatcher, dispatcher->plan, target, first, width,
-               g_ptr_array_new());
+               claim_reader_make(&dispatcher->monitors->claims), g_ptr_array_new());
 }

@@ -15,6 +15,8 @@ static void on_claim(Slot *slot, const Claim *claim, void *data)
     Monitors *monitors = data;
     if (claim->kind == CLAIM_SERVER && !sharing_is_daemon(monitors->claims.rules, claim->name))
         servers_on_claim(&monitors->servers, slot, claim->name);
+    if (monitors->observer.see != NULL)
+        monitors->observer.see(slot, claim, monitors->observer.data);
     claims_on_claim(&monitors->claims, slot, claim);
 }
 
@@ -46,6 +48,11 @@ void monitors_start(Monitors *monitors, const SlotPool *pool)
     *monitors =
         (Monitors){usage_monitor_make(pool), {&monitors->usage}, binaries_watch(pool->plan),
                    servers_watch(),          claims_watch(pool), coverage_monitor_make(pool->plan)};
+}
+
+void monitors_observe_claims(Monitors *monitors, ClaimObserver observer)
+{
+    monitors->observer = observer;
 }
 
 void monitors_finish(Monitors *monitors, bool has_run_tests)

@@ -26,16 +26,15 @@ void servers_on_claim(ServerMonitor *monitor, const Slot *slot, const char *name
                       "`prepare` used %s, which is the machine's and no service of a lane. The "
                       "service's own port is {port}.",
                       name);
-    if (!slot->is_busy || planned == NULL || outside_is_own_server(slot, name))
+    if (!slot->is_busy || planned == NULL || slot->work.options.is_trial ||
+        outside_is_own_server(slot, name))
         return;
     g_autofree char *key = g_strconcat(planned->suite->label, " ", name, NULL);
     void *first = NULL;
     bool is_known = g_hash_table_lookup_extended(monitor->users, key, NULL, &first);
-    bool is_trial = slot->work.options.is_trial;
-    if (is_known && (first == NULL || first == slot) && !is_trial)
+    if (is_known && (first == NULL || first == slot))
         return;
-    if (!is_trial)
-        g_hash_table_insert(monitor->users, g_steal_pointer(&key), is_known ? NULL : (Slot *)slot);
+    g_hash_table_insert(monitor->users, g_steal_pointer(&key), is_known ? NULL : (Slot *)slot);
     recorder_emit(slot->recorder, &(Event){EVENT_SERVER_USED, .lane = slot->number,
                                            .server_used = {planned->suite->label, name, is_known}});
 }

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "drivers/frameworks/framework.h"
 #include "run/plan/needs.h"
+#include "run/plan/polluters.h"
 
 /* A class's time includes what its host spends on each test besides running it. That is at most
  * this much, and at most this many times what discovery spends once the adapter is loaded. */
@@ -23,7 +24,8 @@ bool quick_suite_is_allowed(const Plan *plan, const PlannedSuite *planned)
         config->quarantines->len > 0 || settings->recheck || run_has_rounds(plan->info);
     return plan->recorder->history != NULL && plan->is_auto && !run_is_part(plan->info) &&
            plan->rerun == NULL && selector_is_blank(planned->selector) && !has_other_rules &&
-           !planned->catalog->rules->may_drop_tests && !may_excuse;
+           !planned->catalog->rules->may_drop_tests && !may_excuse &&
+           !polluters_are_in(plan, planned);
 }
 
 bool quick_suite_pays(const Plan *plan, const PlannedSuite *planned, const CachedDiscovery *cached)

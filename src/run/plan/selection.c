@@ -5,6 +5,7 @@
 #include "drivers/coverage/output_copy.h"
 #include "drivers/frameworks/framework.h"
 #include "run/plan/needs.h"
+#include "run/plan/polluters.h"
 #include "run/plan/shard.h"
 #include "schedule/units.h"
 
@@ -80,9 +81,11 @@ static void split_suite(const Plan *plan, PlannedSuite *planned, size_t *gone)
         Pick pick = selector_pick(planned->selector, test);
         if (failed != NULL && pick != PICK_NO)
             pick = g_hash_table_contains(failed, test) ? PICK_YES : PICK_NO;
-        if (pick == PICK_YES)
+        /* `lanes why` may name an explicit test without a filter. */
+        if (pick == PICK_YES ||
+            (pick == PICK_EXPLICIT_UNNAMED && plan->info->purpose == PURPOSE_WHY))
             g_ptr_array_add(selected, test);
-        else if (pick == PICK_EXPLICIT_UNNAMED)
+        if (pick == PICK_EXPLICIT_UNNAMED)
             g_ptr_array_add(planned->explicit_skips, test);
     }
     planned->markers_hold =
@@ -152,6 +155,7 @@ bool plan_select(Plan *plan, GError **error)
     bool goes_on = selected > 0 || (plan->rerun == NULL && plan_allows_no_tests(plan));
     if (goes_on && plan->info->request->shard.count > 0)
         keep_own_shard(plan);
+    polluters_mark(plan);
     if (goes_on)
         return needs_assign(plan, error);
     if (all_tests->len == 0)

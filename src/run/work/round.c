@@ -263,6 +263,19 @@ static void emit_unit_span(const Round *round, const Slot *slot, const Unit *uni
                      .service_usec = outcome->service_usec});
 }
 
+/* What a polluter leaves may be in its host, or in the lane's files or services. */
+static void clear_pollution(const Round *round, const Slot *finished, const GPtrArray *units)
+{
+    Slot *slot = pool_slot(round->dispatcher->pool, finished->number - 1);
+    for (EACH(const Unit, unit, units)) {
+        if (!unit->pollutes)
+            continue;
+        hosts_need_new_lane(slot);
+        hosts_retire(slot, false);
+        return;
+    }
+}
+
 void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
 {
     const Round *round = self;
@@ -286,6 +299,7 @@ void round_finish(void *self, const Slot *slot, const BatchOutcome *outcome)
                   &(Event){EVENT_BATCH_FINISHED, .lane = slot->number, .batch_finished = batch});
     if (slot->recorder->stop->cause == STOP_NONE)
         budget_weigh_host(&round->dispatcher->monitors->budget, slot);
+    clear_pollution(round, slot, outcome->units);
 }
 
 void round_take_back(void *self, const Slot *slot, const GPtrArray *units)

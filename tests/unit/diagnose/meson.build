@@ -1,1 +1,1 @@
-tests = ['search']
+tests = ['contention', 'search', 'test_lookup']

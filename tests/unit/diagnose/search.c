@@ -1,6 +1,8 @@
 /* The search against simulated suites, in which the cause is known. */
 #include "diagnose/search.h"
 
+#include "base/collections.h"
+
 #define SEEDS 300
 
 typedef struct {
@@ -14,6 +16,11 @@ typedef struct {
     double strength; /* how often they do */
     Test *culprits[2], *cleaner;
     bool helps, any_test_does;
+    bool has_file; /* the culprit writes one that it reads, in any lane that runs meanwhile */
+
+    /* Of the last search. */
+    bool was_cut, is_unfinished;
+    guint contended;
 } World;
 
 static void world_clear(World *world)
@@ -61,6 +68,19 @@ static bool is_touched(const World *world, const Trial *trial)
            !(g_ptr_array_find(trial->others, world->cleaner, &later) && later > place);
 }
 
+static void use_file(const World *world, const GPtrArray *trials, Trial *trial)
+{
+    bool has_culprit = g_ptr_array_find(trial->others, world->culprits[0], NULL);
+    Thing file = {THING_PATH, (char *)"/src/file"};
+    footprint_add(trial->own, &file);
+    file.is_changed = true;
+    if (has_culprit)
+        footprint_add(trial->kind == TRIAL_LANE ? trial->beside : trial->own, &file);
+    for (EACH(const Trial, other, trial->is_sole || trial->kind == TRIAL_LANE ? NULL : trials))
+        trial->failed |=
+            other != trial && g_ptr_array_find(other->others, world->culprits[0], NULL);
+}
+
 static bool run_trials(const GPtrArray *trials, void *data)
 {
     World *world = data;
@@ -74,6 +94,8 @@ static bool run_trials(const GPtrArray *trials, void *data)
         do
             trial->failed |= g_rand_double(world->random) < world->rate;
         while (++trial->runs_done < runs && !trial->failed);
+        if (world->has_file)
+            use_file(world, trials, trial);
         trial->passed = !trial->failed;
     }
     return true;
@@ -100,13 +122,17 @@ static Cause diagnose(World *world, bool has_record, unsigned *out_named)
             g_ptr_array_add(i % 2 == 0 ? suspects.in_lane : suspects.in_lanes,
                             world->tests->pdata[i]);
     }
-    Finding finding = search_cause(&log, &suspects, true, g_rand_int(world->random));
+    g_auto(Finding) finding = search_cause(&log, &suspects, true, g_rand_int(world->random));
     const GPtrArray *named = finding.bisection.found.others;
     *out_named = named != NULL ? named->len : 0;
     for (size_t i = 0; i < *out_named; i++)
         g_assert_true(named->pdata[i] == world->culprits[0] ||
                       named->pdata[i] == world->culprits[1]);
-    bisection_clear(&finding.bisection);
+    for (EACH(const Tried, tried, log.tried))
+        g_assert_cmpint(count_runs(tried->count), >, 0);
+    world->was_cut = log.is_over;
+    world->is_unfinished = finding.is_unfinished;
+    world->contended = finding.contended != NULL ? finding.contended->len : 0;
     return finding.cause;
 }
 
@@ -209,6 +235,52 @@ static void test_any_budget(void)
     }
 }
 
+/* Whatever the budget, the search gives the planted cause or says that it is unfinished. */
+static void test_a_spent_budget_is_no_answer(void)
+{
+    static const struct {
+        TrialKind kind;
+        bool helps, has_culprit;
+        Cause cause;
+    } cases[] = {
+        {TRIAL_THREADS, false, true, CAUSE_CONFLICT},    {TRIAL_LANE, false, true, CAUSE_CONFLICT},
+        {TRIAL_AFTER, true, true, CAUSE_DEPENDENT},      {TRIAL_ALONE, true, false, CAUSE_BROKEN},
+        {TRIAL_ALONE, false, false, CAUSE_UNREPRODUCED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        int answers = 0;
+        for (int budget = 0; budget < 500; budget += budget < 70 ? 1 : 50) {
+            unsigned named;
+            g_auto(World) world = world_new(budget, 8);
+            world.kind = cases[i].kind;
+            world.helps = cases[i].helps;
+            world.culprits[0] = cases[i].has_culprit ? world.tests->pdata[3] : NULL;
+            world.budget = budget;
+            Cause cause = diagnose(&world, true, &named);
+            answers += !world.is_unfinished;
+            if (world.is_unfinished)
+                g_assert_true(cause >= CAUSE_UNREPRODUCED && named == 0);
+            else
+                g_assert_true(cause == cases[i].cause &&
+                              (!world.was_cut || cases[i].kind == TRIAL_THREADS));
+        }
+        g_assert_cmpint(answers, >, 0);
+    }
+}
+
+/* Experiments that meet in a file must not make a polluter of its writer, or of a bystander. */
+static void test_a_file_between_lanes(void)
+{
+    for (int seed = 0; seed < 40; seed++) {
+        g_auto(World) world = world_new(seed, 30);
+        world.kind = TRIAL_LANE;
+        world.has_file = true;
+        world.culprits[0] = pick(&world, 1, 30);
+        expect(&world, CAUSE_CONFLICT, 1);
+        g_assert_cmpuint(world.contended, ==, 1);
+    }
+}
+
 static void test_statistics(void)
 {
     g_assert_cmpfloat_with_epsilon(statistics_p_value((Count){5, 0}, (Count){0, 7}), 1.0 / 792,
@@ -232,6 +304,8 @@ int main(int argc, char **argv)
     g_test_add_func("/search/chance-has-no-culprit", test_chance_has_no_culprit);
     g_test_add_func("/search/timing-has-no-culprit", test_timing_has_no_culprit);
     g_test_add_func("/search/any-budget", test_any_budget);
+    g_test_add_func("/search/spent-budget", test_a_spent_budget_is_no_answer);
+    g_test_add_func("/search/file-between-lanes", test_a_file_between_lanes);
     g_test_add_func("/search/statistics", test_statistics);
     return g_test_run();
 }
