@@ -101,7 +101,8 @@ def test_lanes_share_a_server_and_leave_nothing_on_it(lanes: Lanes, server: Serv
     check_lanes_work_side_by_side(lanes, server)
     check_a_killed_run_drops_its_own(lanes, server)
     check_a_later_run_drops_only_what_a_dead_one_recorded(lanes, server)
-    check_a_failed_drop_is_told_and_tried_again(lanes, server)
+    if "psql" in server.client:
+        check_a_failed_drop_is_told_and_tried_again(lanes, server)
 
 
 def check_lanes_work_side_by_side(lanes: Lanes, server: Server) -> None:

@@ -107,22 +107,6 @@ my shop|clerk" ]
     assert processes_in(lanes.folder) == {}
 
 
-def test_npgsql_reads_the_connection_string(lanes: Lanes) -> None:
-    example = ROOT / "examples/orders"
-    lanes.write("lanes.ini", f"""[service db]
-        use = postgres
-        port = 6543
-        database = my; shop
-        user = a clerk
-        password = a="b"; c'
-        folder = {example}
-        prepare = psql -v ON_ERROR_STOP=1 -f schema.sql
-    """)
-    dll = example / "bin/Debug/net10.0/Orders.Tests.dll"
-
-    assert lanes.run(dll, "--filter", "EveryOrderIsThere").expect(0).summary["passed"] == 1
-
-
 def test_a_password_that_no_connection_string_can_hold_is_told(lanes: Lanes) -> None:
     section = "[service cache]\nuse = redis\npassword = a,b\n"
     shell_suite(lanes, '[ -z "${ConnectionStrings__cache-}" ]', more=section)
@@ -181,6 +165,11 @@ def test_doctor_says_what_is_lost_and_how_to_fix_it(lanes: Lanes) -> None:
 def test_the_examples_pass_on_four_lanes_for_an_ordinary_user(
     ordinary: Lanes, name: str, flags: list[str], tests: int
 ) -> None:
+    if name == "orders":
+        # So that Npgsql has to read a connection string with quotes.
+        own = (ROOT / "examples/orders/lanes.ini").read_text()
+        ordinary.write("odd.ini", own.replace("password = shop", """password = a="b"; c'"""))
+        flags = ["--config", "odd.ini"]
     run = ordinary.run_example(name, *flags, "-j", 4, "--network", "loopback").expect(0)
 
     assert run.summary["passed"] == tests

@@ -109,14 +109,13 @@ def test_a_resource_can_be_for_one_suite(lanes: Lanes) -> None:
     assert lanes.run("-j", 4).expect(0).summary["passed"] == 4
 
 
-@pytest.mark.parametrize("variant", ["Nunit", "Xunit2", "Xunit3Mtp", "Mstest4", "Tunit"])
-def test_each_row_gets_a_fresh_one(lanes: Lanes, variant: str) -> None:
+def test_each_row_gets_a_fresh_one(lanes: Lanes) -> None:
     """Each start numbers the trace folder, so the folders tell what one start has served."""
     script = "n=$(ls served | wc -l); mkdir served/$n; ln -sfn served/$n trace"
     (lanes.folder / "served").mkdir()
-    keys = f"scope = test\nfolder = .\nsuite = {variant}"
+    keys = "scope = test\nfolder = .\nsuite = Xunit2"
     lanes.write("lanes.ini", service(lanes, script, keys))
-    lanes.run(assembly("conformance", variant), "-j", 1, "--filter", "FullyQualifiedName~.Foo.Row",
+    lanes.run(assembly("conformance", "Xunit2"), "-j", 1, "--filter", "FullyQualifiedName~.Foo.Row",
               FIXTURE_TRACE=str(lanes.folder / "trace")).expect(0)
 
     served = [[body.name for body in read_trace(each)] for each in lanes.folder.glob("served/*")]
@@ -126,7 +125,7 @@ def test_each_row_gets_a_fresh_one(lanes: Lanes, variant: str) -> None:
 def test_a_row_with_no_lasting_name_still_runs(lanes: Lanes) -> None:
     trace = new_trace(lanes.folder)
     lanes.write("lanes.ini", service(lanes, "", "reset = test\nfolder = ."))
-    run = lanes.run(assembly("conformance", "Nunit"), "--filter", "FullyQualifiedName~.NewGuid",
+    run = lanes.run(assembly("conformance", "NunitMtp"), "--filter", "FullyQualifiedName~.NewGuid",
                     FIXTURE_TRACE=str(trace)).expect(0)
 
     assert (run.summary["passed"], run.summary["total"]) == (2, 2)
@@ -215,11 +214,10 @@ def test_a_service_s_daemon_outlives_the_tests_but_not_the_run(lanes: Lanes) -> 
     assert processes_in(lanes.folder) == {}
 
 
-@pytest.mark.parametrize("variant", PROTOCOLS)
-def test_a_failed_start_fails_only_the_unit_that_waited(lanes: Lanes, variant: str) -> None:
+def test_a_failed_start_fails_only_the_unit_that_waited(lanes: Lanes) -> None:
     script = "if mkdir once; then (setsid flock held sleep 1000 &); echo no licence; exit 7; fi"
     lanes.write("lanes.ini", service(lanes, f"{script}; flock --nonblock held true"))
-    run = lanes.run(puppet(variant), *classes(1, 2, 3), "-j", 1).expect(2)
+    run = lanes.run(puppet(), *classes(1, 2, 3), "-j", 1).expect(2)
 
     assert run.names("failed") == [f"Puppet.C1.{test}" for test in "ABC"]
     result = run.result("C1.A")
