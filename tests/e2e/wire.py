@@ -4,6 +4,7 @@ wire.py serve tcp|udp|unix|dns ADDRESS ANSWER LOG
 wire.py ask tcp|udp|unix|sendto|epoll|retry ADDRESS
 """
 
+import contextlib
 import select
 import socket
 import sys
@@ -39,7 +40,8 @@ def serve(kind: str, address: str, answer: str, log: str) -> None:
         with open(log, "a") as clients:
             print("client", file=clients)
         if server.type == socket.SOCK_STREAM:
-            with server.accept()[0] as client:
+            # A withdrawn host may have gone already.
+            with server.accept()[0] as client, contextlib.suppress(ConnectionError):
                 client.send(answer.encode(), socket.MSG_NOSIGNAL)
         else:
             query, sender = server.recvfrom(512)
