@@ -16,6 +16,7 @@ from pathlib import Path
 
 import causes
 import confined
+import edits
 import in_test
 import limits
 import machines
@@ -24,8 +25,8 @@ import sharing
 import starts
 from timing import BrokenRun, Rows, print_table, timed
 
-TABLES = [ratios.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE, limits.TABLE, starts.TABLE,
-          machines.TABLE, causes.TABLE]
+TABLES = [ratios.TABLE, edits.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE, limits.TABLE,
+          starts.TABLE, machines.TABLE, causes.TABLE]
 
 
 def machine() -> str:

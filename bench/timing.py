@@ -33,14 +33,22 @@ class BrokenRun(Exception):
     """A run that did not pass every test, so its time means nothing."""
 
 
-def timed(command: list[str], folder: Path) -> tuple[float, str]:
+def end_session(session: int) -> None:
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with contextlib.suppress(ProcessLookupError):
+            if os.getsid(pid) == session:
+                os.kill(pid, signal.SIGKILL)
+
+
+def timed(command: list[str], folder: Path, sessions: list[int] | None = None) -> tuple[float, str]:
     """The seconds that `command` took, and its output. Raises CalledProcessError.
 
     The build servers that it leaves are ended, so that the next command starts as cold as it did.
+    With `sessions` they stay, and the caller ends the session that is added there.
     """
     # LANES_JOBS and its like would change what is measured.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
-    environment["DOTNET_CLI_UI_LANGUAGE"] = "en"
+    environment.update(DOTNET_CLI_UI_LANGUAGE="en", CI="")
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
@@ -48,8 +56,7 @@ def timed(command: list[str], folder: Path) -> tuple[float, str]:
             try:
                 code, seconds = process.wait(), time.perf_counter() - start
             finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                (end_session if sessions is None else sessions.append)(process.pid)
         log.seek(0)
         output = log.read()
     if code != 0:

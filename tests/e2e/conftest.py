@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,8 +20,24 @@ def pytest_configure() -> None:
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     """Builds the fixtures once, before any worker starts. FIXTURES_BUILT=1 skips that."""
-    if not hasattr(session.config, "workerinput") and os.environ.get("FIXTURES_BUILT") != "1":
+    if hasattr(session.config, "workerinput"):
+        return
+    if os.environ.get("FIXTURES_BUILT") != "1":
         build_fixtures()
+    server = start_compiler_server()
+    session.config.add_cleanup(server.wait)
+    session.config.add_cleanup(server.terminate)
+
+
+def start_compiler_server() -> "subprocess.Popen[bytes]":
+    """For every build of the tests. A new compiler takes seconds over its first file."""
+    version = subprocess.check_output(["dotnet", "--version"], text=True).strip()
+    sdk = Path(shutil.which("dotnet") or "").resolve().parent / "sdk" / version
+    name = os.environ["SharedCompilationId"] = f"lanes-tests-{os.getpid()}"
+    return subprocess.Popen(
+        ["dotnet", "exec", sdk / "Roslyn/bincore/VBCSCompiler.dll", f"-pipename:{name}"],
+        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        env={**os.environ, "DOTNET_gcServer": "0", "DOTNET_TieredPGO": "0"})
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

@@ -159,6 +159,7 @@ class Lanes:
         self.prefix: Sequence[str] = ()
         self.env = {name: value for name, value in os.environ.items() if not STEERING.search(name)}
         self.env["TEST_MARK"] = str(folder)
+        self.env["CI"] = "true"  # or a build would leave its servers running
         self.env["RunAnalyzers"] = "false"  # they take most of a small project's compiling
         self.state = folder.with_name(f"{folder.name}-state")
         self.env["XDG_STATE_HOME"] = str(self.state)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,7 +13,9 @@ from harness import (FIXTURES, WITHOUT_NAMESPACES, Finished, Lanes, assembly, pr
                      puppet, wait_until)
 
 COLLECT = ["--collect", "XPlat Code Coverage"]
-FLAGS = {"Nunit": COLLECT, "Xunit2": COLLECT, "Mstest4Mtp": ["--coverlet"], "Tunit": ["--coverage"]}
+EVERY_FORMAT = ["--collect", "XPlat Code Coverage;Format=cobertura,opencover,lcov,json"]
+FLAGS = {"Nunit": COLLECT, "Xunit2": EVERY_FORMAT, "Mstest4Mtp": ["--coverlet"],
+         "Tunit": ["--coverage"]}
 SOURCE = FIXTURES / "coverage" / "Product" / "Prices.cs"
 REPORT = "coverage.cobertura.xml"
 
@@ -58,17 +61,29 @@ def own_copy(lanes: Lanes, variant: str) -> Path:
 
 def reference(lanes: Lanes, variant: str) -> Lines:
     dll, results = own_copy(lanes, variant), lanes.folder / "reference"
-    if FLAGS[variant] == COLLECT:
+    if FLAGS[variant][0] == "--collect":
         assets = json.loads((dll.parents[1] / "obj" / "project.assets.json").read_text())
         [(package, files)] = [(name, entry["build"]) for name, entry
                               in assets["targets"]["net10.0"].items() if "coverlet" in name]
         adapters = Path(next(iter(assets["packageFolders"])), package, next(iter(files))).parent
-        command = ["test", dll, *COLLECT, "--test-adapter-path", adapters]
+        command = ["test", dll, *FLAGS[variant], "--test-adapter-path", adapters]
     else:
         command = [dll, *FLAGS[variant], f"{FLAGS[variant][0]}-output-format", "cobertura"]
     subprocess.run(["dotnet", *command, "--results-directory", results], check=True, env=lanes.env)
     [report] = results.rglob("*cobertura*xml")
     return read_lines(report)
+
+
+def other_formats(folder: Path) -> object:
+    """What the readers of lcov, OpenCover and coverlet's JSON take from each, less the counts."""
+    lcov = (folder / "coverage.info").read_text()
+    opencover = ElementTree.parse(folder / "coverage.opencover.xml").getroot()
+    points = sorted((point.tag, point.get("sl"), point.get("offset"), point.get("vc") != "0")
+                    for point in opencover.iter()
+                    if point.tag in ("SequencePoint", "BranchPoint"))
+    own = re.sub(r'("(?:Hits|\d+)": )[1-9]\d*', r"\g<1>1", (folder / "coverage.json").read_text())
+    return (sorted(re.findall(r"^(SF:.*|DA:\d+,0?|(?:L|BR)[FH]:\d+)", lcov, re.M)), points,
+            [each.get("fullPath") for each in opencover.iter("File")], json.loads(own))
 
 
 @pytest.mark.parametrize("variant", FLAGS)
@@ -83,6 +98,9 @@ def test_four_lanes_cover_what_one_process_does(lanes: Lanes, variant: str) -> N
     if variant != "Tunit":
         assert ours == theirs and ours[line_of("? 9 : 3")] == (True, "(2/2)")
         assert not run.summary["coverage"]["at_least"]
+    if variant == "Xunit2":
+        assert other_formats(run.folder) == other_formats(*(lanes.folder / "reference").iterdir())
+    assert (run.folder / "coverage.coverage").exists() == (variant == "Tunit")
     assert hashes(covered(variant).parent) == before
     assert [path.name for path in run.folder.rglob("*") if "cobertura" in path.name] == [REPORT]
     assert not list(run.folder.rglob("Product.*")) and not run.notices("coverage")
@@ -200,9 +218,9 @@ def test_the_guard_stays_armed(lanes: Lanes) -> None:
 
 
 @pytest.mark.parametrize(("flags", "code", "said"), [
-    (["--collect", "Code Coverage"], 5, 'give "XPlat Code Coverage"'),
-    (["--collect:XPlat Code Coverage;Format=opencover"], 5, "not as opencover"),
-    (["--coverage", "--coverage-output-format", "xml"], 5, "not as xml"),
+    (["--collect", "Video"], 5, 'cannot run the collector "Video"'),
+    (["--collect:XPlat Code Coverage;Format=jacoco"], 5, "jacoco is no format"),
+    (["--coverage", "--coverage-output-format", "html"], 5, "html is no format"),
     (["--collect", "XPlat Code Coverage;IncludeDirectory=/opt"], 5, "not private to a lane"),
     (["--collect", "XPlat Code Coverage;Exlude=[A]*"], 5, "such as Exclude"),
     (["--coverage", "--coverage-settings", "absent.xml"], 5, "cannot read absent.xml"),
@@ -215,17 +233,34 @@ def test_what_cannot_be_collected_is_refused(
     assert said in lanes.run(puppet(), *flags).expect(code).stderr
 
 
-@pytest.mark.parametrize(("collector", "said"), [
-    ('"XPlat Code Coverage"><Configuration><Format>lcov</Format></Configuration', "not as lcov"),
-    ('"Code Coverage"', 'cannot run the collector "Code Coverage"'),
-])
-def test_what_runsettings_ask_for_in_vain_is_refused(
-    lanes: Lanes, collector: str, said: str
+def microsofts_lines(report: Path) -> dict[int, bool]:
+    root = ElementTree.parse(report).getroot()
+    [module] = root.findall("modules/module[@name='Product.dll']")
+    ranges = sorted(module.iter("range"), key=lambda each: each.attrib["covered"] != "no")
+    return {int(each.attrib["start_line"]): each.attrib["covered"] != "no" for each in ranges}
+
+
+def test_microsoft_s_collector_runs_beside_coverlet_and_adds_up_its_own_format(
+    lanes: Lanes,
 ) -> None:
-    lanes.write("c.runsettings", f"""<RunSettings><DataCollectionRunSettings><DataCollectors>
-        <DataCollector friendlyName={collector}></DataCollector>
-        </DataCollectors></DataCollectionRunSettings></RunSettings>""")
-    assert said in lanes.run(covered("Nunit"), "-s", "c.runsettings").expect(5).stderr
+    lanes.write("c.runsettings", """<RunSettings><DataCollectionRunSettings><DataCollectors>
+        <DataCollector friendlyName="Code Coverage"><Configuration><Format>Xml</Format>
+        </Configuration></DataCollector></DataCollectors></DataCollectionRunSettings></RunSettings>""")
+    run = lanes.run(covered("Xunit2"), "-j", "2", "-s", "c.runsettings",
+                    "--collect", f"{COLLECT[1]};Format=teamcity").expect(0)
+
+    lines = microsofts_lines(run.folder / "coverage.xml")
+    assert len({result["lane"] for result in run.results}) == 2
+    assert lines[line_of("return 19;")] and lines[line_of("? 9 : 3")]
+    assert not lines[line_of("return 10;")]
+    assert read_lines(run.folder / REPORT)[line_of("? 9 : 3")] == (True, "(2/2)")
+    assert f"AbsLTotal' value='{run.summary['coverage']['lines']}']" in run.stdout
+
+
+def test_a_name_goes_to_the_report_in_microsoft_s_format(lanes: Lanes) -> None:
+    run = lanes.run(covered("Tunit"), "-j", "1", "--coverage", "--coverage-output-format", "xml",
+                    "--coverage-output", "own.xml").expect(0)
+    assert microsofts_lines(run.folder / "own.xml")[line_of("return 19;")]
 
 
 def test_a_threshold_is_held_against_the_sum_of_all_hosts(lanes: Lanes) -> None:

@@ -118,8 +118,8 @@ def test_blame_hang_timeout_is_our_timeout(lanes: Lanes, limit: str) -> None:
 
 
 @pytest.mark.parametrize(("logger", "said"), [
-    ("nunit", 'no logger "nunit"'), ("trx;LogFileName=summary.json", "name of another report"),
-    ("trx;Colour=red", "Colour is not supported"), ("console;verbosity=loud", "expected quiet"),
+    ("teamcity", 'no logger "teamcity"'), ("trx;LogFileName=summary.json", "name of another report"),
+    ("trx;LogFilName=a", "mean LogFileName"), ("console;verbosity=loud", "expected quiet"),
     ("trx;LogFileName", "expected KEY=VALUE"), ("trx;LogFileName=", "the name of a file")])
 def test_a_logger_that_cannot_be_honoured_is_refused(lanes: Lanes, logger: str, said: str) -> None:
     shell_suite(lanes, "true")

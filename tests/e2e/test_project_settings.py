@@ -205,7 +205,6 @@ def test_a_target_that_runs_the_tests_again_fails_by_name(user: Lanes) -> None:
 
 
 @pytest.mark.parametrize(("arguments", "said"), [
-    (["-p:VSTestDiag=log.txt"], "VSTestDiag is not supported"),
     (["-p:VSTestLogger=teamcity"], "VSTestLogger"),
     ([*COVERED[1:], "/p:Threshold=50", "--shard", "1/2"], "Threshold is about all of the tests"),
 ])
@@ -215,8 +214,10 @@ def test_what_cannot_be_honoured_is_refused(user: Lanes, arguments: list[str], s
 
 def test_the_hang_timeout_of_a_project_limits_a_test(user: Lanes) -> None:
     run = user.run("Older", "--no-build", "--filter", "Third", TROUBLE="hang",
-                   VSTestBlameHang="true", VSTestBlameHangTimeout="4sec").expect(2)
-    assert run.result("Third")["failure"] == "timeout"
+                   VSTestBlameHang="true", VSTestBlameHangTimeout="4sec",
+                   VSTestBlameHangDumpType="none", VSTestDiag="diag.log").expect(2)
+    assert run.result("Third")["failure"] == "timeout" and not list(run.folder.rglob("*.dmp"))
+    assert "TpTrace" in (user.folder / "Older" / "diag.log").read_text()
 
 
 def test_shards_that_coverlet_msbuild_has_rewritten_still_merge(user: Lanes) -> None:

@@ -244,7 +244,7 @@ def test_nunit_s_own_report_has_every_test(lanes: Lanes) -> None:
 
 
 def test_a_crash_leaves_the_dump_that_was_asked_for(lanes: Lanes) -> None:
-    arguments = ["-j", 1, "--filter", "C1.A", "--", "--crashdump", "--crashdump-type", "Mini"]
+    arguments = ["-j", 1, "--filter", "C1.A", "--crashdump", "--crashdump-type", "Mini"]
     run = lanes.run(puppet("Mstest4Mtp"), *arguments, **act({"C1.A": "failfast"})).expect(2)
 
     assert list(run.folder.glob("lane-1/crash-*.dmp"))
@@ -260,16 +260,17 @@ REFUSED = [
     ("DotNetHostPath", Row("", "PuppetNunit", False, ["--", "RunConfiguration.DotNetHostPath=/x"])),
     ("xunit.runner.visualstudio", Row("", "PuppetNunit", False, [
         "--", f"RunConfiguration.TestAdaptersPaths={puppet('Xunit2').parent.parent}"])),
-    ("word 2", Row("", "PuppetNunit", False, ["--", "A.B=1", "--test-parameter", f"k={SECRET}"])),
+    ("--test-parameter", Row("", "PuppetNunit", False, [
+        "--", "A.B=1", "--test-parameter", f"k={SECRET}"])),
     ("word 1", Row("", "PuppetNunit", False, ["--", f"TestRunParameters.Password={SECRET}"])),
     ("line 1", Row("", "PuppetNunit", False, files={"s": f"<RunSettings><A>x&{SECRET};</A>"})),
     ("line 1", Row("", "PuppetMstest4Mtp", False, files={
         "{name}.testconfig.json": f'{{"environmentVariables": {{"KEY" "{SECRET}"}}}}'})),
     ("response file", Row("", "PuppetMstest4Mtp", False, ["--", "--culture", f"@{SECRET}"])),
     ("--retry-failed-tests", Row("", "PuppetMstest4Mtp", False, ["--", "--retry-failed-tests=2"])),
-    ("--report-ctrf", Row("", "PuppetMstest4Mtp", False, ["--", "--report-ctrf"])),
+    ("--report-md", Row("", "PuppetMstest4Mtp", False, ["--", "--report-md"])),
     ("EXITCODE_IGNORE", Row("", "PuppetTunit", False, env={
-        "TESTINGPLATFORM_EXITCODE_IGNORE": "2"})),
+        "TESTINGPLATFORM_EXITCODE_IGNORE": "7"})),
     ("commandLineOptions__timeout", Row("", "PuppetTunit", False, env={
         "commandLineOptions__timeout": SECRET})),
 ]

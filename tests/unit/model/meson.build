@@ -1,1 +1,1 @@
-tests = ['coverage', 'verdict']
+tests = ['coverage', 'coverlet_json', 'verdict']

@@ -64,12 +64,9 @@ static void test_refused(Tree *tree, const void *unused)
         const char *lines, *name;
     } cases[] = {
         {PROTOCOL_VSTEST, "VSTestListTests=True", "VSTestListTests"},
-        {PROTOCOL_VSTEST, "VSTestDiag=secret", "VSTestDiag"},
-        {PROTOCOL_VSTEST, "VSTestBlameCrash=on\nVSTestBlameCrashCollectAlways=yes",
-         "CollectAlways"},
-        {PROTOCOL_VSTEST, "VSTestBlameHang=true\nVSTestBlameHangDumpType=secret", "DumpType"},
+
         {PROTOCOL_VSTEST, "inner=true\nInnerVSTestTargets=secret", "InnerVSTestTargets"},
-        {PROTOCOL_VSTEST, "[VSTestCollect]\nsecret\nother", "VSTestCollect"},
+
         {PROTOCOL_MTP, "runner=mtp\nRunCommand=secret", "RunCommand"},
         {PROTOCOL_MTP, "runner=bridge\nTestingPlatformExecutablePath=secret", "ExecutablePath"},
     };

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "events.h"
+#include "report/console/cause.h"
 #include "report/console/text.h"
 
 #include <fcntl.h>
@@ -118,7 +119,7 @@ static void test_plain_run(void)
                     "\n"
                     "Tests    1 passed, 1 failed, 1 skipped, 3 in all\n"
                     "         the selection left out 2 of 5 tests\n"
-                    "Time     2.0 s for 5.0 s of test time (2.5x)\n"
+                    "Time     2.0 s for 5.0 s of test time\n"
                     "Advice   Cart bounds the run.\n"
                     "         Try --split test.\n"
                     "Results  /out\n"
@@ -132,14 +133,73 @@ static void test_plain_progress(void)
     printed(&screen);
     send_result(console_on_event, screen.console, "Cart.Adds", OUTCOME_PASSED, NULL);
     console_on_event(&(Event){EVENT_BATCH_FINISHED, 0, 1,
-                              .batch_finished = {"Shop", .left_usec = 15 * G_TIME_SPAN_SECOND}},
+                              .batch_finished = {"Shop", .left_usec = 35 * G_TIME_SPAN_SECOND}},
                      screen.console);
-    for (int64_t usec = 0; usec < 25 * G_TIME_SPAN_SECOND; usec += 100000)
+    start_lane(screen.console, 2, 15 * G_TIME_SPAN_SECOND, "Cart.Hangs");
+    start_lane(screen.console, 2, 16 * G_TIME_SPAN_SECOND, "Cart.Waits");
+    for (int64_t usec = 0; usec < 65 * G_TIME_SPAN_SECOND; usec += 100000)
         console_tick(screen.console, usec);
     g_assert_cmpstr(printed(&screen), ==,
                     "passed  Cart.Adds  12 ms\n"
-                    "[10 s] 1/3  1 passed  about 5 s left\n"
-                    "[20 s] 1/3  1 passed\n");
+                    "[30 s] 1/3  1 passed  about 5 s left\n"
+                    "[1m00s] 1/3  1 passed\n"
+                    "  lane 2 has been in Cart.Hangs for 45 s\n");
+}
+
+static void test_progress_before_the_tests(void)
+{
+    g_auto(Screen) screen = screen_on_pipe(0, false);
+    console_set_status(screen.console, "Built Shop", true);
+    console_set_status(screen.console, "Building All.sln", false);
+    for (int64_t usec = 0; usec < 35 * G_TIME_SPAN_SECOND; usec += 100000)
+        console_tick(screen.console, usec);
+    g_assert_cmpstr(printed(&screen), ==, "Built Shop\n[30 s] Building All.sln\n");
+}
+
+static void test_speed_up_is_only_for_a_pass(void)
+{
+    for (Verdict verdict = VERDICT_PASSED; verdict <= VERDICT_ERROR; verdict++) {
+        g_auto(Screen) screen = screen_on_pipe(0, false);
+        start_run(console_on_event, screen.console, 1, 1);
+        Event event = result_event("Cart.Adds", OUTCOME_PASSED);
+        event.test_finished.duration_usec = 5 * G_TIME_SPAN_SECOND;
+        console_on_event(&event, screen.console);
+        finish_run(console_on_event, screen.console, verdict, NULL);
+        g_assert_cmpint(strstr(printed(&screen), "(2.5x)") != NULL, ==, verdict == VERDICT_PASSED);
+    }
+}
+
+static void test_causes(void)
+{
+#define AT(method, line) "   at " method "() in /src/A.cs:line " #line "\n"
+#define SOCKET "   at System.Net.Sockets.Socket.Connect()\n"
+    static const struct {
+        const char *message, *stacks[2], *outputs[2];
+        bool is_same;
+    } cases[] = {
+        {"down",
+         {AT("Db.Open", 3) AT("A.One", 8), AT("Db.Open", 3) AT("A.Two", 9)},
+         {"1", "2"},
+         true},
+        {"Assert.True() Failure", {AT("A.One", 8), AT("A.Two", 9)}, {0}, false},
+        {"Assert.True() Failure",
+         {"   at Assert.True() in /_/x.cs:line 1\n" AT("A.One", 8),
+          "   at Assert.True() in /_/x.cs:line 1\n" AT("A.Two", 9)},
+         {0},
+         false},
+        {"Connection refused", {SOCKET AT("A.One", 8), SOCKET AT("A.Two", 9)}, {0}, true},
+        {"Expected: Connection refused", {AT("A.One", 8), AT("A.Two", 9)}, {0}, false},
+        {"exited with code 1", {0}, {"no file", "no user"}, false},
+        {"exited with code 1", {0}, {"no file", "no file"}, true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        uint64_t causes[2];
+        for (size_t side = 0; side < 2; side++)
+            causes[side] = cause_of(&(TestFinished){.message = cases[i].message,
+                                                    .stack = cases[i].stacks[side],
+                                                    .output = cases[i].outputs[side]});
+        g_assert_cmpint(causes[0] == causes[1], ==, cases[i].is_same);
+    }
 }
 
 static void test_not_run_is_grouped(void)
@@ -291,6 +351,9 @@ int main(int argc, char **argv)
     g_setenv("NO_COLOR", "1", true);
     g_test_add_func("/console/plain-run", test_plain_run);
     g_test_add_func("/console/plain-progress", test_plain_progress);
+    g_test_add_func("/console/build-progress", test_progress_before_the_tests);
+    g_test_add_func("/console/speed-up", test_speed_up_is_only_for_a_pass);
+    g_test_add_func("/console/causes", test_causes);
     g_test_add_func("/console/not-run", test_not_run_is_grouped);
     g_test_add_func("/console/no-selection", test_no_summary_before_selection);
     g_test_add_func("/console/block-redraw", test_block_is_redrawn_on_ticks);
