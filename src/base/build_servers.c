@@ -9,8 +9,8 @@ const char *build_server_name(char **arguments)
 {
     bool is_msbuild = false, is_razor = false;
     for (; *arguments != NULL; arguments++) {
-        if (g_str_has_suffix(*arguments, "/VBCSCompiler.dll") ||
-            g_str_has_suffix(*arguments, "/VBCSCompiler"))
+        const char *name = strrchr(*arguments, '/');
+        if (name != NULL && g_str_has_prefix(name, "/VBCSCompiler"))
             return "VBCSCompiler";
         if (is_msbuild && g_ascii_strcasecmp(*arguments, "/nodeReuse:true") == 0)
             return "MSBuild node";

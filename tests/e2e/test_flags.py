@@ -100,9 +100,10 @@ def test_an_adapter_may_come_from_another_folder(lanes: Lanes) -> None:
 def test_a_launch_profile_can_be_left_out(lanes: Lanes) -> None:
     lanes.write("global.json", MTP_RUNNER)
     project = case("Profiled").parents[3]
-    for flag, seen in (("--no-launch-profile", "|"), ("--no-launch-profile-arguments", "|dark red")):
-        run = lanes.run("--project", project, "--no-build", "--filter", "Reads", flag, HUE="red")
-        assert f'"{seen}"' in run.expect(2).result("Reads")["message"]
+    given = ["--project", project, "--no-build", "--filter", "Reads", "--test-parameter", "Hue=own"]
+    for flag, seen in (("--no-launch-profile", ""), ("--no-launch-profile-arguments", "dark red")):
+        run = lanes.run(*given, flag, HUE="red").expect(2)
+        assert f'"own|{seen}"' in run.result("Reads")["message"]
 
 
 def test_blame_leaves_dumps_and_diag_a_trace(lanes: Lanes) -> None:
