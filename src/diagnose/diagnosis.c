@@ -93,8 +93,9 @@ static const char *order_note(const Diagnosis *diagnosis)
     if (bisection->found.others == NULL && trial != NULL && trial->before->len < trial->others->len)
         return "Its framework ran it before some tests of its class, and that order cannot be "
                "forced. So what they leave in a fixture of the class was not tried.";
-    if (bisection->found.kind == TRIAL_AFTER && bisection->found.others->len > 1 &&
-        !ran_in_order(bisection->witness))
+    const Trial *witness = bisection->witness;
+    if (witness != NULL && witness->kind == TRIAL_AFTER && witness->others->len > 1 &&
+        !ran_in_order(witness))
         return "The culprits ran in their framework's order, not the one listed; it cannot be "
                "forced.";
     return NULL;

@@ -87,7 +87,7 @@ static const char *fix_of(const Diagnosis *diagnosis)
     const Finding *finding = diagnosis->finding;
     if (finding->is_unfinished)
         return endings[diagnosis->ending].fix;
-    if (finding->cause == CAUSE_POLLUTED && finding->bisection.found.others->len == 0)
+    if (finding->cause == CAUSE_POLLUTED && diagnosis->culprits->len == 0)
         return "Look for what any earlier test leaves in the process, such as a set-up that cannot "
                "run twice.";
     return finding->cause == CAUSE_CONFLICT ? conflict_fix(diagnosis) : causes[finding->cause].fix;

@@ -6,6 +6,8 @@
 #define LONGEST_PAUSE_USEC (12 * G_TIME_SPAN_SECOND)
 /* Provoking ends here, so that there is time to measure a rate. */
 #define RESERVE 0.35
+/* A test that has always failed needs only a few more runs. */
+#define FAILING_RESERVE 0.1
 #define SLOW_TEST_USEC G_TIME_SPAN_SECOND
 
 enum {
@@ -70,7 +72,8 @@ static bool is_mixed(Count count)
 static bool may_provoke(Search *search)
 {
     const TrialLog *log = search->log;
-    bool has_time = !log->is_over && log->runner.left(log->runner.data) > RESERVE;
+    double reserve = log->alone.passed > 0 ? RESERVE : FAILING_RESERVE;
+    bool has_time = !log->is_over && log->runner.left(log->runner.data) > reserve;
     search->finding.is_cut_short |= !has_time;
     return has_time && !is_mixed(log->alone);
 }

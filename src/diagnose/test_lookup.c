@@ -173,7 +173,7 @@ bool test_lookup_find(const char *word, const GPtrArray *tests, LookupHints hint
             g_ptr_array_add(of_suite, test);
         }
     }
-    if (!text_is_empty(name))
+    if (name != NULL && name[0] != '\0')
         find_among(name, of_suite, hints, out);
     if (out->tests->len == 0)
         find_among(word, tests, hints, out);

@@ -29,7 +29,8 @@ Measurements *measurements_new(void)
 {
     return NEW(Measurements, .texts = g_string_chunk_new(16384), .id = "", .rounds = 1,
                .verdict = VERDICT_INCOMPLETE, .suites = table_new(suite_measurements_free),
-               .spans = table_new(g_free), .failures = g_array_new(false, false, sizeof(Failure)));
+               .spans = table_new(g_free), .failures = g_array_new(false, false, sizeof(Failure)),
+               .deaths = service_deaths_new());
 }
 
 void measurements_free(Measurements *measurements)
@@ -37,6 +38,7 @@ void measurements_free(Measurements *measurements)
     g_hash_table_unref(measurements->suites);
     g_hash_table_unref(measurements->spans);
     g_array_unref(measurements->failures);
+    g_array_unref(measurements->deaths);
     g_string_chunk_free(measurements->texts);
     g_free(measurements);
 }
@@ -83,8 +85,10 @@ static void sum_add(Sum *sum, int64_t usec, int64_t count)
     sum->count += count;
 }
 
-static void add_result(Measurements *measurements, const TestFinished *result)
+static void add_result(Measurements *measurements, const Event *event)
 {
+    const TestFinished *result = &event->test_finished;
+    service_deaths_on_event(event, measurements->deaths);
     tally_add(&measurements->tally, result);
     SuiteMeasurements *suite = suite_for(measurements, result->suite);
     bool failed = result_has_failed(result);
@@ -100,7 +104,9 @@ static void add_result(Measurements *measurements, const TestFinished *result)
                            keep(measurements, result->method),
                            result->outcome,
                            result->failure,
-                           result->flaky};
+                           result->flaky,
+                           event->lane,
+                           event->usec};
         g_array_append_val(measurements->failures, failure);
     }
     if (failed && result->failure == FAILURE_ERROR)
@@ -176,7 +182,7 @@ void measurements_add(Measurements *measurements, const Event *event)
         measurements->selection = event->tests_selected;
         break;
     case EVENT_TEST_FINISHED:
-        add_result(measurements, &event->test_finished);
+        add_result(measurements, event);
         break;
     case EVENT_BATCH_FINISHED:
         add_batch(measurements, &event->batch_finished);

@@ -1,7 +1,7 @@
 /* What one run has measured, gathered from its events. */
 #pragma once
 
-#include "model/event.h"
+#include "model/flaky.h"
 
 #include <glib.h>
 
@@ -44,6 +44,7 @@ typedef struct {
     Outcome outcome;
     FailureKind kind;
     bool flaky;
+    int64_t lane, usec;
 } Failure;
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
     GHashTable *suites; /* label -> SuiteMeasurements */
     GHashTable *spans;  /* key -> Sum */
     GArray *failures;
+    ServiceDeaths *deaths;
     int64_t rounds;
     bool is_imported;
 } Measurements;

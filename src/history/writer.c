@@ -151,13 +151,18 @@ static int64_t write_run(const Measurements *measurements, Store *store)
 
 static void write_failures(const Measurements *measurements, Store *store, int64_t run)
 {
-    for (EACH_AT(const Failure, failure, measurements->failures))
+    for (EACH_AT(const Failure, failure, measurements->failures)) {
+        bool is_of_service =
+            failure->kind != FAILURE_ERROR &&
+            service_deaths_follow(measurements->deaths, failure->lane, failure->usec);
         store_query(store,
                     "INSERT INTO failures (run, suite_key, name, class_name, method, outcome, "
                     "failure, flaky) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     "itttttti", run, failure->suite_key, failure->name, failure->class_name,
-                    failure->method, outcome_names[failure->outcome], failure_names[failure->kind],
+                    failure->method, outcome_names[failure->outcome],
+                    failure_names[is_of_service ? FAILURE_SERVICE : failure->kind],
                     (int64_t)failure->flaky);
+    }
 }
 
 /* These scan whole tables, so only the first run of a day does it. */

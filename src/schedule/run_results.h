@@ -29,8 +29,8 @@ RunResults *run_results_new(void);
 void run_results_free(RunResults *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResults, run_results_free)
 
-/* An EventSink. */
-void run_results_on_event(const Event *event, void *results);
+/* An EventSink; `data` is the RunResults. */
+void run_results_on_event(const Event *event, void *data);
 
 /* Whether the run came to select tests, and was neither void nor a replay. */
 bool run_results_count(const RunResults *results);

@@ -139,3 +139,31 @@ def test_failed_takes_in_logs_before_they_are_pruned(lanes: Lanes) -> None:
     memory.write_text('{"version": 2}')
     assert "newer version" in lanes.run("--failed").expect(2).stdout
     assert json.loads(memory.read_text()) == {"version": 2}
+
+
+def test_a_failure_as_its_service_dies_is_no_flake(lanes: Lanes) -> None:
+    """Test a fails first, and the service then ends under test b."""
+    script = """
+    if [ -e down ] && [ $1 = a ]; then exit 1; fi
+    if [ -e down ]; then rm down; echo >"$LANES_DB_DATA/end"; exec sleep 1000; fi"""
+    service = """[service db]
+command = sh -c 'cd {data}; mkfifo end; touch up; read line <end; exit 1'
+ready = test -e {data}/up
+"""
+    shell_suite(lanes, script, "a b", service)
+
+    def forget_times() -> None:
+        with closing(sqlite3.connect(lanes.folder / ".lanes" / "history.db")) as db, db:
+            db.executescript("DELETE FROM classes; DELETE FROM methods")
+
+    lanes.write("down", "")
+    run = lanes.run("-j", 1, "--repeat", 2, "--flaky", "pass").expect(2)
+    assert [(each["failure"], each["label"]) for each in run.summary["failures"]] == [
+        ("service", None), ("test", None)
+    ]
+    forget_times()
+    lanes.write("down", "")
+    lanes.shard("1/1", "-j", 1, into="ci/first").expect(2)
+    lanes.shard("1/1", "-j", 1, into="ci/second").expect(0)
+    assert lanes("merge", "ci").expect(0).summary["flaky"] == 0
+    assert lanes.data("history")["flakiest"] == []

@@ -20,6 +20,7 @@ struct Recheck {
     int round;
     GString *held;       /* lines of the log */
     GHashTable *by_name; /* by a hash of the suite and the name */
+    ServiceDeaths *deaths;
 };
 
 static Outcomes *outcomes_of(Recheck *recheck, const TestFinished *result)
@@ -59,6 +60,7 @@ static void take(Sink *sink, const Delivery *delivery)
 {
     Recheck *recheck = (Recheck *)sink;
     const Event *event = delivery->event;
+    service_deaths_on_event(event, recheck->deaths);
     if (event->kind == EVENT_ROUND_STARTED)
         recheck->round = (int)event->round_started.round;
     if (event->kind != EVENT_TEST_FINISHED || !count_result(recheck, &event->test_finished)) {
@@ -75,7 +77,7 @@ static void take(Sink *sink, const Delivery *delivery)
 Recheck *recheck_new(Dispatcher *dispatcher)
 {
     Recheck *recheck = NEW(Recheck, {take}, dispatcher, dispatcher->recorder, 1, g_string_new(NULL),
-                           g_hash_table_new_full(NULL, NULL, NULL, g_free));
+                           g_hash_table_new_full(NULL, NULL, NULL, g_free), service_deaths_new());
     recorder_push_sink(recheck->recorder, &recheck->sink);
     return recheck;
 }
@@ -111,6 +113,15 @@ static void judge(const Event *event, void *data)
 {
     Recheck *recheck = data;
     const TestFinished *result = &event->test_finished;
+    Event judged = *event;
+    judged.test_finished.was_held = true;
+    if (service_deaths_explain(recheck->deaths, event)) {
+        recorder_inform(recheck->recorder, "service-suspected",
+                        "%s: not judged, since a service of its lane died as it failed",
+                        result->name);
+        sink_pass_on(&recheck->sink, &(Delivery){&judged, TO_STORED});
+        return;
+    }
     Outcomes *seen = outcomes_of(recheck, result);
     g_autofree char *rounds =
         seen->passed_rounds == 0
@@ -123,14 +134,13 @@ static void judge(const Event *event, void *data)
         run_alone(recheck, result, seen);
     seen->is_judged = true;
 
-    Event judged = *event;
     g_autofree char *message = NULL;
     if (rounds != NULL || seen->is_flaky)
-        judged.test_finished = flaky_result(
-            result, rounds != NULL ? rounds : "it failed in the run, and then passed alone",
-            recheck->recorder->info->settings->flaky == FLAKY_PASS, &message);
+        judged.test_finished =
+            flaky_result(&judged.test_finished,
+                         rounds != NULL ? rounds : "it failed in the run, and then passed alone",
+                         recheck->recorder->info->settings->flaky == FLAKY_PASS, &message);
     judged.test_finished.fails_alone = seen->fails_alone;
-    judged.test_finished.was_held = true;
     sink_pass_on(&recheck->sink, &(Delivery){&judged, TO_STORED});
 }
 
@@ -141,5 +151,6 @@ void recheck_finish(Recheck *recheck)
     recorder_recount(recheck->recorder);
     g_string_free(recheck->held, true);
     g_hash_table_unref(recheck->by_name);
+    g_array_unref(recheck->deaths);
     g_free(recheck);
 }

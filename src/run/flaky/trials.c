@@ -33,7 +33,7 @@ typedef struct {
     TrialLane own, beside; /* the second has no units but in a TRIAL_LANE */
     Throttle *throttle;
     bool has_result;
-    bool has_lost_service; /* under the target, so that its other results show nothing */
+    bool has_lost_service; /* in either lane, so that it is not the experiment that was asked for */
     bool is_decided;       /* its lanes start no more requests */
 } Experiment;
 
@@ -239,6 +239,7 @@ static void conclude(Experiment *experiment)
     Trial *trial = experiment->trial;
     const Slot *slot = experiment->own.slot;
     trial->passed &= !trial->failed && !experiment->has_lost_service;
+    trial->failed &= !experiment->has_lost_service;
     trial->runs_done = experiment->own.passes + slot->is_busy;
     if (slot->lane != NULL && slot->pool->isolation.kind == LANE_NAMESPACES &&
         !slot->work.options.is_outside) {
@@ -354,9 +355,7 @@ static void observe(Trials *trials, Experiment *experiment, const TestFinished *
         return;
     /* Pauses would take any test past the limit of --timeout. */
     bool is_own_doing = result->failure == FAILURE_TIMEOUT && trial->kind == TRIAL_STARVED;
-    trial->failed =
-        result->outcome == OUTCOME_FAILED && result->failure != FAILURE_SERVICE && !is_own_doing;
-    experiment->has_lost_service |= result_is_service_fault(result);
+    trial->failed = result->outcome == OUTCOME_FAILED && !is_own_doing;
     trial->passed |= result->outcome == OUTCOME_PASSED;
     trial->duration_usec = result->duration_usec;
     text_set(&trial->message, result->message);
@@ -370,7 +369,13 @@ static void take(Sink *sink, const Delivery *delivery)
     const Event *event = delivery->event;
     Experiment *experiment;
     const TrialLane *lane = lane_numbered(trials, event->lane, &experiment);
-    if (lane == NULL || lane != &experiment->own)
+    if (lane != NULL && event->kind == EVENT_TEST_FINISHED &&
+        result_is_service_fault(&event->test_finished)) {
+        experiment->has_lost_service = experiment->is_decided = true;
+        text_set(&experiment->trial->message, event->test_finished.message);
+        loop_wake();
+    }
+    if (lane == NULL || lane != &experiment->own || experiment->has_lost_service)
         return;
     if (event->kind == EVENT_TEST_FINISHED)
         observe(trials, experiment, &event->test_finished);

@@ -1,6 +1,7 @@
 #include "history/history.h"
 
 #include "base/files.h"
+#include "model/flaky.h"
 
 #include <sqlite3.h>
 #include <string.h>
@@ -213,6 +214,21 @@ static void test_a_services_fault_is_no_flake(void)
     assert_flaky(1);
 }
 
+static void test_which_failures_a_death_follows(void)
+{
+    g_autoptr(GArray) deaths = service_deaths_new();
+    TestFinished died = {.outcome = OUTCOME_FAILED, .failure = FAILURE_SERVICE, .duration_usec = 1},
+                 never_started = {.outcome = OUTCOME_FAILED, .failure = FAILURE_SERVICE};
+    service_deaths_on_event(&(Event){EVENT_TEST_FINISHED, 5000000, 1, .test_finished = died},
+                            deaths);
+    service_deaths_on_event(
+        &(Event){EVENT_TEST_FINISHED, 5000000, 2, .test_finished = never_started}, deaths);
+    g_assert_true(service_deaths_follow(deaths, 1, 4500000));
+    g_assert_false(service_deaths_follow(deaths, 1, 3000000));
+    g_assert_false(service_deaths_follow(deaths, 1, 5000001));
+    g_assert_false(service_deaths_follow(deaths, 2, 4500000));
+}
+
 static void test_what_is_not_recorded(void)
 {
     run_class(1, "Cart", 1000, VERDICT_PASSED);
@@ -390,6 +406,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/history/outliers", test_outliers, in_empty_folder);
     g_test_add_data_func("/history/renames", test_renames, in_empty_folder);
     g_test_add_data_func("/history/slower", test_slower, in_empty_folder);
+    g_test_add_func("/history/deaths", test_which_failures_a_death_follows);
     g_test_add_func("/history/under-load", test_wall_clock_under_load);
     g_test_add_data_func("/history/service", test_a_services_fault_is_no_flake, in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
