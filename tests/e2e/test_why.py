@@ -231,10 +231,10 @@ ODD_NAMES = ["-h", "--", "/p:x", "@x", "a", "a b,", " a", "it's \"$(x)\"", "grö
 
 def test_the_printed_command_finds_any_name_of_a_command(lanes: Lanes) -> None:
     lanes.write("names", "\n".join(ODD_NAMES))
-    lanes.write("lanes.ini", "".join(
-        f"[suite {suite}]\nlist = cat names\n"
-        f"""command = sh -c 'printf %s "$0/$1" >>ran; false' {suite} {{}}\n"""
-        for suite in ("checks", "twin")))
+    # Failures that read alike would be printed as one.
+    lanes.write("check.sh", 'printf %s "$1/$2" >>ran; exit $(grep -nxFe "$2" names | cut -d: -f1)')
+    suite = "[suite {0}]\nlist = cat names\ncommand = sh check.sh {0} {{}}\n"
+    lanes.write("lanes.ini", suite.format("checks") + suite.format("twin"))
     run = lanes.run("checks").expect(2)
     lanes.run("twin").expect(2)
     printed = [line.strip() for line in run.stdout.splitlines()]
