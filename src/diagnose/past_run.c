@@ -123,11 +123,11 @@ Match past_result_match(const PastRun *past_run, const PastResult *past, const c
     const PastSuite *suite = g_hash_table_lookup(past_run->suites, test->suite);
     if (suite != NULL && suite->is_ruled_out)
         return MATCH_NONE;
-    const char *name =
-        test_lookup_past_suite(word, test->suite, suite != NULL ? suite->name : NULL);
-    Match match = text_is_empty(name)
-                      ? MATCH_NONE
-                      : test_lookup_match(name, test->name, test->class_name, test->method);
+    size_t name_at =
+        test_lookup_suite_length(word, test->suite, suite != NULL ? suite->name : NULL);
+    Match match = name_at == 0 ? MATCH_NONE
+                               : test_lookup_match(word + name_at, test->name, test->class_name,
+                                                   test->method);
     return match != MATCH_NONE
                ? match
                : test_lookup_match(word, test->name, test->class_name, test->method);

@@ -66,13 +66,15 @@ static bool check_one_method(const char *word, const GPtrArray *tests, GError **
                 word, g_hash_table_size(methods), list->str);
 }
 
-const char *test_lookup_past_suite(const char *word, const char *suite_name, const char *label)
+size_t test_lookup_suite_length(const char *word, const char *suite_name, const char *label)
 {
-    for (const char *const *prefix = WORDS("", suite_name, label); *prefix != NULL; prefix++)
+    for (const char *const *prefix = WORDS("", suite_name, label); *prefix != NULL; prefix++) {
+        size_t length = strlen(*prefix) + strlen(SUITE_SEPARATOR);
         if (g_str_has_prefix(word, *prefix) &&
             g_str_has_prefix(word + strlen(*prefix), SUITE_SEPARATOR))
-            return word + strlen(*prefix) + strlen(SUITE_SEPARATOR);
-    return NULL;
+            return word[length] != '\0' ? length : 0;
+    }
+    return 0;
 }
 
 /* The tests that are named best so far. */
@@ -165,16 +167,15 @@ bool test_lookup_find(const char *word, const GPtrArray *tests, LookupHints hint
 {
     *out = (Target){g_ptr_array_new()};
     g_autoptr(GPtrArray) of_suite = g_ptr_array_new();
-    const char *name = NULL;
+    size_t name_at = 0;
     for (EACH(Test, test, tests)) {
-        const char *rest = test_lookup_past_suite(word, test->suite->name, test->suite->label);
-        if (rest != NULL && (name == NULL || rest == name)) {
-            name = rest;
+        size_t length = test_lookup_suite_length(word, test->suite->name, test->suite->label);
+        if (length > 0 && (name_at == 0 || length == name_at)) {
+            name_at = length;
             g_ptr_array_add(of_suite, test);
         }
     }
-    if (name != NULL && name[0] != '\0')
-        find_among(name, of_suite, hints, out);
+    find_among(word + name_at, of_suite, hints, out);
     if (out->tests->len == 0)
         find_among(word, tests, hints, out);
     return out->tests->len > 0 ? check_one_method(word, out->tests, error)

@@ -29,5 +29,6 @@ typedef struct {
 bool test_lookup_find(const char *word, const GPtrArray *tests, LookupHints hints, Target *out,
                       GError **error);
 
-/* What follows the suite's name or label and the separator, or only the separator; else NULL. */
-const char *test_lookup_past_suite(const char *word, const char *suite_name, const char *label);
+/* How much of the word is the suite's name or label, or nothing, and then the separator. 0 unless
+ * a test's name follows that. */
+size_t test_lookup_suite_length(const char *word, const char *suite_name, const char *label);
