@@ -116,6 +116,7 @@ static const Field fields[] = {
     {TEST_FINISHED(fails_alone), FIELD_OPTIONAL_BOOL},
     {TEST_FINISHED(quarantined), FIELD_OPTIONAL_BOOL},
     {TEST_FINISHED(was_held), FIELD_OPTIONAL_BOOL},
+    {TEST_FINISHED(interrupted), FIELD_OPTIONAL_BOOL},
     {TEST_FINISHED(why), FIELD_OPTIONAL_TEXT},
     {BATCH_FINISHED(suite), FIELD_TEXT},
     {BATCH_FINISHED(host_start_usec), FIELD_INTEGER},

@@ -160,6 +160,7 @@ typedef struct {
     bool quarantined;      /* it failed, and counts as skipped */
     bool was_held;         /* a FAILURE_HELD has told of it */
     const char *why;       /* a shell command, on failures; may be NULL */
+    bool interrupted;      /* it was running when its run was stopped, and so is not run */
 } TestFinished;
 
 static inline bool result_is_red(const TestFinished *result)

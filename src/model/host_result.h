@@ -11,7 +11,8 @@ typedef struct {
     int64_t duration_usec;
     const char *message, *stack, *output, *error_output; /* each may be NULL */
     const char *const *attachments;                      /* paths inside the lane; may be NULL */
-    int64_t ended_at; /* since the Unix epoch; 0 when the host does not say */
+    int64_t ended_at;    /* since the Unix epoch; 0 when the host does not say */
+    bool is_interrupted; /* as in TestFinished */
 } HostResult;
 
 /* A failure that is no one test's. */

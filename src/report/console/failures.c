@@ -91,10 +91,10 @@ static const char *word_for(const TestFinished *result)
                                         [FAILURE_TIMEOUT] = "TIMED OUT",
                                         [FAILURE_ERROR] = "ERROR",
                                         [FAILURE_SERVICE] = "SERVICE FAILED"};
-    return result->outcome == OUTCOME_NOT_RUN ? "INTERRUPTED"
-           : result->quarantined              ? "QUARANTINED"
-           : result->flaky                    ? "FLAKY"
-                                              : words[result->failure];
+    return result->interrupted   ? "INTERRUPTED"
+           : result->quarantined ? "QUARANTINED"
+           : result->flaky       ? "FLAKY"
+                                 : words[result->failure];
 }
 
 static void print_heading(ConsoleText *out, const Event *event)
@@ -196,7 +196,7 @@ void console_failures_print(ConsoleFailures *failures, ConsoleText *out, const E
                             const char *results_folder, bool is_detailed)
 {
     const TestFinished *result = &event->test_finished;
-    const Cause *known = result->outcome != OUTCOME_NOT_RUN ? count_cause(failures, result) : NULL;
+    const Cause *known = !result->interrupted ? count_cause(failures, result) : NULL;
     if (known != NULL && !is_detailed) {
         print_repeat(out, result, known);
         return;

@@ -122,8 +122,7 @@ static void print_result(ConsoleLines *lines, ConsoleText *out, const Event *eve
         count_reason(lines, result->message);
     if (lines->verbosity == VERBOSITY_QUIET)
         return;
-    /* Only a test that was running when its run was stopped has a time and no outcome. */
-    if (result_has_failed(result) || (not_run && result->duration_usec > 0)) {
+    if (result_has_failed(result) || result->interrupted) {
         console_failures_print(lines->failures, out, event, lines->totals->results_folder,
                                lines->verbosity == VERBOSITY_DETAILED);
         return;

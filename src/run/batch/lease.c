@@ -25,6 +25,7 @@ struct Lease {
     Host *host;           /* while it has a request */
     Stacks *stacks;       /* being taken of that host */
     char *stacks_text;    /* once they are; may be NULL */
+    bool has_last_stacks; /* those are for a run that is being stopped */
     int64_t began_at;
     int64_t awaits_since, service_usec; /* its waits for services; the first is 0 outside one */
     UnitTrail trail;
@@ -308,6 +309,35 @@ bool lease_add_usage(Lease *lease, Usage used)
     return !batch_is_testing(lease->batch) && (lease->awaits_since != 0 || earlier_requests < 1);
 }
 
+int64_t lease_busy_usec(const Lease *lease)
+{
+    return lease->host != NULL && host_state(lease->host) == HOST_BUSY
+               ? batch_busy_usec(lease->batch, now_of(lease))
+               : 0;
+}
+
+void lease_ask_for_stacks(Lease *lease)
+{
+    lease->stacks = stacks_request_briefly(lease->slot->lane, lease->host);
+    lease->has_last_stacks = true;
+}
+
+bool lease_awaits_stacks(const Lease *lease)
+{
+    return lease->has_last_stacks && !stacks_are_ready(lease->stacks);
+}
+
+/* Tests that a limit on failures cuts short are of no interest. */
+static void interrupt(Lease *lease, const char *reason)
+{
+    take_stacks(lease);
+    lease->has_last_stacks = false;
+    Stop cause = lease->slot->recorder->stop->cause;
+    if (batch_next(lease->batch) == BATCH_RUNNING && !host_has_answered(lease->host) &&
+        (cause == STOP_CANCELLED || cause == STOP_DEADLINE))
+        batch_interrupt(lease->batch, reason, lease->stacks_text, now_of(lease));
+}
+
 void lease_abandon(Lease *lease, const char *reason)
 {
     Host *host = lease->host;
@@ -318,6 +348,8 @@ void lease_abandon(Lease *lease, const char *reason)
         if (batch_next(lease->batch) == BATCH_HUNG ||
             (host_state(host) == HOST_EXITED && !host_has_answered(host)))
             lose_host(lease);
+        else
+            interrupt(lease, reason);
     }
     batch_stop(lease->batch, reason, host != NULL && host_has_answered(host));
     leave_host(lease);

@@ -41,6 +41,11 @@ bool lease_add_usage(Lease *lease, Usage used);
 /* Ends it now. Tests that have no result are reported as not run, for that reason. */
 void lease_abandon(Lease *lease, const char *reason);
 
+/* Before that, the stacks of a lease that has been busy can be taken, for its running tests. */
+int64_t lease_busy_usec(const Lease *lease);
+void lease_ask_for_stacks(Lease *lease);
+bool lease_awaits_stacks(const Lease *lease);
+
 HostProgress lease_progress(const Lease *lease);
 const GPtrArray *lease_units(const Lease *lease);
 

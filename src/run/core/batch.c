@@ -284,6 +284,38 @@ void batch_stop(Batch *batch, const char *reason, bool has_host_answered)
         give_up_request(batch, reason);
 }
 
+void batch_interrupt(Batch *batch, const char *reason, const char *stacks, int64_t now)
+{
+    bool has_named = false;
+    TABLE_FOREACH_VALUE(batch->state->running, value) {
+        const Running *running = value;
+        if (running->between_rows || matcher_is_dependency(batch->state->matcher, running->test))
+            continue;
+        /* The stacks are those of the whole host, so one test has them. */
+        request_settle(batch->state,
+                       &(HostResult){running->test, running->test->display_name, OUTCOME_NOT_RUN,
+                                     .duration_usec = now - running->since, .message = reason,
+                                     .stack = has_named ? NULL : stacks, .is_interrupted = true});
+        has_named = true;
+    }
+    g_autofree char *text =
+        has_named || stacks == NULL
+            ? NULL
+            : g_strdup_printf("lane %d was in a set-up or teardown:\n%s", batch->spec.lane, stacks);
+    if (text != NULL)
+        batch->spec.listener->notice(NOTICE_INFO, "interrupted", text, batch->spec.data);
+}
+
+int64_t batch_busy_usec(const Batch *batch, int64_t now)
+{
+    if (batch->state == NULL || batch->is_hung)
+        return 0;
+    int64_t since = batch->state->last_message_at;
+    TABLE_FOREACH_VALUE(batch->state->running, running)
+        since = MIN(since, ((Running *)running)->since);
+    return now - since;
+}
+
 void batch_withdraw(Batch *batch)
 {
     batch->is_disturbed = true;

@@ -63,6 +63,12 @@ void batch_on_service_died(Batch *batch, const SuiteError *fault, bool is_needed
 /* In any state but BATCH_HUNG: the tests that have no result do not run, for that reason. */
 void batch_stop(Batch *batch, const char *reason, bool has_host_answered);
 
+/* Before that, in BATCH_RUNNING: says of each running test that it was. `stacks` may be NULL. */
+void batch_interrupt(Batch *batch, const char *reason, const char *stacks, int64_t now);
+
+/* For how long its host has told of nothing, or its oldest test has run; 0 with no request. */
+int64_t batch_busy_usec(const Batch *batch, int64_t now);
+
 /* In BATCH_NEEDS_HOST or BATCH_RUNNING: ends it with no word on the tests that have no result. */
 void batch_withdraw(Batch *batch);
 

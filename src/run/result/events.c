@@ -47,7 +47,11 @@ ResultEvent event_of_result(const RunInfo *info, const HostResult *result, const
         .output = event_keep(&event, excerpt_of(result->output, limit)),
         .error_output = event_keep(&event, excerpt_of(result->error_output, limit)),
         .rerun = failed ? event_keep(&event, command_line_rerun(info, test, "")) : NULL,
-        .why = failed ? event_keep(&event, command_line_why(info, test, name)) : NULL,
+        .interrupted = result->is_interrupted,
+        /* A service fails whatever the test does. */
+        .why = failed && result->failure != FAILURE_SERVICE
+                   ? event_keep(&event, command_line_why(info, test, name))
+                   : NULL,
         .categories = event_keep(&event, categories_of(test))};
     return event;
 }

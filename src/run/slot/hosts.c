@@ -198,6 +198,24 @@ static bool must_wait(const Slot *slot, const PlannedSuite *planned, bool is_for
     return false;
 }
 
+/* Whether as many other suites as the user allows have hosts. Those that are idle are ended. */
+static bool awaits_other_suites(const Slot *slot, const PlannedSuite *planned)
+{
+    int limit = slot->info->settings->max_suites;
+    if (limit == 0)
+        return false;
+    g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+    for (EACH(const Slot, other, slot->pool->slots))
+        if (other->current.host != NULL && host_state(other->current.host) != HOST_EXITED)
+            g_hash_table_add(running, (PlannedSuite *)other->current.planned);
+    if (g_hash_table_contains(running, planned) || (int)g_hash_table_size(running) < limit)
+        return false;
+    for (EACH(Slot, other, slot->pool->slots))
+        if (!other->is_busy && other->current.host != NULL)
+            hosts_retire(other, false);
+    return true;
+}
+
 /* No copy is made until those that have written in the real folder have exited. */
 static void retire_hosts_without_copies(const SlotPool *pool, const PlannedSuite *planned)
 {
@@ -237,6 +255,7 @@ Host *hosts_acquire(Slot *slot, const PlannedSuite *planned, HostMode mode, bool
         if (output_copies_are_used(slot->pool, planned))
             retire_hosts_without_copies(slot->pool, planned);
         if (must_wait(slot, planned, is_for_discovery) ||
+            (!is_for_discovery && awaits_other_suites(slot, planned)) ||
             !start_spare(slot, planned, mode,
                          (HostUse){collects, slot->info->settings->debug && !is_for_discovery},
                          error))
