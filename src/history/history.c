@@ -4,9 +4,13 @@
 #include "base/files.h"
 #include "history/writer.h"
 #include <string.h>
+#include <sys/stat.h>
 
 /* Joins a class and a method into one key. */
 #define SEPARATOR "\n"
+
+#define FILE_NAME "history.db"
+#define MAX_OTHERS 8
 
 struct History {
     char *path;
@@ -16,19 +20,22 @@ struct History {
     GHashTable *classes;      /* StoredClass */
     GHashTable *method_times; /* int64_t */
     GStringChunk *texts;
+
+    GPtrArray *others; /* the Stores of other work trees, the latest first */
 };
 
 History *history_open(const char *state_folder, GError **error)
 {
     /* Absolute, since SQLite takes a relative name that starts with "file:" for a URI. */
     g_autofree char *folder = path_resolve(state_folder);
-    g_autofree char *path = g_build_filename(folder, "history.db", NULL);
+    g_autofree char *path = g_build_filename(folder, FILE_NAME, NULL);
     Store *store = folder_make(folder, error) ? store_open(path, error) : NULL;
     if (store == NULL)
         return NULL;
     return NEW(History, g_steal_pointer(&path), store, measurements_new(),
                table_by_text((GDestroyNotify)g_hash_table_unref),
-               table_by_text((GDestroyNotify)g_hash_table_unref), g_string_chunk_new(256));
+               table_by_text((GDestroyNotify)g_hash_table_unref), g_string_chunk_new(256),
+               g_ptr_array_new_with_free_func((GDestroyNotify)store_free));
 }
 
 void history_free(History *history)
@@ -41,7 +48,49 @@ void history_free(History *history)
     g_hash_table_unref(history->classes);
     g_hash_table_unref(history->method_times);
     g_string_chunk_free(history->texts);
+    g_ptr_array_unref(history->others);
     g_free(history);
+}
+
+static int64_t written_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? timespec_usec(status.st_mtim) : 0;
+}
+
+static int latest_first(const void *left, const void *right)
+{
+    int64_t a = written_at(*(char *const *)left), b = written_at(*(char *const *)right);
+    return (a < b) - (a > b);
+}
+
+void history_borrow_times(History *history, char **state_folders)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (char **folder = state_folders; *folder != NULL; folder++)
+        g_ptr_array_add(paths, g_build_filename(*folder, FILE_NAME, NULL));
+    g_strfreev(state_folders);
+    g_ptr_array_sort(paths, latest_first);
+    for (EACH(const char, path, paths)) {
+        Store *store = history->others->len < MAX_OTHERS ? store_open_to_read(path) : NULL;
+        if (store != NULL)
+            g_ptr_array_add(history->others, store);
+    }
+}
+
+static bool knows(Store *store, const char *suite_key)
+{
+    return store_integer(store, store_query(store, "SELECT 1 FROM suites WHERE key = ?", "t",
+                                            suite_key)) != 0;
+}
+
+/* NULL when no other work tree has run that suite. */
+static Store *lender_of(const History *history, const char *suite_key)
+{
+    for (EACH(Store, store, history->others))
+        if (knows(store, suite_key))
+            return store;
+    return NULL;
 }
 
 typedef struct {
@@ -59,23 +108,31 @@ static GHashTable *table_of(GHashTable *suites, const char *suite_key, bool *out
     return table;
 }
 
-static GHashTable *classes_of(History *history, const char *suite_key)
+static void read_classes(Store *store, const char *suite_key, bool is_own, GHashTable *classes)
 {
     static const char sql[] = "SELECT name, coalesce(usec_per_test, -1), min(max(cpu_percent, 1), "
                               "100000), peak_bytes, grown_bytes, shape, "
                               "name IN (SELECT class_name FROM failures WHERE suite_key = ?1 AND "
                               "outcome = 'failed' AND run = " SQL_LAST_TESTING_RUN ") "
                               "FROM classes JOIN suites ON suites.id = suite WHERE key = ?1";
-    bool is_new;
-    GHashTable *classes = table_of(history->classes, suite_key, &is_new);
-    for (sqlite3_stmt *row = is_new ? store_query(history->store, sql, "t", suite_key) : NULL;
-         row != NULL; row = store_next(history->store, row)) {
+    for (sqlite3_stmt *row = store != NULL ? store_query(store, sql, "t", suite_key) : NULL;
+         row != NULL; row = store_next(store, row)) {
         StoredClass class = {{sqlite3_column_int64(row, 1),
                               {sqlite3_column_int(row, 2), sqlite3_column_int64(row, 3),
                                sqlite3_column_int64(row, 4)},
-                              sqlite3_column_int(row, 6)}};
+                              is_own && sqlite3_column_int(row, 6) != 0}};
         g_strlcpy(class.shape, store_text(row, 5), sizeof class.shape);
         g_hash_table_insert(classes, g_strdup(store_text(row, 0)), g_memdup2(&class, sizeof class));
+    }
+}
+
+static GHashTable *classes_of(History *history, const char *suite_key)
+{
+    bool is_new;
+    GHashTable *classes = table_of(history->classes, suite_key, &is_new);
+    if (is_new) {
+        read_classes(lender_of(history, suite_key), suite_key, false, classes);
+        read_classes(history->store, suite_key, true, classes);
     }
     return classes;
 }
@@ -127,10 +184,14 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
         "JOIN classes ON classes.id = class JOIN suites ON suites.id = suite WHERE key = ?";
     bool is_new;
     GHashTable *times = table_of(history->method_times, suite_key, &is_new);
-    for (sqlite3_stmt *row = is_new ? store_query(history->store, sql, "t", suite_key) : NULL;
-         row != NULL; row = store_next(history->store, row))
-        g_hash_table_insert(times, g_strdup(store_text(row, 0)),
-                            NEW(int64_t, sqlite3_column_int64(row, 1)));
+    Store *stores[] = {is_new ? lender_of(history, suite_key) : NULL,
+                       is_new ? history->store : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
+        for (sqlite3_stmt *row = stores[i] != NULL ? store_query(stores[i], sql, "t", suite_key)
+                                                   : NULL;
+             row != NULL; row = store_next(stores[i], row))
+            g_hash_table_insert(times, g_strdup(store_text(row, 0)),
+                                NEW(int64_t, sqlite3_column_int64(row, 1)));
     g_autofree char *name = g_strconcat(class_name, SEPARATOR, method, NULL);
     const int64_t *usec = g_hash_table_lookup(times, name);
     if (usec != NULL)
@@ -141,11 +202,12 @@ bool history_method_time(History *history, const char *suite_key, const char *cl
 void history_suite_costs(History *history, const char *suite_key, int64_t *out_host_start_usec,
                          int64_t *out_request_usec)
 {
+    Store *lender = lender_of(history, suite_key);
+    Store *store = lender != NULL && !knows(history->store, suite_key) ? lender : history->store;
     sqlite3_stmt *row = store_query(
-        history->store, "SELECT host_start_usec, request_usec FROM suites WHERE key = ?", "t",
-        suite_key);
+        store, "SELECT host_start_usec, request_usec FROM suites WHERE key = ?", "t", suite_key);
     *out_request_usec = row == NULL ? 0 : sqlite3_column_int64(row, 1);
-    *out_host_start_usec = store_integer(history->store, row);
+    *out_host_start_usec = store_integer(store, row);
 }
 
 int64_t history_span_time(History *history, const Span *span)

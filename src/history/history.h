@@ -13,6 +13,10 @@ History *history_open(const char *state_folder, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
+/* From now on, times that it lacks come from the latest history in these folders that knows the
+ * suite. Takes the list. */
+void history_borrow_times(History *history, char **state_folders);
+
 typedef struct {
     int64_t usec_per_test; /* with its fixtures; or UNKNOWN_USEC */
     Demand demand;

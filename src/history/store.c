@@ -210,6 +210,16 @@ Store *store_open(const char *path, GError **error)
     return store_commit(store, error) ? g_steal_pointer(&store) : NULL;
 }
 
+Store *store_open_to_read(const char *path)
+{
+    g_autoptr(Store) store =
+        NEW(Store, g_strdup(path), .statements = g_hash_table_new_full(NULL, NULL, NULL, finalize));
+    bool is_open = check(
+        store, sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL));
+    return is_open && ask(store, "PRAGMA user_version") == STORE_VERSION ? g_steal_pointer(&store)
+                                                                         : NULL;
+}
+
 void store_free(Store *store)
 {
     g_hash_table_unref(store->statements);

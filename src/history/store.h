@@ -11,6 +11,8 @@
 typedef struct Store Store;
 
 Store *store_open(const char *path, GError **error);
+/* One that is only read, and so is not migrated; NULL unless it has this version. */
+Store *store_open_to_read(const char *path);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 

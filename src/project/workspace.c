@@ -1,5 +1,6 @@
 #include "project/workspace.h"
 
+#include "base/collections.h"
 #include "base/files.h"
 #include "project/paths.h"
 
@@ -42,4 +43,20 @@ char *workspace_state_folder(const char *root, GError **error)
         (access(ignore, F_OK) != 0 && !g_file_set_contents(ignore, "*\n", -1, NULL)))
         return fail_errno_null(error, EXIT_SETUP, "cannot write in %s", folder);
     return g_steal_pointer(&folder);
+}
+
+char **workspace_other_state_folders(const char *root)
+{
+    g_autofree char *common = workspace_repository(root),
+                    *linked = g_build_filename(common, "worktrees", NULL);
+    g_auto(GStrv) names = folder_names(linked);
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    for (int i = -1; names[0] != NULL && (i < 0 || names[i] != NULL); i++) {
+        g_autofree char *entry = i >= 0 ? g_build_filename(linked, names[i], NULL) : NULL;
+        g_autofree char *dot_git = i >= 0 ? follow(entry, "gitdir", "", "") : g_strdup(common);
+        g_autofree char *tree = g_path_get_dirname(dot_git);
+        if (g_str_has_suffix(dot_git, "/.git") && !g_str_equal(tree, root))
+            strv_add_printf(folders, "%s/" WORKSPACE_STATE, tree);
+    }
+    return g_strv_builder_end(folders);
 }

@@ -15,3 +15,6 @@ char *workspace_repository(const char *root);
 /* Makes ROOT/.lanes, which git ignores, and returns its path for the caller to free.
  * Fails with EXIT_SETUP, also when the folder exists and cannot be written. */
 char *workspace_state_folder(const char *root, GError **error);
+
+/* The state folders of the repository's other work trees, whether or not they exist. */
+char **workspace_other_state_folders(const char *root);

@@ -133,7 +133,7 @@ static bool lease_keyed(const Taker *taker, Backlog *backlog)
 {
     const Scheduler *scheduler = taker->scheduler;
     const Lease *lease = taker->lease;
-    if (backlog->keyed->len == 0 || scheduler_full_resources(scheduler, backlog) != 0)
+    if (backlog->keyed->len == 0 || !scheduler_is_open(scheduler, backlog))
         return false;
     g_autoptr(GHashTable) held = held_keys(scheduler);
     g_autoptr(GHashTable) chain = g_hash_table_new(g_str_hash, g_str_equal);
@@ -324,7 +324,7 @@ static Offer offer_of(const Taker *taker, Backlog *backlog)
         if (offer.is_next || scheduler->keeps_whole || choose_slice(taker, backlog, &offer))
             offer.from = backlog->ordered;
     }
-    bool is_open = offer.from != NULL && scheduler_full_resources(scheduler, backlog) == 0 &&
+    bool is_open = offer.from != NULL && scheduler_is_open(scheduler, backlog) &&
                    admits(taker, offer.from, offer.index);
     return is_open ? offer : (Offer){0};
 }
@@ -470,7 +470,7 @@ static bool lease_urged(const Taker *taker)
     for (EACH(Backlog, backlog, taker->scheduler->backlogs)) {
         GPtrArray *from = backlog->ordered->len > 0 ? backlog->ordered : backlog_longest(backlog);
         if (backlog->suite != suite || from == NULL ||
-            scheduler_full_resources(taker->scheduler, backlog) != 0)
+            !scheduler_is_open(taker->scheduler, backlog))
             continue;
         lease_unit(taker, backlog, from, from == backlog->ordered ? from->len / 2 : from->len - 1);
         return true;

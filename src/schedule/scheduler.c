@@ -136,6 +136,11 @@ void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes)
     scheduler->limits[resource] = lanes;
 }
 
+void scheduler_limit_suites(Scheduler *scheduler, int suites)
+{
+    scheduler->max_suites = suites;
+}
+
 uint64_t scheduler_awaited(const Scheduler *scheduler)
 {
     uint64_t awaited = 0;

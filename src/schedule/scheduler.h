@@ -36,6 +36,9 @@ int scheduler_width(const Scheduler *scheduler);
 /* How many lanes may use that resource at once. The default is 1. */
 void scheduler_limit(Scheduler *scheduler, unsigned resource, int lanes);
 
+/* How many suites may have batches at once. The default, 0, is any number. */
+void scheduler_limit_suites(Scheduler *scheduler, int suites);
+
 /* Units that the lane had taken wait again. It has lost its host, and so its place in the order. */
 void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units);
 

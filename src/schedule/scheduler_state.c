@@ -1,4 +1,5 @@
 #include "schedule/scheduler_state.h"
+#include "base/collections.h"
 
 uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog)
 {
@@ -12,6 +13,27 @@ uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *bac
         full |= users >= MAX(scheduler->limits[i], 1) ? needs_bit(i) : 0;
     }
     return full & backlog->needs.resources;
+}
+
+/* A suite keeps its turn between batches, for as long as it has units that wait. */
+static bool has_turn(const Scheduler *scheduler, const Suite *suite)
+{
+    g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+    for (int lane = 0; lane < scheduler->lanes; lane++) {
+        const Backlog *last = scheduler->last[lane].backlog;
+        for (EACH(const Backlog, backlog, last != NULL ? scheduler->backlogs : NULL))
+            if (backlog == scheduler->leases[lane].backlog ||
+                (backlog->suite == last->suite && backlog_units(backlog) > 0))
+                g_hash_table_add(running, (Suite *)backlog->suite);
+    }
+    return g_hash_table_contains(running, suite) ||
+           (int)g_hash_table_size(running) < scheduler->max_suites;
+}
+
+bool scheduler_is_open(const Scheduler *scheduler, const Backlog *backlog)
+{
+    return scheduler_full_resources(scheduler, backlog) == 0 &&
+           (scheduler->max_suites == 0 || has_turn(scheduler, backlog->suite));
 }
 
 int scheduler_backlog_width(const Scheduler *scheduler, const Backlog *backlog)

@@ -28,10 +28,14 @@ typedef struct Scheduler {
     const Suite *urged;         /* or NULL */
     LastBatch *last;            /* of each lane */
     int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
+    int max_suites;
 } Scheduler;
 
 /* Those of the backlog's resources that no further lane may use now. */
 uint64_t scheduler_full_resources(const Scheduler *scheduler, const Backlog *backlog);
+
+/* Whether a further lane may work on it now, by its resources and the limit on suites. */
+bool scheduler_is_open(const Scheduler *scheduler, const Backlog *backlog);
 
 /* How many lanes can ever work on the backlog at once. */
 int scheduler_backlog_width(const Scheduler *scheduler, const Backlog *backlog);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "project/workspace.h"
 #include "report/summary.h"
 
 #include <unistd.h>
@@ -88,6 +89,14 @@ bool recorder_open_results(Recorder *recorder, GError **error)
     return recorder->results != NULL;
 }
 
+static void open_history(Recorder *recorder, GError **error)
+{
+    recorder->history = history_open(recorder->info->state_folder, error);
+    if (recorder->history != NULL)
+        history_borrow_times(recorder->history,
+                             workspace_other_state_folders(recorder->info->root));
+}
+
 void recorder_start(Recorder *recorder, const GError *no_state)
 {
     const RunInfo *info = recorder->info;
@@ -98,7 +107,7 @@ void recorder_start(Recorder *recorder, const GError *no_state)
     /* A replay is an experiment, and a debugger holds the tests. Neither says anything about the
      * suite's times or flakes. */
     if (no_state == NULL && info->request->replay == NULL && !info->settings->debug)
-        recorder->history = history_open(info->state_folder, &no_history);
+        open_history(recorder, &no_history);
     recorder->bottleneck = bottleneck_new();
     console_keep_in(recorder->console, recorder->results);
 
@@ -124,7 +133,7 @@ void recorder_start(Recorder *recorder, const GError *no_state)
 void recorder_read_history(Recorder *recorder)
 {
     if (recorder->info->state_folder != NULL)
-        recorder->history = history_open(recorder->info->state_folder, NULL);
+        open_history(recorder, NULL);
 }
 
 static void commit_history(Recorder *recorder, const Event *finished)

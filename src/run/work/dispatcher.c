@@ -6,6 +6,9 @@
 #include "run/slot/result_details.h"
 #include "run/slot/services.h"
 
+#define MAX_LAST_STACKS 4
+#define STUCK_USEC G_TIME_SPAN_SECOND
+
 typedef struct {
     Dispatcher *dispatcher;
     bool (*step)(void *data);
@@ -116,6 +119,31 @@ static void abandon_all(const Dispatcher *dispatcher)
         dispatcher->source->drain(dispatcher->self);
 }
 
+static int busiest_first(const void *left, const void *right)
+{
+    int64_t a = lease_busy_usec(left), b = lease_busy_usec(right);
+    return (a < b) - (a > b);
+}
+
+/* A user who stops a run wants to know what it was stuck in. */
+static bool awaits_last_stacks(Dispatcher *dispatcher)
+{
+    Stop cause = dispatcher->recorder->stop->cause;
+    g_autoptr(GList) leases =
+        g_list_sort(g_hash_table_get_values(dispatcher->leases), busiest_first);
+    bool asks = !dispatcher->has_asked_for_stacks &&
+                (cause == STOP_CANCELLED || cause == STOP_DEADLINE),
+         awaits = false;
+    dispatcher->has_asked_for_stacks = true;
+    int place = 0;
+    for (const GList *link = leases; link != NULL; link = link->next) {
+        if (asks && place++ < MAX_LAST_STACKS && lease_busy_usec(link->data) >= STUCK_USEC)
+            lease_ask_for_stacks(link->data);
+        awaits |= lease_awaits_stacks(link->data);
+    }
+    return awaits;
+}
+
 static void advance_slot(const Dispatcher *dispatcher, Slot *slot)
 {
     Lease *lease = dispatcher_lease(dispatcher, slot);
@@ -150,12 +178,15 @@ static bool wind_down(const Dispatcher *dispatcher)
 
 static bool take_turn(void *data)
 {
-    const Dispatcher *dispatcher = data;
+    Dispatcher *dispatcher = data;
     const WorkSource *source = dispatcher->source;
     if (source->poll != NULL)
         source->poll(dispatcher->self);
-    if (recorder_must_stop(dispatcher->recorder))
+    if (recorder_must_stop(dispatcher->recorder)) {
+        if (awaits_last_stacks(dispatcher))
+            return false;
         abandon_all(dispatcher);
+    }
     for (EACH(Slot, slot, dispatcher->pool->slots))
         advance_slot(dispatcher, slot);
     /* An owner that another host waits for ends here, and a spare has taken over. */

@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *leases; /* by Slot */
     const WorkSource *source;
     void *self;
+    bool has_asked_for_stacks; /* as the run was stopped */
 } Dispatcher;
 
 /* Calls `step` after each change, until it returns true. The monitors go on meanwhile. */

@@ -82,6 +82,7 @@ void round_prepare(Round *round, bool is_fed)
         scheduler_keep_whole(round->scheduler);
     for (unsigned i = 0; i < RESOURCE_COUNT; i++)
         scheduler_limit(round->scheduler, i, needs_limit(plan->info, i));
+    scheduler_limit_suites(round->scheduler, plan->info->settings->max_suites);
     budget_begin_round(&monitors->budget);
     scheduler_govern(round->scheduler, monitors->budget.admission);
     for (EACH(PlannedSuite, planned, plan->suites)) {
