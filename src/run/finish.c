@@ -110,8 +110,7 @@ static bool are_failures_ignored(const Plan *plan, const RoundTotals *totals)
     const Totals *results = report_folder_totals(plan->recorder->results);
     g_auto(UnmetGate) gate = find_unmet_gate(plan, totals);
     bool are_ignored = results->tally.not_run + totals->unaccounted == 0 &&
-                       gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE &&
-                       totals->worker == NULL;
+                       gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE && totals->worker == NULL && results->tally.passed + results->tally.failed >= plan->info->settings->minimum_expected_tests;
     for (EACH(const PlannedSuite, planned, plan->suites)) {
         const SuiteTotals *own = totals_suite(results, planned->suite->label);
         are_ignored &= own == NULL || own->tally.failed == 0 ||

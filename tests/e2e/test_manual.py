@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -52,17 +53,20 @@ def open_shop(lanes: Lanes) -> None:
 
 
 def run_in_shell(lanes: Lanes, script: str) -> None:
-    """`why` and `--failed` need a failure, so those get one."""
+    """`why` and `--failed` need a failure, and `--debug` a debugger, so those get one."""
     prelude = """lanes() {
         case "$*" in
         why*--try*) "$BINARY" "$@" ;;
         why*) BROKEN=1 "$BINARY" "$@" ;;
         *--failed*) ! BROKEN=1 "$BINARY" run && "$BINARY" "$@" ;;
+        *--debug*) "$BINARY" "$@" | sed -un 's/^Process Id: \\([0-9]*\\),.*/\\1/p' |
+            xargs -I{} "$PYTHON" "$DEBUGGER" {} && "$BINARY" wait ;;
         *) "$BINARY" "$@" ;;
         esac
     }\n"""
     done = subprocess.run(["bash", "-ec", prelude + script], cwd=lanes.folder, check=False,
-                          env={**lanes.env, "BINARY": str(lanes.binary)}, text=True,
+                          env={**lanes.env, "BINARY": str(lanes.binary), "PYTHON": sys.executable,
+                               "DEBUGGER": str(ROOT / "tests/e2e/debugger.py")}, text=True,
                           stdin=subprocess.DEVNULL, capture_output=True)
     assert done.returncode == 0, f"{script}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
 
@@ -129,7 +133,7 @@ def test_help_and_the_manual_name_the_same_things(lanes: Lanes) -> None:
     ("hsitory --help", "did you mean `lanes history`?"), ("run --fliter x", "mean --filter?"),
     ("wait --timeuot 1s", "mean --timeout?"), ("status --jobs 2", "which takes --json"),
     ("version", "`lanes --version`"), ("run --hlep", "mean --help?"),
-    ("cancel --zzz", "`lanes cancel --help`"), ("run --diag x", "console.log")])
+    ("cancel --zzz", "`lanes cancel --help`"), ("run -pp", "`dotnet build`")])
 def test_a_slip_gets_a_suggestion(lanes: Lanes, words: str, said: str) -> None:
     assert said in lanes(*words.split()).expect(5).stderr
 
