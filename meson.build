@@ -51,8 +51,13 @@ foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'la
 endforeach
 
 subdir('src/cli')
+link_args = get_option('prefer_static') ? ['-static'] : []
+# The tests start it thousands of times, and loading the sanitizers is a third of a short run.
+if get_option('b_sanitize') != 'none' and meson.get_compiler('c').get_id() == 'gcc'
+  link_args += ['-no-pie', '-static-libasan', '-static-libubsan']
+endif
 lanes = executable('lanes', sources, dependencies: [modules['diagnose'], modules['merge']],
-  install: true, link_args: get_option('prefer_static') ? ['-static'] : [])
+  install: true, link_args: link_args)
 subdir('packaging')
 
 executable('makespan', 'bench/makespan.c', dependencies: [modules['schedule'], modules['import']],

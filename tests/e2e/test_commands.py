@@ -60,7 +60,7 @@ def test_the_default_is_one_lane_for_each_usable_core(lanes: Lanes) -> None:
         (["run", "-j", "0"], "from 1 to 1024"),
         (["run", "--timeout", "90"], "with its unit"),
         (["run", "-e", "NAME"], "NAME=value"),
-        (["run", "--arch", "x64"], "--arch is not supported"),
+        (["run", "-r", "linux-x64", "--os", "linux"], "give it or them"),
         (["run", "-s", "none.runsettings"], "none.runsettings"),
         (["run", "--config", "none.ini"], "none.ini"),
     ],

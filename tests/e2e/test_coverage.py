@@ -225,7 +225,7 @@ def test_the_guard_stays_armed(lanes: Lanes) -> None:
     (["--collect", "XPlat Code Coverage;Exlude=[A]*"], 5, "such as Exclude"),
     (["--coverage", "--coverage-settings", "absent.xml"], 5, "cannot read absent.xml"),
     (["--coverlet", "--coverlet-exclude-assemblies-without-sources", "x"], 5, "MissingAll"),
-    (COLLECT, 4, "coverlet.collector.dll is not beside it"),
+    (COLLECT, 4, "coverlet.collector is not beside it"),
 ])
 def test_what_cannot_be_collected_is_refused(
     lanes: Lanes, flags: list[str], code: int, said: str
@@ -245,7 +245,8 @@ def test_microsoft_s_collector_runs_beside_coverlet_and_adds_up_its_own_format(
 ) -> None:
     lanes.write("c.runsettings", """<RunSettings><DataCollectionRunSettings><DataCollectors>
         <DataCollector friendlyName="Code Coverage"><Configuration><Format>Xml</Format>
-        </Configuration></DataCollector></DataCollectors></DataCollectionRunSettings></RunSettings>""")
+        </Configuration></DataCollector></DataCollectors>
+        </DataCollectionRunSettings></RunSettings>""")
     run = lanes.run(covered("Xunit2"), "-j", "2", "-s", "c.runsettings",
                     "--collect", f"{COLLECT[1]};Format=teamcity").expect(0)
 

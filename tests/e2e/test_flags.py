@@ -14,7 +14,8 @@ from harness import (FIXTURES, SHARED_FOLDER, Lanes, act, case, classes, process
 MTP_RUNNER = json.dumps({"test": {"runner": "Microsoft.Testing.Platform"}})
 ARCH = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
 TARGETS = """</PropertyGroup>
-  <Target Name="Extra"><Exec Command="echo $(NuGetInteractive) >extra; sleep 999 >/dev/null 2>&amp;1 &amp;" />
+  <Target Name="Extra">
+    <Exec Command="echo $(NuGetInteractive) >extra; sleep 999 >/dev/null 2>&amp;1 &amp;" />
   </Target><PropertyGroup>"""
 
 

@@ -179,7 +179,7 @@ def test_status_shows_progress_and_wait_gives_the_run_s_code(lanes: Lanes) -> No
     wait_until(lambda: "second" in lanes("status").stdout, "the running test")
     [live] = status(lanes)["runs"]
     assert (live["pid"], live["passed"], live["selected"]) == (run.pid, 1, 2)
-    assert "still going" in lanes("wait", "--timeout", "100ms").expect(4).stderr
+    assert "still going" in lanes("wait", "--timeout", "100ms").expect(21).stderr
 
     waiter = lanes.start("wait", "--timeout", "2m")
     gate.open()
@@ -221,7 +221,7 @@ def test_wait_stays_for_a_run_that_is_queued_under_the_lock(lanes: Lanes) -> Non
     shell_suite(lanes, "false")
     lanes.start("lock", "--", "sh", "-c", f"{gate.command}; {BINARY} run")
     gate.await_arrival()
-    assert "still held" in lanes("wait", "--timeout", "1500ms").expect(4).stderr
+    assert "still held" in lanes("wait", "--timeout", "1500ms").expect(21).stderr
 
     gate.open()
     lanes("wait").expect(2)

@@ -118,7 +118,8 @@ def test_blame_hang_timeout_is_our_timeout(lanes: Lanes, limit: str) -> None:
 
 
 @pytest.mark.parametrize(("logger", "said"), [
-    ("teamcity", 'no logger "teamcity"'), ("trx;LogFileName=summary.json", "name of another report"),
+    ("teamcity", 'no logger "teamcity"'),
+    ("trx;LogFileName=summary.json", "name of another report"),
     ("trx;LogFilName=a", "mean LogFileName"), ("console;verbosity=loud", "expected quiet"),
     ("trx;LogFileName", "expected KEY=VALUE"), ("trx;LogFileName=", "the name of a file")])
 def test_a_logger_that_cannot_be_honoured_is_refused(lanes: Lanes, logger: str, said: str) -> None:

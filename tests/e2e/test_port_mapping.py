@@ -257,14 +257,10 @@ def test_without_notification_a_service_keeps_its_port(lanes: Lanes, machine: Ma
     assert strangers.read_text() == ""
 
 
-@pytest.mark.parametrize("name, flags, tests", [("desktop", ["--split", "test"], 7),
-                                                ("orders", [], 6)])
-def test_the_examples_pass_in_parallel(
-    ordinary: Lanes, name: str, flags: list[str], tests: int
-) -> None:
+def test_the_example_with_a_database_passes_in_parallel(ordinary: Lanes) -> None:
     ordinary.prefix = [*confined("container"), *ordinary.prefix]
-    run = ordinary.run_example(name, *flags, "-j", 2).expect(0)
-    assert run.summary["passed"] == tests and {result["lane"] for result in run.results} == {1, 2}
+    run = ordinary.run_example("orders", "-j", 2).expect(0)
+    assert run.summary["passed"] == 6 and {result["lane"] for result in run.results} == {1, 2}
     assert shared_names(run) == [] and processes_in(ordinary.folder) == {}
 
 

@@ -93,7 +93,7 @@ def test_a_second_signal_does_not_wait_for_the_tests(lanes: Lanes) -> None:
     gate.await_arrival()
     process.terminate()
     wait_until((lanes.folder / "held").exists, "the first signal")
-    lanes("wait", "--timeout", "300ms").expect(4)
+    lanes("wait", "--timeout", "300ms").expect(21)
     process.terminate()
     process.send_signal(signal.SIGCONT)
 

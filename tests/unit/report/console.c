@@ -296,8 +296,11 @@ static void send_large_failures(Console *console, int count, size_t size)
 {
     g_autofree char *message = g_strnfill(size, 'x');
     start_run(console_on_event, console, count, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        /* Each has a cause of its own. */
+        g_snprintf(message, size, "%0*d", (int)size - 1, i);
         send_result(console_on_event, console, "Cart.Pays", OUTCOME_FAILED, message);
+    }
     finish_run(console_on_event, console, VERDICT_FAILED, NULL);
 }
 
