@@ -17,7 +17,7 @@ struct Retries {
     const Completeness *completeness;
     bool flaky_passes;
     GHashTable *records; /* suite and name -> Record */
-    GHashTable *deaths;  /* ReportFile -> ServiceDeaths, for those with failures */
+
     const ReportFile *request;
 };
 
@@ -40,16 +40,11 @@ static Record *record_of(Retries *retries, const TestFinished *result, bool is_a
     return record;
 }
 
-static bool is_of_service(const Retries *retries, const ReportFile *report, const Event *result)
-{
-    return service_deaths_explain(g_hash_table_lookup(retries->deaths, report), result);
-}
-
 static void note_failure_that_counts(const Event *event, void *data)
 {
     Retries *retries = data;
     const TestFinished *result = &event->test_finished;
-    service_deaths_on_event(event, g_hash_table_lookup(retries->deaths, retries->request));
+
     if (event->kind == EVENT_TEST_FINISHED &&
         (result->outcome == OUTCOME_FAILED || result->flaky) &&
         completeness_counts(retries->completeness, retries->request, result))
@@ -69,7 +64,7 @@ static void note_other_attempt(const Event *event, void *data)
     if (failed) {
         record->last_failed_in = report;
         record->passed_in = record->passed_in != report ? record->passed_in : NULL;
-        if (record->failure == NULL && !is_of_service(retries, report, event)) {
+        if (record->failure == NULL && !result_is_service_fault(result)) {
             event_json_append(record->failure = g_string_new(NULL), event);
             record->failed_in = report;
         }
@@ -82,15 +77,14 @@ static void note_other_attempt(const Event *event, void *data)
 Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GError **error)
 {
     g_autoptr(Retries) retries =
-        NEW(Retries, completeness, flaky_passes, table_by_text(record_free),
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref));
+        NEW(Retries, completeness, flaky_passes, table_by_text(record_free));
     if (g_hash_table_size(completeness->replaced) == 0)
         return g_steal_pointer(&retries);
     for (EACH(const ReportFile, report, completeness->taken)) {
         retries->request = report;
         if (report->tally.failed + report->tally.flaky == 0 || report->share.plan == NULL)
             continue;
-        g_hash_table_insert(retries->deaths, (ReportFile *)report, service_deaths_new());
+
         if (!report_file_read(report, note_failure_that_counts, retries, error))
             return NULL;
     }
@@ -106,7 +100,7 @@ Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GE
 void retries_free(Retries *retries)
 {
     g_hash_table_unref(retries->records);
-    g_hash_table_unref(retries->deaths);
+
     g_free(retries);
 }
 
@@ -143,7 +137,7 @@ void retries_judge(Retries *retries, const ReportFile *report, const Event *even
     const TestFinished *result = &event->test_finished;
     Record *record = report->share.plan != NULL ? record_of(retries, result, false) : NULL;
     if (record != NULL && result->outcome == OUTCOME_FAILED && record->passed_in != NULL &&
-        !result->flaky && !is_of_service(retries, report, event))
+        !result->flaky && !result_is_service_fault(result))
         pass_as_flaky(event, &(RetryMatch){retries, report, record->passed_in, sink, data});
     else if (record != NULL && !record->fails_now && record->failure != NULL &&
              result->outcome != OUTCOME_NOT_RUN)

@@ -57,7 +57,7 @@ struct Cleanup {
 static void keep_line(const char *line, void *output)
 {
     GString *text = output;
-    g_string_append_printf(text, "\n%s", line);
+    g_string_append_printf(text, "\n%s", strlen(line) <= OUTPUT_KEPT ? line : "[a long line]");
     /* Whole lines go, so that no secret is cut in two. */
     for (const char *next; text->len > OUTPUT_KEPT && (next = strchr(text->str + 1, '\n')) != NULL;)
         g_string_erase(text, 0, next - text->str);

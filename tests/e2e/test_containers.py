@@ -132,3 +132,44 @@ def test_stop_has_its_folder_its_data_and_a_limit(lanes: Lanes) -> None:
     assert "sh did not end within 2.0 s" in warning and "stuck on ***" in warning
     assert (lanes.folder / "app/stopped").read_text() == "app\n"
     assert processes_in(lanes.folder) == {}
+
+
+def test_commands_on_the_machine_get_no_address_of_a_service_in_the_lane(lanes: Lanes) -> None:
+    sections = """[service cache]
+        use = redis
+        [service box]
+        command = sh -c 'echo ${REDIS_URL-none} >started'
+        ready = test -s started
+        stop = sh -c 'echo ${REDIS_URL-none} >stopped'
+    """
+    shell_suite(lanes, 'redis-cli -u "$REDIS_URL" ping && test -d "$LANES_BOX_DATA"', more=sections)
+    lanes.run().expect(0)
+
+    assert [(lanes.folder / name).read_text() for name in ("started", "stopped")] == ["none\n"] * 2
+
+
+def test_stop_comes_after_a_command_that_may_still_be_making_its_server(lanes: Lanes) -> None:
+    lanes.write("start.sh", "trap 'touch box; exit' TERM; touch started; sleep 99 & wait")
+    section = "[service box]\ncommand = sh start.sh\nstop = rm box\n"
+    script = 'test -d "$LANES_BOX_DATA"; until [ -e started ]; do sleep 0.02; done'
+    shell_suite(lanes, script, more=SHARED_FOLDER + section)
+
+    assert lanes.run().expect(0).notices("service-left") == []
+    assert not (lanes.folder / "box").exists()
+
+
+def test_a_later_run_gives_stop_an_empty_data_folder(lanes: Lanes) -> None:
+    gate = Gate(lanes.folder)
+    section = """[service box]
+        command = touch {data}/made
+        ready = test -e {data}/made
+        stop = sh -c 'cd "$LANES_BOX_DATA" && echo "holds:$(ls)" >>"$OLDPWD/stopped"' {run}
+    """
+    shell_suite(lanes, f'test -d "$LANES_BOX_DATA"; {gate.command}', more=section)
+    process = lanes.start("run")
+    gate.await_arrival(process)
+    kill_with_cleanup(lanes, process)
+    gate.open()
+    lanes.run().expect(0)
+
+    assert sorted((lanes.folder / "stopped").read_text().split()) == ["holds:", "holds:made"]

@@ -221,3 +221,20 @@ def test_a_server_that_is_down_gives_one_error(lanes: Lanes, keys: str) -> None:
     assert f"its server, localhost:{down.port}, cannot be reached" in run.summary["reason"]
     assert {result["message"] for result in run.results} == {run.summary["reason"]}
     assert run.summary["not_run"] == 5 and run.notices("service-left") == []
+
+
+def test_every_database_that_is_left_is_named(lanes: Lanes) -> None:
+    script = """touch lanes_seen$LANES_LANE; test -n "$DB"
+        until [ -e lanes_seen1 ] && [ -e lanes_seen2 ]; do sleep 0.02; done"""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        section = f"""[service db]
+            server = localhost:{listener.getsockname()[1]}
+            create = sh -c 'echo $0 >>made' {{database}}
+            drop = false {{database}}
+            env.DB = {{database}}
+        """
+        shell_suite(lanes, script, "a b", more=SHARED_FOLDER + section)
+        warnings = "\n".join(lanes.run("-j", 2).expect(0).notices("service-left"))
+
+    made = (lanes.folder / "made").read_text().split()
+    assert len(made) == 2 and all(name in warnings for name in made)

@@ -141,7 +141,8 @@ def test_failed_takes_in_logs_before_they_are_pruned(lanes: Lanes) -> None:
     assert json.loads(memory.read_text()) == {"version": 2}
 
 
-def test_a_failure_as_its_service_dies_is_no_flake(lanes: Lanes) -> None:
+@pytest.mark.quiet
+def test_a_failure_as_its_service_dies_is_a_flake_only_to_a_merge(lanes: Lanes) -> None:
     """Test a fails first, and the service then ends under test b."""
     script = """
     if [ -e down ] && [ $1 = a ]; then exit 1; fi
@@ -165,5 +166,6 @@ ready = test -e {data}/up
     lanes.write("down", "")
     lanes.shard("1/1", "-j", 1, into="ci/first").expect(2)
     lanes.shard("1/1", "-j", 1, into="ci/second").expect(0)
-    assert lanes("merge", "ci").expect(0).summary["flaky"] == 0
+    [flaky] = lanes("merge", "ci").expect(2).summary["failures"]
+    assert (flaky["name"], flaky["label"]) == ("a", "flaky")
     assert lanes.data("history")["flakiest"] == []

@@ -61,12 +61,9 @@ static void add_connection_string(const Slot *slot, const ServiceConfig *service
         strv_add_printf(variables, CONNECTION_PREFIX "%s=%s", service->name, value);
 }
 
-static void add_services(const Slot *slot, const PlannedSuite *planned, const Placement *past,
+static void add_services(const Slot *slot, uint64_t own, char **inherited, const Placement *past,
                          GStrvBuilder *variables)
 {
-    uint64_t own =
-        planned != NULL ? needs_services_of_suite(slot->pool->plan, planned) : UINT64_MAX;
-    char **given = planned != NULL ? planned->catalog->given->environment : NULL;
     for (unsigned i = 0; i < slot->services->len; i++)
         if ((own & needs_bit(i)) != 0)
             preset_add_removals(slot_service(slot, i)->config, variables);
@@ -75,14 +72,14 @@ static void add_services(const Slot *slot, const PlannedSuite *planned, const Pl
         const Placement *placement = past != NULL ? past : &entry->placement;
         if ((own & needs_bit(i)) == 0)
             continue;
-        add_connection_string(slot, entry->config, placement, given != NULL ? given : environ,
-                              variables);
+        add_connection_string(slot, entry->config, placement, inherited, variables);
         preset_add_variables(entry->config, placement, variables);
     }
 }
 
-/* Both `planned` and `past` may be NULL. */
-static char **make_environment(const Slot *slot, const PlannedSuite *planned, const Placement *past)
+/* With the variables of those services. `past` may be NULL. */
+static char **make_environment(const Slot *slot, uint64_t services, char **inherited,
+                               const Placement *past)
 {
     const Config *config = slot->info->config;
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
@@ -94,7 +91,7 @@ static char **make_environment(const Slot *slot, const PlannedSuite *planned, co
     if (options->is_trial && options->threads > 1)
         strv_add_printf(variables, "DOTNET_ThreadPool_ForceMinWorkerThreads=%x",
                         (unsigned)(options->threads + slot->info->cores));
-    add_services(slot, planned, past, variables);
+    add_services(slot, services, inherited, past, variables);
     Placeholders values = {past != NULL ? past->lane : slot->number, config->folder,
                            past != NULL ? past->run : slot->info->id};
     for (char **pair = config->variables; pair != NULL && *pair != NULL; pair++) {
@@ -111,7 +108,7 @@ static char **make_environment(const Slot *slot, const PlannedSuite *planned, co
 
 char **environment_of_slot(const Slot *slot)
 {
-    return make_environment(slot, NULL, NULL);
+    return make_environment(slot, UINT64_MAX, environ, NULL);
 }
 
 const char *const *environment_of_hosts(Slot *slot, const PlannedSuite *planned)
@@ -122,11 +119,16 @@ const char *const *environment_of_hosts(Slot *slot, const PlannedSuite *planned)
         slot->suite_variables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
     if (!g_hash_table_contains(slot->suite_variables, planned))
         g_hash_table_insert(slot->suite_variables, (void *)planned,
-                            make_environment(slot, planned, NULL));
+                            make_environment(slot,
+                                             needs_services_of_suite(slot->pool->plan, planned),
+                                             planned->catalog->given->environment, NULL));
     return g_hash_table_lookup(slot->suite_variables, planned);
 }
 
-char **environment_of_past_lane(const Slot *slot, const Placement *past)
+char **environment_of_outside(const Slot *slot, const Placement *past)
 {
-    return make_environment(slot, NULL, past);
+    uint64_t outside = 0;
+    for (unsigned i = 0; i < slot->services->len; i++)
+        outside |= service_is_outside(slot_service(slot, i)->config) ? needs_bit(i) : 0;
+    return make_environment(slot, outside, environ, past);
 }

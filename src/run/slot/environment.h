@@ -8,5 +8,7 @@ char **environment_of_slot(const Slot *slot);
 /* The same without the services of other suites. It lasts as long as the lane. */
 const char *const *environment_of_hosts(Slot *slot, const PlannedSuite *planned);
 
-/* As they would be for the run and the lane of `past`, with no port or folder of this slot's. */
-char **environment_of_past_lane(const Slot *slot, const Placement *past);
+/* For a command that runs on the machine, where the address of a service in the lane would lead to
+ * the machine's own server; so it has none of those. With `past`, they are as they would be for
+ * that run and lane, with no port or folder of this slot's. */
+char **environment_of_outside(const Slot *slot, const Placement *past);

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/private_files.h"
+#include "base/scratch.h"
 #include "config/placeholders.h"
 #include "lane/net/address.h"
 #include "lane/net/reservations.h"
@@ -48,8 +49,7 @@ static void warn_of_leftover(SlotPool *pool, unsigned index, const char *run, in
                              const LedgerEntry *entry, const GError *error)
 {
     const ServiceConfig *config = config_at(pool, index);
-    if (pool->outside[index].has_warned)
-        return;
+    bool is_first = !pool->outside[index].has_warned;
     pool->outside[index].has_warned = true;
     g_autofree char *database = service_database_name(config, run, lane);
     g_autofree char *what =
@@ -57,8 +57,8 @@ static void warn_of_leftover(SlotPool *pool, unsigned index, const char *run, in
             ? g_strconcat("`drop` failed, so ", database, " may still be on the server", NULL)
             : g_strdup_printf("`stop` failed, so that of lane %d in run %s may still run", lane,
                               run);
-    recorder_warn(pool->plan->recorder, "service-left", "[service %s]: %s: %s%s%s", config->name,
-                  what, error->message,
+    recorder_warn(pool->plan->recorder, "service-left", "[service %s]: %s%s%s%s%s", config->name,
+                  what, is_first ? ": " : "", is_first ? error->message : "",
                   entry != NULL ? "\nEach later run tries again, until you delete " : "",
                   entry != NULL ? entry->path : "");
 }
@@ -92,8 +92,14 @@ static void begin_on_leftovers(const Slot *slot, unsigned index)
                        : NULL;
     while (entries != NULL && entries->len > 0) {
         LedgerEntry *entry = g_ptr_array_steal_index(entries, 0);
-        Placement past = {entry->lane, .folder = "", .run = entry->run};
-        g_auto(GStrv) variables = environment_of_past_lane(slot, &past);
+        /* Its data went with its run, and a command may well delete all that is in that folder. */
+        g_autofree char *data = scratch_make("past-", NULL);
+        if (data == NULL) {
+            ledger_entry_free(entry);
+            continue;
+        }
+        Placement past = {entry->lane, .folder = data, .run = entry->run};
+        g_auto(GStrv) variables = environment_of_outside(slot, &past);
         Leftover leftover = {
             entry,
             make_cleanup(config, &past, (CleanupSpec){.variables = (const char *const *)variables},
@@ -124,12 +130,14 @@ static void finish_leftovers(SlotPool *pool, unsigned index)
     for (EACH_AT(const Leftover, leftover, status->leftovers)) {
         LedgerEntry *entry = leftover->entry;
         g_autoptr(GError) error = NULL;
-        if (cleanup_finish(leftover->cleanup, &error))
-            removed += entry->is_made;
-        else if (entry->is_made)
-            warn_of_leftover(pool, index, entry->run, entry->lane, entry, error);
-        else
-            unlink(entry->path); /* it has most likely never been there */
+        bool is_gone = cleanup_finish(leftover->cleanup, &error);
+        removed += is_gone && entry->is_made;
+        if (!is_gone && (entry->is_made || config_at(pool, index)->server != NULL))
+            warn_of_leftover(pool, index, entry->run, entry->lane, entry->is_made ? entry : NULL,
+                             error);
+        /* It may never have been there, and then the command could fail for ever. */
+        if (!is_gone && !entry->is_made)
+            unlink(entry->path);
         ledger_entry_free(entry);
     }
     const ServiceConfig *config = config_at(pool, index);
@@ -149,13 +157,16 @@ void outside_finish_pool(SlotPool *pool)
     }
 }
 
-/* What has failed to start has had its error, and may well have nothing to remove. */
+/* A container that has failed to start has had its error, and may well have nothing to remove. A
+ * `create` often fails after it has made its database. */
 static void finish_removal(Slot *slot, unsigned index)
 {
     OutsideService *own = &slot->outside[index];
     g_autoptr(GError) error = NULL;
-    own->is_left = !cleanup_finish(g_steal_pointer(&own->cleanup), &error) && own->is_made;
-    if (own->is_left)
+    bool is_gone = cleanup_finish(g_steal_pointer(&own->cleanup), &error);
+    own->is_left = !is_gone && own->is_made;
+    const ServiceConfig *config = config_at(slot->pool, index);
+    if (own->is_left || (!is_gone && config->server != NULL && outside_check_server(config, NULL)))
         warn_of_leftover(slot->pool, index, slot->info->id, slot->number, own->entry, error);
     if (own->entry != NULL && !g_file_test(own->entry->path, G_FILE_TEST_EXISTS))
         g_clear_pointer(&own->entry, ledger_entry_free);
@@ -185,6 +196,7 @@ void outside_finish_slot(Slot *slot)
         if (slot->outside[i].cleanup != NULL)
             finish_removal(slot, i);
         g_clear_pointer(&slot->outside[i].entry, ledger_entry_free);
+        g_clear_pointer(&slot->outside[i].variables, g_strfreev);
     }
 }
 
@@ -207,7 +219,10 @@ const ServiceSite *outside_open_site(Slot *slot, unsigned index, GError **error)
         return NULL;
     status->is_checked = true;
     g_autoptr(GArray) mounts = mounts_new();
+    g_strfreev(own->variables);
+    own->variables = environment_of_outside(slot, NULL);
     own->site = slot->service_site;
+    own->site.variables = (const char *const *)own->variables;
     own->site.lane = lane_open(&(LaneSpec){.kind = LANE_PLAIN,
                                            .reserved = (const char *const[]){NULL},
                                            .kept_folder = slot->folder,

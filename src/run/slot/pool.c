@@ -52,7 +52,10 @@ static void reserve_hidden_paths(SlotPool *pool)
 
 static void warn_of_private_paths(const Slot *first)
 {
-if (first->info->config->private_paths->len > 0) recorder_warn(first->recorder, "isolation-partial", "a [private] path needs namespaces. Here tests use the real one, one host at a time, and what they write there stays");
+    if (first->info->config->private_paths->len > 0)
+        recorder_warn(first->recorder, "isolation-partial",
+                      "a [private] path needs namespaces. Here tests use the real one, one host at "
+                      "a time, and what they write there stays");
 }
 
 static bool map_ports(SlotPool *pool, Slot *first, GError **error)
@@ -64,21 +67,26 @@ static bool map_ports(SlotPool *pool, Slot *first, GError **error)
     recorder_inform(first->recorder, "isolation-refused",
                     "namespaces are refused here, so each lane's TCP ports are mapped; `lanes "
                     "doctor` says what is private");
-    warn_of_private_paths(first); return true; }
+    warn_of_private_paths(first);
+    return true;
+}
 
 /* With mapped ports a host keeps its process id, services their usual ports, and a sealed lane its
  * seal. Returns false where the lane is to be a plain one. */
 static bool open_for_debugger(SlotPool *pool, Slot *first)
 {
-warn_of_private_paths(first);
-bool needs_own_ports = first->info->config->services->len > 0;
-for (EACH(const PlannedSuite, planned, pool->plan->suites)) needs_own_ports |= planned->network == NETWORK_LOOPBACK;
-if (!needs_own_ports) return false;
-set_isolation(pool, LANE_MAPPED_PORTS, false);
-reserve_hidden_paths(pool);
-if (slot_open_lane(first, NULL)) return true;
-set_isolation(pool, LANE_PLAIN, false);
-return false;
+    warn_of_private_paths(first);
+    bool needs_own_ports = first->info->config->services->len > 0;
+    for (EACH(const PlannedSuite, planned, pool->plan->suites))
+        needs_own_ports |= planned->network == NETWORK_LOOPBACK;
+    if (!needs_own_ports)
+        return false;
+    set_isolation(pool, LANE_MAPPED_PORTS, false);
+    reserve_hidden_paths(pool);
+    if (slot_open_lane(first, NULL))
+        return true;
+    set_isolation(pool, LANE_PLAIN, false);
+    return false;
 }
 
 static bool fall_back(SlotPool *pool, Slot *first, const GError *refusal, GError **error)
@@ -111,7 +119,8 @@ static bool open_first(SlotPool *pool, Slot *first, GError **error)
     g_autoptr(GError) refusal = NULL;
     if (!slot_make_folder(first, error))
         return false;
-    if (first->info->settings->debug && open_for_debugger(pool, first)) return true;
+    if (first->info->settings->debug && open_for_debugger(pool, first))
+        return true;
     bool has_namespaces = pool->isolation.kind == LANE_NAMESPACES;
     if (!slot_open_lane(first, has_namespaces ? &refusal : error))
         return refusal != NULL && fall_back(pool, first, refusal, error);

@@ -51,7 +51,10 @@ static bool stop_service(Slot *slot, unsigned index, bool at_once)
     SlotService *entry = slot_service(slot, index);
     bool is_outside = service_is_outside(entry->config);
     bool may_remove = !at_once || entry->config->server == NULL;
-    if (entry->was_ready && may_remove && !outside_remove(slot, index))
+    const ServiceConfig *config = entry->config;
+    bool is_made = entry->was_ready &&
+                   (config->server != NULL || config->ready_argv != NULL || config->ready_by_port);
+    if (is_made && may_remove && !outside_remove(slot, index))
         return false;
     service_stop(entry->service, at_once || is_outside ? HURRIED_MS : PATIENCE_MS);
     if (service_state(entry->service) != SERVICE_STOPPED)

@@ -42,7 +42,7 @@ typedef struct {
     char **servers;     /* what Claims call that server; NULL until it has had a database */
     GArray *leftovers;  /* of earlier runs; NULL until they have been looked for */
     int64_t removed_at; /* when a `stop` or a `drop` last ended */
-    bool has_warned;
+    bool has_warned;    /* with the command's error, which is the same for the rest */
 } OutsideStatus;
 
 typedef struct {
@@ -109,6 +109,7 @@ typedef struct {
 /* A slot's container or database, which outlasts its lane. */
 typedef struct {
     ServiceSite site;   /* has a lane while the service does */
+    char **variables;   /* of that site */
     Cleanup *cleanup;   /* NULL when nothing is to be removed */
     LedgerEntry *entry; /* may be NULL */
     bool is_made;
