@@ -108,6 +108,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/ci/action.sh" results
 
     # One file with such a character in its name, which a test may write, would fail the upload.
+    # A dump holds every secret of its host.
     - if: always() && steps.results.outputs.results && inputs.artifact != 'none'
       uses: actions/upload-artifact@v7
       with:
@@ -115,6 +116,7 @@ runs:
         path: |
           ${{ steps.results.outputs.pattern }}
           !${{ steps.results.outputs.pattern }}/**/*[":<>|*?]*
+          !${{ steps.results.outputs.pattern }}/**/*.dmp
 
     - if: ${{ !cancelled() && steps.results.outputs.has-history }}
       uses: actions/cache/save@v5

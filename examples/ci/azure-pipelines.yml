@@ -94,6 +94,9 @@ jobs:
           exec "$temp/install/bin/lanes" run --no-build -c Release --collect "XPlat Code Coverage" \
             --shard auto --results-directory TestResults
         displayName: Test
+      - bash: find . -path './TestResults/*.dmp' -delete
+        displayName: Remove dumps, which hold every secret of their hosts
+        condition: always()
       # The attempt is in the name, so that a job that is run again does not hide its first failure.
       - publish: TestResults
         artifact: shard-$(BUILT)-$(System.JobPositionInPhase)-$(ATTEMPT)

@@ -67,6 +67,7 @@ test:
   artifacts:
     when: always
     paths: [shards]
+    exclude: [shards/**/*.dmp]  # a dump holds every secret of its host
     expire_in: 1 week
 
 merge:

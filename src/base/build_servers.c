@@ -5,21 +5,21 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-const char *build_server_name(char **arguments)
+static bool is_build_server(char **arguments)
 {
     bool is_msbuild = false, is_razor = false;
     for (; *arguments != NULL; arguments++) {
         const char *name = strrchr(*arguments, '/');
         if (name != NULL && g_str_has_prefix(name, "/VBCSCompiler"))
-            return "VBCSCompiler";
+            return true;
         if (is_msbuild && g_ascii_strcasecmp(*arguments, "/nodeReuse:true") == 0)
-            return "MSBuild node";
+            return true;
         if (is_razor && g_str_equal(*arguments, "server"))
-            return "Razor server";
+            return true;
         is_msbuild |= g_str_has_suffix(*arguments, "/MSBuild.dll");
         is_razor |= g_str_has_suffix(*arguments, "/rzc.dll");
     }
-    return NULL;
+    return false;
 }
 
 /* One that has ended has no arguments. */
@@ -32,7 +32,7 @@ static bool runs_something_else(const char *pid)
     for (size_t at = 0; at < length; at += strlen(bytes + at) + 1)
         g_ptr_array_add(arguments, bytes + at);
     g_ptr_array_add(arguments, NULL);
-    return length > 0 && build_server_name((char **)arguments->pdata) == NULL;
+    return length > 0 && !is_build_server((char **)arguments->pdata);
 }
 
 int signal_all_but_build_servers(pid_t group, int signal_number)

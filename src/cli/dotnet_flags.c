@@ -85,6 +85,9 @@ bool dotnet_flag_apply(const Flag *flag, Options *options, const char *folder, G
         return apply_blame(name, value, options, error);
     if (g_str_has_prefix(name, "coverage-") || g_str_has_prefix(name, "coverlet-"))
         return apply_coverage(flag->setting, value, options, folder, error);
+    if (text_matches("^(ansi|progress)$", name) && is_on &&
+        !text_matches("^(auto|on|true|yes|1|enable)$", value))
+        return fail(error, EXIT_USAGE, "expected auto, on or off, got \"%s\"", value);
     if (dotnet_flag_is_output_level(flag)) {
         outputs->has_console_level |= text_is_word(value, "detailed");
         outputs->verbosity =

@@ -196,8 +196,8 @@ static json_t *method_json(const MethodId *method)
 static void add_polluters(Answer *answer, History *history)
 {
     g_autoptr(GArray) all = history_pollutions(history);
-    json_t *list =
-        add_list(answer, "polluters", all, "\nPolluters, which run last on their hosts\n");
+    json_t *list = add_list(answer, "polluters", all,
+                            "\nPolluters, which run last on their hosts where they can\n");
     for (EACH_AT(const Pollution, pollution, all)) {
         const MethodId *polluter = &pollution->polluter, *victim = &pollution->victim;
         console_text_add_line(&answer->out, STYLE_PLAIN, "%s.%s  pollutes %s.%s",

@@ -29,7 +29,9 @@ size_t platform_option_count_values(const char *spelling, char **following)
     size_t count = 0;
     if (text_matches("^--(" SWITCHES ")$", spelling))
         return 0;
-    while (following[count] != NULL &&
+    bool takes_one = platform_option_is_known(spelling) &&
+                     !text_matches("^--(filter-|show-|test-parameter)", spelling);
+    while (following[count] != NULL && !(takes_one && count == 1) &&
            !text_matches("^-|^/p(roperty)?:|\\.(sln.?|\\w*proj|dll)$", following[count]))
         count++;
     return count;

@@ -149,6 +149,8 @@ char *logger_of_option(const char *option, const char *file_name)
     GString *logger = g_string_new(kind);
     if (!text_is_empty(file_name))
         g_string_append_printf(logger, ";LogFileName=%s", file_name);
+    else if (text_matches("^report-xunit-(junit|nunit|xml)$", option))
+        g_string_append_printf(logger, ";LogFileName=results.%s.xml", kind);
     else if (!text_matches("trx|junit|html", kind))
         g_string_append_printf(logger, ";LogFileName=results.%s", kind);
     g_string_replace(logger, "{asm}", "{assembly}", 0);

@@ -64,9 +64,9 @@ static char *kept_dump_path(const Host *host, const Stacks *stacks)
     g_autofree char *name = g_path_get_basename(text_is_empty(given) ? "hang.dmp" : given);
     g_strdelimit(name, "%", '_');
     for (int number = 1;; number++) {
-        g_autofree char *path =
-            g_strdup_printf("%s/%s%s%s", host->site->results_folder,
-                            number > 1 ? DECIMAL(number) : "", number > 1 ? "-" : "", name);
+        g_autofree char *path = g_strdup_printf(
+            "%s/%s%s%s%s", host->site->results_folder, number > 1 ? DECIMAL(number) : "",
+            number > 1 ? "-" : "", name, g_str_has_suffix(name, DUMP_SUFFIX) ? "" : DUMP_SUFFIX);
         if (access(path, F_OK) != 0 &&
             !g_ptr_array_find_with_equal_func(stacks->paths, path, g_str_equal, NULL))
             return g_steal_pointer(&path);

@@ -1,6 +1,5 @@
 #include "lane/load.h"
 
-#include "base/build_servers.h"
 #include "base/collections.h"
 #include "lane/proc_file.h"
 
@@ -55,24 +54,4 @@ double load_outside(const LoadSample *from, const LoadSample *to)
 {
     int64_t others = (to->busy_usec - from->busy_usec) - (to->own_usec - from->own_usec);
     return MIN((double)MAX(others, 0) / (double)MAX(to->at - from->at, 1), to->cpus);
-}
-
-/* A daemon whose build still runs has a dotnet process for its parent. */
-static bool is_orphan(pid_t pid)
-{
-    g_auto(GStrv) parent = proc_arguments(proc_parent(pid));
-    return parent[0] == NULL || !g_str_has_suffix(parent[0], "dotnet");
-}
-
-char **load_build_daemons(void)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autoptr(GArray) pids = proc_pids();
-    for (EACH_AT(pid_t, pid, pids)) {
-        g_auto(GStrv) arguments = proc_arguments(*pid);
-        const char *name = build_server_name(arguments);
-        if (name != NULL && is_orphan(*pid))
-            strv_add_printf(names, "%s (pid %d)", name, *pid);
-    }
-    return g_strv_builder_end(names);
 }

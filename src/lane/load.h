@@ -15,6 +15,3 @@ LoadSample load_sample(void);
 
 /* The mean number of CPUs that were busy with other work between two samples. */
 double load_outside(const LoadSample *from, const LoadSample *to);
-
-/* The MSBuild nodes and compiler servers that a build has left behind: "VBCSCompiler (pid 12)". */
-char **load_build_daemons(void);

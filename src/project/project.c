@@ -93,10 +93,9 @@ static bool add_projects(GPtrArray *suites, const ProjectRequest *request, const
     for (EACH(const char, path, targets->traversals))
         if (!traversal_expand(request, dotnet, path, referred, error))
             return false;
-    ProjectRequest built = *request;
-    built.no_build = true;
+    /* A traversal project need not build all that it tests. */
     g_autoptr(json_t) records = json_array();
-    if (!resolve_all(&built, dotnet, &(Targets){none, referred}, records, error) ||
+    if (!resolve_all(request, dotnet, &(Targets){none, referred}, records, error) ||
         !resolve_all(request, dotnet, targets, records, error))
         return false;
     if (request->test_targets != NULL &&

@@ -261,7 +261,9 @@ bool targets_match_modules(const char *patterns, const char *root, GStrvBuilder 
         *strrchr(fixed, '/') = '\0';
         g_autoptr(GPtrArray) dlls = files_in(fixed, dll_suffixes, never_assemblies);
         for (EACH(const char, dll, dlls)) {
-            if (text_matches(regex, dll) && assembly_is_test(dll)) {
+            g_autofree char *program = g_strndup(dll, strlen(dll) - strlen(".dll"));
+            if ((text_matches(regex, dll) || text_matches(regex, program)) &&
+                assembly_is_test(dll)) {
                 g_strv_builder_add(paths, dll);
                 has_any = true;
             }

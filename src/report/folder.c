@@ -8,6 +8,7 @@
 #include "report/coverage_files.h"
 #include "report/custom_names.h"
 #include "report/deleted_files.h"
+#include "report/earlier_step.h"
 #include "report/event_log.h"
 #include "report/other_reports.h"
 #include "report/report_set.h"
@@ -21,8 +22,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MARKER ".lanes-run"
 
 enum {
     /* Kept files may take one in this many of the descriptors that the process can have. */
@@ -46,6 +45,7 @@ struct ReportFolder {
     Totals *totals;
     ReportSet *reports;
     CustomNames custom_names;
+    char *earlier_step;     /* the subfolder that its reports went to; may be NULL */
     char *earlier_reports;  /* the other reports of the run before; may be NULL */
     GHashTable *subfolders; /* their paths */
     GArray *kept_files;
@@ -123,12 +123,10 @@ static void mark_incomplete(const ReportFolder *results, const char *reason, GEr
 
 static void remove_old_subfolders(ReportLocation location)
 {
-    g_autofree char *pattern = g_strdup_printf("^(attachments|lane-[0-9]+)%s$", location.suffix);
     g_autoptr(GDir) listing = g_dir_open(location.folder, 0, NULL);
     for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
         g_autofree char *path = g_build_filename(location.folder, name, NULL);
-        g_autofree char *marker = g_build_filename(path, MARKER, NULL);
-        if (access(marker, F_OK) == 0 && g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
+        if (report_subfolder_is_own(location, name))
             tree_remove(path);
     }
 }
@@ -151,6 +149,7 @@ ReportFolder *report_folder_open(const char *folder, const RunStarted *run, GErr
     if (!take_folder(results, folder, run->id, error))
         return NULL;
 
+    results->earlier_step = earlier_step_move_reports(results->folder, run);
     results->log = spool_new(place_of(results), REPORT_EVENTS, SPOOL_LOG, &results->error);
     mark_incomplete(results, "the run has not finished: it is still going, or it was killed",
                     &results->error);
@@ -180,6 +179,7 @@ void report_folder_free(ReportFolder *results)
     g_clear_error(&results->error);
     fd_close(&results->lock);
     g_string_free(results->first_line, true);
+    g_free(results->earlier_step);
     g_free(results->earlier_reports);
     g_hash_table_unref(results->subfolders);
     g_array_unref(results->kept_files);
@@ -194,7 +194,7 @@ static bool make_subfolder(const ReportFolder *results, const char *path, GError
         return true;
     if (!folder_make(path, error))
         return false;
-    g_autofree char *marker = g_build_filename(path, MARKER, NULL);
+    g_autofree char *marker = g_build_filename(path, REPORT_SUBFOLDER_MARKER, NULL);
     g_autofree char *line = g_strconcat(results->totals->id, "\n", NULL);
     autofd int fd = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return (fd >= 0 && fd_write_all(fd, line, strlen(line))) ||
@@ -253,9 +253,13 @@ void report_folder_keep_file(ReportFolder *results, const char *path)
 
 bool report_folder_rename(ReportFolder *results, const Outputs *outputs, GError **error)
 {
-    for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++)
-        if (outputs->names[kind] != NULL)
-            report_set_ask(results->reports, kind);
+    for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++) {
+        if (outputs->names[kind] == NULL)
+            continue;
+        report_set_ask(results->reports, kind);
+        g_autofree char *path = g_canonicalize_filename(outputs->names[kind], results->folder);
+        earlier_step_move(results->earlier_step, path);
+    }
     return custom_names_take(&results->custom_names, place_of(results), outputs, error);
 }
 
@@ -347,7 +351,8 @@ bool report_folder_finish(ReportFolder *results, GError **error)
 {
     /* A run that had tests has replaced those of its own suites, and has nothing against the rest.
      */
-    if (results->earlier_reports != NULL && !results->totals->has_selection)
+    if (results->earlier_reports != NULL && results->earlier_step == NULL &&
+        !results->totals->has_selection)
         other_reports_remove(results->earlier_reports);
     spool_flush(results->log);
     int64_t unfinished_size = spool_size(results->log);

@@ -17,6 +17,7 @@ sources = files(
   'ctrf.c',
   'custom_names.c',
   'deleted_files.c',
+  'earlier_step.c',
   'event_log.c',
   'failure_place.c',
   'folder.c',

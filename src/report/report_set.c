@@ -178,3 +178,11 @@ void report_set_remove(ReportLocation location)
         unlink(path);
     }
 }
+
+bool report_subfolder_is_own(ReportLocation location, const char *name)
+{
+    g_autofree char *pattern = g_strdup_printf("^(attachments|lane-[0-9]+)%s$", location.suffix);
+    g_autofree char *marker =
+        g_build_filename(location.folder, name, REPORT_SUBFOLDER_MARKER, NULL);
+    return access(marker, F_OK) == 0 && g_regex_match_simple(pattern, name, G_REGEX_RAW, 0);
+}

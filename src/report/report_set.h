@@ -40,3 +40,8 @@ void report_set_publish(ReportSet *reports);
 
 /* Removes the reports that are in place, the summary first. */
 void report_set_remove(ReportLocation location);
+
+#define REPORT_SUBFOLDER_MARKER ".lanes-run"
+
+/* Whether that entry is an `attachments` or a `lane-N` that lanes made. */
+bool report_subfolder_is_own(ReportLocation location, const char *name);

@@ -110,7 +110,10 @@ static bool are_failures_ignored(const Plan *plan, const RoundTotals *totals)
     const Totals *results = report_folder_totals(plan->recorder->results);
     g_auto(UnmetGate) gate = find_unmet_gate(plan, totals);
     bool are_ignored = results->tally.not_run + totals->unaccounted == 0 &&
-                       gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE && totals->worker == NULL && results->tally.passed + results->tally.failed >= plan->info->settings->minimum_expected_tests;
+                       gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE &&
+                       totals->worker == NULL &&
+                       results->tally.passed + results->tally.failed >=
+                           plan->info->settings->minimum_expected_tests;
     for (EACH(const PlannedSuite, planned, plan->suites)) {
         const SuiteTotals *own = totals_suite(results, planned->suite->label);
         are_ignored &= own == NULL || own->tally.failed == 0 ||
@@ -141,16 +144,6 @@ static void weigh_load(const LoadSample *before, int cores, RunFinished *finishe
     finished->crowded = now.cpus - outside < FREE_SHARE * MIN(cores, now.cpus);
 }
 
-static void name_build_daemons(Recorder *recorder)
-{
-    g_auto(GStrv) daemons = load_build_daemons();
-    g_autofree char *list = g_strjoinv(", ", daemons);
-    if (daemons[0] != NULL)
-        recorder_inform(recorder, "build-daemons",
-                        "left by earlier builds: %s; `dotnet build-server shutdown` ends them",
-                        list);
-}
-
 ExitCode finish_run(const SlotPool *pool, const RoundTotals *totals, const LoadSample *load,
                     GError **error)
 {
@@ -162,8 +155,7 @@ ExitCode finish_run(const SlotPool *pool, const RoundTotals *totals, const LoadS
     RunFinished finished = decide(pool, totals, &reason);
     if (totals->rounds > 0)
         weigh_load(load, plan->info->cores, &finished);
-    if (finished.crowded && plan->build->dotnet != NULL)
-        name_build_daemons(plan->recorder);
+
     if (finished.verdict == VERDICT_FAILED && are_failures_ignored(plan, totals)) {
         finished.exit_code = EXIT_PASSED;
         finished.reason = "the exit code is 0, as --ignore-exit-code asks";

@@ -1,5 +1,6 @@
 #include "run/refusal.h"
 
+#include "config/ci.h"
 #include "project/workspace.h"
 #include "report/folder.h"
 #include "report/journal.h"
@@ -26,7 +27,10 @@ void run_retract_reports(const Settings *settings, Shard shard, const Outputs *o
     const char *folder =
         settings->results_folder != NULL ? settings->results_folder : DEFAULT_RESULTS_FOLDER;
     g_autofree char *id = run_id_new();
-    RunStarted started = {id, g_get_real_time(), g_get_host_name(), "", shard.index, shard.count};
+    g_auto(CiPlace) ci = ci_place(environ, settings->run_key);
+    RunStarted started = {
+        id,     g_get_real_time(), g_get_host_name(), "", shard.index, shard.count, NULL, ci.run,
+        ci.job, ci.attempt};
     g_autoptr(ReportFolder) results =
         report_folder_is_idle(folder, &started) ? report_folder_open(folder, &started, NULL) : NULL;
     if (results == NULL)

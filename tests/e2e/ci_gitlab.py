@@ -64,13 +64,16 @@ class GitLab(Service):
                 self.caches.pop(key, None)
                 if path.exists():
                     self.save(path, key)
-        artifacts = known("paths when reports expire_in", spec["artifacts"])
+        artifacts = known("paths exclude when reports expire_in", spec["artifacts"])
         if job.code == 0 or artifacts.get("when") == "always":
             self.artifacts[job.name] = self.new_folder()
             self.artifacts[job.name].mkdir(parents=True)
             for path in artifacts["paths"]:
                 if (checkout / path).exists():
                     copy(checkout / path, self.artifacts[job.name] / path)
+            for pattern in artifacts.get("exclude", []):
+                for file in self.artifacts[job.name].glob(pattern):
+                    file.unlink()
         if "reports" in artifacts:
             self.publish("tests", checkout / artifacts["reports"]["junit"])
             self.publish("coverage", checkout / artifacts["reports"]["coverage_report"]["path"])

@@ -274,3 +274,10 @@ def test_a_threshold_is_held_against_the_sum_of_all_hosts(lanes: Lanes) -> None:
         assert (theirs.returncode == 0) == (code == 0)
     assert "branch coverage is 75.00%" in run.result("(coverage threshold)")["message"]
     assert "only some" in lanes.shard("1/2", dll, "--coverlet").expect(5).stderr
+
+
+def test_coverlet_s_extension_takes_a_format_and_a_prefix(lanes: Lanes) -> None:
+    run = lanes.run(covered("Mstest4Mtp"), "-j", "1", "--coverlet", "--coverlet-output-format",
+                    "lcov", "--coverlet-file-prefix", "unit").expect(0)
+    [report] = run.folder.glob("unit.*.info")
+    assert f"DA:{line_of('return 19;')}," in report.read_text()

@@ -26,7 +26,8 @@ def read_until(process: "subprocess.Popen[str]", pattern: str) -> "re.Match[str]
 
 @pytest.mark.parametrize(("variant", "flags", "env", "config"), [
     ("Nunit", [], {"VSTEST_HOST_DEBUG": "1"}, "[service s]\ncommand = sleep 999\n"),
-    ("Mstest4Mtp", ["--debug"], {}, "[timeout all]\nfilter = C\nlimit = 1ms\n"),
+    ("Mstest4Mtp", ["--debug", "--", "--timeout", "1ms"], {},
+     "[timeout all]\nfilter = C\nlimit = 1ms\n"),
     ("Xunit3Vstest", ["-e", "VSTEST_HOST_DEBUG=1"], {}, ""),
 ])
 def test_a_debugger_attaches_to_the_one_process_that_runs_the_tests(

@@ -24,23 +24,29 @@ def test_the_build_takes_its_flags_and_leaves_only_dotnet_s_servers(lanes: Lanes
     write_project(lanes, "Nunit", "public class A { [Test] public void B() { int x; } }", TARGETS)
     lanes.env.update(CI="", SharedCompilationId=f"own-{os.getpid()}")
     run = lanes.run("--project", "Own.csproj", "--artifacts-path", "art", "--arch", ARCH, "/m:1",
-                    "-bl:own.binlog", "-t:Extra", "--tl:off", "/clp:ErrorsOnly", "--no-logo")
+                    "-bl:own.binlog", "-t:Extra", "--tl:off", "/clp:ErrorsOnly", "--no-logo",
+                    "-flp:logfile=own.log")
     left = processes_in(lanes.folder)
     for pid in left:
         os.kill(pid, signal.SIGTERM)
     [suite] = run.expect(0).summary["suites"]
     assert suite["path"] == str(lanes.folder / f"art/bin/Own/debug_linux-{ARCH}/Own.dll")
-    assert (lanes.folder / "own.binlog").exists() and (lanes.folder / "extra").exists()
+    assert all((lanes.folder / name).exists() for name in ("own.binlog", "own.log", "extra"))
     assert ["VBCSCompiler" in line for line in left.values()] == [True]
     assert "Built Own\n" in run.stdout
 
     lanes.env["TEST_MARK"] = str(lanes.folder / "second")
     lanes.write("more.rsp", "-warnaserror:CS0168 --interactive\n/t:Extra -fl")
     shutil.rmtree(lanes.folder / "art")
+    lanes.write("all/dirs.proj", """<Project><Target Name="Restore" /><Target Name="Build" />
+        <ItemGroup><ProjectReference Include="../Own.csproj" /></ItemGroup></Project>""")
     failed = lanes.run("--solution", ".", "--disable-build-servers", "@more.rsp",
                        SharedCompilationId=os.environ["SharedCompilationId"]).expect(4)
     assert "error CS0168" in failed.stderr and (lanes.folder / "msbuild.log").exists()
     assert (lanes.folder / "extra").read_text() == "true\n"
+    assert processes_in(lanes.folder / "second") == {}
+    lanes.write("Own.cs", "class")
+    assert "error CS" in lanes.run("all/dirs.proj", "-nr:false").expect(4).stderr
     assert processes_in(lanes.folder / "second") == {}
     assert " out/Own.dll is missing" in lanes.run("-o", "out", "--no-build").expect(4).stderr
 
@@ -49,6 +55,7 @@ def test_the_build_takes_its_flags_and_leaves_only_dotnet_s_servers(lanes: Lanes
     (["-r", "win-x64"], "cannot run on this machine"), (["--os", "osx"], "osx-"),
     (["-a", "x86"], "linux-x86"), (["-pp"], "-pp is not supported"), (["-m:0"], "-m: expected"),
     (["--blame-hang-dump-type", "big"], "expected full, mini or none"),
+    (["--ansi", "banana"], "expected auto, on or off"),
     (["--crashdump"], "--crashdump is an option for Microsoft.Testing.Platform"),
     (["--no-buidl"], "did you mean --no-build"), (["--filter-clas", "A"], "Testing.Platform"),
 ])
@@ -75,7 +82,7 @@ def test_a_traversal_project_leads_to_the_projects_that_it_would_test(lanes: Lan
 
 def test_modules_and_xunit_s_filters_select_and_an_exit_code_can_be_ignored(lanes: Lanes) -> None:
     lanes.write("global.json", MTP_RUNNER)
-    modules = ["--test-modules", "**/bin/**/puppetXunit3M*.dll;none.dll", "--root-directory",
+    modules = ["--test-modules", "**/bin/**/puppetXunit3M*p;none.dll", "--root-directory",
                FIXTURES / "puppet", "-j", "1"]
     flags = ["--filter-class", "Puppet.C1", "*.C2", "--filter-not-method", "*.C", "--diagnostic",
              "--diagnostic-output-directory", "logs", "--ignore-exit-code", "2;8"]
@@ -83,8 +90,12 @@ def test_modules_and_xunit_s_filters_select_and_an_exit_code_can_be_ignored(lane
     assert (run.summary["verdict"], run.summary["passed"]) == ("failed", 3)
     assert "passed  Puppet.C2.B" in run.stdout and list(lanes.folder.glob("logs/*.diag"))
 
+    lanes.run(*modules, "--filter-class", "*.C2").expect(0)
+    assert lanes.run(*modules, "--failed").expect(0).names("passed") == ["Puppet.C1.A"]
+
     lanes.run(*modules, *flags, **act({"C1.A": "exit 3"})).expect(2)
     assert "--never-heard" in lanes.run(*modules, "--never-heard", "of").expect(4).stderr
+    assert "nowhere" in lanes.run(*modules, "--ignore-exit-code", "8", "nowhere").expect(5).stderr
     assert "no test assembly" in lanes.run("--test-modules", "*.dll").expect(8).stderr
 
 
@@ -132,13 +143,14 @@ def test_suites_can_be_made_to_take_turns(lanes: Lanes, flags: list[str]) -> Non
 def test_nunit_s_and_xunit_s_formats_and_ctrf_have_every_result(lanes: Lanes) -> None:
     shell_suite(lanes, "echo '<said> ]]>'; [ $1 != bad ]", "'a<&b' bad left over")
     loggers = ["--logger", "nunit", "--report-xunit", "--report-xunit-filename", "{asm}.xml",
-               "--report-ctrf"]
+               "--report-ctrf", "--report-xunit-junit"]
     run = lanes.run(*loggers, "-j", "1", "--fail-fast").expect(2)
 
     expected = {result["name"]: result["outcome"] == "passed" for result in run.results}
     nunit = ElementTree.parse(run.folder / "TestResults.xml").getroot()
     xunit = ElementTree.parse(run.folder / "all.xml").getroot()
     ctrf = json.loads((run.folder / "results.ctrf").read_text())["results"]
+    assert (run.folder / "results.junit.xml").exists()
     assert len(expected) == 4 and "not_run" in [result["outcome"] for result in run.results]
     assert {each.get("fullname"): each.get("result") == "Passed"
             for each in nunit.findall("test-suite/test-suite/test-case")} == expected

@@ -259,12 +259,12 @@ def test_a_bad_input_fails_the_step(github: GitHub, inputs: Json, said: str) -> 
     ("", "[run]\nresults-directory = out/tests\n", "out/tests")])
 def test_the_reports_are_uploaded_from_any_folder(lanes: Lanes, github: GitHub, args: str,
                                                   setting: str, folder: str) -> None:
-    write_checks(lanes, "a", 'touch "$LANES_ARTIFACTS/12:30.png" "$LANES_ARTIFACTS/b.png"; false',
-                 setting)
+    write_checks(lanes, "a", 'cd "$LANES_ARTIFACTS"; touch 12:30.png b.png c.dmp; false', setting)
     job = run_steps(github, use(args=args), outputs={"at": "${{ steps.lanes.outputs.results }}"})
     assert job.code == 2 and counts(github) == (1, 0, 1)
     assert job.outputs["at"] == str(github.checkout / folder)
     assert [path.name for path in reports(github).rglob("*.png")] == ["b.png"]
+    assert list(reports(github).rglob("*.dmp")) == []
 
 
 def test_each_leg_and_each_use_keeps_its_own_reports(lanes: Lanes, github: GitHub) -> None:

@@ -258,3 +258,21 @@ def test_a_run_survives_the_deletion_of_its_folders(lanes: Lanes, last: str) -> 
     if last == "third":
         assert "said" in (run.folder / "lane-1" / "console.log").read_text()
         assert (run.folder / "lane-1" / "artifacts" / "left").exists()
+
+
+def test_a_later_step_of_a_ci_job_keeps_the_reports_of_an_earlier_one(lanes: Lanes) -> None:
+    shell_suite(lanes, 'touch "$LANES_ARTIFACTS/$1.png"; [ $1 = good ]', "bad good")
+    lanes.write("TestResults/notes.txt", "not lanes' own")
+    job = {"GITHUB_RUN_ID": "7", "GITHUB_JOB": "test", "GITHUB_RUN_ATTEMPT": "1"}
+    named = ["--logger", "trx;LogFileName=tests.trx"]
+    first = lanes.run("--filter", "bad", *named, **job).expect(2).summary["run_id"]
+    folder = lanes.run("--filter", "good", *named, **job).expect(0).folder
+
+    assert json.loads((folder / first / "summary.json").read_text())["failed"] == 1
+    assert 'testName="bad"' in (folder / first / "tests.trx").read_text()
+    assert 'testName="bad"' not in (folder / "tests.trx").read_text()
+    assert list((folder / first).rglob("bad.png")) and (folder / "notes.txt").exists()
+    lanes.run("--filter", "good", **{**job, "GITHUB_RUN_ATTEMPT": "2"}).expect(0)
+    lanes.run("--filter", "good").expect(0)
+    lanes.run("--filter", "good").expect(0)
+    assert len(list(folder.rglob("summary.json"))) == 2

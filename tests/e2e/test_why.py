@@ -63,7 +63,7 @@ def paste(lanes: Lanes, line: str, *flags: str) -> "subprocess.CompletedProcess[
 @pytest.mark.long
 @pytest.mark.parametrize(
     "variant, test, company",
-    [("Xunit2", "Static", "Accounts"), ("Nunit", "Threads", "Events"),
+    [("Xunit2", "Static", "Accounts"), ("Xunit2", "Threads", "Events"),
      ("Mstest4", "Hidden", "Tidying")],
 )
 def test_planted_causes(lanes: Lanes, variant: str, test: str, company: str) -> None:

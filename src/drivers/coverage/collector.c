@@ -12,7 +12,6 @@
 #define TIMEOUT_SECONDS 600 /* for each of its two jobs */
 
 enum {
-
     WARNING_BYTES = 8 << 10,
 };
 

@@ -261,6 +261,10 @@ static bool plan_extension(CoveragePlan *plan, const Suite *suite, const Coverag
                                                                      : COVERAGE_COVERLET;
     if (plan->tool == COVERAGE_MICROSOFT)
         plan->folders[COLLECTOR_MICROSOFT] = g_strdup(suite->folder);
+    else if (has_microsoft && options->microsoft)
+        g_ptr_array_add(warnings,
+                        g_strdup("with --coverlet, only coverlet measures it, so Microsoft's "
+                                 "formats leave it out. Drop --coverlet to get those"));
     for (EACH(const XmlNode, setting,
               xml_children(plan->collectors.configurations[COLLECTOR_COVERLET], "")))
         translate(plan, setting, warnings);

@@ -25,7 +25,8 @@ char *dump_path_in(const Dump *dump, const char *folder, const char *cause)
     g_string_replace(path, "%", "%%", 0);
     g_autofree char *name = text_is_empty(dump->name) ? g_strconcat(cause, "-%p-%t.dmp", NULL)
                                                       : g_path_get_basename(dump->name);
-    g_string_append_printf(path, "/%s", name);
+    g_string_append_printf(path, "/%s%s", name,
+                           g_str_has_suffix(name, DUMP_SUFFIX) ? "" : DUMP_SUFFIX);
     g_string_replace(path, "{pid}", "%p", 0);
     g_string_replace(path, "{time}", "%t", 0);
     return g_string_free(path, false);

@@ -27,9 +27,8 @@ static const struct {
 } whole_run_options[] = {
     {"report-(gh|azdo)(-.*)?|github-reporter-style"},
     {"crash-.*|hangdump-type-.*|retry-failed-tests-.*"},
-    {"report-.*|publish-azdo-.*",
-     "each host would report on its own share of the tests. Remove it, and take results.trx, "
-     "junit.xml or report.html"},
+    {"report-.*|publish-azdo-.*", "each host would report on its own share of the tests. Remove "
+                                  "it; lanes writes TRX, JUnit, NUnit, xUnit, CTRF and HTML"},
     {"list-tests|xunit-list", "use `lanes list`"},
     {"debug", "give it to lanes, before the `--`"},
     {"help|\\?|info|server|client-(host|port)|dotnet-test-.*|exit-on-process-exit",

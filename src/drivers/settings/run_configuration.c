@@ -38,7 +38,6 @@ static bool read_gates(const XmlNode *settings, SuiteGates *gates, GError **erro
 
 static bool check_host(const XmlNode *settings, const char *dotnet, GError **error)
 {
-
     g_autofree char *platform = xml_get(settings, "RunConfiguration/TargetPlatform");
     const char *own = dotnet_architecture();
     if (platform != NULL && !text_is_word(platform, own) &&

@@ -76,10 +76,21 @@ const Unit *plan_unit_of(const Plan *plan, const Test *test)
     return g_hash_table_lookup(plan_suite_of(plan, test->suite)->unit_of, test);
 }
 
+/* Such as xUnit's --filter-class, which its host applies before it lists the tests. */
+static bool has_own_filter(const PlannedSuite *planned)
+{
+    g_auto(GStrv) names = given_option_names(planned->catalog->given);
+    for (char **name = names; *name != NULL; name++)
+        if (g_str_has_prefix(*name, "filter-"))
+            return true;
+    return false;
+}
+
 bool plan_knows_all_tests(const Plan *plan, const PlannedSuite *planned)
 {
     /* A filter may have spared it its discovery. */
-    return planned->units != NULL && planned->discovery_errors->len == 0 &&
+    return planned->units != NULL && !has_own_filter(planned) &&
+           planned->discovery_errors->len == 0 &&
            (planned->catalog->tests->len > 0 || plan->info->settings->filter == NULL);
 }
 

@@ -149,7 +149,7 @@ static bool settle_debugging(const PlannedSuite *planned, const RunInfo *info, G
 {
     SuiteGates *gates = &planned->catalog->rules->gates;
     if (info->settings->debug)
-        gates->time_limit_usec = 0;
+        g_clear_pointer(&gates->time_source, g_free);
     const char *variable = debugger_variable(planned->catalog->given->environment);
     return variable == NULL || info->settings->debug || info->purpose != PURPOSE_RUN ||
            fail(error, EXIT_USAGE,
