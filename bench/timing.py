@@ -48,7 +48,7 @@ def timed(command: list[str], folder: Path, sessions: list[int] | None = None) -
     """
     # LANES_JOBS and its like would change what is measured.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
-    environment.update(DOTNET_CLI_UI_LANGUAGE="en", CI="")
+    environment.update(DOTNET_CLI_UI_LANGUAGE="en", CI="", MSBUILDDISABLENODEREUSE="0")
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
