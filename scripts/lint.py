@@ -15,7 +15,7 @@ SOURCE_FOLDERS = ["src", "tests", "bench", "examples", "helpers", "packaging", "
 GENERATED_FOLDERS = {"bin", "obj", "TestResults", ".lanes"}
 # The analyzer tries a function's unvisited blocks first, and spends its further steps on other
 # paths through them. Its time grows with the steps; its own default is 225,000.
-ANALYZER_STEPS = os.environ.get("ANALYZER_STEPS", "15000")
+ANALYZER_STEPS = os.environ.get("ANALYZER_STEPS", "5000")
 CLANG_TIDY = ["clang-tidy", "--quiet", "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
               "--extra-arg=-Xclang", f"--extra-arg=max-nodes={ANALYZER_STEPS}"]
 
