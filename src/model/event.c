@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-const char *const outcome_names[] = {"passed", "failed", "skipped", "not_run", NULL};
+const char *const outcome_names[] = {"passed", "failed", "skipped", "not_run", "unaffected", NULL};
 const char *const failure_names[] = {"test", "crash", "timeout", "error", "service", NULL};
 const char *const verdict_names[] = {"passed",     "failed", "cancelled", "void",
                                      "incomplete", "error",  NULL};
@@ -22,7 +22,8 @@ char *span_key(const Span *span)
 
 void tally_add(Tally *tally, const TestFinished *result)
 {
-    int64_t *counts[] = {&tally->passed, &tally->failed, &tally->skipped, &tally->not_run};
+    int64_t *counts[] = {&tally->passed, &tally->failed, &tally->skipped, &tally->not_run,
+                         &tally->unaffected};
     (*counts[result->outcome])++;
     tally->test_usec += result->duration_usec;
     tally->flaky += result->flaky;
@@ -31,7 +32,7 @@ void tally_add(Tally *tally, const TestFinished *result)
 
 int64_t tally_total(const Tally *tally)
 {
-    return tally->passed + tally->failed + tally->skipped + tally->not_run;
+    return tally->passed + tally->failed + tally->skipped + tally->not_run + tally->unaffected;
 }
 
 char *shard_suffix(int64_t shard, int64_t shards)

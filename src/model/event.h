@@ -9,7 +9,8 @@ typedef enum {
     OUTCOME_PASSED,
     OUTCOME_FAILED,
     OUTCOME_SKIPPED,
-    OUTCOME_NOT_RUN, /* selected, but with no result; `message` says why. Never green. */
+    OUTCOME_NOT_RUN,    /* selected, but with no result; `message` says why. Never green. */
+    OUTCOME_UNAFFECTED, /* --affected has left it out: it passed before, with the same inputs */
 } Outcome;
 
 /* How a failed test ended. */
@@ -316,6 +317,7 @@ typedef struct {
     int64_t test_usec;   /* summed */
     int64_t flaky;       /* among the failed, or with `--flaky pass` the passed */
     int64_t quarantined; /* among the skipped */
+    int64_t unaffected;
 } Tally;
 
 void tally_add(Tally *tally, const TestFinished *result);
