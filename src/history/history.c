@@ -218,6 +218,11 @@ int64_t history_span_time(History *history, const Span *span)
     return row == NULL ? -1 : store_integer(history->store, row);
 }
 
+GHashTable *history_flaky_tests(History *history, const char *suite_key, int64_t since)
+{
+    return trends_flaky_tests(history->store, suite_key, since);
+}
+
 void history_read_sharing(History *history, const char *suite_key, EventSink sink, void *data)
 {
     for (sqlite3_stmt *row =

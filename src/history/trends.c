@@ -1,5 +1,6 @@
 #include "history/trends.h"
 
+#include "base/collections.h"
 #include "history/store.h"
 #include "model/flaky.h"
 
@@ -9,12 +10,13 @@
 
 /* Passes are not stored. A method has passed where a run covered it and it is not among the
  * failures: in a whole run, or in one that ran the same methods as a run in which it failed. A
- * service's fault is no pass, and no flake either. */
-#define WITH_JUDGED                                                                                \
+ * service's fault is no pass, and no flake either. `failure_is_wanted` is a condition on
+ * `failures`. */
+#define WITH_JUDGED_WHERE(failure_is_wanted)                                                       \
     "WITH shown AS (SELECT * FROM runs WHERE selected > 0 AND verdict != 'void' ORDER BY "         \
     "started_at DESC, number DESC LIMIT ?1), "                                                     \
     "red AS MATERIALIZED (SELECT * FROM failures LEFT JOIN run_suites USING (run, suite_key) "     \
-    "WHERE outcome != 'not_run'), "                                                                \
+    "WHERE outcome != 'not_run' AND " failure_is_wanted "), "                                      \
     "scopes AS MATERIALIZED (SELECT suite_key, binaries, covered, count(*) AS runs FROM "          \
     "run_suites GROUP BY 1, 2, 3), "                                                               \
     "wholes AS MATERIALIZED (SELECT suite_key, binaries, count(*) AS runs FROM run_suites WHERE "  \
@@ -29,6 +31,7 @@
     "judged AS MATERIALIZED (SELECT run, suite_key, name, outcome, (flaky OR passers.method IS "   \
     "NOT NULL) AND NOT " IS_SERVICE_FAULT " AS flaky "                                             \
     "FROM red LEFT JOIN passers USING (suite_key, binaries, class_name, method)) "
+#define WITH_JUDGED WITH_JUDGED_WHERE("true")
 
 static const char *text_of(Trends *trends, sqlite3_stmt *row, int column)
 {
@@ -74,6 +77,22 @@ static void read_flaky(Trends *trends, Store *store, int64_t most)
                            sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)};
         g_array_append_val(trends->flaky, test);
     }
+}
+
+GHashTable *trends_flaky_tests(Store *store, const char *suite_key, int64_t since)
+{
+    static const char any[] = "SELECT 1 FROM runs CROSS JOIN failures ON run = number WHERE "
+                              "suite_key = ? AND started_at >= ? AND outcome != 'not_run' LIMIT 1";
+    static const char sql[] = WITH_JUDGED_WHERE("suite_key = ?2") //
+        "SELECT DISTINCT name FROM judged WHERE flaky AND run IN (SELECT number FROM shown WHERE "
+        "started_at >= ?3)";
+    GHashTable *names = table_by_text(NULL);
+    if (store_integer(store, store_query(store, any, "ti", suite_key, since)) == 0)
+        return names;
+    for (sqlite3_stmt *row = store_query(store, sql, "iti", INT64_MAX, suite_key, since);
+         row != NULL; row = store_next(store, row))
+        g_hash_table_add(names, g_strdup(store_text(row, 0)));
+    return names;
 }
 
 /* By half and by a quarter of a second: less is what the start of a host can add. */

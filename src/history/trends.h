@@ -35,6 +35,9 @@ Trends trends_read(Store *store, int runs);
 void trends_clear(Trends *trends);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trends, trends_clear)
 
+/* As history_flaky_tests. */
+GHashTable *trends_flaky_tests(Store *store, const char *suite_key, int64_t since);
+
 /* The median of whole runs of one round. */
 typedef struct {
     int64_t runs, usec;

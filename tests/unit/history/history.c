@@ -214,6 +214,30 @@ static void test_a_services_fault_is_no_flake(void)
     assert_flaky(1);
 }
 
+static bool is_flaky_since(const char *suite_key, int64_t since)
+{
+    g_autoptr(History) history = open_history();
+    g_autoptr(GHashTable) names = history_flaky_tests(history, suite_key, since);
+    g_assert_cmpuint(g_hash_table_size(names), ==, g_hash_table_contains(names, "name"));
+    return g_hash_table_size(names) > 0;
+}
+
+static void test_flaky_tests(void)
+{
+    g_assert_false(is_flaky_since("key", 0));
+    run_one("Adds", OUTCOME_FAILED, FAILURE_TEST);
+    g_assert_false(is_flaky_since("key", 0));
+    run_one("Adds", OUTCOME_PASSED, FAILURE_TEST);
+    g_assert_true(is_flaky_since("key", G_TIME_SPAN_DAY));
+    g_assert_false(is_flaky_since("key", G_TIME_SPAN_DAY + 1));
+    g_assert_false(is_flaky_since("other", 0));
+    /* A pass before the failure is not noted on it. */
+    run_sql("UPDATE failures SET flaky = 0");
+    g_assert_true(is_flaky_since("key", 0));
+    run_sql("DROP TABLE run_suites");
+    g_assert_false(is_flaky_since("key", 0));
+}
+
 static void test_which_failures_a_death_follows(void)
 {
     g_autoptr(GArray) deaths = service_deaths_new();
@@ -409,6 +433,7 @@ int main(int argc, char **argv)
     g_test_add_func("/history/deaths", test_which_failures_a_death_follows);
     g_test_add_func("/history/under-load", test_wall_clock_under_load);
     g_test_add_data_func("/history/service", test_a_services_fault_is_no_flake, in_empty_folder);
+    g_test_add_data_func("/history/flaky-tests", test_flaky_tests, in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
     g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);
     g_test_add_data_func("/history/polluters", test_polluters, in_empty_folder);
