@@ -214,7 +214,7 @@ static bool read_flag(const Command *command, char ***arguments, Flag *flag, GEr
         next != NULL && next[0] != '\0' && next[strspn(next, G_CSET_DIGITS)] == '\0';
     if (word[length] != '\0')
         flag->value = word + length + !is_count(word);
-    else if (flag->setting->kind == SETTING_SWITCH ||
+    else if (flag->setting->kind == SETTING_SWITCH || flag->setting->kind == SETTING_MODE ||
              (flag->setting->kind == SETTING_SEED && !number_follows))
         flag->value = "true";
     else if (next == NULL || is_surely_flag(next))

@@ -9,9 +9,9 @@ enum {
 static void describe_flag(GString *out, const Setting *setting)
 {
     char letter[] = {'-', setting->letter, ',', '\0'};
-    g_autofree char *usage =
-        g_strchomp(g_strdup_printf("  %3s --%s %s", setting->letter != 0 ? letter : "",
-                                   setting->name, setting->value != NULL ? setting->value : ""));
+    g_autofree char *usage = g_strchomp(g_strdup_printf(
+        "  %3s --%s%s%s", setting->letter != 0 ? letter : "", setting->name,
+        setting->kind == SETTING_MODE ? "" : " ", setting->value != NULL ? setting->value : ""));
     bool fits = strlen(usage) + 1 < COLUMN;
     g_string_append_printf(out, "%s%s%*s%s\n", usage, fits ? "" : "\n",
                            COLUMN - (fits ? (int)strlen(usage) : 0), "", setting->help);

@@ -9,6 +9,7 @@
 #define AT(field) offsetof(Settings, field)
 #define DEFAULT_TIMEOUT_USEC (INT64_C(10) * 60 * G_USEC_PER_SEC)
 #define DEFAULT_WORKER_TIMEOUT_USEC (INT64_C(20) * G_USEC_PER_SEC)
+#define DEFAULT_AFFECTED_EXPIRY_USEC (7 * G_TIME_SPAN_DAY)
 #define MAX_DURATION_USEC (366.0 * 24 * 3600 * G_USEC_PER_SEC)
 
 const Setting settings_table[] = {
@@ -20,6 +21,14 @@ const Setting settings_table[] = {
     {"treenode-filter", 0, SETTING_TEXT, AT(tree_filter), "PATH", "select tests, as TUnit does"},
     {"failed", 0, SETTING_SWITCH, AT(failed), NULL,
      "only what has failed or not run, until it passes"},
+    {"affected", 0, SETTING_MODE, AT(affected), "[=verify]",
+     "leave out what passed before with the same inputs"},
+    {"affected-expiry", 0, SETTING_DURATION, AT(affected_expiry_usec), "TIME",
+     "run an unaffected test again after this long (168h)"},
+    {"always-run", 0, SETTING_TEXT, AT(always_run), "EXPRESSION",
+     "tests that --affected never leaves out"},
+    {"volatile-variables", 0, SETTING_TEXT, AT(volatile_variables), "NAMES",
+     "variables whose changes affect no test"},
     {"allow-unmatched", 0, SETTING_SWITCH, AT(allow_unmatched), NULL,
      "go on when part of a filter selects nothing"},
     {"minimum-expected-tests", 0, SETTING_COUNT, AT(minimum_expected_tests), "N",
@@ -91,6 +100,7 @@ void settings_init(Settings *settings)
 {
     *settings = (Settings){.timeout_usec = TIMEOUT_AUTO,
                            .wait_timeout_usec = TIMEOUT_AUTO,
+                           .affected_expiry_usec = DEFAULT_AFFECTED_EXPIRY_USEC,
                            .worker_timeout_usec = DEFAULT_WORKER_TIMEOUT_USEC};
 }
 
@@ -170,6 +180,17 @@ static bool parse_seed(const char *value, int *out, GError **error)
     return true;
 }
 
+static bool parse_mode(const Setting *setting, const char *value, int *out, GError **error)
+{
+    g_autofree char *word =
+        g_strndup(setting->value + strlen("[="), strlen(setting->value) - strlen("[=]"));
+    bool is_on = false, is_word = text_is_word(value, word);
+    if (!is_word && !parse_switch(value, &is_on, NULL))
+        return refuse(error, value, "true, false or %s;", word);
+    *out = is_word ? 2 : is_on;
+    return true;
+}
+
 static bool parse_choice(const Setting *setting, const char *value, int *out, GError **error)
 {
     int index = index_among(value, setting->value);
@@ -242,6 +263,8 @@ bool setting_apply(const Setting *setting, void *settings, const char *value, co
         return parse_switch(value, place, error);
     case SETTING_SEED:
         return parse_seed(value, place, error);
+    case SETTING_MODE:
+        return parse_mode(setting, value, place, error);
     case SETTING_COUNT:
         return parse_count(setting, value, place, error);
     case SETTING_CHOICE:

@@ -42,6 +42,12 @@ typedef enum {
     FLAKY_PASS,
 } FlakyPolicy;
 
+typedef enum {
+    AFFECTED_OFF,
+    AFFECTED_SKIP,
+    AFFECTED_VERIFY,
+} AffectedMode;
+
 #define DEFAULT_RESULTS_FOLDER "TestResults"
 
 typedef struct {
@@ -57,6 +63,10 @@ typedef struct {
     char *filter;
     char *tree_filter;
     bool failed;
+    int affected;                 /* AffectedMode */
+    int64_t affected_expiry_usec; /* 0: records never expire */
+    char *always_run;
+    char *volatile_variables;
     bool allow_unmatched;
     int minimum_expected_tests;
 
@@ -97,6 +107,7 @@ typedef struct {
 typedef enum {
     SETTING_SWITCH,
     SETTING_SEED, /* a switch that may be given its number */
+    SETTING_MODE, /* a switch that may be given a word, which stands for 2 */
     SETTING_COUNT,
     SETTING_CHOICE,
     SETTING_DURATION,
