@@ -20,6 +20,7 @@ static void suite_measurements_free(void *data)
     SuiteMeasurements *measured = data;
     g_hash_table_unref(measured->classes);
     g_hash_table_unref(measured->shared);
+    g_hash_table_unref(measured->unaffected);
     g_hash_table_unref(measured->passed);
     g_hash_table_unref(measured->failed);
     g_free(measured);
@@ -66,7 +67,8 @@ static SuiteMeasurements *suite_for(Measurements *measurements, const char *labe
                                      .passed = g_hash_table_new(NULL, NULL),
                                      .failed = g_hash_table_new(NULL, NULL),
                                      .classes = table_new(class_measurements_free),
-                                     .shared = table_new(g_free)};
+                                     .shared = table_new(g_free),
+                                     .unaffected = table_new((GDestroyNotify)g_hash_table_unref)};
     return suite;
 }
 
@@ -85,12 +87,40 @@ static void sum_add(Sum *sum, int64_t usec, int64_t count)
     sum->count += count;
 }
 
+/* A method of which only some rows have run is not covered, and their time is not its time. */
+static void check_for_partial(SuiteMeasurements *suite, const TestFinished *result)
+{
+    GHashTable *left_out = g_hash_table_lookup(suite->unaffected, result->class_name);
+    if (left_out == NULL || !g_hash_table_contains(left_out, result->method))
+        return;
+    const ClassMeasurements *measured = g_hash_table_lookup(suite->classes, result->class_name);
+    Sum *method = measured != NULL ? g_hash_table_lookup(measured->methods, result->method) : NULL;
+    if (method != NULL)
+        method->is_cut_short = suite->has_gap = true;
+}
+
+static void add_unaffected(Measurements *measurements, SuiteMeasurements *suite,
+                           const TestFinished *result)
+{
+    GHashTable *methods = g_hash_table_lookup(suite->unaffected, result->class_name);
+    if (methods == NULL)
+        g_hash_table_insert(suite->unaffected, keep(measurements, result->class_name),
+                            methods = table_new(NULL));
+    if (!g_hash_table_contains(methods, result->method))
+        g_hash_table_add(methods, keep(measurements, result->method));
+    check_for_partial(suite, result);
+}
+
 static void add_result(Measurements *measurements, const Event *event)
 {
     const TestFinished *result = &event->test_finished;
     service_deaths_on_event(event, measurements->deaths);
     tally_add(&measurements->tally, result);
     SuiteMeasurements *suite = suite_for(measurements, result->suite);
+    if (result->outcome == OUTCOME_UNAFFECTED) {
+        add_unaffected(measurements, suite, result);
+        return;
+    }
     bool failed = result_has_failed(result);
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
     suite->has_gap |= not_run;
@@ -121,6 +151,7 @@ static void add_result(Measurements *measurements, const Event *event)
     method->is_cut_short |= cut_short || not_run;
     if (result->outcome == OUTCOME_PASSED && !failed)
         sum_add(method, result->duration_usec, 1);
+    check_for_partial(suite, result);
 }
 
 static void add_batch(Measurements *measurements, const BatchFinished *batch)

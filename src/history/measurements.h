@@ -22,12 +22,13 @@ typedef struct {
     const char *key;
     const char *binaries;        /* "" when unknown */
     uint64_t covered;            /* a hash of the methods that gave a result */
-    bool has_gap;                /* a test did not run */
+    bool has_gap;                /* a test did not run, or only some of a method's rows did */
     GHashTable *passed, *failed; /* hashes of names */
     Sum host_start;
     Sum request;
-    GHashTable *classes; /* name -> ClassMeasurements */
-    GHashTable *shared;  /* name -> SharedThing */
+    GHashTable *classes;    /* name -> ClassMeasurements */
+    GHashTable *shared;     /* name -> SharedThing */
+    GHashTable *unaffected; /* a class's name -> the set of its methods that were left out */
 } SuiteMeasurements;
 
 typedef struct {

@@ -8,6 +8,8 @@
 #define KEPT_RUNS INT64_C(1000)
 #define KEPT_FAILURES INT64_C(100000)
 #define KEPT_UNSEEN_USEC (90 * G_TIME_SPAN_DAY)
+/* The rows of unaffected tests are renewed only at this age, so that most runs write none. */
+#define RENEWED_AFTER_USEC (7 * G_TIME_SPAN_DAY)
 
 /* Halfway from the stored value to the new one; whichever is there when the other is NULL. */
 #define SMOOTH(column)                                                                             \
@@ -31,7 +33,8 @@ static int64_t sum_mean(const Sum *sum)
 static bool is_whole(const Measurements *measurements)
 {
     return measurements->selection.selected >= measurements->selection.discovered &&
-           measurements->tally.not_run == 0 && measurements->verdict <= VERDICT_FAILED;
+           measurements->tally.not_run + measurements->tally.unaffected == 0 &&
+           measurements->verdict <= VERDICT_FAILED;
 }
 
 /* A time that is three times off counts only when the one before it was off that way too. */
@@ -84,10 +87,43 @@ static void write_sharing(const Measurements *measurements, Store *store,
                     name, measurements->started_at, (int64_t)thing->kind, thing->units,
                     (int64_t)thing->is_whole);
     }
-    if (measurements->verdict == VERDICT_PASSED &&
-        measurements->selection.selected >= measurements->selection.discovered)
+    if (g_hash_table_size(suite->unaffected) > 0)
+        store_query(store, "UPDATE shared SET seen_at = max(seen_at, ?) WHERE suite_key = ?", "it",
+                    measurements->started_at, suite->key);
+    else if (measurements->verdict == VERDICT_PASSED &&
+             measurements->selection.selected >= measurements->selection.discovered)
         store_query(store, "DELETE FROM shared WHERE suite_key = ? AND seen_at < ?", "ti",
                     suite->key, measurements->started_at);
+}
+
+static bool is_all_unaffected(const SuiteMeasurements *suite)
+{
+    return g_hash_table_size(suite->unaffected) > 0 &&
+           g_hash_table_size(suite->classes) + g_hash_table_size(suite->failed) == 0;
+}
+
+/* Keeps the times of unaffected tests from ageing out. It adds no row, since an empty one would
+ * hide what another work tree can lend. */
+static void renew_unaffected(Store *store, const char *key, GHashTable *unaffected, int64_t now)
+{
+    static const char find_old[] =
+        "SELECT classes.id, classes.name, NULL FROM suites JOIN classes ON suite = suites.id WHERE "
+        "key = ?1 AND classes.seen_at < ?2 UNION ALL "
+        "SELECT class, classes.name, methods.name FROM suites JOIN classes ON suite = suites.id "
+        "JOIN methods ON class = classes.id WHERE key = ?1 AND methods.seen_at < ?2";
+    store_query(store, "UPDATE suites SET seen_at = max(seen_at, ?) WHERE key = ?", "it", now, key);
+    for (sqlite3_stmt *row = store_query(store, find_old, "ti", key, now - RENEWED_AFTER_USEC);
+         row != NULL; row = store_next(store, row)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        GHashTable *methods = g_hash_table_lookup(unaffected, store_text(row, 1));
+        void *method;
+        if (methods != NULL && sqlite3_column_type(row, 2) == SQLITE_NULL)
+            store_query(store, "UPDATE classes SET seen_at = ? WHERE id = ?", "ii", now, id);
+        else if (methods != NULL &&
+                 g_hash_table_lookup_extended(methods, store_text(row, 2), &method, NULL))
+            store_query(store, "UPDATE methods SET seen_at = ? WHERE class = ? AND name = ?", "iit",
+                        now, id, method);
+    }
 }
 
 static void write_suite(const Measurements *measurements, Store *store,
@@ -99,11 +135,15 @@ static void write_suite(const Measurements *measurements, Store *store,
         SMOOTH("host_start_usec") ", " SMOOTH("request_usec") " RETURNING id";
     g_autofree char *key =
         g_strconcat(suite->key, measurements->is_imported ? IMPORTED_SUFFIX : "", NULL);
-    int64_t id = store_integer(
-        store, store_query(store, put_suite, "tnni", key, sum_mean(&suite->host_start),
-                           sum_mean(&suite->request), measurements->started_at));
-    TABLE_FOREACH(suite->classes, name, measured)
-        write_class(measurements, store, id, name, measured);
+    if (!is_all_unaffected(suite)) {
+        int64_t id = store_integer(
+            store, store_query(store, put_suite, "tnni", key, sum_mean(&suite->host_start),
+                               sum_mean(&suite->request), measurements->started_at));
+        TABLE_FOREACH(suite->classes, name, measured)
+            write_class(measurements, store, id, name, measured);
+    }
+    if (g_hash_table_size(suite->unaffected) > 0)
+        renew_unaffected(store, key, suite->unaffected, measurements->started_at);
     if (!measurements->is_imported)
         write_sharing(measurements, store, suite);
 }
@@ -112,7 +152,7 @@ static void write_suite(const Measurements *measurements, Store *store,
 static void write_coverage(const Measurements *measurements, Store *store, int64_t run,
                            const SuiteMeasurements *suite)
 {
-    if (suite->binaries[0] == '\0')
+    if (suite->binaries[0] == '\0' || is_all_unaffected(suite))
         return;
     g_autoptr(GArray) passed = g_array_new(false, false, sizeof(int64_t));
     for (sqlite3_stmt *row = store_query(

@@ -187,7 +187,7 @@ static void run_one(const char *method, Outcome outcome, FailureKind kind)
     SuiteFound suite = {"Shop", .history_key = "key", .binaries = "same"};
     history_on_event(&(Event){EVENT_SUITE_FOUND, .suite_found = suite}, history);
     add_result(history, method, outcome, kind, 1);
-    finish_run(history, outcome == OUTCOME_PASSED ? VERDICT_PASSED : VERDICT_FAILED);
+    finish_run(history, outcome == OUTCOME_FAILED ? VERDICT_FAILED : VERDICT_PASSED);
 }
 
 static void assert_flaky(int64_t runs)
@@ -236,6 +236,42 @@ static void test_flaky_tests(void)
     g_assert_true(is_flaky_since("key", 0));
     run_sql("DROP TABLE run_suites");
     g_assert_false(is_flaky_since("key", 0));
+}
+
+static void test_unaffected_is_no_pass(void)
+{
+    run_one("Adds", OUTCOME_FAILED, FAILURE_TEST);
+    run_one("(teardown)", OUTCOME_FAILED, FAILURE_ERROR);
+    run_sql("UPDATE run_suites SET is_whole = 0");
+    run_one("Adds", OUTCOME_UNAFFECTED, FAILURE_TEST);
+    assert_flaky(0);
+    g_assert_cmpint(run_sql("SELECT is_whole FROM runs WHERE number = 3"), ==, 0);
+    g_assert_cmpint(time_of("Cart", "Adds"), ==, -1);
+}
+
+static void test_unaffected_keeps_its_past(void)
+{
+    History *history = start_run(1, 3);
+    add_result(history, "Adds", OUTCOME_PASSED, FAILURE_TEST, 100);
+    add_result(history, "Rows", OUTCOME_PASSED, FAILURE_TEST, 800);
+    add_result(history, "Gone", OUTCOME_PASSED, FAILURE_TEST, 100);
+    add_batch(history, (ClassTime){"Cart", 3000, 3}, 0, 0);
+    SharingFound found = {"Shop", SHARED_PATH, "/file", (const char *[]){"Cart", NULL}};
+    history_on_event(&(Event){EVENT_SHARING_FOUND, .sharing_found = found}, history);
+    finish_run(history, VERDICT_PASSED);
+    for (int64_t day = 60; day <= 300; day += 60) {
+        history = start_run(day, 3);
+        add_result(history, "Adds", OUTCOME_UNAFFECTED, FAILURE_TEST, 0);
+        add_result(history, "Rows", day == 60 ? OUTCOME_PASSED : OUTCOME_UNAFFECTED, FAILURE_TEST,
+                   1);
+        add_result(history, "Rows", OUTCOME_UNAFFECTED, FAILURE_TEST, 0);
+        finish_run(history, VERDICT_PASSED);
+    }
+    g_assert_cmpint(time_of("Cart", NULL), ==, 1000);
+    g_assert_cmpint(time_of("Cart", "Adds"), ==, 100);
+    g_assert_cmpint(time_of("Cart", "Rows"), ==, 800);
+    g_assert_cmpint(time_of("Cart", "Gone"), ==, -1);
+    g_assert_cmpint(run_sql("SELECT count(*) FROM shared"), ==, 1);
 }
 
 static void test_which_failures_a_death_follows(void)
@@ -434,6 +470,10 @@ int main(int argc, char **argv)
     g_test_add_func("/history/under-load", test_wall_clock_under_load);
     g_test_add_data_func("/history/service", test_a_services_fault_is_no_flake, in_empty_folder);
     g_test_add_data_func("/history/flaky-tests", test_flaky_tests, in_empty_folder);
+    g_test_add_data_func("/history/unaffected-no-pass", test_unaffected_is_no_pass,
+                         in_empty_folder);
+    g_test_add_data_func("/history/unaffected-past", test_unaffected_keeps_its_past,
+                         in_empty_folder);
     g_test_add_data_func("/history/last-failures", test_last_failures, in_empty_folder);
     g_test_add_data_func("/history/pruning", test_pruning, in_empty_folder);
     g_test_add_data_func("/history/polluters", test_polluters, in_empty_folder);
