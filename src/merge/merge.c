@@ -112,8 +112,7 @@ static void take_event(const Event *event, void *data)
             emit(merge, event);
         break;
     case EVENT_TEST_FINISHED:
-        if (completeness_counts(&merge->completeness, report, &event->test_finished))
-            retries_judge(merge->retries, report, event, take_result, merge);
+        retries_judge(merge->retries, report, event, take_result, merge);
         break;
     case EVENT_NOTICE:
         if (!is_replaced && event->notice.level == NOTICE_WARNING &&

@@ -4,4 +4,5 @@ sources = files(
   'coverage.c',
   'merge.c',
   'retries.c',
+  'stand_ins.c',
 )

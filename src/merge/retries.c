@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "formats/event_json.h"
+#include "merge/stand_ins.h"
 #include "model/flaky.h"
 
 /* A name that has failed in some attempt. Rows may share one, so a name has passed in an attempt
@@ -14,7 +15,7 @@ typedef struct {
 } Record;
 
 struct Retries {
-    const Completeness *completeness;
+    StandIns *stand_ins;
     bool flaky_passes;
     GHashTable *records; /* suite and name -> Record */
 
@@ -47,7 +48,7 @@ static void note_failure_that_counts(const Event *event, void *data)
 
     if (event->kind == EVENT_TEST_FINISHED &&
         (result->outcome == OUTCOME_FAILED || result->flaky) &&
-        completeness_counts(retries->completeness, retries->request, result))
+        stand_ins_counts(retries->stand_ins, retries->request, result))
         record_of(retries, result, true)->fails_now = true;
 }
 
@@ -56,8 +57,7 @@ static void note_other_attempt(const Event *event, void *data)
     Retries *retries = data;
     const TestFinished *result = &event->test_finished;
     const ReportFile *report = retries->request;
-    if (event->kind != EVENT_TEST_FINISHED ||
-        completeness_counts(retries->completeness, report, result))
+    if (event->kind != EVENT_TEST_FINISHED || stand_ins_counts(retries->stand_ins, report, result))
         return;
     bool failed = result->outcome == OUTCOME_FAILED;
     Record *record = record_of(retries, result, failed);
@@ -76,8 +76,10 @@ static void note_other_attempt(const Event *event, void *data)
 
 Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GError **error)
 {
-    g_autoptr(Retries) retries =
-        NEW(Retries, completeness, flaky_passes, table_by_text(record_free));
+    StandIns *stand_ins = stand_ins_find(completeness, error);
+    if (stand_ins == NULL)
+        return NULL;
+    g_autoptr(Retries) retries = NEW(Retries, stand_ins, flaky_passes, table_by_text(record_free));
     if (g_hash_table_size(completeness->replaced) == 0)
         return g_steal_pointer(&retries);
     for (EACH(const ReportFile, report, completeness->taken)) {
@@ -100,7 +102,7 @@ Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GE
 void retries_free(Retries *retries)
 {
     g_hash_table_unref(retries->records);
-
+    stand_ins_free(retries->stand_ins);
     g_free(retries);
 }
 
@@ -135,12 +137,15 @@ void retries_judge(Retries *retries, const ReportFile *report, const Event *even
                    void *data)
 {
     const TestFinished *result = &event->test_finished;
+    if (!stand_ins_counts(retries->stand_ins, report, result) ||
+        (report->share.plan != NULL && stand_ins_displace(retries->stand_ins, result)))
+        return;
     Record *record = report->share.plan != NULL ? record_of(retries, result, false) : NULL;
     if (record != NULL && result->outcome == OUTCOME_FAILED && record->passed_in != NULL &&
         !result->flaky && !result_is_service_fault(result))
         pass_as_flaky(event, &(RetryMatch){retries, report, record->passed_in, sink, data});
     else if (record != NULL && !record->fails_now && record->failure != NULL &&
-             result->outcome != OUTCOME_NOT_RUN)
+             result->outcome != OUTCOME_NOT_RUN && result->outcome != OUTCOME_UNAFFECTED)
         pass_earlier_failure(record, (RetryMatch){retries, record->failed_in,
                                                   result->outcome == OUTCOME_PASSED ? report : NULL,
                                                   sink, data});

@@ -12,7 +12,7 @@ Retries *retries_compare(const Completeness *completeness, bool flaky_passes, GE
 void retries_free(Retries *retries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retries, retries_free)
 
-/* Passes on a result that counts, as flaky if another attempt disagrees with it. */
+/* Passes on a result if it counts, as flaky if another attempt disagrees with it. */
 void retries_judge(Retries *retries, const ReportFile *report, const Event *event, ResultSink sink,
                    void *data);
 
