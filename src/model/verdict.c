@@ -9,21 +9,30 @@ static RunFinished incomplete(const char *reason)
     return (RunFinished){VERDICT_INCOMPLETE, EXIT_INCOMPLETE, reason};
 }
 
-/* Every selected test has passed or was skipped. */
+/* Unaffected tests count toward a minimum, since they exist and have passed. */
+static char *mention_unaffected(int64_t count)
+{
+    return count == 0 ? g_strdup("")
+                      : g_strdup_printf(" and %" PRId64 " %s unaffected", count,
+                                        count == 1 ? "was" : "were");
+}
+
+/* Every selected test has passed, was skipped or is unaffected. */
 static RunFinished decide_by_count(const VerdictInput *input, char **out_reason)
 {
-    int64_t passed = input->results.passed;
     if (input->gate.code == EXIT_INCOMPLETE)
         return incomplete(input->gate.reason);
     if (input->gate.code != EXIT_PASSED)
         return (RunFinished){VERDICT_ERROR, input->gate.code, input->gate.reason};
     if (tally_total(&input->results) == 0 && !input->may_be_empty)
         return (RunFinished){VERDICT_ERROR, EXIT_NO_TESTS, "no test has a result"};
-    if (passed >= input->minimum)
+    int64_t passed = input->results.passed, unaffected = input->results.unaffected;
+    if (passed + unaffected >= input->minimum)
         return (RunFinished){VERDICT_PASSED, EXIT_PASSED};
+    g_autofree char *others = mention_unaffected(unaffected);
     return incomplete(*out_reason = g_strdup_printf(
-                          "%" PRId64 " test%s ran, but --minimum-expected-tests is %" PRId64,
-                          passed, text_plural(passed), input->minimum));
+                          "%" PRId64 " test%s ran%s, but --minimum-expected-tests is %" PRId64,
+                          passed, text_plural(passed), others, input->minimum));
 }
 
 static RunFinished decide(const VerdictInput *input, char **out_reason)
@@ -64,12 +73,13 @@ void gate_check_minimum(UnmetGate *gate, const char *suite, const Tally *results
                         const char *source)
 {
     int64_t ran = results->passed + results->failed + results->quarantined;
-    if (gate->code != EXIT_PASSED || ran >= minimum)
+    if (gate->code != EXIT_PASSED || ran + results->unaffected >= minimum)
         return;
-    *gate =
-        (UnmetGate){minimum == 1 ? EXIT_NO_TESTS : EXIT_INCOMPLETE,
-                    g_strdup_printf("%s ran %" PRId64 " test%s, but %s asks for at least %" PRId64,
-                                    suite, ran, text_plural(ran), source, minimum)};
+    g_autofree char *others = mention_unaffected(results->unaffected);
+    *gate = (UnmetGate){minimum == 1 ? EXIT_NO_TESTS : EXIT_INCOMPLETE,
+                        g_strdup_printf("%s ran %" PRId64
+                                        " test%s%s, but %s asks for at least %" PRId64,
+                                        suite, ran, text_plural(ran), others, source, minimum)};
 }
 
 void unmet_gate_clear(UnmetGate *gate)

@@ -58,9 +58,14 @@ Queue *queue_new(const QueueConfig *config, const QueueListener *listener, void 
 
 void queue_free(Queue *queue)
 {
-    json_t *values[] = {queue->config.groups,   queue->config.seed, queue->held,
-                        queue->outbox,          queue->accepted,    queue->failures,
-                        queue->status.passed_in};
+    json_t *values[] = {queue->config.groups,
+                        queue->config.seed,
+                        queue->held,
+                        queue->outbox,
+                        queue->accepted,
+                        queue->failures,
+                        queue->status.passed_in,
+                        queue->status.unaffected_in};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         json_decref(values[i]);
     queue_connection_free(queue->connection);
@@ -79,10 +84,10 @@ const QueueStatus *queue_status(const Queue *queue)
 void queue_hand_in(Queue *queue, const char *piece, const Tally *tally, const char *events)
 {
     json_object_set_new(queue->outbox, piece,
-                        json_pack("{s:s, s:o, s:I, s:I, s:I}", "name", piece, "events",
+                        json_pack("{s:s, s:o, s:I, s:I, s:I, s:I}", "name", piece, "events",
                                   json_text(events), "passed", (json_int_t)tally->passed, "failed",
-                                  (json_int_t)tally->failed, "not_run",
-                                  (json_int_t)tally->not_run));
+                                  (json_int_t)tally->failed, "not_run", (json_int_t)tally->not_run,
+                                  "unaffected", (json_int_t)tally->unaffected));
 }
 
 void queue_note_failure(Queue *queue, const char *piece, const char *event)
@@ -248,9 +253,12 @@ static void take_answer(Queue *queue, const json_t *answer)
     status->is_drained = json_get_bool(answer, "is_drained");
     status->is_dry = queue->sent_wants > 0 ? !json_get_bool(answer, "has_more") : status->is_dry;
     status->tally = (Tally){number_in(answer, "passed"), number_in(answer, "failed"),
-                            .not_run = number_in(answer, "not_run")};
+                            .not_run = number_in(answer, "not_run"),
+                            .unaffected = number_in(answer, "unaffected")};
     json_decref(status->passed_in);
     status->passed_in = json_incref(json_object_get(answer, "passed_in"));
+    json_decref(status->unaffected_in);
+    status->unaffected_in = json_incref(json_object_get(answer, "unaffected_in"));
     status->pieces = number_in(answer, "pieces");
     status->is_over = queue->stage == WORKER_LEFT;
     queue->alive = number_in(answer, "alive");

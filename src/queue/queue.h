@@ -58,11 +58,12 @@ typedef struct {
 
 typedef struct {
     bool has_joined;
-    bool is_dry;       /* no unit waits */
-    bool is_drained;   /* every unit has its results */
-    bool is_over;      /* for this worker: all that it adopts has come, or it has left */
-    Tally tally;       /* of all workers, without the skipped */
-    json_t *passed_in; /* once it is drained: its passes, by the label of each suite */
+    bool is_dry;           /* no unit waits */
+    bool is_drained;       /* every unit has its results */
+    bool is_over;          /* for this worker: all that it adopts has come, or it has left */
+    Tally tally;           /* of all workers, without the skipped */
+    json_t *passed_in;     /* once it is drained: its passes, by the label of each suite */
+    json_t *unaffected_in; /* the same, of unaffected tests */
     int64_t pieces;
     char **workers; /* once it is over, as in QueueDrained */
 } QueueStatus;

@@ -13,6 +13,7 @@ local RESTORE_MS = 2000
 local SOLO_STRIKES, FATAL_STRIKES = 2, 3
 local MAX_FAILURE_BYTES = 256 * 1024
 local MAX_CLAIM, PAGE = 1000, 100
+local COUNTS = { "passed", "failed", "not_run", "unaffected" }
 
 local function key(name) return KEYS[1] .. name end
 local PLAN, PLACES, ALIVE, WORKERS = key "plan", key "places", key "alive", key "workers"
@@ -157,11 +158,12 @@ local function commit(piece)
   call("HSET", DONE, piece.name, me)
   call("HSET", RESULTS, piece.name, piece.events)
   call("HSET", PLAN, "gave:" .. me, 1)
-  for _, count in ipairs { "passed", "failed", "not_run" } do add(count, piece[count]) end
+  for _, count in ipairs(COUNTS) do add(count, piece[count]) end
   if line then
     call("XACK", stream(line), GROUP, id)
     add("units_done", 1)
     add("passed:" .. lines[tonumber(line)].suite, piece.passed)
+    add("unaffected:" .. lines[tonumber(line)].suite, piece.unaffected)
     add("left", -cost)
   end
   return true
@@ -351,10 +353,11 @@ elseif is_alive and (request.stage == "left" or answer.is_drained) then
 end
 answer.alive = call("ZCARD", ALIVE)
 if request.stage == "finished" and answer.is_drained and answer.alive == 0 then bequeath() end
-answer.passed, answer.failed, answer.not_run = number("passed"), number("failed"), number("not_run")
-answer.passed_in = {}
+for _, count in ipairs(COUNTS) do answer[count] = number(count) end
+answer.passed_in, answer.unaffected_in = {}, {}
 for _, line in ipairs(answer.is_drained and lines or {}) do
   answer.passed_in[line.suite] = number("passed:" .. line.suite)
+  answer.unaffected_in[line.suite] = number("unaffected:" .. line.suite)
 end
 answer.pieces = call("HLEN", DONE)
 keep_keys()

@@ -18,17 +18,23 @@ static bool is_empty(const PlannedSuite *planned)
            g_hash_table_size(planned->other_shards) == 0 && planned->explicit_skips->len == 0;
 }
 
-/* The suite's tests that ran in one round. Returns false where only a merge can tell. */
+/* The suite's tests that ran, or were unaffected, in one round. Returns false where only a merge
+ * can tell. */
 static bool count_all_run(const Plan *plan, const RoundTotals *totals, const char *label,
-                          int64_t *out_count)
+                          Tally *out)
 {
     if (totals->worker != NULL) {
         g_autofree char *key = g_utf8_make_valid(label, -1);
-        *out_count = json_get_integer(worker_status(totals->worker)->passed_in, key);
-        return worker_status(totals->worker)->workers != NULL;
+        const QueueStatus *status = worker_status(totals->worker);
+        out->passed = json_get_integer(status->passed_in, key);
+        out->unaffected = json_get_integer(status->unaffected_in, key);
+        return status->workers != NULL;
     }
     const Tally *own = &totals_suite(report_folder_totals(plan->recorder->results), label)->tally;
-    *out_count = (own->passed + own->failed + own->quarantined) / totals->rounds;
+    out->unaffected = own->unaffected / totals->rounds;
+    out->passed =
+        (own->passed + own->failed + own->quarantined + own->unaffected) / totals->rounds -
+        out->unaffected;
     return plan->info->request->shard.count <= 1;
 }
 
@@ -45,7 +51,7 @@ static UnmetGate find_unmet_gate(const Plan *plan, const RoundTotals *totals)
         if (own->empty_source != NULL && is_empty(planned))
             gate_check_minimum(&gate, label, &(Tally){0}, 1, own->empty_source);
         Tally ran = {0};
-        if (is_empty(planned) || count_all_run(plan, totals, label, &ran.passed))
+        if (is_empty(planned) || count_all_run(plan, totals, label, &ran))
             gate_check_minimum(&gate, label, &ran, plan_minimum(plan, planned), source);
     }
     return gate;
@@ -112,7 +118,7 @@ static bool are_failures_ignored(const Plan *plan, const RoundTotals *totals)
     bool are_ignored = results->tally.not_run + totals->unaccounted == 0 &&
                        gate.code == EXIT_PASSED && plan->recorder->stop->cause == STOP_NONE &&
                        totals->worker == NULL &&
-                       results->tally.passed + results->tally.failed >=
+                       results->tally.passed + results->tally.failed + results->tally.unaffected >=
                            plan->info->settings->minimum_expected_tests;
     for (EACH(const PlannedSuite, planned, plan->suites)) {
         const SuiteTotals *own = totals_suite(results, planned->suite->label);

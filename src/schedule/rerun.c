@@ -144,6 +144,11 @@ typedef struct {
     Seen enough;
 } Settling;
 
+static bool is_unaffected(const SuiteResults *results, const char *name)
+{
+    return results_seen(results->names, name) == 0 && g_hash_table_contains(results->names, name);
+}
+
 static gboolean is_settled(void *name, void *method, void *data)
 {
     const Settling *settling = data;
@@ -152,7 +157,8 @@ static gboolean is_settled(void *name, void *method, void *data)
         return is_good(seen, settling->enough);
     const GPtrArray *tests = tests_behind(settling->index, name, method);
     for (EACH(const Test, test, tests))
-        if (!test->is_explicit && !g_hash_table_contains(settling->listing->selected, test))
+        if ((!test->is_explicit && !g_hash_table_contains(settling->listing->selected, test)) ||
+            is_unaffected(settling->results, test->name))
             return false;
     /* Its method has run under other names. Those that failed take its place. */
     seen = results_seen(settling->results->methods, method);

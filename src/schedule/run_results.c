@@ -40,20 +40,28 @@ static void add_seen(GHashTable *table, const char *name, Seen seen)
     g_hash_table_insert(table, g_strdup(name), GUINT_TO_POINTER(results_seen(table, name) | seen));
 }
 
+static void note_class(SuiteResults *suite, int lane, const char *class_name)
+{
+    GHashTable *classes = g_hash_table_lookup(suite->ran, GINT_TO_POINTER(lane));
+    if (classes == NULL)
+        g_hash_table_insert(suite->ran, GINT_TO_POINTER(lane), classes = table_by_text(NULL));
+    g_hash_table_add(classes, g_strdup(class_name));
+}
+
+/* An unaffected test is among the names, with nothing seen. */
 static void add_result(SuiteResults *suite, int lane, const TestFinished *result)
 {
     static const Seen seen[] = {[OUTCOME_PASSED] = SAW_PASS,
                                 [OUTCOME_FAILED] = SAW_FAILURE,
                                 [OUTCOME_SKIPPED] = SAW_SKIP,
-                                [OUTCOME_NOT_RUN] = SAW_NO_RESULT};
+                                [OUTCOME_NOT_RUN] = SAW_NO_RESULT,
+                                [OUTCOME_UNAFFECTED] = 0};
     if (result_is_red(result) && result->failure == FAILURE_ERROR) {
         g_hash_table_add(suite->troubled, GINT_TO_POINTER(lane));
         return;
     }
-    GHashTable *classes = g_hash_table_lookup(suite->ran, GINT_TO_POINTER(lane));
-    if (classes == NULL)
-        g_hash_table_insert(suite->ran, GINT_TO_POINTER(lane), classes = table_by_text(NULL));
-    g_hash_table_add(classes, g_strdup(result->class_name));
+    if (result->outcome != OUTCOME_UNAFFECTED)
+        note_class(suite, lane, result->class_name);
     g_autofree char *key = test_method_key(
         &(Test){.class_name = (char *)result->class_name, .method = (char *)result->method});
     /* As a log has them. A command's name may be any bytes. */

@@ -160,7 +160,9 @@ static void take_result(HoldBack *hold_back, const Event *event)
         return;
     }
     const char *earlier = g_hash_table_lookup(piece->failures, result->name);
-    if (earlier != NULL && result->outcome == OUTCOME_NOT_RUN)
+    /* A lost worker's failure stands unless the test has run again. */
+    if (earlier != NULL &&
+        (result->outcome == OUTCOME_NOT_RUN || result->outcome == OUTCOME_UNAFFECTED))
         return;
     if (earlier != NULL && result->outcome != OUTCOME_FAILED) {
         held_results_visit(earlier, hold_as_flaky, &(Holding){hold_back, piece});

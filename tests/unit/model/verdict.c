@@ -1,5 +1,7 @@
 #include "model/verdict.h"
 
+#include "model/replay.h"
+
 #include <string.h>
 
 static void test_table(void)
@@ -12,6 +14,12 @@ static void test_table(void)
     } rows[] = {
         {{.results = {.passed = 2, .skipped = 1}}, VERDICT_PASSED, EXIT_PASSED},
         {{.results = {.skipped = 1}}, VERDICT_PASSED, EXIT_PASSED},
+        {{.results = {.unaffected = 1}}, VERDICT_PASSED, EXIT_PASSED},
+        {{.results = {.passed = 1, .unaffected = 2}, .minimum = 3}, VERDICT_PASSED, EXIT_PASSED},
+        {{.results = {.passed = 1, .unaffected = 2}, .minimum = 4},
+         VERDICT_INCOMPLETE,
+         EXIT_INCOMPLETE,
+         "1 test ran and 2 were unaffected, but"},
         {{.may_be_empty = true}, VERDICT_PASSED, EXIT_PASSED},
         {{STOP_NONE}, VERDICT_ERROR, EXIT_NO_TESTS, "no test"},
         {{.results = {.passed = 2, .failed = 1}}, VERDICT_FAILED, EXIT_FAILED},
@@ -77,6 +85,7 @@ static void test_minimum_counts_what_ran(void)
     Tally results = {.passed = 2, .failed = 1, .skipped = 5, .not_run = 1, .quarantined = 1};
     g_auto(UnmetGate) gate = {0};
     gate_check_minimum(&gate, "A", &results, 4, "its file");
+    gate_check_minimum(&gate, "A", &(Tally){.passed = 1, .unaffected = 3}, 4, "its file");
     g_assert_cmpint(gate.code, ==, EXIT_PASSED);
     gate_check_minimum(&gate, "B", &results, 5, "its file");
     gate_check_minimum(&gate, "C", &(Tally){0}, 1, "its file");
@@ -84,10 +93,19 @@ static void test_minimum_counts_what_ran(void)
     g_assert_cmpstr(gate.reason, ==, "B ran 4 tests, but its file asks for at least 5");
 }
 
+static void test_replay_leaves_out_unaffected(void)
+{
+    g_autoptr(Replay) replay = replay_new(0);
+    replay_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished.outcome = OUTCOME_UNAFFECTED},
+                    replay);
+    g_assert_cmpuint(replay->requests->len, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/table", test_table);
     g_test_add_func("/verdict/minimum-counts-what-ran", test_minimum_counts_what_ran);
+    g_test_add_func("/replay/unaffected", test_replay_leaves_out_unaffected);
     return g_test_run();
 }

@@ -187,6 +187,27 @@ static void test_other_shapes(void)
     }
 }
 
+static void test_unaffected_settles_nothing(void)
+{
+    g_autoptr(GPtrArray) tests = four_tests();
+    g_autoptr(Rerun) rerun = rerun_new();
+    run_one(rerun, PATH, tests->pdata[0], OUTCOME_FAILED, tests, "x...");
+    run_one(rerun, PATH, tests->pdata[0], OUTCOME_UNAFFECTED, NULL, NULL);
+    RunResults *run = start_at(PATH);
+    for (size_t i = 0; i < tests->len; i++)
+        add(run, i == 1, tests->pdata[i], i == 1 ? OUTCOME_PASSED : OUTCOME_UNAFFECTED,
+            FAILURE_TEST);
+    finish(rerun, run, VERDICT_PASSED, tests, "xxxx");
+    check(rerun, tests, "x...", 0);
+
+    /* A pass in another round does. */
+    run = start_at(PATH);
+    add(run, 1, tests->pdata[0], OUTCOME_PASSED, FAILURE_TEST);
+    add(run, 0, tests->pdata[0], OUTCOME_UNAFFECTED, FAILURE_TEST);
+    finish(rerun, run, VERDICT_PASSED, tests, "x...");
+    g_assert_true(rerun_is_empty(rerun));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -195,5 +216,6 @@ int main(int argc, char **argv)
     g_test_add_func("/rerun/failures-outside-tests", test_failures_outside_tests);
     g_test_add_func("/rerun/suites-of-one-name", test_suites_of_one_name);
     g_test_add_func("/rerun/other-shapes", test_other_shapes);
+    g_test_add_func("/rerun/unaffected", test_unaffected_settles_nothing);
     return g_test_run();
 }
