@@ -53,12 +53,13 @@ static bool add_locks(Status *status, const char *root, GError **error)
 static json_t *describe(const Totals *totals, int64_t usec)
 {
     const Tally *tally = &totals->tally;
-    return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I}", "run_id", json_text(totals->id),
-                     "results_folder", json_text(totals->results_folder), "seconds",
-                     (double)usec / G_USEC_PER_SEC, "selected",
+    return json_pack("{s:o, s:o, s:f, s:I, s:I, s:I, s:I, s:I, s:I}", "run_id",
+                     json_text(totals->id), "results_folder", json_text(totals->results_folder),
+                     "seconds", (double)usec / G_USEC_PER_SEC, "selected",
                      (json_int_t)totals->selection.selected * totals_rounds(totals), "passed",
                      (json_int_t)tally->passed, "failed", (json_int_t)tally->failed, "skipped",
-                     (json_int_t)tally->skipped, "not_run", (json_int_t)tally->not_run);
+                     (json_int_t)tally->skipped, "not_run", (json_int_t)tally->not_run,
+                     "unaffected", (json_int_t)tally->unaffected);
 }
 
 typedef struct {

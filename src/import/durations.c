@@ -43,10 +43,10 @@ static Fixtures *fixtures_of(DurationReader *reader, ClassDuration *class)
     return fixtures;
 }
 
-/* A test that was cut short says nothing about its length. */
+/* A test that was cut short, or left out, says nothing about its length. */
 static void add_result(DurationReader *reader, const TestFinished *result)
 {
-    if (result->outcome == OUTCOME_NOT_RUN ||
+    if (result->outcome == OUTCOME_NOT_RUN || result->outcome == OUTCOME_UNAFFECTED ||
         (result_has_failed(result) && result->failure != FAILURE_TEST) ||
         whole_runs(reader, result->suite) >= reader->most)
         return;
@@ -179,7 +179,8 @@ void durations_from_history(const GPtrArray *logs, int runs, MeasuredDurations *
         if (report == NULL || !add_report(&reader, report, NULL))
             continue;
         bool is_whole = report->is_finished && report->verdict <= VERDICT_FAILED &&
-                        report->tally.not_run == 0 && report->queue == NULL &&
+                        report->tally.not_run + report->tally.unaffected == 0 &&
+                        report->queue == NULL &&
                         report->selection.selected >= report->selection.discovered;
         if (!is_whole)
             continue;

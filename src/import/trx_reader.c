@@ -187,7 +187,10 @@ static void on_start(XmlStream *stream, const char *name, const char **attribute
         read_run_element(reader, stream, name, attributes);
     else if (reader->definitions != NULL && strcmp(name, "ResultFile") == 0)
         add_file(reader, open, xml_stream_attribute(attributes, "path", ""));
-    else if (reader->definitions != NULL && text_place(open->item, name) != NULL)
+    /* Even a brief reading needs the message that tells an unaffected test from a skipped one. */
+    else if (reader->definitions != NULL
+                 ? text_place(open->item, name) != NULL
+                 : open->item->outcome == OUTCOME_SKIPPED && strcmp(name, "Message") == 0)
         xml_stream_keep_text(stream);
 }
 

@@ -6,6 +6,7 @@
 #include "formats/event_json.h"
 #include "formats/names.h"
 #include "model/test.h"
+#include "report/case_groups.h"
 #include "report/report_set.h"
 #include "report/xml_events.h"
 
@@ -229,6 +230,11 @@ void xml_report_result(XmlReport *report, const Case *item)
                                          .attachments = (const char *const *)attachments,
                                          .machine = item->machine,
                                          .flaky = item->flaky};
+    if (item->outcome == OUTCOME_SKIPPED &&
+        g_strcmp0(text_of(item->message), UNAFFECTED_MESSAGE) == 0) {
+        event.test_finished.outcome = OUTCOME_UNAFFECTED;
+        event.test_finished.message = NULL;
+    }
     report->usec = MAX(report->usec, event.usec);
     tally_add(&report->tally, &event.test_finished);
     if (item->xml_event == NULL || !report->has_xml_events)

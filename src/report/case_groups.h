@@ -41,6 +41,19 @@ static inline const char *result_group(const TestFinished *result)
                                                                        : result->class_name;
 }
 
+/* Other tools' formats have no word for an unaffected test. There it is skipped, with this. */
+#define UNAFFECTED_MESSAGE "Unaffected: it has passed before, and nothing that it uses has changed."
+
+static inline bool result_shows_skipped(const TestFinished *result)
+{
+    return result->outcome == OUTCOME_SKIPPED || result->outcome == OUTCOME_UNAFFECTED;
+}
+
+static inline int64_t tally_shown_skipped(const Tally *tally)
+{
+    return tally->skipped + tally->unaffected;
+}
+
 static inline bool result_is_error(const TestFinished *result)
 {
     return result->outcome == OUTCOME_NOT_RUN ||

@@ -42,14 +42,16 @@ void ci_summary_add(CiSummary *summary, const TestFinished *result)
     g_ptr_array_add(summary->failures, g_string_free(g_string_append(out, "</details>\n"), false));
 }
 
-static void append_row(GString *out, const char *label, const Tally *tally)
+static void append_row(GString *out, const char *label, const Tally *tally, bool has_unaffected)
 {
     g_autofree char *time = text_duration(tally->test_usec);
     append_element(g_string_append(out, "<tr>"), "td", label);
-    g_string_append_printf(out,
-                           "<td>%" PRId64 "</td><td>%" PRId64 "</td><td>%" PRId64
-                           "</td><td>%" PRId64 "</td><td>%s</td></tr>",
-                           tally->passed, tally->failed, tally->skipped, tally->not_run, time);
+    g_string_append_printf(
+        out, "<td>%" PRId64 "</td><td>%" PRId64 "</td><td>%" PRId64 "</td><td>%" PRId64 "</td>",
+        tally->passed, tally->failed, tally->skipped, tally->not_run);
+    if (has_unaffected)
+        g_string_append_printf(out, "<td>%" PRId64 "</td>", tally->unaffected);
+    g_string_append_printf(out, "<td>%s</td></tr>", time);
 }
 
 static void append_head(GString *out, const Totals *totals)
@@ -59,14 +61,17 @@ static void append_head(GString *out, const Totals *totals)
     append_element(g_string_append_c(out, '\n'), "h3", heading);
     append_element(out, "p", title);
     append_element(out, "pre", totals->reason);
-    g_string_append(out, "<table><tr><th>Suite</th><th>Passed</th><th>Failed</th><th>Skipped</th>"
-                         "<th>Not run</th><th>Test time</th></tr>");
+    bool has_unaffected = totals->tally.unaffected > 0;
+    g_string_append_printf(out,
+                           "<table><tr><th>Suite</th><th>Passed</th><th>Failed</th><th>Skipped</th>"
+                           "<th>Not run</th>%s<th>Test time</th></tr>",
+                           has_unaffected ? "<th>Unaffected</th>" : "");
     for (size_t i = 0; i < MIN(totals->suites->len, MOST_SUITES); i++) {
         const SuiteTotals *suite = totals->suites->pdata[i];
-        append_row(out, suite->label, &suite->tally);
+        append_row(out, suite->label, &suite->tally, has_unaffected);
     }
     if (totals->suites->len != 1 || totals->unaccounted > 0)
-        append_row(out, "All", &totals->tally);
+        append_row(out, "All", &totals->tally, has_unaffected);
     g_string_append(out, "</table>");
     g_autofree char *coverage = totals_coverage(totals);
     g_autofree char *line = coverage == NULL ? NULL : g_strconcat("Coverage: ", coverage, NULL);

@@ -21,10 +21,14 @@ static void append_case(GString *out, const Event *event, const Totals *totals, 
     g_autofree char *problem = is_red ? result_problem(result) : g_strdup(result->message);
     g_string_append_printf(out, "%s\n{\"status\": \"%s\", \"duration\": %" PRId64 ", \"flaky\": %s",
                            number > 1 ? "," : "",
-                           outcome_names[is_red ? OUTCOME_FAILED : result->outcome],
+                           is_red                         ? "failed"
+                           : result_shows_skipped(result) ? "skipped"
+                                                          : "passed",
                            (int64_t)(result->duration_usec / G_TIME_SPAN_MILLISECOND),
                            result->flaky ? "true" : "false");
     append_member(out, "name", result->name, TEXT_LINE);
+    if (result->outcome == OUTCOME_UNAFFECTED)
+        append_member(out, "rawStatus", outcome_names[result->outcome], TEXT_LINE);
     append_member(out, "message", problem, TEXT_BLOCK);
     append_member(out, "trace", result->stack, TEXT_BLOCK);
     g_string_append_c(out, '}');
@@ -40,8 +44,9 @@ static void write_report(Spool *file, CaseGroups *cases, const Totals *totals)
         "\"summary\": {\"tests\": %" PRId64 ", \"passed\": %" PRId64 ", \"failed\": %" PRId64
         ", \"skipped\": %" PRId64 ", \"pending\": 0, \"other\": 0, \"start\": %" PRId64
         ", \"stop\": %" PRId64 "},\n\"tests\": [",
-        tally_total(tally), tally->passed, tally->failed + tally->not_run, tally->skipped,
-        totals->started_at / 1000, (totals->started_at + totals->usec) / 1000);
+        tally_total(tally), tally->passed, tally->failed + tally->not_run,
+        tally_shown_skipped(tally), totals->started_at / 1000,
+        (totals->started_at + totals->usec) / 1000);
     case_groups_copy(cases, NULL, file);
     g_string_append(spool_text(file), "\n]}}\n");
 }

@@ -83,7 +83,7 @@ void junit_add(Junit *junit, const Event *event)
     xml_events_append_result(out, event);
     if (result_is_red(result))
         append_problem(out, result);
-    if (result->outcome == OUTCOME_SKIPPED) {
+    if (result_shows_skipped(result)) {
         g_string_append(out, "      <skipped");
         if (!text_is_empty(result->message))
             append_headline(out, result->message);
@@ -102,7 +102,7 @@ static void append_counts(GString *out, const CaseCounts *counts)
                            " tests=\"%" PRId64 "\" failures=\"%" PRId64 "\" errors=\"%" PRId64
                            "\" skipped=\"%" PRId64 "\"",
                            tally_total(tally), tally->failed + tally->not_run - counts->errors,
-                           counts->errors, tally->skipped);
+                           counts->errors, tally_shown_skipped(tally));
     xml_writer_seconds(out, "time", tally->test_usec);
 }
 

@@ -41,14 +41,15 @@ static void append_attachments(GString *out, const char *folder, const char *con
 static void append_case(GString *out, const Event *event, const Totals *totals, int64_t number)
 {
     const TestFinished *result = &event->test_finished;
-    bool is_red = result_is_red(result), is_skipped = result->outcome == OUTCOME_SKIPPED;
+    bool is_red = result_is_red(result), is_skipped = result_shows_skipped(result);
     xml_writer_number(g_string_append(out, "<test-case"), "id", number);
     xml_writer_attribute(out, "name", name_without_class(result->name, result_group(result)));
     xml_writer_attribute(out, "fullname", result->name);
     xml_writer_attribute(out, "methodname", result->method != NULL ? result->method : "");
     xml_writer_attribute(out, "classname", result_group(result));
     xml_writer_attribute(out, "result", is_red ? "Failed" : is_skipped ? "Skipped" : "Passed");
-    if (result_is_error(result) || is_skipped)
+    /* Readers show the label "Ignored" as a warning. */
+    if (result_is_error(result) || result->outcome == OUTCOME_SKIPPED)
         xml_writer_attribute(out, "label", is_skipped ? "Ignored" : "Error");
     append_times(out, totals, event->usec - result->duration_usec, event->usec);
     g_string_append(out, " asserts=\"0\">\n");
@@ -73,16 +74,16 @@ static void append_case(GString *out, const Event *event, const Totals *totals, 
 static void append_counts(GString *out, const CaseCounts *counts, const Totals *totals)
 {
     const Tally *tally = &counts->tally;
-    int64_t failed = tally->failed + tally->not_run;
+    int64_t failed = tally->failed + tally->not_run, skipped = tally_shown_skipped(tally);
     xml_writer_number(out, "testcasecount", tally_total(tally));
     xml_writer_attribute(out, "result",
-                         failed > 0                                 ? "Failed"
-                         : tally->passed > 0 || tally->skipped == 0 ? "Passed"
-                                                                    : "Skipped");
+                         failed > 0                          ? "Failed"
+                         : tally->passed > 0 || skipped == 0 ? "Passed"
+                                                             : "Skipped");
     xml_writer_number(out, "total", tally_total(tally));
     xml_writer_number(out, "passed", tally->passed);
     xml_writer_number(out, "failed", failed);
-    xml_writer_number(out, "skipped", tally->skipped);
+    xml_writer_number(out, "skipped", skipped);
     append_times(out, totals, counts->began_usec, counts->ended_usec);
     g_string_append(out, " warnings=\"0\" inconclusive=\"0\" asserts=\"0\">\n");
 }

@@ -98,11 +98,14 @@ void report_set_ask(ReportSet *reports, OutputKind kind)
 
 static void add_result(ReportSet *reports, const Event *event)
 {
-    trx_add(reports->trx, event);
-    junit_add(reports->junit, event);
+    Event shown = *event;
+    if (shown.test_finished.outcome == OUTCOME_UNAFFECTED)
+        shown.test_finished.message = UNAFFECTED_MESSAGE;
+    trx_add(reports->trx, &shown);
+    junit_add(reports->junit, &shown);
     for (EACH_AT(const AskedReport, report, reports->asked)) {
-        GString *out = case_groups_begin(report->cases, event);
-        report->format->append_case(out, event, reports->totals,
+        GString *out = case_groups_begin(report->cases, &shown);
+        report->format->append_case(out, &shown, reports->totals,
                                     tally_total(&case_groups_counts(report->cases, NULL)->tally));
         case_groups_end(report->cases);
     }

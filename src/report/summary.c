@@ -29,6 +29,7 @@ static void set_tally(json_t *object, const Tally *tally)
     set_integer(object, "failed", tally->failed);
     set_integer(object, "skipped", tally->skipped);
     set_integer(object, "not_run", tally->not_run);
+    set_integer(object, "unaffected", tally->unaffected);
     set_integer(object, "flaky", tally->flaky);
     set_integer(object, "quarantined", tally->quarantined);
     set_seconds(object, "test_seconds", tally->test_usec);

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "report/case_groups.h"
 #include "report/xml_writer.h"
 
 #include <inttypes.h>
@@ -174,7 +175,8 @@ static void append_result(GString *out, const Trx *trx, const Event *event, cons
     static const char *const outcomes[] = {[OUTCOME_PASSED] = "Passed",
                                            [OUTCOME_FAILED] = "Failed",
                                            [OUTCOME_SKIPPED] = "NotExecuted",
-                                           [OUTCOME_NOT_RUN] = "Failed"};
+                                           [OUTCOME_NOT_RUN] = "Failed",
+                                           [OUTCOME_UNAFFECTED] = "NotExecuted"};
     const TestFinished *result = &event->test_finished;
     int64_t ended_at = trx->totals->started_at + event->usec;
     g_string_append(out, "    <UnitTestResult");
@@ -333,8 +335,8 @@ static void append_tail(GString *out, const Trx *trx)
         " passedButRunAborted=\"0\" notRunnable=\"0\" notExecuted=\"%" PRId64 "\""
         " disconnected=\"0\" warning=\"0\" completed=\"0\" inProgress=\"0\" pending=\"0\" />\n",
         trx->totals->verdict == VERDICT_PASSED ? "Completed" : "Failed", tally_total(tally),
-        tally_total(tally) - tally->skipped, tally->passed, tally->failed + tally->not_run,
-        tally->skipped);
+        tally_total(tally) - tally_shown_skipped(tally), tally->passed,
+        tally->failed + tally->not_run, tally_shown_skipped(tally));
     append_run_infos(out, trx->totals);
     g_string_append_printf(out, "  </ResultSummary>\n%s</TestRun>\n", trx->xml_events->tail->str);
 }

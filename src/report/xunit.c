@@ -20,7 +20,7 @@ static void append_traits(GString *out, const char *const *categories)
 static void append_case(GString *out, const Event *event, const Totals *totals, int64_t number)
 {
     const TestFinished *result = &event->test_finished;
-    bool is_red = result_is_red(result), is_skipped = result->outcome == OUTCOME_SKIPPED;
+    bool is_red = result_is_red(result), is_skipped = result_shows_skipped(result);
     xml_writer_attribute(g_string_append(out, "<test"), "name", result->name);
     xml_writer_attribute(out, "type", result_group(result));
     xml_writer_attribute(out, "method", result->method != NULL ? result->method : "");
@@ -47,7 +47,7 @@ static void append_counts(GString *out, const Tally *tally, int64_t usec)
     xml_writer_number(out, "total", tally_total(tally));
     xml_writer_number(out, "passed", tally->passed);
     xml_writer_number(out, "failed", tally->failed + tally->not_run);
-    xml_writer_number(out, "skipped", tally->skipped);
+    xml_writer_number(out, "skipped", tally_shown_skipped(tally));
     xml_writer_seconds(out, "time", usec);
     g_string_append(out, ">\n");
 }

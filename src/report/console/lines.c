@@ -24,6 +24,7 @@ struct ConsoleLines {
     Reason reasons[MAX_REASONS]; /* why tests did not run */
     size_t reason_count;
     GPtrArray *advice; /* of text */
+    bool has_batch;
 };
 
 ConsoleLines *console_lines_new(const Totals *totals, ConsoleFailures *failures,
@@ -61,6 +62,12 @@ static void print_start(ConsoleText *out, const Totals *totals)
                               text_plural(totals->sources));
     if (selection->selected == 0 || totals->is_merge)
         return;
+    if (selection->units == 0) {
+        console_text_add(out, STYLE_BOLD, "Selected %" PRId64 " test%s", selection->selected,
+                         text_plural(selection->selected));
+        console_text_add_line(out, STYLE_PLAIN, ", and none needs to run");
+        return;
+    }
     console_text_add(out, STYLE_BOLD, "%s %" PRId64 " test%s",
                      totals->is_worker ? "Sharing" : "Running", selection->selected,
                      text_plural(selection->selected));
@@ -81,6 +88,18 @@ static void print_start(ConsoleText *out, const Totals *totals)
         console_text_add_duration(out, STYLE_DIM, selection->expected_usec);
     }
     console_text_end_line(out);
+}
+
+/* Unaffected results come between the selection and the first batch; in a queue, at any time. */
+static void print_unaffected(ConsoleLines *lines, ConsoleText *out)
+{
+    const Totals *totals = lines->totals;
+    int64_t count = totals->tally.unaffected;
+    if (!lines->has_batch && count > 0 && !totals->is_merge && !totals->is_worker)
+        console_text_add_line(out, STYLE_PLAIN,
+                              "%" PRId64 " of them %s unaffected, and will not run", count,
+                              count == 1 ? "is" : "are");
+    lines->has_batch = true;
 }
 
 static void count_reason(ConsoleLines *lines, const char *text)
@@ -120,7 +139,7 @@ static void print_result(ConsoleLines *lines, ConsoleText *out, const Event *eve
     bool not_run = result->outcome == OUTCOME_NOT_RUN;
     if (not_run)
         count_reason(lines, result->message);
-    if (lines->verbosity == VERBOSITY_QUIET)
+    if (lines->verbosity == VERBOSITY_QUIET || result->outcome == OUTCOME_UNAFFECTED)
         return;
     if (result_has_failed(result) || result->interrupted) {
         console_failures_print(lines->failures, out, event, lines->totals->results_folder,
@@ -279,6 +298,8 @@ void console_lines_print(ConsoleLines *lines, ConsoleText *out, const Event *eve
         print_round(out, &event->round_started);
     else if (event->kind == EVENT_TESTS_SELECTED && lines->totals->round <= 1)
         print_start(out, lines->totals);
+    else if (event->kind == EVENT_BATCH_STARTED)
+        print_unaffected(lines, out);
     else if (event->kind == EVENT_TEST_FINISHED)
         print_result(lines, out, event);
     else if (event->kind == EVENT_NOTICE)

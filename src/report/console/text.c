@@ -112,6 +112,7 @@ void console_text_add_tally(ConsoleText *out, const Tally *tally)
     add_count(out, STYLE_BAD, tally->failed, "failed");
     add_count(out, STYLE_WARNING, tally->skipped, "skipped");
     add_count(out, STYLE_BAD, tally->not_run, "not run");
+    add_count(out, STYLE_PLAIN, tally->unaffected, "unaffected");
     if (tally->flaky > 0)
         console_text_add(out, STYLE_WARNING, " (%" PRId64 " flaky)", tally->flaky);
     if (tally->quarantined > 0)

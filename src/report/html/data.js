@@ -17,7 +17,7 @@
  *   selectedAt: number, end: number, rounds: number, unaccounted: number, bound?: Unit}} Run
  */
 
-const OUTCOMES = ["passed", "failed", "skipped", "not_run"];
+const OUTCOMES = ["passed", "failed", "skipped", "not_run", "unaffected"];
 const MOST_TRACKS = 8;
 
 /**

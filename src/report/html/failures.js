@@ -13,7 +13,7 @@ function outcomeLabel(test) {
   const word = detail.quarantined ? "Quarantined"
     : detail.flaky ? "Flaky"
       : test.kind === "failed" ? FAILURE_WORDS[detail.failure]
-        : { passed: "Passed", skipped: "Skipped" }[test.kind] || "Not run";
+        : { passed: "Passed", skipped: "Skipped", unaffected: "Unaffected" }[test.kind] || "Not run";
   return make("span", `outcome ${test.kind}`, word);
 }
 

@@ -61,5 +61,5 @@ function testRow(run, test, open) {
     make("td", "name", test.unit.suite),
     lane,
     make("td", "", test.lane > 0 ? duration(test.start) : ""),
-    make("td", "", duration(test.usec)));
+    make("td", "", test.kind === "unaffected" ? "" : duration(test.usec)));
 }

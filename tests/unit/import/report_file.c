@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "import/durations.h"
 #include "report/folder.h"
 
 #include <string.h>
@@ -38,7 +39,7 @@ static Tally write_shard(GHashTable *red)
                                name,
                                "C",
                                "m",
-                               g_test_rand_int_range(0, 4),
+                               g_test_rand_int_range(0, OUTCOME_UNAFFECTED + 1),
                                g_test_rand_int_range(0, 5),
                                g_test_rand_int_range(0, 1000000),
                                output,
@@ -86,6 +87,25 @@ static void test_each_file_tells_the_same_and_no_cut_is_whole(void)
     }
 }
 
+static void test_unaffected_has_no_duration(void)
+{
+    RunStarted started = {"run-1", 1, "box", "out", 1, 2};
+    g_autoptr(ReportFolder) results = report_folder_open("out", &started, NULL);
+    TestFinished ran = {"S", "C", "C.A", "A", "C", "A", OUTCOME_PASSED, .duration_usec = 5},
+                 left_out = {"S", "D", "D.B", "B", "D", "B", OUTCOME_UNAFFECTED};
+    report_folder_on_event(&(Event){EVENT_RUN_STARTED, .run_started = started}, results);
+    report_folder_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished = ran}, results);
+    report_folder_on_event(&(Event){EVENT_TEST_FINISHED, .test_finished = left_out}, results);
+    report_folder_on_event(&(Event){EVENT_RUN_FINISHED}, results);
+    g_assert_true(report_folder_finish(results, NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_auto(MeasuredDurations) measured = {0};
+        g_assert_true(durations_from_reports((const char *[]){files[i], NULL}, 1, &measured, NULL));
+        g_assert_cmpint(tally_total(&measured.tally), ==, 1);
+        g_assert_cmpuint(measured.durations->classes->len, ==, 1);
+    }
+}
+
 static void keep_output(const Event *event, void *output)
 {
     if (event->kind == EVENT_TEST_FINISHED)
@@ -119,6 +139,7 @@ int main(int argc, char **argv)
                     test_each_file_tells_the_same_and_no_cut_is_whole);
     g_test_add_func("/source/forbidden-references",
                     test_a_forbidden_reference_is_kept_wherever_it_falls);
+    g_test_add_func("/source/unaffected", test_unaffected_has_no_duration);
     int code = g_test_run();
     tree_remove(folder);
     return code;

@@ -355,6 +355,28 @@ static void test_closed_reader(void)
     g_assert_cmpint(fcntl(screen.output, F_GETFL), ==, O_WRONLY);
 }
 
+static void test_unaffected_is_only_counted(void)
+{
+    g_auto(Screen) screen = screen_on_pipe(0, true);
+    start_run(console_on_event, screen.console, 3, 3);
+    printed(&screen);
+    send_result(console_on_event, screen.console, "Cart.A", OUTCOME_UNAFFECTED, NULL);
+    send_result(console_on_event, screen.console, "Cart.B", OUTCOME_UNAFFECTED, NULL);
+    Event batch = {EVENT_BATCH_STARTED, .lane = 1,
+                   .batch_started = {"Shop", (const char *[]){NULL}}};
+    console_on_event(&batch, screen.console);
+    console_on_event(&batch, screen.console);
+    g_assert_cmpstr(printed(&screen), ==, "2 of them are unaffected, and will not run\n");
+    send_result(console_on_event, screen.console, "Cart.C", OUTCOME_PASSED, NULL);
+    finish_run(console_on_event, screen.console, VERDICT_PASSED, NULL);
+    const char *text = printed(&screen);
+    assert_holds(text, "1 passed, 2 unaffected, 3 in all\n");
+
+    g_auto(Screen) idle = screen_on_pipe(0, true);
+    console_on_event(&(Event){EVENT_TESTS_SELECTED, .tests_selected = {3, 3}}, idle.console);
+    g_assert_cmpstr(printed(&idle), ==, "Selected 3 tests, and none needs to run\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -375,5 +397,6 @@ int main(int argc, char **argv)
     g_test_add_func("/console/slow-reader", test_slow_reader_loses_nothing);
     g_test_add_func("/console/stalled-reader", test_stalled_reader_is_told);
     g_test_add_func("/console/closed-reader", test_closed_reader);
+    g_test_add_func("/console/unaffected", test_unaffected_is_only_counted);
     return g_test_run();
 }

@@ -5,6 +5,7 @@
 #include "events.h"
 #include "formats/xml.h"
 #include "report/attachments.h"
+#include "report/ci_summary.h"
 #include "report/event_log.h"
 
 #include <signal.h>
@@ -133,6 +134,7 @@ static void assert_summary(const char *verdict, Tally tally)
     g_assert_cmpint(json_get_integer(summary, "passed"), ==, tally.passed);
     g_assert_cmpint(json_get_integer(summary, "failed"), ==, tally.failed);
     g_assert_cmpint(json_get_integer(summary, "not_run"), ==, tally.not_run);
+    g_assert_cmpint(json_get_integer(summary, "unaffected"), ==, tally.unaffected);
 }
 
 static ReportFolder *open_run(int64_t selected)
@@ -154,6 +156,40 @@ static void run_one_pass(Verdict verdict, const char *reason)
     ReportFolder *results = open_run(1);
     send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_PASSED, NULL);
     close_run(results, verdict, reason);
+}
+
+static void test_unaffected_never_shows_as_passed(void)
+{
+    ReportFolder *results = open_run(1);
+    Outputs outputs = {.names = {[OUTPUT_NUNIT] = (char *)"n.xml",
+                                 [OUTPUT_XUNIT] = (char *)"x.xml",
+                                 [OUTPUT_CTRF] = (char *)"c.json"}};
+    g_assert_true(report_folder_rename(results, &outputs, NULL));
+    send_result(report_folder_on_event, results, "Cart.Adds", OUTCOME_UNAFFECTED, NULL);
+    g_autofree char *page =
+        ci_summary_text(&(CiSummary){&(GPtrArray){0}}, report_folder_totals(results), 9999);
+    assert_holds(page, "<th>Unaffected</th>");
+    assert_holds(page, "<td>Shop</td><td>0</td><td>0</td><td>0</td><td>0</td><td>1</td>");
+    close_run(results, VERDICT_PASSED, NULL);
+    assert_xml_counts(0, 0, 1);
+    assert_summary("passed", (Tally){.unaffected = 1});
+    static const char *const parts[][2] = {
+        {"out/results.trx", "<Message>Unaffected"},
+        {"out/results.trx", "executed=\"0\" passed=\"0\""},
+        {"out/results.trx", "notExecuted=\"1\""},
+        {"out/junit.xml", "<skipped message=\"Unaffected"},
+        {"out/n.xml", "result=\"Skipped\" total=\"1\" passed=\"0\" failed=\"0\" skipped=\"1\""},
+        {"out/n.xml", "classname=\"Cart\" result=\"Skipped\""},
+        {"out/n.xml", "<message>Unaffected"},
+        {"out/x.xml", "result=\"Skip\">\n<reason>Unaffected"},
+        {"out/x.xml", "skipped=\"1\""},
+        {"out/c.json", "\"status\": \"skipped\""},
+        {"out/c.json", "\"rawStatus\": \"unaffected\""},
+        {"out/c.json", "\"skipped\": 1"},
+        {"out/report.html", "0 passed, 1 unaffected"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        assert_file_holds(parts[i][0], parts[i][1]);
 }
 
 static const char *random_text(void)
@@ -447,5 +483,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/results/rebuild", test_rebuild, in_empty_folder);
     g_test_add_data_func("/results/nothing-to-rebuild", test_nothing_to_rebuild, in_empty_folder);
     g_test_add_data_func("/results/damaged-log", test_damaged_log, in_empty_folder);
+    g_test_add_data_func("/results/unaffected", test_unaffected_never_shows_as_passed,
+                         in_empty_folder);
     return g_test_run();
 }
