@@ -39,8 +39,8 @@ embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'run/core', 'run',
-                'diagnose']
+                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'watch',
+                'run/core', 'run', 'diagnose']
   subdir('src' / name)
   needs = [system]
   foreach used : uses

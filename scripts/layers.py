@@ -15,7 +15,7 @@ ROWS = [
     ["run/core"],
     ["config", "schedule", "formats"],
     ["project", "drivers", "lane", "history", "report", "queue", "lock", "services",
-     "import", "merge"],
+     "import", "merge", "watch"],
     ["run/info"],
     ["run/result"],
     ["run/plan"],

@@ -12,6 +12,7 @@
 #define ECHO_USEC 200000
 
 static int wake_fd = -1;
+static bool allows_quiet;
 static volatile sig_atomic_t received;
 
 static void on_signal(int number)
@@ -23,7 +24,7 @@ static void on_signal(int number)
         received = number;
         first_at = now;
         eventfd_write(wake_fd, 1);
-    } else if (now - first_at > ECHO_USEC) {
+    } else if (number != INTERRUPT_QUIETLY && now - first_at > ECHO_USEC) {
         _exit(EXIT_CANCELLED);
     }
     errno = saved;
@@ -36,6 +37,8 @@ int interrupt_watch(void)
     sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    if (allows_quiet)
+        sigaction(INTERRUPT_QUIETLY, &action, NULL);
     /* nohup means that the run is to go on. */
     if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
@@ -59,12 +62,23 @@ void interrupt_after(int64_t usec)
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
+void interrupt_allow_quiet(void)
+{
+    allows_quiet = true;
+}
+
+bool interrupt_is_quiet(void)
+{
+    return received == INTERRUPT_QUIETLY;
+}
+
 const char *interrupt_name(void)
 {
-    return received == 0        ? NULL
-           : received == SIGINT ? "SIGINT"
-           : received == SIGHUP ? "SIGHUP"
-                                : "SIGTERM";
+    return received == 0          ? NULL
+           : interrupt_is_quiet() ? "`lanes watch`"
+           : received == SIGINT   ? "SIGINT"
+           : received == SIGHUP   ? "SIGHUP"
+                                  : "SIGTERM";
 }
 
 static sigset_t diverted;

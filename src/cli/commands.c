@@ -14,6 +14,8 @@
 const Command commands[] = {
     {"run", "[TARGET...] [FLAGS] [-- SETTINGS]", "build and run the tests", command_run, NULL,
      "lanes run Shop.slnx -j 4 --filter 'FullyQualifiedName~Checkout'", .prints_commands = true},
+    {"watch", "[TARGET...] [FLAGS]", "on each save, build and run what is affected", command_watch,
+     NULL, "lanes watch Shop.Tests", .prints_commands = true},
     {"list", "[TARGET...] [FLAGS]", "print the tests that run would select", command_list, NULL,
      "lanes list --no-build --shard 1/2"},
     {"why", "TEST [TARGET...] [FLAGS]", "find the cause of a failure", command_why, NULL,

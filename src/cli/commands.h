@@ -20,6 +20,7 @@ extern const Command commands[];
 const Command *command_named(const char *name, GError **error);
 
 int command_run(char **arguments, GError **error);
+int command_watch(char **arguments, GError **error);
 int command_list(char **arguments, GError **error);
 int command_why(char **arguments, GError **error);
 int command_replay(char **arguments, GError **error);

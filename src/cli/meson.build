@@ -30,6 +30,7 @@ sources = files(
   'status.c',
   'stray_values.c',
   'wait.c',
+  'watch.c',
   'why.c',
 )
 sources += embed.process(meson.project_source_root() / 'helpers/Step.cs')

@@ -5,6 +5,7 @@
 
 typedef struct {
     Config *config;
+    char *config_file; /* as --config names it; or NULL */
     char **targets, **properties, **variables, **overrides;
     char **others;    /* of `why` */
     char **own_words; /* that it was parsed from, if they are not the process's */

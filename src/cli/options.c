@@ -282,17 +282,16 @@ bool options_parse(Options *options, char **arguments, const char *name, GError 
         return false;
     g_auto(GStrv) files = values_of(flags, "config");
     g_autofree char *folder = g_get_current_dir();
+    options->config_file = files[0] != NULL ? g_strdup(files[g_strv_length(files) - 1]) : NULL;
     options->config =
-        command->is_unconfigured
-            ? config_new()
-            : config_load(files[0] != NULL ? files[g_strv_length(files) - 1] : NULL, error);
+        command->is_unconfigured ? config_new() : config_load(options->config_file, error);
     if (options->config == NULL || !stray_values_check(flags, command, options->config, error) ||
         (!command->is_unconfigured &&
          !settings_apply_variables(&options->config->settings, environ, folder, error)) ||
         !apply_flags(flags, options, folder, error))
         return false;
     Settings *settings = &options->config->settings;
-    if (command->run == command_run) {
+    if (command->run == command_run || command->run == command_watch) {
         options_take_results_folder(settings, options->overrides);
         settle_debugging(options);
         options->outputs.is_json = options->json;
@@ -315,6 +314,7 @@ bool options_parse(Options *options, char **arguments, const char *name, GError 
 void options_clear(Options *options)
 {
     config_free(options->config);
+    g_free(options->config_file);
     g_strfreev(options->targets);
     g_strfreev(options->properties);
     g_strfreev(options->variables);

@@ -42,8 +42,9 @@ struct Lane {
     unsigned events_source; /* 0 once the agent has gone */
     unsigned stop_timer;
     bool is_empty;
-    GHashTable *watchers; /* id -> Watcher */
-    GHashTable *unowned;  /* id -> flags, of each process whose claims the lane allows itself */
+    GHashTable *watchers;  /* id -> Watcher */
+    GHashTable *unowned;   /* id -> flags, of each process whose claims the lane allows itself */
+    char **late_variables; /* may be NULL */
     LaneCopies copies;
     GString *warnings;
 };
@@ -64,11 +65,12 @@ static void report_claim(Lane *lane, Claim *claim)
         GPOINTER_TO_INT(g_hash_table_lookup(lane->unowned, GINT_TO_POINTER(claim->process)));
     bool is_of_service = (flags & SPAWN_SERVICE) != 0 && claim->kind == CLAIM_PRIVATE;
     bool is_of_server = claim->kind == CLAIM_DIAL || claim->kind == CLAIM_SERVER;
+    bool is_heard = lane->listener.hears_services && claim->kind <= CLAIM_BULK;
     if (is_of_service)
         copies_leave_out(&lane->copies, claim->name);
     if (flags != 0)
         claim->process = 0;
-    if (lane->listener.claimed != NULL && (flags == 0 || is_of_server))
+    if (lane->listener.claimed != NULL && (flags == 0 || is_of_server || is_heard))
         lane->listener.claimed(claim, lane->listener.data);
     else if (lane->control >= 0)
         lane_allow(lane, claim->ticket, is_of_service ? ALLOW_NAME : ALLOW_KIND);
@@ -236,6 +238,13 @@ Lane *lane_open(const LaneSpec *spec, GError **error)
     return NULL;
 }
 
+void lane_catch_up(Lane *lane, char **variables)
+{
+    lane->copies.opened_at = g_get_real_time();
+    g_strfreev(lane->late_variables);
+    lane->late_variables = g_strdupv(variables);
+}
+
 void lane_close(Lane *lane)
 {
     if (lane->control >= 0)
@@ -279,6 +288,7 @@ char *lane_free(Lane *lane)
     fd_close(&lane->events);
     g_hash_table_unref(lane->watchers);
     g_hash_table_unref(lane->unowned);
+    g_strfreev(lane->late_variables);
     g_free(lane->scratch);
     g_free(lane->exchange);
     g_free(lane->temp);
@@ -426,6 +436,8 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
     g_strv_builder_add_many(builder, "spawn", DECIMAL(id), spawn->folder, DECIMAL(flags),
                             DECIMAL(g_strv_length((char **)spawn->argv)), NULL);
     g_strv_builder_addv(builder, (const char **)spawn->argv);
+    if (lane->late_variables != NULL)
+        g_strv_builder_addv(builder, (const char **)lane->late_variables);
     g_strv_builder_addv(builder, (const char **)spawn->variables);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     int fds[] = {spawn->output_fds[0], spawn->output_fds[1], STDIN_FILENO};

@@ -19,6 +19,10 @@ typedef struct Lane Lane;
 /* Blocks for the few milliseconds that it takes. */
 Lane *lane_open(const LaneSpec *spec, GError **error);
 
+/* For a lane that has waited for its first test. What has changed on the machine so far counts as
+ * having been there when it opened, and its later processes get these variables too. */
+void lane_catch_up(Lane *lane, char **variables);
+
 /* Starts to end the lane, so that many can end at once. */
 void lane_close(Lane *lane);
 
@@ -52,6 +56,7 @@ typedef struct {
     /* That process has ended, with all that it started; for 0, every one has. */
     void (*ended)(int process, void *data);
     void *data;
+    bool hears_services; /* it also gets their claims to write outside the lane, by no id */
 } ClaimListener;
 
 /* Without a listener every claim is allowed. */

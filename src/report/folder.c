@@ -309,6 +309,21 @@ char *report_folder_subfolder(ReportFolder *results, const char *name, GError **
     return g_steal_pointer(&path);
 }
 
+char *report_folder_move_in(ReportFolder *results, const char *from, const char *name)
+{
+    g_autofree char *path = report_folder_subfolder(results, name, NULL);
+    if (path == NULL)
+        return NULL;
+    g_autofree char *marker = g_build_filename(path, REPORT_SUBFOLDER_MARKER, NULL);
+    g_autofree char *inner = g_build_filename(from, REPORT_SUBFOLDER_MARKER, NULL);
+    if (rename(marker, inner) != 0)
+        return NULL;
+    if (rename(from, path) == 0)
+        return g_steal_pointer(&path);
+    rename(inner, marker);
+    return NULL;
+}
+
 void report_folder_on_event(const Event *event, void *data)
 {
     ReportFolder *results = data;

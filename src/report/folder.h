@@ -50,6 +50,10 @@ const Totals *report_folder_totals(const ReportFolder *results);
  * path. One that somebody else made is used as it is and stays unmarked. */
 char *report_folder_subfolder(ReportFolder *results, const char *name, GError **error);
 
+/* The same, out of a folder that exists elsewhere. It keeps its inode. NULL if it cannot be moved.
+ */
+char *report_folder_move_in(ReportFolder *results, const char *from, const char *name);
+
 /* Has that finished file put back too, as far as descriptors can be spared. */
 void report_folder_keep_file(ReportFolder *results, const char *path);
 

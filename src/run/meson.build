@@ -1,5 +1,5 @@
 uses = ['run/core', 'config', 'schedule', 'project', 'drivers', 'history', 'report', 'lock',
-        'services', 'import', 'queue']
+        'services', 'import', 'queue', 'watch']
 sources = files(
   'batch/batch_listener.c',
   'batch/discovery.c',
@@ -63,6 +63,9 @@ sources = files(
   'slot/step_pipe.c',
   'slot/throttle.c',
   'slot/write_back.c',
+  'warm.c',
+  'warm_folder.c',
+  'watched.c',
   'work/announce.c',
   'work/conflicts.c',
   'work/custom_units.c',

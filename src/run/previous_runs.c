@@ -1,6 +1,7 @@
 #include "run/previous_runs.h"
 
 #include "base/collections.h"
+#include "base/interrupt.h"
 #include "project/workspace.h"
 #include "report/event_log.h"
 #include "run/failed_file.h"
@@ -53,9 +54,10 @@ static Rerun *take_failures(FailedFile *file, const GError *unread, GError **err
     return g_steal_pointer(&file->rerun);
 }
 
+/* What a stale run of `lanes watch` leaves out is the business of the run that replaces it. */
 static void gather(Sink *sink, const Delivery *delivery)
 {
-    if (delivery->to & TO_STORED)
+    if ((delivery->to & TO_STORED) && !interrupt_is_quiet())
         run_results_on_event(delivery->event, ((PreviousRuns *)sink)->results);
     sink_pass_on(sink, delivery);
 }
@@ -96,7 +98,7 @@ void previous_runs_add(PreviousRuns *previous, const Plan *plan)
     previous->results->is_void = plan->recorder->stop->cause == STOP_VOID;
     g_autoptr(GHashTable) listings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (EACH(const PlannedSuite, planned, plan->suites))
-        if (plan_knows_all_tests(plan, planned))
+        if (plan_knows_all_tests(plan, planned) && !interrupt_is_quiet())
             g_hash_table_insert(listings, planned->suite->label,
                                 NEW(RerunListing, planned->catalog->tests, planned->unit_of));
     g_auto(FailedFile) file = failed_file_open(info->state_folder);

@@ -11,6 +11,8 @@
 #include "run/refusal.h"
 #include "run/result/suite_reports.h"
 #include "run/slot/pool.h"
+#include "run/warm.h"
+#include "run/watched.h"
 #include "run/work/discover.h"
 
 /* Each part points only to those before it, but for the pool's listener. */
@@ -24,6 +26,7 @@ typedef struct {
     SlotPool pool;
     Monitors monitors;
     Dispatcher dispatcher;
+    Warm *warm; /* may be NULL */
 } Run;
 
 static void run_init(Run *run, const RunRequest *request, Purpose purpose)
@@ -31,7 +34,7 @@ static void run_init(Run *run, const RunRequest *request, Purpose purpose)
     *run = (Run){run_info_make(request, purpose), .build = {&run->recorder},
                  .dispatcher = {&run->plan, &run->recorder, &run->pool, &run->monitors}};
     recorder_init(&run->recorder, &run->info, &run->stop);
-    if (purpose != PURPOSE_EXEC)
+    if (purpose != PURPOSE_EXEC && request->watcher == NULL)
         run->previous = previous_runs_review(run->info.root, run->info.settings->failed);
     run->plan = plan_make(&run->recorder, &run->build, run->previous.rerun);
     run->pool = pool_make(&run->plan, monitors_listener(&run->monitors));
@@ -41,6 +44,7 @@ static void run_clear(Run *run)
 {
     pool_clear(&run->pool);
     monitors_clear(&run->monitors);
+    warm_free(run->warm);
     build_clear(&run->build);
     recorder_clear(&run->recorder);
     plan_clear(&run->plan);
@@ -75,7 +79,7 @@ static bool prepare(Run *run, SuiteReports *reports)
     const GError *no_rerun = run->previous.no_rerun;
     g_autoptr(GError) error = no_rerun != NULL ? g_error_copy(no_rerun) : NULL;
     if (error == NULL && load_suites(run, reports, &error) && !recorder_must_stop(&run->recorder) &&
-        pool_open(&run->pool, &error)) {
+        (warm_adopt(run->warm) || pool_open(&run->pool, &error))) {
         plan_fit(&run->plan, run->pool.isolation);
         pool_extend(&run->pool, run->plan.width);
         coverage_choose_copies(&run->plan);
@@ -84,15 +88,29 @@ static bool prepare(Run *run, SuiteReports *reports)
         if (run->stop.cause == STOP_NONE)
             plan_select(&run->plan, &error);
     }
+    watched_tell_plan(&run->plan);
     if (!recorder_must_stop(&run->recorder) && error != NULL)
         stop_fail(&run->stop, error);
     return run->stop.cause == STOP_NONE;
+}
+
+/* For a round of `lanes watch`. Returns false when there is nothing to run after all. */
+static bool await_round(Run *run)
+{
+    if (!warm_await_round(&run->info, &run->dispatcher, &run->warm))
+        return false;
+    run_start_clock(&run->info);
+    run->previous = previous_runs_review(run->info.root, run->info.settings->failed);
+    run->plan.rerun = run->previous.rerun;
+    return watched_begin(&run->recorder, run->previous.no_rerun);
 }
 
 ExitCode run_tests(const RunRequest *request, GError **error)
 {
     g_auto(Run) run;
     run_init(&run, request, PURPOSE_RUN);
+    if (request->watcher != NULL && !await_round(&run))
+        return EXIT_CANCELLED;
     if (!recorder_open_results(&run.recorder, error)) {
         run_record_refusal(*error);
         return EXIT_SETUP;

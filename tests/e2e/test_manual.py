@@ -53,9 +53,11 @@ def open_shop(lanes: Lanes) -> None:
 
 
 def run_in_shell(lanes: Lanes, script: str) -> None:
-    """`why` and `--failed` need a failure, and `--debug` a debugger, so those get one."""
+    """`why` and `--failed` need a failure, `--debug` a debugger and `watch` an end."""
     prelude = """lanes() {
         case "$*" in
+        watch*) exec 9< <(exec "$BINARY" "$@"); watcher=$!
+            grep -q "^Watching" <&9 && kill $watcher && wait $watcher ;;
         why*--try*) "$BINARY" "$@" ;;
         why*) BROKEN=1 "$BINARY" "$@" ;;
         *--failed*) ! BROKEN=1 "$BINARY" run && "$BINARY" "$@" ;;

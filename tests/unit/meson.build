@@ -1,7 +1,7 @@
 # Each folder lists its `tests`; NAME is built from NAME.c against the module of that folder.
 foreach module : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'drivers',
                   'lane', 'history', 'report', 'lock', 'import', 'merge', 'queue', 'services',
-                  'run/core', 'run', 'diagnose']
+                  'watch', 'run/core', 'run', 'diagnose']
   subdir(module)
   foreach name : tests
     program = executable(module.underscorify() + '-' + name, module / name + '.c',

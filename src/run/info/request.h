@@ -7,6 +7,7 @@
 #include "model/replay.h"
 #include "project/request.h"
 #include "queue/url.h"
+#include "watch/link.h"
 
 /* Each takes the place of a Suite's member, and may be NULL. */
 typedef struct {
@@ -36,4 +37,5 @@ typedef struct {
     const char *queue_key;
     CiPlace ci;
     const Replay *replay; /* may be NULL */
+    WatchLink *watcher;   /* in a round of `lanes watch`; else NULL */
 } RunRequest;

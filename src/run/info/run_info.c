@@ -32,9 +32,16 @@ RunInfo run_info_make(const RunRequest *request, Purpose purpose)
                     .cancel_fd = interrupt_watch(),
                     .cores = cores_usable(),
                     .root = workspace_root()};
-    if (info.settings->run_timeout_usec > 0)
-        interrupt_after(info.settings->run_timeout_usec);
+    if (request->watcher == NULL)
+        run_start_clock(&info);
     return info;
+}
+
+void run_start_clock(RunInfo *info)
+{
+    info->started = g_get_monotonic_time();
+    if (info->settings->run_timeout_usec > 0)
+        interrupt_after(info->settings->run_timeout_usec);
 }
 
 void run_info_clear(RunInfo *info)

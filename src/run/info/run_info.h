@@ -36,6 +36,9 @@ typedef struct {
 RunInfo run_info_make(const RunRequest *request, Purpose purpose);
 void run_info_clear(RunInfo *info);
 
+/* run_info_make does this, but for a round of `lanes watch`, which may wait first. */
+void run_start_clock(RunInfo *info);
+
 bool run_make_state_folder(RunInfo *info, GError **error);
 bool run_make_temp_folder(RunInfo *info, GError **error);
 
@@ -63,3 +66,10 @@ static inline bool run_is_part(const RunInfo *info)
 
 /* Whether the run began after the last day of that [quarantine], in UTC. */
 bool run_is_past_expiry(const RunInfo *info, const Rule *rule);
+
+/* The one that is asked for. */
+static inline const char *run_results_folder(const RunInfo *info)
+{
+    const char *named = info->settings->results_folder;
+    return named != NULL ? named : DEFAULT_RESULTS_FOLDER;
+}

@@ -13,6 +13,7 @@ static bool take_coverage(Slot *slot, void *monitors)
 static void on_claim(Slot *slot, const Claim *claim, void *data)
 {
     Monitors *monitors = data;
+    watch_link_claim(slot->info->request->watcher, claim);
     if (claim->kind == CLAIM_SERVER && !sharing_is_daemon(monitors->claims.rules, claim->name))
         servers_on_claim(&monitors->servers, slot, claim->name);
     if (monitors->observer.see != NULL)

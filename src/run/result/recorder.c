@@ -20,6 +20,14 @@ static void store(Recorder *recorder, const Event *event, bool is_adopted)
         bottleneck_on_event(event, recorder->bottleneck);
 }
 
+/* A stale run of `lanes watch` says only what has gone wrong as it ended. */
+static void show(const Recorder *recorder, const Event *event)
+{
+    if (!interrupt_is_quiet() ||
+        (event->kind == EVENT_NOTICE && event->notice.level == NOTICE_WARNING))
+        console_on_event(event, recorder->console);
+}
+
 static void take(Sink *sink, const Delivery *delivery)
 {
     Recorder *recorder = (Recorder *)sink;
@@ -30,7 +38,7 @@ static void take(Sink *sink, const Delivery *delivery)
         store(recorder, event, is_adopted);
     if (!(delivery->to & TO_LIVE))
         return;
-    console_on_event(event, recorder->console);
+    show(recorder, event);
     if (is_result && !is_adopted) {
         tally_add(&recorder->tally, &event->test_finished);
         recorder->progress_at = run_now(recorder->info);
@@ -161,7 +169,7 @@ void recorder_finish(Recorder *recorder, RunFinished *finished, GError **error)
         journal_on_event(&event, recorder->journal);
         journal_flush(recorder->journal, NULL);
     }
-    console_on_event(&event, recorder->console);
+    show(recorder, &event);
     GString *summary = recorder->info->request->summary;
     if (summary != NULL && *error == NULL)
         summary_append(summary, report_folder_totals(recorder->results));

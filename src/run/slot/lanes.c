@@ -203,7 +203,8 @@ bool slot_open_lane(Slot *slot, GError **error)
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);
-    lane_report_claims(slot->lane, (ClaimListener){on_claim, on_process_ended, slot});
+    lane_report_claims(slot->lane, (ClaimListener){on_claim, on_process_ended, slot,
+                                                   slot->info->request->watcher != NULL});
     name_data_folders(slot);
     slot->steps = step_pipe_new(lane_exchange_folder(slot->lane));
     slot->variables = environment_of_slot(slot);

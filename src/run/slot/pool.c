@@ -155,8 +155,13 @@ static bool make_outside_folder(SlotPool *pool, GError **error)
 
 bool pool_open(SlotPool *pool, GError **error)
 {
+    return pool_open_with(pool, mounts_of_plan(pool->plan), error);
+}
+
+bool pool_open_with(SlotPool *pool, GArray *mounts, GError **error)
+{
     const Config *config = pool->plan->info->config;
-    pool->mounts = mounts_of_plan(pool->plan);
+    pool->mounts = mounts;
     set_isolation(pool, config->settings.isolation != ISOLATION_OFF ? LANE_NAMESPACES : LANE_PLAIN,
                   false);
     g_autoptr(GStrvBuilder) reserved = g_strv_builder_new();

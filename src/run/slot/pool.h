@@ -8,6 +8,9 @@ void pool_clear(SlotPool *pool);
 /* Makes the plan's slots and opens the first lane, which settles the isolation. */
 bool pool_open(SlotPool *pool, GError **error);
 
+/* The same with other mounts than the plan's, which it takes. */
+bool pool_open_with(SlotPool *pool, GArray *mounts, GError **error);
+
 /* Adds slots until there are that many. */
 void pool_extend(SlotPool *pool, int count);
 

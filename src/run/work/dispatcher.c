@@ -1,6 +1,7 @@
 #include "run/work/dispatcher.h"
 
 #include "base/collections.h"
+#include "base/interrupt.h"
 #include "base/loop.h"
 #include "run/slot/hosts.h"
 #include "run/slot/result_details.h"
@@ -131,7 +132,7 @@ static bool awaits_last_stacks(Dispatcher *dispatcher)
     Stop cause = dispatcher->recorder->stop->cause;
     g_autoptr(GList) leases =
         g_list_sort(g_hash_table_get_values(dispatcher->leases), busiest_first);
-    bool asks = !dispatcher->has_asked_for_stacks &&
+    bool asks = !dispatcher->has_asked_for_stacks && !interrupt_is_quiet() &&
                 (cause == STOP_CANCELLED || cause == STOP_DEADLINE),
          awaits = false;
     dispatcher->has_asked_for_stacks = true;
@@ -155,9 +156,9 @@ static void advance_slot(const Dispatcher *dispatcher, Slot *slot)
     }
     hosts_reap(slot);
     budget_reclaim(&dispatcher->monitors->budget, slot);
-    /* It died under no test, which fails the run all the same. */
+    /* It died under no test, which fails the run all the same, unless the lane is an unused one. */
     g_auto(ServiceFault) fault = {0};
-    if (services_take_death(slot, &fault)) {
+    if (services_take_death(slot, &fault) && slot->work.planned != NULL) {
         SuiteError error = service_fault_error(&fault);
         slot_emit_error(slot, slot->work.planned->suite, &error);
     }

@@ -1,0 +1,1 @@
+tests = ['judge', 'tree']
