@@ -23,10 +23,11 @@ import machines
 import ratios
 import sharing
 import starts
+import watch
 from timing import BrokenRun, Rows, print_table, timed
 
-TABLES = [ratios.TABLE, edits.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE, limits.TABLE,
-          starts.TABLE, machines.TABLE, causes.TABLE]
+TABLES = [ratios.TABLE, edits.TABLE, watch.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE,
+          limits.TABLE, starts.TABLE, machines.TABLE, causes.TABLE]
 
 
 def machine() -> str:

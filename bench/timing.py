@@ -40,15 +40,19 @@ def end_session(session: int) -> None:
                 os.kill(pid, signal.SIGKILL)
 
 
+def desk_environment() -> dict[str, str]:
+    """LANES_JOBS and its like would change what is measured."""
+    kept = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
+    return {**kept, "DOTNET_CLI_UI_LANGUAGE": "en", "CI": "", "MSBUILDDISABLENODEREUSE": "0"}
+
+
 def timed(command: list[str], folder: Path, sessions: list[int] | None = None) -> tuple[float, str]:
     """The seconds that `command` took, and its output. Raises CalledProcessError.
 
     The build servers that it leaves are ended, so that the next command starts as cold as it did.
     With `sessions` they stay, and the caller ends the session that is added there.
     """
-    # LANES_JOBS and its like would change what is measured.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
-    environment.update(DOTNET_CLI_UI_LANGUAGE="en", CI="", MSBUILDDISABLENODEREUSE="0")
+    environment = desk_environment()
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
