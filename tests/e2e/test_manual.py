@@ -74,7 +74,7 @@ def run_in_shell(lanes: Lanes, script: str) -> None:
 
 
 def without_slow_repeats(scripts: list[str]) -> Iterator[str]:
-    """Several pages show the same `why` or build."""
+    """Several pages show the same `why`, `watch` or build."""
     seen: set[str] = set()
 
     def once(line: re.Match[str]) -> str:
@@ -83,7 +83,7 @@ def without_slow_repeats(scripts: list[str]) -> Iterator[str]:
         return line[0] if is_new else ""
 
     for script in scripts:
-        yield re.sub(r"^ *(lanes (?:why|lock) .*?)(?: +#.*)?$", once, script, flags=re.M)
+        yield re.sub(r"^ *(lanes (?:why|lock|watch) .*?)(?: +#.*)?$", once, script, flags=re.M)
 
 
 @pytest.mark.long
