@@ -1,5 +1,6 @@
 /* libFuzzer entry point for the assembly metadata reader. Seed it with small assemblies. */
 #include "formats/metadata/metadata.h"
+#include "formats/metadata/code.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -65,6 +66,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_true((metadata == NULL) == (error != NULL));
     if (metadata == NULL)
         return 0;
+    g_autoptr(Code) code = code_read(image, "/src");
+    if (code != NULL && code_has_distinct_keys(code))
+        code_summary(code, SUMMARY_WHOLE);
     metadata_references_type(metadata, "System.Object");
     check_attributes(metadata_attributes(metadata));
     const GPtrArray *types = metadata_types(metadata);

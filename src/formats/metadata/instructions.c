@@ -16,8 +16,11 @@ enum {
     LDC_I4_S = 0x1F,
     LDC_I4 = 0x20,
     LDC_I8 = 0x21,
+    LDC_R4 = 0x22,
     LDC_R8 = 0x23,
+    BR = 0x38,
     SWITCH = 0x45,
+    LEAVE = 0xDD,
     PREFIX = 0xFE,
 };
 
@@ -117,11 +120,15 @@ Instruction instruction_read(Span *code)
     while (i < G_N_ELEMENTS(opcodes) && opcodes[i].last < opcode)
         i++;
     if (i == G_N_ELEMENTS(opcodes) || opcodes[i].first > opcode)
-        return (Instruction){INSTRUCTION_OTHER};
+        return (Instruction){INSTRUCTION_OTHER, .opcode = opcode};
     uint64_t operand = span_read(code, opcodes[i].operand_size);
     if (opcode == SWITCH)
         span_take(code, operand * 4);
+    bool is_number = opcode == LDC_I4 || opcode == LDC_R4 || (opcode >= BR && opcode <= SWITCH) ||
+                     opcode == LEAVE;
     return (Instruction){opcodes[i].kind,
                          number_of(opcode, operand),
-                         {MIN((uint32_t)operand >> 24, TABLE_NONE), operand & 0xFFFFFF}};
+                         {MIN((uint32_t)operand >> 24, TABLE_NONE), operand & 0xFFFFFF},
+                         opcode,
+                         opcodes[i].operand_size == 4 && !is_number};
 }

@@ -17,7 +17,14 @@ typedef struct {
     } kind;
     double number;
     Token token; /* of a field or a method. It need not exist. */
+    unsigned opcode;
+    bool has_token; /* of any kind. That of a string has its offset for a row. */
 } Instruction;
+
+enum {
+    OPCODE_CALL = 0x28,
+    OPCODE_LDSTR = 0x72,
+};
 
 /* Empty for a method that has no body, or a damaged one. */
 Span instructions_of(const Streams *streams, const Tables *tables, uint32_t method);

@@ -109,6 +109,8 @@ static bool read_root(Span root, Streams *out_streams)
             streams.strings = stream;
         else if (strcmp(name, "#Blob") == 0)
             streams.blobs = stream;
+        else if (strcmp(name, "#US") == 0)
+            streams.user_strings = stream;
     }
     if (streams.tables.left == 0)
         return false;
@@ -126,6 +128,7 @@ bool pe_find_streams(Span file, Streams *out_streams, GError **error)
         return fail(error, EXIT_SETUP, "not a .NET assembly: it holds only native code");
     *out_streams = (Streams){.file = file, .sections = pe.sections};
     Span cli_header = follow_directory(out_streams, directory);
+    out_streams->cli_header = cli_header;
     Span root = follow_directory(out_streams, span_from(cli_header, CLI_METADATA_AT));
     return read_root(root, out_streams) ||
            fail(error, EXIT_SETUP, "its metadata is damaged or cut short; build it again");

@@ -4,8 +4,8 @@
 #include "formats/metadata/span.h"
 
 typedef struct {
-    Span tables, strings, blobs;
-    Span file, sections;
+    Span tables, strings, blobs, user_strings;
+    Span file, sections, cli_header;
 } Streams;
 
 /* The streams point into `file`. A heap that the file lacks is empty. */

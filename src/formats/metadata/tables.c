@@ -189,6 +189,17 @@ static uint8_t kind_of(Column column)
     return schema[table_of(column)][position_of(column)];
 }
 
+CellKind tables_cell_kind(Column column)
+{
+    uint8_t kind = position_of(column) < TABLE_MAX_COLUMNS ? kind_of(column) : 0;
+    return kind == 0                    ? CELL_NONE
+           : kind == U16 || kind == U32 ? CELL_NUMBER
+           : kind == STRING             ? CELL_TEXT
+           : kind == GUID               ? CELL_GUID
+           : kind == BLOB               ? CELL_BLOB
+                                        : CELL_TOKEN;
+}
+
 static bool has_row(const Tables *tables, TableId table, uint32_t row)
 {
     return row > 0 && row <= tables_rows(tables, table);

@@ -1,4 +1,5 @@
 tests = [
+  'code',
   'crash_report',
   'durations',
   'event_json',

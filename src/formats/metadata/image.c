@@ -1,0 +1,151 @@
+#include "formats/metadata/image.h"
+
+#include "formats/metadata/signature.h"
+
+#include <string.h>
+
+static uint32_t *find_owners(Image *image, Column list_column, TableId members)
+{
+    const Tables *tables = &image->tables;
+    uint32_t *owners = metadata_pool_new(&image->pool, uint32_t, tables_rows(tables, members) + 1);
+    for (uint32_t type = 1; type <= tables_rows(tables, TABLE_TYPE_DEF); type++) {
+        RowList rows = tables_list(tables, list_column, type);
+        for (uint32_t row; (row = tables_next(tables, &rows)) != 0;)
+            owners[row] = type;
+    }
+    return owners;
+}
+
+bool image_open(Image *image, GBytes *bytes, const char *root)
+{
+    *image = (Image){g_bytes_ref(bytes), g_strdup(root)};
+    Span file = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+    metadata_pool_init(&image->pool, file.left);
+    image->allowance = image->pool.allowance;
+    if (!pe_find_streams(file, &image->streams, NULL) ||
+        !tables_read(&image->tables, &image->streams, &image->pool, NULL))
+        return false;
+    names_init(&image->names, &image->tables);
+    image->method_owners = find_owners(image, TYPE_DEF_METHODS, TABLE_METHOD);
+    image->field_owners = find_owners(image, TYPE_DEF_FIELDS, TABLE_FIELD);
+    return true;
+}
+
+void image_clear(Image *image)
+{
+    g_clear_pointer(&image->links, g_array_unref);
+    names_clear(&image->names);
+    metadata_pool_clear(&image->pool);
+    g_bytes_unref(image->bytes);
+    g_free(image->root);
+}
+
+int image_parent_column(TableId table)
+{
+    switch (table) {
+    case TABLE_INTERFACE_IMPL:
+    case TABLE_ATTRIBUTE:
+    case TABLE_FIELD_MARSHAL:
+    case TABLE_EVENT_MAP:
+    case TABLE_PROPERTY_MAP:
+    case TABLE_METHOD_IMPL:
+    case TABLE_GENERIC_CONSTRAINT:
+        return COLUMN(table, 0);
+    case TABLE_CONSTANT:
+    case TABLE_SECURITY:
+    case TABLE_FIELD_LAYOUT:
+    case TABLE_IMPL_MAP:
+    case TABLE_FIELD_RVA:
+    case TABLE_NESTED_CLASS:
+        return COLUMN(table, 1);
+    case TABLE_CLASS_LAYOUT:
+    case TABLE_METHOD_SEMANTICS:
+    case TABLE_GENERIC_PARAM:
+        return COLUMN(table, 2);
+    default:
+        return -1;
+    }
+}
+
+static void link_children(Image *image)
+{
+    const Tables *tables = &image->tables;
+    image->links = g_array_new(false, true, sizeof(Link));
+    g_array_set_size(image->links, 1);
+    for (TableId table = 0; table < TABLE_COUNT; table++)
+        image->first_links[table] =
+            metadata_pool_new(&image->pool, uint32_t, tables_rows(tables, table) + 1);
+    for (TableId table = TABLE_NONE; table-- > 0;) {
+        int column = image_parent_column(table);
+        for (uint32_t row = column < 0 ? 0 : tables_rows(tables, table); row > 0; row--) {
+            Token parent = tables_token(tables, column, row);
+            uint32_t *first = &image->first_links[parent.table][parent.row];
+            g_array_append_val(image->links, ((Link){{table, row}, *first}));
+            *first = image->links->len - 1;
+        }
+    }
+}
+
+static const Link *link_at(const Image *image, uint32_t index)
+{
+    return index != 0 ? &g_array_index(image->links, Link, index) : NULL;
+}
+
+const Link *image_first_child(Image *image, Token parent)
+{
+    if (image->links == NULL)
+        link_children(image);
+    return parent.row == 0 || parent.row > tables_rows(&image->tables, parent.table)
+               ? NULL
+               : link_at(image, image->first_links[parent.table][parent.row]);
+}
+
+const Link *image_next_child(const Image *image, const Link *link)
+{
+    return link_at(image, link->next);
+}
+
+const char *image_text(const Image *image, Column column, uint32_t row)
+{
+    Span heap = span_from(image->tables.strings, tables_cell(&image->tables, column, row));
+    return heap.left > 0 && memchr(heap.at, '\0', heap.left) != NULL ? (const char *)heap.at : "";
+}
+
+const char *image_type_name(Image *image, Token type)
+{
+    const char *name = type.row <= tables_rows(&image->tables, type.table)
+                           ? signature_definition(&image->names, type).name
+                           : NULL;
+    return name != NULL ? name : "";
+}
+
+const char *image_owner_name(Image *image, Token method)
+{
+    bool is_own =
+        method.table == TABLE_METHOD && method.row <= tables_rows(&image->tables, TABLE_METHOD);
+    return image_type_name(image,
+                           is_own ? (Token){TABLE_TYPE_DEF, image->method_owners[method.row]}
+                                  : tables_token(&image->tables, MEMBER_REF_PARENT, method.row));
+}
+
+const char *image_attribute_name(Image *image, uint32_t attribute)
+{
+    return image_owner_name(image, tables_token(&image->tables, ATTRIBUTE_CONSTRUCTOR, attribute));
+}
+
+bool image_is_registration(Image *image, uint32_t type)
+{
+    const char *name = image_type_name(image, (Token){TABLE_TYPE_DEF, type});
+    return g_str_has_prefix(name, "TUnit.Generated.") ||
+           g_str_has_prefix(name, "Xunit.AutoGenerated.");
+}
+
+/* A class that is local to its file is the user's own, and has a name like "<Tests>F12AB__Name". */
+bool image_is_generated(Image *image, uint32_t type)
+{
+    const char *name = image_type_name(image, (Token){TABLE_TYPE_DEF, type});
+    return strstr(name, "+<") != NULL || g_str_has_prefix(name, "<>") ||
+           g_str_has_prefix(name, "<PrivateImplementationDetails>") ||
+           g_str_has_prefix(name, "System.Text.RegularExpressions.Generated.") ||
+           image_is_registration(image, type);
+}
