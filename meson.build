@@ -36,11 +36,13 @@ system = declare_dependency(
 embed = generator(find_program('python3'), output: '@PLAINNAME@.c',
   arguments: [meson.project_source_root() / 'scripts/embed.py', '@INPUT@', '@OUTPUT@'])
 
+subdir('src/profiler')
+
 # Each folder sets `sources`, and `uses` to the folders that it calls. Lowest layer first.
 modules = {}
 foreach name : ['base', 'model', 'formats', 'config', 'schedule', 'project', 'lane', 'drivers',
-                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'watch',
-                'run/core', 'run', 'diagnose']
+                'history', 'report', 'lock', 'services', 'import', 'merge', 'queue', 'affected',
+                'watch', 'run/core', 'run', 'diagnose']
   subdir('src' / name)
   needs = [system]
   foreach used : uses

@@ -12,10 +12,11 @@ from typing import NamedTuple
 ROWS = [
     ["base"],
     ["model"],
+    ["profiler"],
     ["run/core"],
     ["config", "schedule", "formats"],
     ["project", "drivers", "lane", "history", "report", "queue", "lock", "services",
-     "import", "merge", "watch"],
+     "import", "merge", "watch", "affected"],
     ["run/info"],
     ["run/result"],
     ["run/plan"],

@@ -25,9 +25,13 @@ static void add_text(const Unit *unit, void *data)
         add_line(listing->text, "", unit->suite->label);
     listing->suite = unit->suite;
     /* A command is a unit by itself, and is not named twice. */
-    if (unit->tests->len != 1 || !g_str_equal(unit->name, ((Test *)unit->tests->pdata[0])->name))
-        add_line(listing->text, "  ", unit->name);
-    for (EACH(const Test, test, unit->tests))
+    const char *reason = unit->is_unaffected ? "unaffected" : unit->affected_by;
+    g_autofree char *heading = g_strjoin(": ", unit->name, reason, NULL);
+    bool is_command =
+        unit->tests->len == 1 && g_str_equal(unit->name, ((Test *)unit->tests->pdata[0])->name);
+    if (!is_command || reason != NULL)
+        add_line(listing->text, "  ", heading);
+    for (EACH(const Test, test, reason == NULL ? unit->tests : NULL))
         add_line(listing->text, "    ", test->name);
 }
 
@@ -39,14 +43,15 @@ static void add_json(const Unit *unit, void *data)
         for (EACH_AT(const Trait, trait, test->traits))
             json_array_append_new(traits, json_pack("{s:o, s:o}", "name", json_text(trait->name),
                                                     "value", json_text(trait->value)));
-        json_array_append_new(listing->tests,
-                              json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "suite",
-                                        json_text(unit->suite->label), "unit",
-                                        json_text(unit->name), "name", json_text(test->name),
-                                        "display_name", json_text(test->display_name),
-                                        "qualified_name", json_text(test->qualified_name),
-                                        "class_name", json_text(test->class_name), "method",
-                                        json_text(test->method), "traits", traits));
+        json_t *entry = json_pack(
+            "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "suite", json_text(unit->suite->label),
+            "unit", json_text(unit->name), "name", json_text(test->name), "display_name",
+            json_text(test->display_name), "qualified_name", json_text(test->qualified_name),
+            "class_name", json_text(test->class_name), "method", json_text(test->method), "traits",
+            traits);
+        if (unit->is_unaffected || unit->affected_by != NULL)
+            json_object_set_new(entry, "affected_by", json_text(unit->affected_by));
+        json_array_append_new(listing->tests, entry);
     }
 }
 

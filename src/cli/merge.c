@@ -1,13 +1,27 @@
 /* lanes merge */
 #include "merge/merge.h"
 
+#include "affected/store.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/refused_options.h"
+#include "project/workspace.h"
 
 static const char *folder_of(const Settings *settings)
 {
     return settings->results_folder != NULL ? settings->results_folder : DEFAULT_RESULTS_FOLDER;
+}
+
+/* So a cache of the state folder here has what every shard or worker has recorded. */
+static void adopt_records(char **paths)
+{
+    g_autofree char *root = workspace_root();
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (; *paths != NULL; paths++)
+        record_files_find(*paths, files);
+    g_autofree char *state_folder = files->len > 0 ? workspace_state_folder(root, NULL) : NULL;
+    if (state_folder != NULL)
+        record_files_adopt(files, state_folder);
 }
 
 int command_merge(char **arguments, GError **error)
@@ -27,5 +41,6 @@ int command_merge(char **arguments, GError **error)
     MergeRequest request = {(const char *const *)options.targets, folder_of(settings),
                             {ci.run, settings->run_key != NULL},  settings->minimum_expected_tests,
                             settings->flaky == FLAKY_PASS,        options.outputs};
+    adopt_records(options.targets);
     return merge_reports(&request, error);
 }

@@ -55,6 +55,7 @@ void config_free(Config *config)
         return;
     settings_clear(&config->settings);
     g_free(config->folder);
+    g_free(config->text);
     g_ptr_array_unref(config->suites);
     g_ptr_array_unref(config->timeouts);
     g_ptr_array_unref(config->resources);
@@ -320,6 +321,17 @@ static bool read_section(Config *config, const IniSection *section, GError **err
                 section->line, section->kind, text_nearest(section->kind, kinds, NULL));
 }
 
+static char *sections_as_text(const GPtrArray *sections)
+{
+    GString *text = g_string_new(NULL);
+    for (EACH(const IniSection, section, sections)) {
+        g_string_append_printf(text, "[%s %s]\n", section->kind, section->name);
+        for (EACH(const IniEntry, entry, section->entries))
+            g_string_append_printf(text, "%s = %s\n", entry->key, entry->value);
+    }
+    return g_string_free(text, false);
+}
+
 bool config_read(Config *config, const char *bytes, size_t length, const char *folder,
                  GError **error)
 {
@@ -327,6 +339,8 @@ bool config_read(Config *config, const char *bytes, size_t length, const char *f
     if (sections == NULL)
         return false;
     text_set(&config->folder, folder);
+    g_free(config->text);
+    config->text = sections_as_text(sections);
     for (EACH(const IniSection, section, sections))
         if (!read_section(config, section, error))
             return false;

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     Settings settings;
     char *folder;              /* of the file; NULL when there is none */
+    char *text;                /* its keys and values; NULL as well */
     GPtrArray *suites;         /* of SuiteConfig */
     GPtrArray *timeouts;       /* of Rule; the first that matches a test holds */
     GPtrArray *networks;       /* the same */

@@ -13,6 +13,7 @@
 #include "drivers/startup/variables.h"
 #include "formats/crash_report.h"
 
+#include "drivers/profiler.h"
 #include <glib-unix.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -124,6 +125,8 @@ static char **make_variables(Host *host, char **for_startup)
     g_strv_builder_addv(builder, (const char **)given->final_variables);
     if (for_startup != NULL)
         g_strv_builder_addv(builder, (const char **)for_startup);
+    if (host->site->is_profiled)
+        profiler_add_variables(builder, host->site->lane, given);
     debugger_add_variables(builder, host->catalog, host->site->awaits_debugger);
     g_strv_builder_add(builder, host->mark);
     return g_strv_builder_end(builder);

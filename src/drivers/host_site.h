@@ -38,4 +38,5 @@ typedef struct {
     bool awaits_debugger;
 
     void (*printed)(const char *line, void *data); /* as it comes; may be NULL */
+    bool is_profiled;                              /* for the log of its inputs */
 } HostSite;

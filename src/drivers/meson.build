@@ -25,6 +25,7 @@ sources = files(
   'libraries/verify.c',
   'moved_paths.c',
   'mtp.c',
+  'profiler.c',
   'reflection.c',
   'request.c',
   'settings/given.c',
@@ -47,3 +48,6 @@ foreach source, kind : {'startup/StartupHook.cs': ['lanes.startup.dll', 'library
     command: [find_program('python3'), meson.project_source_root() / 'scripts/compile_csharp.py',
               find_program('dotnet'), kind[1], '@INPUT@', '@OUTPUT@']))
 endforeach
+
+sources += custom_target(input: profiler, output: '@PLAINNAME@.c',
+  command: [find_program('python3'), meson.project_source_root() / 'scripts/embed.py', '@INPUT@', '@OUTPUT@'])

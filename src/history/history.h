@@ -41,8 +41,9 @@ void history_suite_costs(History *history, const char *suite_key, int64_t *out_h
 /* What it took in the last run that had it, or -1. */
 int64_t history_span_time(History *history, const Span *span);
 
-/* The set of full names of the suite's tests that failed flakily, as `lanes history` judges it, in
- * runs that started at `since` (from the Unix epoch) or later. Empty on damage. */
+/* The full names of the suite's tests that failed flakily, as `lanes history` judges it, in
+ * runs that started at `since` (from the Unix epoch) or later, each with the last such start as an
+ * int64_t. Empty on damage. */
 GHashTable *history_flaky_tests(History *history, const char *suite_key, int64_t since);
 
 /* Passes on what the suite's units have shared and still use, as SHARING_FOUND events whose `suite`

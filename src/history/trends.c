@@ -84,14 +84,15 @@ GHashTable *trends_flaky_tests(Store *store, const char *suite_key, int64_t sinc
     static const char any[] = "SELECT 1 FROM runs CROSS JOIN failures ON run = number WHERE "
                               "suite_key = ? AND started_at >= ? AND outcome != 'not_run' LIMIT 1";
     static const char sql[] = WITH_JUDGED_WHERE("suite_key = ?2") //
-        "SELECT DISTINCT name FROM judged WHERE flaky AND run IN (SELECT number FROM shown WHERE "
-        "started_at >= ?3)";
-    GHashTable *names = table_by_text(NULL);
+        "SELECT name, max(started_at) FROM judged JOIN shown ON run = number WHERE flaky AND "
+        "started_at >= ?3 GROUP BY name";
+    GHashTable *names = table_by_text(g_free);
     if (store_integer(store, store_query(store, any, "ti", suite_key, since)) == 0)
         return names;
     for (sqlite3_stmt *row = store_query(store, sql, "iti", INT64_MAX, suite_key, since);
          row != NULL; row = store_next(store, row))
-        g_hash_table_add(names, g_strdup(store_text(row, 0)));
+        g_hash_table_insert(names, g_strdup(store_text(row, 0)),
+                            NEW(int64_t, sqlite3_column_int64(row, 1)));
     return names;
 }
 

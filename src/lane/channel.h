@@ -1,7 +1,7 @@
 /* Messages between the dispatcher and a lane: a list of words and a few descriptors.
  *
  * Requests, on the control socket:
- *   SCRATCH KEPT KIND NETWORK RESERVED LINKS FILE_LIMIT (KIND PATH NAME)...
+ *   SCRATCH KEPT KIND NETWORK RESERVED LINKS FILE_LIMIT LOGS (KIND PATH NAME)...
  *                                     first -> "ready" PID LOST SEALED UNWATCHED TMPDIR
  *                                              + root and perhaps the store in memory
  *                                              | "failed" WHY

@@ -41,6 +41,7 @@ enum {
     SPEC_RESERVED,
     SPEC_LINKS,
     SPEC_FILE_LIMIT,
+    SPEC_LOGS,
     SPEC_MOUNTS,
 };
 
@@ -317,7 +318,8 @@ int lane_keeper_main(void)
                      .scratch = request.words[SPEC_SCRATCH],
                      .kept_folder = request.words[SPEC_KEPT],
                      .mounts = mounts,
-                     .links_temp_files = message_number(&request, SPEC_LINKS)};
+                     .links_temp_files = message_number(&request, SPEC_LINKS),
+                     .logs_inputs = message_number(&request, SPEC_LOGS)};
     file_limit_raise(message_number(&request, SPEC_FILE_LIMIT));
     dispatcher = getppid();
     /* While the machine's links are in sight. */

@@ -190,7 +190,7 @@ static bool set_up(Lane *lane, const LaneSpec *spec, GError **error)
     g_autofree char *reserved = g_strjoinv(" ", (char **)spec->reserved);
     g_strv_builder_add_many(builder, lane->scratch, spec->kept_folder, DECIMAL(spec->kind),
                             DECIMAL(spec->network), reserved, DECIMAL(spec->links_temp_files),
-                            DECIMAL(file_limit_original()), NULL);
+                            DECIMAL(file_limit_original()), DECIMAL(spec->logs_inputs), NULL);
     lane->copies = copies_begin(spec, lane->scratch, lane->exchange);
     for (EACH_AT(const Mount, mount, lane->copies.mounts))
         g_strv_builder_add_many(builder, DECIMAL(mount->kind), mount->path, mount->name, NULL);
@@ -383,6 +383,11 @@ void lane_remove_now(const Lane *lane, const char *path)
     removals_forget(lane->scratch, path);
 }
 
+char *lane_real_path(const Lane *lane, const char *path)
+{
+    return overlay_real_path(lane->scratch, copies_real_path(&lane->copies, path));
+}
+
 const char *lane_copy_of(const Lane *lane, const char *folder)
 {
     return copies_mirrored(&lane->copies, folder);
@@ -448,6 +453,16 @@ int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GEr
     }
     g_hash_table_insert(lane->watchers, GINT_TO_POINTER(id), NEW(Watcher, on_exit, data));
     return id;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return GPOINTER_TO_INT(left) - GPOINTER_TO_INT(right);
+}
+
+GList *lane_service_processes(const Lane *lane)
+{
+    return g_list_sort(g_hash_table_get_keys(lane->unowned), ascending);
 }
 
 void lane_give_to(Lane *lane, int id)

@@ -87,6 +87,9 @@ bool lane_make_copy(Lane *lane, const char *folder, GError **error);
 /* The path of that copy, or NULL. */
 const char *lane_copy_of(const Lane *lane, const char *folder);
 
+/* The machine's path for one of the lane's. They differ in such a copy, and in a TMPDIR that is no
+ * mount. */
+char *lane_real_path(const Lane *lane, const char *path);
 /* Where what is written in the lane's TMPDIR lies on the machine, unless that is in memory. */
 const char *lane_temp_folder(const Lane *lane);
 
@@ -127,6 +130,9 @@ typedef void (*LaneExit)(int status, const char *const *leftovers, void *data);
 
 /* Returns the process's id in this lane, or 0. One that cannot be started exits with 127. */
 int lane_spawn(Lane *lane, const Spawn *spawn, LaneExit on_exit, void *data, GError **error);
+
+/* The ids of all that it has started with SPAWN_SERVICE or SPAWN_ALONE, the earliest first. */
+GList *lane_service_processes(const Lane *lane);
 
 /* When this process exits, whatever has lost its parent in the lane is ended too. */
 void lane_give_to(Lane *lane, int id);

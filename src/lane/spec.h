@@ -39,6 +39,7 @@ typedef struct {
     int held_fd;             /* stays open until the lane's last process is gone; or -1 */
     /* Where the lane's TMPDIR is no copy of the real one, it has links to what that holds. */
     bool links_temp_files;
+    bool logs_inputs; /* as model/input_log.h describes */
 } LaneSpec;
 
 /* The machine's TMPDIR, with no links. */

@@ -10,6 +10,7 @@ Unit *unit_new(const Suite *suite, const char *name)
 void unit_free(Unit *unit)
 {
     g_free(unit->name);
+    g_free(unit->affected_by);
     g_ptr_array_unref(unit->tests);
     g_ptr_array_unref(unit->keys);
     g_free(unit);

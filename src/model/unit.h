@@ -35,6 +35,9 @@ typedef struct {
     Demand demand;
     bool failed_last; /* in the run before this one */
     bool pollutes;    /* no other unit may follow it on its host, or in its lane */
+    /* With --affected. */
+    char *affected_by; /* why it has to run, as a clause; else NULL */
+    bool is_unaffected;
 } Unit;
 
 Unit *unit_new(const Suite *suite, const char *name);

@@ -77,3 +77,34 @@ char *deps_package_file(const json_t *deps, const char *package, const char *fil
     const char *asset = runtime_asset(deps, key, file);
     return folder != NULL && asset != NULL ? g_build_filename(folder, asset, NULL) : NULL;
 }
+
+static void forget_version(json_t *libraries, const char *key, const char *name)
+{
+    json_t *library = json_object_get(libraries, key),
+           *assets = json_object_get(library, "runtime");
+    for (EACH_KEY(asset, assets))
+        json_object_del(VALUE_AT(asset), "fileVersion");
+    json_object_set(libraries, name, library);
+    json_object_del(libraries, key);
+    for (EACH_KEY(other, libraries)) {
+        json_t *needs = json_object_get(VALUE_AT(other), "dependencies");
+        if (json_object_get(needs, name) != NULL)
+            json_object_set_new(needs, name, json_null());
+    }
+}
+
+char *deps_without_project_versions(const json_t *deps)
+{
+    g_autoptr(json_t) copy = json_deep_copy(deps);
+    json_t *targets = json_object_get(copy, "targets");
+    for (EACH_KEY(key, json_object_get(deps, "libraries"))) {
+        if (g_strcmp0(json_get_string(VALUE_AT(key), "type"), "project") != 0 ||
+            strchr(key, '/') == NULL)
+            continue;
+        g_autofree char *name = g_strndup(key, strcspn(key, "/"));
+        forget_version(json_object_get(copy, "libraries"), key, name);
+        for (EACH_KEY(target, targets))
+            forget_version(VALUE_AT(target), key, name);
+    }
+    return json_dumps(copy, JSON_COMPACT);
+}

@@ -14,3 +14,7 @@ char *deps_target_framework(const json_t *deps);
 
 /* Where a package's runtime file is, relative to a packages folder, or NULL. */
 char *deps_package_file(const json_t *deps, const char *package, const char *file);
+
+/* The document as text, without the versions of its projects. The runtime has no use for those, and
+ * many builds count them up. */
+char *deps_without_project_versions(const json_t *deps);

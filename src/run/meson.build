@@ -1,5 +1,5 @@
 uses = ['run/core', 'config', 'schedule', 'project', 'drivers', 'history', 'report', 'lock',
-        'services', 'import', 'queue', 'watch']
+        'services', 'import', 'queue', 'watch', 'affected']
 sources = files(
   'batch/batch_listener.c',
   'batch/discovery.c',
@@ -17,9 +17,13 @@ sources = files(
   'monitor/claims.c',
   'monitor/coverage.c',
   'monitor/coverage_sum.c',
+  'monitor/input_logs.c',
+  'monitor/inputs.c',
   'monitor/monitors.c',
+  'monitor/record_keeping.c',
   'monitor/servers.c',
   'monitor/usage.c',
+  'plan/affected.c',
   'plan/build.c',
   'plan/build_lock.c',
   'plan/coverage.c',

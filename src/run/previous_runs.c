@@ -77,6 +77,8 @@ PreviousRuns previous_runs_review(const char *root, bool wants_failures)
         run_index_prune(runs);
     if (wants_failures)
         previous.rerun = take_failures(&file, unread, &previous.no_rerun);
+    else
+        previous.failures = g_steal_pointer(&file.rerun);
     return previous;
 }
 
@@ -85,6 +87,7 @@ void previous_runs_clear(PreviousRuns *previous)
     g_strfreev(previous->notices);
     g_clear_pointer(&previous->results, run_results_free);
     g_clear_pointer(&previous->rerun, rerun_free);
+    g_clear_pointer(&previous->failures, rerun_free);
     g_clear_error(&previous->no_rerun);
 }
 

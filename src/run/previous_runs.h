@@ -14,6 +14,7 @@ typedef struct {
     char **notices;
     Rerun *rerun;     /* for --failed */
     GError *no_rerun; /* why that selects nothing */
+    Rerun *failures;  /* the same without that flag */
 } PreviousRuns;
 
 /* Also removes the oldest, once --failed has taken them in. */

@@ -28,12 +28,14 @@ static void run_round(Dispatcher *dispatcher, RoundTotals *totals)
     g_autoptr(Round) round = round_new(dispatcher);
     Quarantine quarantine = quarantine_make(info);
     recorder_push_sink(recorder, &quarantine.sink);
+    recorder_push_sink(recorder, &dispatcher->monitors->inputs.sink);
     if (info->mode == MODE_QUEUE)
         worker_run(totals->worker, round);
     else if (info->mode == MODE_FIXED)
         fixed_run(round, seed);
     else
         local_run(round);
+    recorder_pop_sink(recorder);
     recorder_pop_sink(recorder);
     sharing_report(&round->conflicts, round->unit_results, totals->rounds == 1);
     if (totals->rounds == 1)
@@ -49,7 +51,8 @@ static bool has_next_round(Recorder *recorder, int rounds)
     if (rounds == settings->repeat || !run_has_rounds(recorder->info) ||
         (settings->until_fail && recorder->tally.failed + recorder->tally.not_run > 0))
         return false;
-    return !recorder_must_stop(recorder) && tally_total(&recorder->tally) > 0;
+    return !recorder_must_stop(recorder) &&
+           tally_total(&recorder->tally) > recorder->tally.unaffected;
 }
 
 RoundTotals rounds_run(Dispatcher *dispatcher)

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "run/exec.h"
 #include "run/finish.h"
+#include "run/plan/affected.h"
 #include "run/plan/coverage.h"
 #include "run/plan/selection.h"
 #include "run/plan/shard.h"
@@ -58,6 +59,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 static bool load_suites(Run *run, SuiteReports *reports, GError **error)
 {
     Plan *plan = &run->plan;
+    if (!affected_check_flags(plan, error))
+        return false;
     if (reports == NULL)
         return plan_load(plan, &run->build, error);
     if (!report_folder_rename(run->recorder.results, &run->info.request->outputs, error) ||
@@ -83,6 +86,7 @@ static bool prepare(Run *run, SuiteReports *reports)
         plan_fit(&run->plan, run->pool.isolation);
         pool_extend(&run->pool, run->plan.width);
         coverage_choose_copies(&run->plan);
+        affected_open(&run->plan, run->previous.failures);
         monitors_start(&run->monitors, &run->pool);
         discover_suites(&run->dispatcher);
         if (run->stop.cause == STOP_NONE)
@@ -142,6 +146,8 @@ static bool prepare_unreported(Run *run, GError **error)
     if (!run_make_temp_folder(&run->info, error) ||
         (run_executes_tests(&run->info) && !recorder_open_results(&run->recorder, error)))
         return false;
+    if (run_finds_affected(&run->info))
+        recorder_read_history(&run->recorder);
     if (!prepare(run, NULL))
         return stop_as_error(&run->stop, error);
     if (!run_executes_tests(&run->info))
@@ -168,11 +174,16 @@ bool run_list(const RunRequest *request, void (*visit)(const Unit *unit, void *d
     run_init(&run, request, PURPOSE_LIST);
     if (!prepare_unreported(&run, error))
         return false;
-    for (size_t s = 0; s < run.plan.suites->len; s++) {
-        const GPtrArray *units = plan_suite(&run.plan, s)->units;
-        for (size_t i = 0; i < units->len; i++)
-            visit(units->pdata[i], data);
+    size_t unaffected = 0;
+    for (EACH(const PlannedSuite, planned, run.plan.suites)) {
+        for (EACH(const Unit, unit, planned->units))
+            visit(unit, data);
+        for (EACH(const Unit, unit, planned->unaffected))
+            unaffected += unit->tests->len;
     }
+    if (unaffected > 0)
+        recorder_inform(&run.recorder, "unaffected", "%zu test%s unaffected", unaffected,
+                        unaffected == 1 ? " is" : "s are");
     return true;
 }
 

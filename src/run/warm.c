@@ -10,6 +10,7 @@
 #include "run/slot/services.h"
 #include "run/warm_folder.h"
 
+#include "run/monitor/input_logs.h"
 #include <glib-unix.h>
 #include <sys/stat.h>
 
@@ -31,8 +32,9 @@ struct Warm {
     WarmFolder *folder;
     uint64_t prepared, started; /* services, as in Needs */
     int lanes;
-    char *mounts;     /* what they were when the lanes opened */
-    char **variables; /* the same */
+    int64_t opened_at; /* by the real clock */
+    char *mounts;      /* what they were when the lanes opened */
+    char **variables;  /* the same */
     bool is_orphan;
 };
 
@@ -127,6 +129,7 @@ static bool open_pool(Warm *warm, RunInfo *info)
     info->temp_folder = g_strdup(warm_folder_path(warm->folder));
     warm->mounts = describe_mounts(warm->link->warm.mounts);
     warm->variables = g_get_environ();
+    warm->opened_at = g_get_real_time();
     if (!pool_open_with(pool, mounts_to_open(warm, results), NULL) ||
         pool->isolation.shares_network)
         return false;
@@ -226,14 +229,17 @@ static bool names_path_in_tree(const Warm *warm, const ServiceConfig *service, c
 }
 
 /* Whether all that the services and `prepare` have read is as it was. That includes whatever they
- * have looked up in an output folder, of which their lane would go on showing the old file. */
+ * have looked up in an output folder, of which their lane would go on showing the old file. The
+ * reads of one that runs outside the lanes are not seen, so there any doubt counts. */
 static bool services_hold(const Warm *warm)
 {
     for (EACH(const ServiceConfig, service, warm->info->config->services))
-        if (service->work_folder != NULL || names_path_in_tree(warm, service, service->argv) ||
-            names_path_in_tree(warm, service, service->prepare_argv))
+        if (service_is_outside(service) &&
+            (!warm->link->only_sources || service->work_folder != NULL ||
+             names_path_in_tree(warm, service, service->argv) ||
+             names_path_in_tree(warm, service, service->prepare_argv)))
             return false;
-    return warm->link->only_sources;
+    return input_logs_services_hold(warm->dispatcher->pool, warm->opened_at);
 }
 
 static bool step_after_build(void *data)
@@ -265,17 +271,18 @@ static void catch_up(const Warm *warm, Slot *slot)
  * has held them up, and a limit that they have passed meanwhile must not fail a test. */
 static const char *find_obstacle(Warm *warm)
 {
-    static const char *const stale = "a file that they may have read has changed";
+
     Dispatcher *dispatcher = warm->dispatcher;
     g_autoptr(GArray) mounts = mounts_of_plan(dispatcher->plan);
     g_autofree char *described = describe_mounts(mounts);
     if (!g_str_equal(described, warm->mounts))
         return "the folders of the tests are new";
-    if (!services_hold(warm))
-        return stale;
+
     loop_run(&(LoopHooks){step_after_build, on_tick, do_nothing}, warm->info->cancel_fd, warm);
     if (warm->state != WARM_READY)
         return "they did not stay ready";
+    if (!services_hold(warm))
+        return "a file that they may have read has changed";
     return warm_folder_move_in(warm->folder, dispatcher->pool)
                ? NULL
                : "their logs cannot be moved into the results";

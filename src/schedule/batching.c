@@ -27,6 +27,11 @@ enum {
     EARLY_PARTS = 50,
     /* A shorter unit does not end an ordered batch by using the CPU in another way. */
     LEAST_STEADY_USEC = 500000,
+    /* A unit that is kept apart takes at least this long. Their hosts may take each core this long,
+     * or this share of the run. */
+    LEAST_APART_USEC = 800000,
+    FREE_APART_USEC = 5000000,
+    APART_PARTS = 4,
 };
 
 /* An idle lane that asks for work. */
@@ -36,6 +41,7 @@ typedef struct {
     int lane, width;
     const Suite *warm;
     int64_t now;
+    bool keeps_apart; /* slow units */
 } Taker;
 
 /* The unit with which a lane would begin a batch from a backlog. */
@@ -46,6 +52,25 @@ typedef struct {
     int64_t planned_usec; /* of the slice that it begins; or 0 */
     bool is_next;         /* it follows the lane's last batch in its suite's order */
 } Offer;
+
+static bool can_afford_apart(const Scheduler *scheduler, int64_t now)
+{
+    if (scheduler->apart_cores <= 0)
+        return scheduler->apart_cores == APART_ALL;
+    int64_t run_usec =
+        now + scheduler_total_left(scheduler, now) / MAX(scheduler_width(scheduler), 1);
+    return scheduler->apart_usec <
+           scheduler->apart_cores * MAX(FREE_APART_USEC, run_usec / APART_PARTS);
+}
+
+/* The number of its tests says nothing before any test has been timed. */
+static bool is_apart(const Taker *taker, const Backlog *backlog, const Unit *unit)
+{
+    if (!taker->keeps_apart || backlog_host_usec(backlog) == 0)
+        return false;
+    int64_t usec = backlog->seen_tests > 0 ? backlog_unit_usec(backlog, unit) : unit->wait_usec;
+    return taker->scheduler->apart_cores == APART_ALL || usec >= LEAST_APART_USEC;
+}
 
 /* Whether the lane has a host that may run the unit. */
 static bool is_warm_for(const Taker *taker, const Unit *unit)
@@ -64,7 +89,8 @@ static bool admits(const Taker *taker, const GPtrArray *from, size_t index)
     const Lease *lease = taker->lease;
     /* Inside a request the order is the framework's, so a polluter has a batch of its own. */
     return (lease->backlog == NULL ||
-            !(lease->backlog->needs.singly || lease->pollutes || unit->pollutes)) &&
+            !(lease->backlog->needs.singly || lease->pollutes || unit->pollutes ||
+              lease->is_apart || is_apart(taker, lease->backlog, unit))) &&
            (admission == NULL ||
             (admission_admits(admission, taker->lane, unit, unit->suite == taker->warm) &&
              (taker->lease->backlog != NULL || unit->suite != taker->warm ||
@@ -79,7 +105,8 @@ static void add_to_lease(const Taker *taker, Backlog *backlog, Unit *unit)
         *lease = (Lease){.backlog = backlog,
                          .units = g_ptr_array_new(),
                          .alone = unit->alone,
-                         .pollutes = unit->pollutes};
+                         .pollutes = unit->pollutes,
+                         .is_apart = is_apart(taker, backlog, unit)};
     if (taker->scheduler->admission != NULL)
         admission_add(taker->scheduler->admission, taker->lane, unit, is_warm_for(taker, unit));
     g_ptr_array_add(lease->units, unit);
@@ -368,7 +395,8 @@ static int64_t batch_usec(const Taker *taker, const Backlog *backlog)
 {
     const Scheduler *scheduler = taker->scheduler;
     int64_t width, left = left_to_share(taker, backlog, &width);
-    if (width == 1 && (scheduler->lanes == 1 || backlog->guessed_tests == 0))
+    bool needs_sample = taker->keeps_apart && backlog_is_blind(backlog);
+    if (width == 1 && !needs_sample && (scheduler->lanes == 1 || backlog->guessed_tests == 0))
         return left;
     /* With nothing to go by, one unit is the sample. */
     if (backlog_is_blind(backlog))
@@ -478,6 +506,30 @@ static bool lease_urged(const Taker *taker)
     return false;
 }
 
+/* Units that have positions go together only as neighbours. */
+static bool lease_failures(const Taker *taker)
+{
+    const Lease *lease = taker->lease;
+    for (EACH(Backlog, backlog, taker->scheduler->backlogs)) {
+        GPtrArray *parts[] = {backlog->known, backlog->guessed, backlog->ordered};
+        for (size_t part = 0; part < G_N_ELEMENTS(parts) && lease->backlog == NULL &&
+                              scheduler_is_open(taker->scheduler, backlog);
+             part++) {
+            for (size_t i = 0; i < parts[part]->len; i++) {
+                const Unit *unit = parts[part]->pdata[i];
+                const Unit *last =
+                    lease->backlog != NULL ? lease->units->pdata[lease->units->len - 1] : NULL;
+                bool fits =
+                    last == NULL || (lease->work_usec < LEAST_APART_USEC &&
+                                     (unit->position == 0 || unit->position == last->position + 1));
+                if (unit->failed_last && fits && admits(taker, parts[part], i))
+                    lease_unit(taker, backlog, parts[part], i--);
+            }
+        }
+    }
+    return lease->backlog != NULL;
+}
+
 static void fill_lease(const Taker *taker)
 {
     const Scheduler *scheduler = taker->scheduler;
@@ -496,7 +548,7 @@ static void fill_lease(const Taker *taker)
             lease_unit(taker, backlog, backlog->alone, backlog->alone->len - 1);
         return;
     }
-    if (lease_urged(taker))
+    if (lease_urged(taker) || (scheduler->puts_failures_first && lease_failures(taker)))
         return;
     for (size_t i = 0; i < scheduler->backlogs->len; i++)
         if (lease_keyed(taker, scheduler->backlogs->pdata[i]))
@@ -519,17 +571,24 @@ static void fill_lease(const Taker *taker)
 GPtrArray *scheduler_take(Scheduler *scheduler, int lane, const Suite *warm, int64_t now)
 {
     Lease *lease = &scheduler->leases[lane];
-    Taker taker = {scheduler, lease, lane, scheduler_width(scheduler), warm, now};
+    Taker taker = {scheduler,
+                   lease,
+                   lane,
+                   scheduler_width(scheduler),
+                   warm,
+                   now,
+                   can_afford_apart(scheduler, now)};
     fill_lease(&taker);
     if (lease->backlog == NULL)
         return NULL;
     g_ptr_array_sort(lease->units, unit_compare_positions);
     lease->began_at = now;
+    scheduler->apart_usec += lease->is_apart ? backlog_host_usec(lease->backlog) : 0;
     lease->ends_at =
         now + lease->work_usec + lease->backlog->costs.request_usec +
         (is_warm_for(&taker, lease->units->pdata[0]) ? 0 : backlog_host_usec(lease->backlog));
     const Unit *last = lease->units->pdata[lease->units->len - 1];
-    scheduler->last[lane] =
-        (LastBatch){lease->backlog, lease->pollutes ? NO_SUCCESSOR : last->position};
+    scheduler->last[lane] = (LastBatch){
+        lease->backlog, lease->pollutes || lease->is_apart ? NO_SUCCESSOR : last->position};
     return g_ptr_array_ref(lease->units);
 }

@@ -76,6 +76,21 @@ void scheduler_return(Scheduler *scheduler, int lane, const GPtrArray *units)
     sort_backlogs(scheduler, NULL);
 }
 
+void scheduler_keep_apart(Scheduler *scheduler, int cores)
+{
+    scheduler->apart_cores = cores;
+}
+
+void scheduler_put_failures_first(Scheduler *scheduler)
+{
+    scheduler->puts_failures_first = true;
+}
+
+bool scheduler_is_apart(const Scheduler *scheduler, int lane)
+{
+    return scheduler->leases[lane].is_apart;
+}
+
 void scheduler_urge(Scheduler *scheduler, const Suite *suite)
 {
     scheduler->urged = suite;

@@ -27,6 +27,15 @@ void scheduler_add(Scheduler *scheduler, const GPtrArray *units, SuiteCosts cost
 /* From now on the caller adds one batch at a time, and a lane takes as much of it as it may. */
 void scheduler_keep_whole(Scheduler *scheduler);
 
+/* From now on a slow unit is a batch by itself, with a host of its own, for as long as starting
+ * those hosts on that many cores is a small part of the run. With APART_ALL, every unit is. */
+enum {
+    APART_ALL = -1
+};
+void scheduler_keep_apart(Scheduler *scheduler, int cores);
+/* From now on the units that failed last go before all others, whatever that costs. */
+void scheduler_put_failures_first(Scheduler *scheduler);
+
 /* From now on a lane gets only what that admits. It must outlive the scheduler. */
 void scheduler_govern(Scheduler *scheduler, Admission *admission);
 
@@ -68,6 +77,9 @@ bool scheduler_has_quick_tests(const Scheduler *scheduler, int lane);
 
 /* Whether its tests are expected to compute for seconds, beside what their host spends on them. */
 bool scheduler_computes_long(const Scheduler *scheduler, int lane);
+
+/* Whether it is to have a host of its own. */
+bool scheduler_is_apart(const Scheduler *scheduler, int lane);
 
 /* What a new host has added to the lane's batch. */
 void scheduler_note_host_start(Scheduler *scheduler, int lane, int64_t usec);

@@ -6,7 +6,7 @@
 typedef struct {
     Backlog *backlog; /* NULL while the lane is idle */
     GPtrArray *units;
-    bool alone, pollutes;
+    bool alone, pollutes, is_apart;
     int64_t tests, guessed_tests, work_usec, wait_usec, began_at, ends_at;
 } Lease;
 
@@ -29,6 +29,9 @@ typedef struct Scheduler {
     LastBatch *last;            /* of each lane */
     int limits[RESOURCE_COUNT]; /* 0 stands for 1 */
     int max_suites;
+    int apart_cores;    /* as for scheduler_keep_apart; 0 for none */
+    int64_t apart_usec; /* what the hosts of such units are expected to have cost */
+    bool puts_failures_first;
 } Scheduler;
 
 /* Those of the backlog's resources that no further lane may use now. */

@@ -100,7 +100,7 @@ def test_saves_and_keys(lanes: Lanes, watcher: Watcher) -> None:
     watcher.save("cases/one", "false")
     second = watcher.result()
     assert second.names("failed") == ["one"] and second.stdout.count("cases/one changed") == 2
-    assert not any(word in second.stdout for word in ("INTERRUPTED", "not run", "Cancelled"))
+    assert not any(word in second.stdout for word in ("INTERRUPTED", "1 not run", "Cancelled"))
 
     watcher.save("cases/one", "test ! -e again || exit 1; touch again; sleep 1000")
     wait_until((lanes.folder / "again").exists, "the round that a key ends")

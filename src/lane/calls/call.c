@@ -6,6 +6,7 @@
 #include "lane/calls/caller_user.h"
 #include "lane/channel.h"
 
+#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <signal.h>
 
@@ -108,6 +109,7 @@ bool call_is_allowed(Call *call, ClaimKind kind, const char *name)
 bool call_claim(Call *call, ClaimKind kind, const char *name)
 {
     static int last_ticket;
+    input_writer_add_server(call_process(call), kind, name);
     if (call_is_allowed(call, kind, name))
         return true;
     if (call->claims == NULL)
@@ -122,6 +124,7 @@ bool call_claim(Call *call, ClaimKind kind, const char *name)
 
 void claim_late(int process, ClaimKind kind, const char *name)
 {
+    input_writer_add_server(process, kind, name);
     if (g_hash_table_add(allowed, key_of(process, kind, name)))
         send_claim(&(Claim){kind, name, process});
 }

@@ -3,67 +3,14 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "lane/calls/bulk.h"
-#include "lane/calls/lane_path.h"
 #include "lane/calls/rename.h"
+#include "lane/calls/shapes.h"
 #include "lane/calls/written_names.h"
 #include "lane/ports/port_list.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-typedef enum {
-    ACTION_OPEN,
-    ACTION_OPEN_HOW, /* its flags are the first member of a struct */
-    ACTION_LOOK,
-    ACTION_WRITE,   /* to what a link points to */
-    ACTION_REPLACE, /* makes the name itself */
-    ACTION_DELETE,
-    ACTION_MAKE_FOLDER,
-    ACTION_RENAME,
-    ACTION_EXECUTE,
-} Action;
-
-typedef struct {
-    int number;
-    Action action;
-    PathArguments path;
-    int flags; /* which argument has them; 0 for none */
-    PathArguments target;
-} Shape;
-
-static const Shape shapes[] = {
-    {SYS_openat, ACTION_OPEN, {0, 1}, 2},
-    {SYS_openat2, ACTION_OPEN_HOW, {0, 1}, 2},
-    {SYS_newfstatat, ACTION_LOOK, {0, 1}},
-    {SYS_statx, ACTION_LOOK, {0, 1}},
-    {SYS_faccessat, ACTION_LOOK, {0, 1}},
-    {SYS_faccessat2, ACTION_LOOK, {0, 1}},
-    {SYS_truncate, ACTION_WRITE, {-1, 0}},
-    {SYS_fchmodat, ACTION_WRITE, {0, 1}},
-    {SYS_unlinkat, ACTION_DELETE, {0, 1}},
-    {SYS_linkat, ACTION_REPLACE, {2, 3}},
-    {SYS_symlinkat, ACTION_REPLACE, {1, 2}},
-    {SYS_mkdirat, ACTION_MAKE_FOLDER, {0, 1}},
-    {SYS_renameat, ACTION_RENAME, {0, 1}, 0, {2, 3}},
-    {SYS_renameat2, ACTION_RENAME, {0, 1}, 4, {2, 3}},
-    {SYS_execve, ACTION_EXECUTE, {-1, 0}},
-#ifdef SYS_open
-    {SYS_open, ACTION_OPEN, {-1, 0}, 1},
-    {SYS_stat, ACTION_LOOK, {-1, 0}},
-    {SYS_lstat, ACTION_LOOK, {-1, 0}},
-    {SYS_access, ACTION_LOOK, {-1, 0}},
-    {SYS_creat, ACTION_WRITE, {-1, 0}},
-    {SYS_chmod, ACTION_WRITE, {-1, 0}},
-    {SYS_unlink, ACTION_DELETE, {-1, 0}},
-    {SYS_rmdir, ACTION_DELETE, {-1, 0}},
-    {SYS_link, ACTION_REPLACE, {-1, 1}},
-    {SYS_symlink, ACTION_REPLACE, {-1, 1}},
-    {SYS_mkdir, ACTION_MAKE_FOLDER, {-1, 0}},
-    {SYS_rename, ACTION_RENAME, {-1, 0}, 0, {-1, 1}},
-#endif
-};
 
 /* Root has every user in its lanes, so a setuid program works there. */
 static bool loses_privilege(void)
@@ -71,11 +18,16 @@ static bool loses_privilege(void)
     return geteuid() != 0;
 }
 
-void file_calls_list(GArray *numbers)
+static bool may_claim(const Shape *shape)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-        if (shapes[i].action != ACTION_EXECUTE || loses_privilege())
-            g_array_append_val(numbers, shapes[i].number);
+    return !shape->is_input_only && (shape->action != ACTION_EXECUTE || loses_privilege());
+}
+
+void file_calls_list(GArray *numbers, bool logs_inputs)
+{
+    for (const Shape *shape = call_shapes; shape->number >= 0; shape++)
+        if (logs_inputs || may_claim(shape))
+            g_array_append_val(numbers, shape->number);
 }
 
 /* .NET keeps a file for each named mutex, in one folder for those of the whole machine. */
@@ -150,9 +102,7 @@ static int handle_read(Call *call, const Shape *shape, uint64_t flags)
 
 static int handle_open(Call *call, const Shape *shape)
 {
-    uint64_t flags = call->trapped.arguments[shape->flags];
-    if (shape->action == ACTION_OPEN_HOW)
-        trap_read(&call->trapped, shape->flags, &flags, sizeof flags);
+    uint64_t flags = call_open_flags(&call->trapped, shape);
     if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY)
         return handle_read(call, shape, flags);
     return outcome_of(
@@ -187,9 +137,9 @@ static int handle_rename(Call *call, const Shape *shape)
 
 int file_calls_handle(Call *call)
 {
-    const Shape *shape = shapes;
-    while (shape->number != call->trapped.number)
-        shape++;
+    const Shape *shape = call_shape(call->trapped.number);
+    if (shape == NULL || !may_claim(shape))
+        return CALL_PROCEED;
     if (shape->action == ACTION_RENAME)
         return handle_rename(call, shape);
     return shape->action <= ACTION_OPEN_HOW  ? handle_open(call, shape)

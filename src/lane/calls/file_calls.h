@@ -3,7 +3,7 @@
 #include "lane/calls/call.h"
 
 /* Adds their numbers, as ints. */
-void file_calls_list(GArray *numbers);
+void file_calls_list(GArray *numbers, bool logs_inputs);
 
 /* A CallHandler. */
 int file_calls_handle(Call *call);

@@ -52,7 +52,7 @@ bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX])
            memchr(out, '\0', trap_read(call, argument, out, PATH_MAX)) != NULL;
 }
 
-static char *make_absolute(const TrappedCall *call, PathArguments where)
+char *lane_path_absolute(const TrappedCall *call, PathArguments where)
 {
     char text[PATH_MAX];
     if (!lane_path_read(call, where.text, text))
@@ -132,9 +132,12 @@ static bool resolve_in_recent(const char *path, const char *slash, LanePath *out
 
 bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follows, LanePath *out)
 {
-    g_autofree char *path = make_absolute(call, where);
-    if (path == NULL)
-        return false;
+    g_autofree char *path = lane_path_absolute(call, where);
+    return path != NULL && lane_path_find(path, follows, out);
+}
+
+bool lane_path_find(char *path, bool follows, LanePath *out)
+{
     char *end = path + strlen(path);
     while (end > path + 1 && end[-1] == '/')
         *--end = '\0';

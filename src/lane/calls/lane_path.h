@@ -32,5 +32,10 @@ bool lane_path_read(const TrappedCall *call, int argument, char out[PATH_MAX]);
 /* With `follows`, a link stands for its target. False when it cannot be read. */
 bool lane_path_resolve(const TrappedCall *call, PathArguments where, bool follows, LanePath *out);
 
+/* Its two steps. The first gives NULL when it cannot be read, and the second cuts off slashes at
+ * the end. */
+char *lane_path_absolute(const TrappedCall *call, PathArguments where);
+bool lane_path_find(char *path, bool follows, LanePath *out);
+
 /* A path by which the keeper reaches that of the lane. */
 char *lane_path_from_outside(const LanePath *path);

@@ -1,5 +1,6 @@
 #include "lane/calls/trap.h"
 
+#include "model/input_log.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
@@ -30,10 +31,6 @@
 /* Linux 6.6: the caller and the keeper hand one CPU to each other. */
 #define SET_FLAGS SECCOMP_IOW(4, uint64_t)
 #define FLAG_SYNC_WAKE_UP 1
-
-/* A mark is kept in the limit on file locks, which every child inherits and Linux does not apply.
- */
-#define FIRST_MARK (1 << 30)
 
 static int install(const struct sock_fprog *program)
 {

@@ -13,6 +13,8 @@
 #include "lane/ports/connect.h"
 #include "lane/ports/socket_ends.h"
 
+#include "lane/calls/input_calls.h"
+#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -61,7 +63,9 @@ int watch_install(const LaneSpec *spec, bool has_way_out, GError **error)
 {
     WatchKind kind = watch_kind(spec, has_way_out);
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
-    file_calls_list(numbers);
+    file_calls_list(numbers, spec->logs_inputs);
+    if (spec->logs_inputs && kind == WATCH_FILES_ONLY)
+        g_array_append_val(numbers, (int){SYS_connect});
     for (size_t i = 0; i < G_N_ELEMENTS(other_calls); i++)
         if (other_calls[i].kind == kind)
             g_array_append_val(numbers, other_calls[i].number);
@@ -73,6 +77,7 @@ static void take_call(int trap)
     TrappedCall call;
     if (!trap_receive(trap, &call))
         return;
+    input_calls_note(&call, served != WATCH_FILES_ONLY);
     CallHandler handler = file_calls_handle;
     for (size_t i = 0; i < G_N_ELEMENTS(other_calls); i++)
         if (other_calls[i].kind == served && other_calls[i].number == call.number)
@@ -107,6 +112,8 @@ void watch_serve(int trap, const LaneSpec *spec, const OutboundConfig *config, p
     }
     if (spec->kind == LANE_MAPPED_PORTS)
         caller_user_allow();
+    if (spec->logs_inputs)
+        input_writer_open(spec->scratch);
     written_names_open(spec->scratch);
     lane_paths_open(agent, spec->kind == LANE_MAPPED_PORTS ? spec->scratch : NULL);
     inbound_set_agent(agent);

@@ -11,6 +11,7 @@
 #include "lane/net/relay.h"
 #include "lane/net/server_answer.h"
 
+#include "lane/calls/input_writer.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -44,6 +45,12 @@ static int hand_over(Call *call, TrappedConnect *socket, const char *server, boo
     if (server != NULL && socket_is_connected(call->kept_fd) &&
         !call_claim(call, CLAIM_SERVER, server))
         return CALL_HELD;
+    Address to;
+    g_autofree char *unclaimed =
+        server == NULL && address_read(&to, &socket->address, socket->length) ? address_text(&to)
+                                                                              : NULL;
+    if (unclaimed != NULL)
+        input_writer_add_server(call_process(call), CLAIM_SERVER, unclaimed);
     if (!connect_trap_replace(socket, call->kept_fd))
         return CALL_PROCEED;
     /* A second call completes the first: at once when it is over, and else by waiting. */

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "lane/net/netlink.h"
 
+#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
@@ -164,6 +165,8 @@ static gboolean on_datagram(int raw, GIOCondition condition, void *data)
         g_queue_find_custom(&flows, &to, compare_sender) != NULL ||
         netlink_has_receiver(config->fds[OUTBOUND_DIAG], IPPROTO_UDP, &from, &to))
         return G_SOURCE_CONTINUE;
+    g_autofree char *server = address_text(&to);
+    input_writer_add_server(-1, CLAIM_SERVER, server);
     const Flow *flow = flow_for(raw, &from);
     if (flow != NULL)
         sendto(flow->fd, packet.bytes + body, size - body, 0, &to.any, address_size(&to));

@@ -6,6 +6,7 @@
 #include "drivers/coverage/output_copy.h"
 #include "drivers/declared_tests.h"
 #include "run/monitor/binaries.h"
+#include "run/plan/affected.h"
 #include "run/plan/quick_suite.h"
 #include "run/slot/hosts.h"
 #include "run/slot/lanes.h"
@@ -67,6 +68,7 @@ static bool ask(Discovery *discovery)
     }
     if (discovery->host != NULL) {
         discovery->asked_at = run_now(slot->info);
+        hosts_note_request(slot, NULL);
         host_discover(discovery->host, &listener, discovery);
     }
     return false;
@@ -135,6 +137,16 @@ bool discovery_is_spared(const Plan *plan, PlannedSuite *planned)
     if (planned->is_quick)
         catalog_complete(planned->catalog);
     announce(plan, planned);
+    return true;
+}
+
+bool discovery_is_recorded(const Plan *plan, PlannedSuite *planned)
+{
+    g_autoptr(GPtrArray) tests = affected_known_tests(plan, planned);
+    if (tests == NULL)
+        return false;
+    catalog_restore(planned->catalog, tests);
+    discovery_skip(plan, planned);
     return true;
 }
 

@@ -77,6 +77,9 @@ static void on_started(const Test *test, const char *display_name, void *data)
     const Unit *unit = g_hash_table_lookup(lease->planned->unit_of, test);
     if (unit != NULL)
         slot_note_unit(lease->slot, unit);
+    /* Each test of a command has a process of its own. */
+    if (lease->planned->suite->protocol == PROTOCOL_COMMAND)
+        hosts_note_request(lease->slot, &(GPtrArray){(void **)&test, 1});
     batch_on_started(lease->batch, test, display_name, now_of(lease));
 }
 
@@ -172,7 +175,8 @@ static bool send_request(Lease *lease)
     /* What a host's tests have left behind may meet only those that come next in the order. */
     int64_t position = position_of(lease, request->tests->pdata[0]),
             step = position - slot->position;
-    if (position > 0 && step != 0 && step != 1 && slot->current.requests > 0 &&
+    bool needs_own = slot->work.options.is_apart && lease->sent_at == 0;
+    if ((needs_own || (position > 0 && step != 0 && step != 1)) && slot->current.requests > 0 &&
         slot->info->settings->hosts != HOSTS_REUSE)
         host_stop(slot->current.host);
     ServicesState state = await_services(lease, request->mode);
@@ -192,6 +196,8 @@ static bool send_request(Lease *lease)
     services_note_request(slot);
     trail_begin_request(&lease->trail, g_get_real_time());
     hosts_count_request(slot, position_of(lease, request->tests->pdata[request->tests->len - 1]));
+    if (lease->planned->suite->protocol != PROTOCOL_COMMAND)
+        hosts_note_request(slot, request->tests);
     host_run(lease->host, request, gathers, &listener, lease);
     return false;
 }
@@ -228,7 +234,8 @@ static void prepare_next_host(const Lease *lease, bool has_more)
     Slot *slot = lease->slot;
     const Request *later = batch_later_request(lease->batch);
     bool ends_soon = slot->work.needs.singly ||
-                     (planned_needs_fresh_hosts(lease->planned, slot->info->settings) &&
+                     ((planned_needs_fresh_hosts(lease->planned, slot->info->settings) ||
+                       slot->work.options.is_apart) &&
                       batch_has_result(lease->batch));
     if (ends_soon && (later != NULL || has_more))
         hosts_prepare(slot, lease->planned,

@@ -53,6 +53,26 @@ static inline bool run_executes_tests(const RunInfo *info)
     return info->purpose == PURPOSE_RUN || info->purpose == PURPOSE_WHY;
 }
 
+/* A replay and a debugger run what they are told to. */
+static inline bool run_finds_affected(const RunInfo *info)
+{
+    return info->settings->affected != AFFECTED_OFF &&
+           (info->purpose == PURPOSE_RUN || info->purpose == PURPOSE_LIST) &&
+           info->request->replay == NULL && !info->settings->debug;
+}
+
+/* Whether it leaves out what is unaffected. */
+static inline bool run_skips_unaffected(const RunInfo *info)
+{
+    return run_finds_affected(info) && info->settings->affected == AFFECTED_SKIP;
+}
+
+/* Whether its lanes log what their processes use. */
+static inline bool run_logs_inputs(const RunInfo *info)
+{
+    return run_finds_affected(info) && info->purpose == PURPOSE_RUN;
+}
+
 static inline bool run_has_rounds(const RunInfo *info)
 {
     return info->settings->repeat > 1 || info->settings->until_fail;

@@ -4,6 +4,7 @@
 #include "run/monitor/budget.h"
 #include "run/monitor/claims.h"
 #include "run/monitor/coverage.h"
+#include "run/monitor/inputs.h"
 #include "run/monitor/servers.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     ServerMonitor servers;
     ClaimMonitor claims;
     CoverageMonitor coverage;
+    InputMonitor inputs;
     ClaimObserver observer;
 } Monitors;
 

@@ -75,16 +75,21 @@ static void append_test(GString *text, const Test *test)
     }
 }
 
+GString *discovery_format(const GPtrArray *tests)
+{
+    GString *text = g_string_new(NULL);
+    for (EACH(const Test, test, tests))
+        append_test(text, test);
+    return text;
+}
+
 void discovery_cache_store(const Plan *plan, const PlannedSuite *planned, int64_t discovery_usec)
 {
     g_autofree char *path = path_of(plan, planned);
     if (path == NULL || planned->discovery_errors->len > 0)
         return;
     g_autofree char *key = key_of(plan, planned), *folder = g_path_get_dirname(path);
-    const GPtrArray *tests = planned->catalog->tests;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < tests->len; i++)
-        append_test(text, tests->pdata[i]);
+    g_autoptr(GString) text = discovery_format(planned->catalog->tests);
     g_autofree char *hash = hash_spelled(hash_bytes(text->str, text->len, 0));
     g_autofree char *head = g_strdup_printf("%s %s %" PRId64, key, hash, discovery_usec);
     g_string_prepend_len(text, head, (gssize)strlen(head) + 1);
@@ -127,6 +132,14 @@ static Test *read_test(const Suite *suite, Fields *fields)
     return test;
 }
 
+GPtrArray *discovery_parse(const Suite *suite, const char *text, size_t length)
+{
+    GPtrArray *tests = g_ptr_array_new_with_free_func((GDestroyNotify)test_free);
+    for (Fields fields = {text, text + length}; fields.at < fields.end;)
+        g_ptr_array_add(tests, read_test(suite, &fields));
+    return tests;
+}
+
 CachedDiscovery *discovery_cache_read(const Plan *plan, const PlannedSuite *planned)
 {
     g_autofree char *path = path_of(plan, planned), *text = NULL;
@@ -140,12 +153,8 @@ CachedDiscovery *discovery_cache_read(const Plan *plan, const PlannedSuite *plan
                     *start = g_strdup_printf("%s %s ", key, hash);
     if (!g_str_has_prefix(head, start) || fields.at == fields.end)
         return NULL;
-    CachedDiscovery *cached =
-        NEW(CachedDiscovery, g_ptr_array_new_with_free_func((GDestroyNotify)test_free),
-            (int)g_ascii_strtoll(head + strlen(start), NULL, 10));
-    while (fields.at < fields.end)
-        g_ptr_array_add(cached->tests, read_test(planned->suite, &fields));
-    return cached;
+    return NEW(CachedDiscovery, discovery_parse(planned->suite, fields.at, fields.end - fields.at),
+               (int)g_ascii_strtoll(head + strlen(start), NULL, 10));
 }
 
 void discovery_cache_free(CachedDiscovery *cached)

@@ -20,3 +20,7 @@ bool discovery_cache_rules_out(const CachedDiscovery *cached, const Catalog *cat
 /* After a discovery. One that cannot be written is no error. */
 void discovery_cache_store(const Plan *plan, const PlannedSuite *planned, int64_t discovery_usec);
 void discovery_cache_remove(const Plan *plan, const PlannedSuite *planned);
+
+/* Tests as bytes, and back. A NUL has to follow the `length` bytes of `text`. */
+GString *discovery_format(const GPtrArray *tests);
+GPtrArray *discovery_parse(const Suite *suite, const char *text, size_t length);

@@ -34,7 +34,7 @@ static void add_command_values(Inputs *inputs, const Suite *suite)
     }
 }
 
-static void add_suite(Inputs *inputs, const PlannedSuite *planned)
+void identity_add_suite(Inputs *inputs, const PlannedSuite *planned)
 {
     const Suite *suite = planned->suite;
     const Given *given = planned->catalog->given;
@@ -49,7 +49,7 @@ static void add_suite(Inputs *inputs, const PlannedSuite *planned)
         inputs_add_words(inputs, "of suite", KEYS(suite->label));
 }
 
-static char **local_folders(const Plan *plan)
+char **identity_local_folders(const Plan *plan)
 {
     g_auto(GStrv) of_job = ci_job_folders(environ);
     g_autofree char *here = g_get_current_dir();
@@ -64,7 +64,7 @@ static char *digest_inputs(const Plan *plan, const SharePlanned *share)
 {
     const RunRequest *request = plan->info->request;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(GStrv) folders = local_folders(plan);
+    g_auto(GStrv) folders = identity_local_folders(plan);
     g_auto(GStrv) properties = properties_split(request->properties, NULL);
     Inputs inputs = {text, folders};
     inputs_add_config(&inputs, request->config, request->variables);
@@ -73,7 +73,7 @@ static char *digest_inputs(const Plan *plan, const SharePlanned *share)
     g_ptr_array_extend(suites, plan->suites, NULL, NULL);
     g_ptr_array_sort(suites, by_label);
     for (size_t i = 0; i < suites->len; i++)
-        add_suite(&inputs, suites->pdata[i]);
+        identity_add_suite(&inputs, suites->pdata[i]);
     g_autofree char *salt = g_strconcat(share->selection, share->binaries, request->ci.run, NULL);
     return text->len > 0 ? slow_digest(text->str, text->len, salt) : NULL;
 }

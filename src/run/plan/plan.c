@@ -17,6 +17,8 @@ Plan plan_make(Recorder *recorder, const Build *build, const Rerun *rerun)
 void plan_clear(Plan *plan)
 {
     g_ptr_array_unref(plan->suites);
+    g_clear_pointer(&plan->files, file_cache_free);
+    g_clear_pointer(&plan->always_run, filter_free);
 }
 
 bool plan_load(Plan *plan, Build *build, GError **error)

@@ -20,6 +20,11 @@ typedef struct {
     const Build *build;
     const Rerun *rerun; /* with --failed */
     GPtrArray *suites;  /* of PlannedSuite */
+    /* By affected.c. */
+    FileCache *files;      /* may be NULL */
+    Filter *always_run;    /* may be NULL */
+    const Rerun *failures; /* what --failed would take; may be NULL */
+    int64_t built_at;      /* by the real clock */
     Isolation isolation;
     bool is_auto; /* lanes come and go by what the machine has room for */
     int width;    /* the most lanes that may work at once */

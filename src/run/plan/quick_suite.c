@@ -23,7 +23,8 @@ bool quick_suite_is_allowed(const Plan *plan, const PlannedSuite *planned)
     bool may_excuse =
         config->quarantines->len > 0 || settings->recheck || run_has_rounds(plan->info);
     return plan->recorder->history != NULL && plan->is_auto && !run_is_part(plan->info) &&
-           plan->rerun == NULL && selector_is_blank(planned->selector) && !has_other_rules &&
+           plan->rerun == NULL && !run_finds_affected(plan->info) &&
+           selector_is_blank(planned->selector) && !has_other_rules &&
            !planned->catalog->rules->may_drop_tests && !may_excuse &&
            !polluters_are_in(plan, planned);
 }

@@ -9,6 +9,7 @@
 #include "run/plan/shard.h"
 #include "schedule/units.h"
 
+#include "run/plan/affected.h"
 #include <string.h>
 
 static bool check_matched(const Plan *plan, const GPtrArray *all_tests, GError **error)
@@ -156,6 +157,7 @@ bool plan_select(Plan *plan, GError **error)
     if (goes_on && plan->info->request->shard.count > 0)
         keep_own_shard(plan);
     polluters_mark(plan);
+    affected_select(plan);
     if (goes_on)
         return needs_assign(plan, error);
     if (all_tests->len == 0)

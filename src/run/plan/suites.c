@@ -219,6 +219,8 @@ void planned_free(PlannedSuite *planned)
 {
     g_clear_pointer(&planned->units, g_ptr_array_unref);
     g_clear_pointer(&planned->whole, g_ptr_array_unref);
+    g_clear_pointer(&planned->unaffected, g_ptr_array_unref);
+    g_clear_pointer(&planned->recorded, suite_records_free);
     g_clear_pointer(&planned->selector, selector_free);
     g_clear_pointer(&planned->fingerprint, fingerprint_free);
     catalog_free(planned->catalog);

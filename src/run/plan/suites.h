@@ -1,5 +1,6 @@
 /* A run's suites: their tests, and which of those are to run. */
 #pragma once
+#include "affected/suite_records.h"
 #include "drivers/catalog.h"
 #include "run/core/batch_timing.h"
 #include "run/plan/build.h"
@@ -19,7 +20,10 @@ typedef struct {
     bool is_quick;     /* as quick_suite.h describes */
     GString *discovery_errors;
 
-    /* By batch_timing.c. */
+    /* By affected.c. */
+    SuiteRecords *recorded; /* NULL unless the run has --affected, and can keep records */
+    GPtrArray *unaffected;  /* the Units that it has taken out of `units`; may be NULL */
+                            /* By batch_timing.c. */
     Overheads overheads;
 
     /* By selection.c. */
@@ -27,7 +31,7 @@ typedef struct {
     GPtrArray *units;
     GPtrArray *whole;          /* of a quick suite: the one Unit that is scheduled in their place */
     GHashTable *unit_of;       /* each selected Test -> its Unit */
-    GHashTable *other_shards;  /* the selected Tests that run elsewhere */
+    GHashTable *other_shards;  /* the selected Tests that run elsewhere, or are unaffected */
     GPtrArray *explicit_skips; /* explicit Tests that are reported as skipped */
 } PlannedSuite;
 

@@ -97,10 +97,14 @@ static void on_claimed(const QueueClaim *claim, void *data)
         if (!hold_back_open(worker->hold_back, unit, number,
                             json_get_string(claim->failures, name)))
             continue;
-        if (claim->workers_lost > 0 || worker->recorder->stop->cause != STOP_NONE)
+        if (claim->workers_lost > 0 || worker->recorder->stop->cause != STOP_NONE) {
             give_up(worker, unit, claim->workers_lost);
-        else
+        } else if (unit->is_unaffected && run_skips_unaffected(worker->info)) {
+            emit_unaffected(worker->recorder, unit);
+            hold_back_seal(worker->hold_back, unit, is_leaving(worker));
+        } else {
             g_ptr_array_add(units, unit);
+        }
     }
     if (units->len > 0) {
         checklist_add(worker->round->checklist, units);

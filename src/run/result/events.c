@@ -3,6 +3,7 @@
 #include "base/excerpt.h"
 #include "run/result/commands.h"
 
+#include "base/collections.h"
 #include <string.h>
 
 void *event_keep(ResultEvent *event, void *memory)
@@ -90,6 +91,12 @@ void emit_outcome(Recorder *recorder, int lane, const Test *test, const Unit *un
     HostResult result = {test, test->display_name, outcome, .message = message};
     ResultEvent event = event_of_result(recorder->info, &result, unit);
     event_emit(&event, recorder, lane);
+}
+
+void emit_unaffected(Recorder *recorder, const Unit *unit)
+{
+    for (EACH(const Test, test, unit->tests))
+        emit_outcome(recorder, 0, test, unit, OUTCOME_UNAFFECTED, NULL);
 }
 
 void emit_error(Recorder *recorder, const Suite *suite, const SuiteError *error)

@@ -22,6 +22,7 @@ void event_emit(ResultEvent *event, Recorder *recorder, int lane);
 /* These have nothing from a lane. The first is for a test that no host reported on. */
 void emit_outcome(Recorder *recorder, int lane, const Test *test, const Unit *unit, Outcome outcome,
                   const char *message);
+void emit_unaffected(Recorder *recorder, const Unit *unit);
 void emit_error(Recorder *recorder, const Suite *suite, const SuiteError *error);
 
 /* Fills in what the span took last time. */

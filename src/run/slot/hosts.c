@@ -139,7 +139,8 @@ static bool start_spare(Slot *slot, const PlannedSuite *planned, HostMode mode, 
                             may_skip_profiling(slot, planned),
                             uses_copy ? lane_copy_of(slot->lane, folder) : NULL,
                             use.awaits_debugger,
-                            console_shows_output(slot->recorder->console) ? on_printed : NULL};
+                            console_shows_output(slot->recorder->console) ? on_printed : NULL,
+                            planned->recorded != NULL && run_logs_inputs(slot->info)};
     int threads = slot->work.options.threads;
     slot->spare =
         (SlotHost){host_start(&slot->site, planned->catalog, mode, threads, use.collects, error),
@@ -285,12 +286,18 @@ void hosts_count_request(Slot *slot, int64_t position)
     slot->position = position;
 }
 
+void hosts_note_request(const Slot *slot, const GPtrArray *tests)
+{
+    slot->pool->listener.requested(slot, tests, slot->pool->listener.data);
+}
+
 void hosts_release(Slot *slot)
 {
     const SlotHost *own = &slot->current;
+    slot->pool->listener.answered(slot, slot->pool->listener.data);
     if ((planned_needs_fresh_hosts(own->planned, slot->info->settings) &&
          !slot->work.options.keeps_host) ||
-        !host_is_reusable(own->host))
+        slot->work.options.is_apart || !host_is_reusable(own->host))
         host_stop(own->host);
 }
 

@@ -20,6 +20,8 @@ Host *hosts_acquire(Slot *slot, const PlannedSuite *planned, HostMode mode, bool
 /* The current host gets a request for tests, whose last Unit has that position. */
 void hosts_count_request(Slot *slot, int64_t position);
 
+/* Tells the monitors, as in SlotListener. */
+void hosts_note_request(const Slot *slot, const GPtrArray *tests);
 /* After a request: keeps the host for the next one where that is safe, or asks it to exit. */
 void hosts_release(Slot *slot);
 

@@ -107,7 +107,8 @@ static void free_lane(Slot *slot, bool is_final, int64_t withdrawn_at)
     empty_lane(slot, is_final);
     if (slot->lane != NULL && slot->is_written_back)
         write_back_take(slot->pool->write_back, slot->lane, slot->folder, withdrawn_at);
-    g_autofree char *warning = slot->lane == NULL ? NULL : lane_free(g_steal_pointer(&slot->lane));
+    g_autofree char *warning = slot->lane == NULL ? NULL : lane_free(slot->lane);
+    slot->lane = NULL;
     if (warning != NULL)
         recorder_warn(slot->recorder, "files-not-kept", "lane %d: %s", slot->number, warning);
     outside_remove_all(slot);
@@ -199,7 +200,9 @@ bool slot_open_lane(Slot *slot, GError **error)
                      .kept_folder = slot->folder,
                      .mounts = pool->mounts,
                      .held_fd = lock != NULL ? lock_fd(lock) : -1,
-                     .links_temp_files = may_share_temp_files(slot)};
+                     .links_temp_files = may_share_temp_files(slot),
+                     .logs_inputs =
+                         run_logs_inputs(slot->info) || slot->info->request->watcher != NULL};
     if ((slot->lane = lane_open(&spec, error)) == NULL)
         return false;
     mention_if_sealed(slot);

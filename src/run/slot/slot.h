@@ -19,6 +19,10 @@ typedef struct {
     void (*host_changed)(const PlannedSuite *planned, void *data);
     /* The slot's host has exited. Returns whether its tool has put the assemblies back. */
     bool (*take_coverage)(Slot *slot, void *data);
+    /* Its host is about to be asked for those Tests, or with NULL which tests there are; and it has
+     * answered. */
+    void (*requested)(const Slot *slot, const GPtrArray *tests, void *data);
+    void (*answered)(const Slot *slot, void *data);
     /* As in ClaimListener. */
     void (*claimed)(Slot *slot, const Claim *claim, void *data);
     void (*process_ended)(const Slot *slot, int process, void *data);
@@ -71,7 +75,7 @@ typedef struct {
     bool keeps_host; /* whatever the suite's policy is */
     bool is_outside; /* its lane has no isolation and no service */
     bool is_trial;
-    bool computes_long; /* as the scheduler says of its batch */
+    bool computes_long, is_apart; /* as the scheduler says of its batch */
 } SlotOptions;
 
 /* What a slot works on, or did last. */

@@ -13,6 +13,8 @@ static void emit_settled(const Plan *plan, const PlannedSuite *planned)
     if (planned->discovery_errors->len > 0)
         emit_error(plan->recorder, planned->suite,
                    &(SuiteError){"discovery", planned->discovery_errors->str});
+    for (EACH(const Unit, unit, planned->unaffected))
+        emit_unaffected(plan->recorder, unit);
     if (!planned->catalog->framework->reports_explicit)
         return;
     for (size_t i = 0; i < planned->explicit_skips->len; i++)
@@ -30,6 +32,8 @@ static TestsSelected count_selection(const Plan *plan)
         bool reported = planned->catalog->framework->reports_explicit;
         selection.discovered += planned->catalog->tests->len - (reported ? 0 : explicit);
         selection.selected += g_hash_table_size(planned->unit_of) + (reported ? explicit : 0);
+        for (EACH(const Unit, unit, planned->unaffected))
+            selection.selected += unit->tests->len;
         selection.units += planned->units->len;
         joined += planned->units->len - planned_scheduled(planned)->len;
         for (EACH(Unit, unit, planned->units))

@@ -95,6 +95,8 @@ static void choose_suites(const Plan *plan, GQueue *waiting)
     g_autoptr(GPtrArray) needless = g_ptr_array_new();
     size_t spared = 0;
     for (EACH(PlannedSuite, planned, plan->suites)) {
+        if (discovery_is_recorded(plan, planned))
+            continue;
         if (discovery_is_spared(plan, planned))
             spared += !planned->is_quick;
         else if (discovery_is_needless(plan, planned))
@@ -125,7 +127,9 @@ void discover_suites(Dispatcher *dispatcher)
     choose_suites(plan, &all.waiting);
     /* A service that every unit needs is prepared meanwhile. */
     const GPtrArray *services = plan->info->config->services;
-    for (unsigned i = 0; run_executes_tests(plan->info) && i < services->len; i++) {
+    bool may_run_tests = run_executes_tests(plan->info) &&
+                         (all.waiting.length > 0 || !run_skips_unaffected(plan->info));
+    for (unsigned i = 0; may_run_tests && i < services->len; i++) {
         const ServiceConfig *service = services->pdata[i];
         if (service->filter == NULL && service->suites == NULL &&
             preset_check_programs(service, NULL))

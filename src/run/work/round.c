@@ -83,6 +83,12 @@ void round_prepare(Round *round, bool is_fed)
     for (unsigned i = 0; i < RESOURCE_COUNT; i++)
         scheduler_limit(round->scheduler, i, needs_limit(plan->info, i));
     scheduler_limit_suites(round->scheduler, plan->info->settings->max_suites);
+    int hosts = plan->info->settings->hosts;
+    if (plan->files != NULL && hosts != HOSTS_REUSE && plan->info->mode != MODE_FIXED)
+        scheduler_keep_apart(round->scheduler,
+                             hosts == HOSTS_FRESH ? APART_ALL : plan->info->cores);
+    if (plan->info->request->watcher != NULL)
+        scheduler_put_failures_first(round->scheduler);
     budget_begin_round(&monitors->budget);
     scheduler_govern(round->scheduler, monitors->budget.admission);
     for (EACH(PlannedSuite, planned, plan->suites)) {
@@ -244,6 +250,7 @@ void round_offer(void *self)
             continue;
         Assignment work = round_assign(round, units);
         work.has_quick_tests = scheduler_has_quick_tests(round->scheduler, slot->number - 1);
+        work.options.is_apart = scheduler_is_apart(round->scheduler, slot->number - 1);
         work.options.computes_long = scheduler_computes_long(round->scheduler, slot->number - 1);
         dispatcher_start(round->dispatcher, slot, work);
     }

@@ -383,6 +383,39 @@ static void test_any_run(void)
     }
 }
 
+static void test_slow_units_are_kept_apart_while_that_is_cheap(void)
+{
+    g_auto(Simulation) run = {.suites[0].is_ordered = true};
+    for (int i = 0; i < 40; i++)
+        simulation_add(&run, 0, 1, i % 4 == 3 ? SEC : MSEC, true);
+    g_autoptr(Scheduler) scheduler = scheduler_new(1, false);
+    scheduler_keep_apart(scheduler, 1);
+    scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){SEC, MSEC});
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (GPtrArray *batch; (batch = scheduler_take(scheduler, 0, run.suites[0].suite, 0)) != NULL;
+         g_ptr_array_unref(batch)) {
+        g_string_append_printf(sizes, "%u%s ", batch->len,
+                               scheduler_is_apart(scheduler, 0) ? "!" : "");
+        scheduler_finish(scheduler, 0, UNKNOWN_USEC, UNKNOWN_USEC);
+    }
+    g_assert_cmpstr(sizes->str, ==, "3 1! 3 1! 3 1! 3 1! 3 1! 20 ");
+}
+
+static void test_failures_can_be_put_first(void)
+{
+    for (int is_ordered = 0; is_ordered < 2; is_ordered++) {
+        g_auto(Simulation) run = {.suites[0].is_ordered = is_ordered};
+        for (int i = 0; i < 5; i++)
+            simulation_add(&run, 0, 1, i == 3 ? MSEC : SEC, true)->failed_last = i == 3;
+        g_autoptr(Scheduler) scheduler = scheduler_new(1, false);
+        scheduler_put_failures_first(scheduler);
+        scheduler_add(scheduler, run.suites[0].units, (SuiteCosts){SEC, SEC});
+        g_autoptr(GPtrArray) batch = scheduler_take(scheduler, 0, NULL, 0);
+        g_assert_true(batch->len == 1 && ((Unit *)batch->pdata[0])->failed_last);
+        scheduler_finish(scheduler, 0, UNKNOWN_USEC, UNKNOWN_USEC);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -403,5 +436,8 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/waits", test_waits_count_as_far_as_they_happen);
     g_test_add_func("/scheduler/computes-long", test_which_batches_compute_long);
     g_test_add_func("/scheduler/any-run", test_any_run);
+    g_test_add_func("/scheduler/slow-units-are-kept-apart",
+                    test_slow_units_are_kept_apart_while_that_is_cheap);
+    g_test_add_func("/scheduler/failures-can-be-put-first", test_failures_can_be_put_first);
     return g_test_run();
 }

@@ -1,0 +1,1 @@
+tests = ['decision', 'environment', 'places', 'record_file', 'tracer']
