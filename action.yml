@@ -24,7 +24,7 @@ inputs:
       of a matrix and attempt.
     default: ""
   cache-key:
-    description: Any text. Each value has its own history and durations.
+    description: Any text. Each value has its own history, durations and records.
     default: ""
   allow-namespaces:
     description: Whether to lift Ubuntu's ban on user namespaces, on a GitHub-hosted runner only.
@@ -87,6 +87,13 @@ runs:
         key: ${{ steps.names.outputs.history-key }}${{ steps.names.outputs.version }}
         restore-keys: ${{ steps.names.outputs.history-key }}
 
+    - if: inputs.command == 'run' && steps.names.outputs.needs-records
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.names.outputs.state }}/affected
+        key: ${{ steps.names.outputs.records-key }}${{ steps.names.outputs.version }}
+        restore-keys: ${{ steps.names.outputs.records-key }}
+
     - id: lanes
       if: inputs.command != 'install'
       shell: bash
@@ -123,6 +130,12 @@ runs:
       with:
         path: ${{ steps.names.outputs.state }}/history.db
         key: ${{ steps.names.outputs.history-key }}${{ steps.names.outputs.version }}
+
+    - if: ${{ !cancelled() && steps.results.outputs.has-records }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.names.outputs.state }}/affected
+        key: ${{ steps.names.outputs.records-key }}${{ steps.names.outputs.version }}
 
     - if: ${{ !cancelled() && steps.results.outputs.has-durations }}
       uses: actions/cache/save@v5

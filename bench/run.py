@@ -14,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import affected
 import causes
 import confined
 import edits
@@ -26,8 +27,8 @@ import starts
 import watch
 from timing import BrokenRun, Rows, print_table, timed
 
-TABLES = [ratios.TABLE, edits.TABLE, watch.TABLE, sharing.TABLE, confined.TABLE, in_test.TABLE,
-          limits.TABLE, starts.TABLE, machines.TABLE, causes.TABLE]
+TABLES = [ratios.TABLE, edits.TABLE, affected.TABLE, watch.TABLE, sharing.TABLE, confined.TABLE,
+          in_test.TABLE, limits.TABLE, starts.TABLE, machines.TABLE, causes.TABLE]
 
 
 def machine() -> str:

@@ -79,6 +79,7 @@ step_names() {
     output artifact "${ACTION_ARTIFACT:-lanes-$job-$GITHUB_RUN_ATTEMPT$suffix}"
     output version "$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT-$job$suffix"
     output history-key "lanes-history-$(digest "$GITHUB_WORKFLOW" "$ACTION_CACHE_KEY" "$job")-"
+    output records-key "lanes-records-$(digest "$GITHUB_WORKFLOW" "$ACTION_CACHE_KEY" "$job")-"
     output durations-key "lanes-durations-$(digest "$GITHUB_WORKFLOW" "$ACTION_CACHE_KEY")-"
 
     # A cache is found only under the path that saved it, and workspaces differ between runners.
@@ -87,6 +88,7 @@ step_names() {
     echo '*' >"$state/.gitignore"
     output state "$(realpath --relative-to="$GITHUB_WORKSPACE" "$state")"
     [ -e "$state/history.db" ] || output needs-history true
+    [ -e "$state/affected" ] || output needs-records true
 }
 
 step_install() {
@@ -133,6 +135,7 @@ step_results() {
             output has-durations true
     elif [ -e "$(state_folder)/history.db" ]; then
         output has-history true
+        [ ! -e "$(state_folder)/affected" ] || output has-records true
     fi
 }
 
