@@ -99,8 +99,9 @@ char *environment_difference(const char *work_tree, uint64_t earlier, uint64_t l
                     *first = hash_spelled(earlier), *second = hash_spelled(later);
     g_autofree char *before = folder != NULL ? private_read(folder, first) : NULL,
                     *now = folder != NULL ? private_read(folder, second) : NULL;
-    g_autofree char *both =
-        before != NULL && now != NULL ? g_strconcat(before, now, NULL) : g_strdup("");
+    if (before == NULL || now == NULL)
+        return NULL;
+    g_autofree char *both = g_strconcat(before, now, NULL);
     g_auto(GStrv) lines = g_strsplit(both, "\n", -1);
     for (char **line = lines; *line != NULL; line++)
         if (strchr(*line, ' ') != NULL &&

@@ -4,7 +4,6 @@
 #include "base/files.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "project/assembly.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -245,9 +244,10 @@ static void add_interpreter(const PathUses *uses, Use *use, const char *path)
 /* Only stack traces use them, and their lines move with every comment. */
 static bool is_symbols(const PathUses *uses, const char *path)
 {
-    g_autofree char *assembly = g_str_has_suffix(path, ".pdb") ? g_strdup(path) : NULL;
-    if (assembly != NULL)
-        memcpy(strrchr(assembly, '.'), ".dll", strlen(".dll"));
+    g_autofree char *assembly =
+        g_str_has_suffix(path, ".pdb")
+            ? g_strdup_printf("%.*s.dll", (int)(strrchr(path, '.') - path), path)
+            : NULL;
     return assembly != NULL && file_cache_built_code(uses->current->files, assembly) != NULL;
 }
 

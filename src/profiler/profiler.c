@@ -191,7 +191,9 @@ static Result initialize(Object *self, Object *runtime)
         0x28B5557D, 0x3F3F, 0x48B4, {0x90, 0xB2, 0x5F, 0x9E, 0xEA, 0x2F, 0x6C, 0x48}};
     Result (*query)(Object *, const Guid *, Object **) =
         (Result(*)(Object *, const Guid *, Object **))runtime->slots[QUERY_INTERFACE];
-    if (query(runtime, &info_id, &info) < 0 || (log_fd = open_log()) < 0 ||
+    int fd = open_log();
+    log_fd = fd;
+    if (fd < 0 || query(runtime, &info_id, &info) < 0 ||
         INFO(INFO_SET_EVENT_MASK, uint32_t)(info, MONITOR_CLASS_LOADS | MONITOR_MODULE_LOADS |
                                                       MONITOR_JIT_COMPILATION) < 0)
         return CANCEL_ACTIVATION;
