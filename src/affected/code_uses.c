@@ -2,8 +2,9 @@
 
 #include "affected/environment.h"
 #include "base/collections.h"
-
 #include "model/test.h"
+
+#include "base/files.h"
 #include <unistd.h>
 
 enum {
@@ -28,7 +29,8 @@ typedef struct {
 } Assembly;
 
 typedef struct {
-    bool is_platform, has_run_user_code;
+    bool is_platform, is_nunit;
+    bool has_run_user_code, has_run_it_for_request;
     GHashTable *modules; /* id -> Assembly, or NULL for one of no interest */
     GHashTable *early;   /* id -> the entries that came before its LOG_MODULE */
     GHashTable *opens;   /* Assembly -> how many no load has explained */
@@ -117,7 +119,8 @@ static void add_method(CodeUses *uses, Process *process, Assembly *assembly, uin
     Code *code = assembly->code;
     unsigned traits =
         assembly->is_built ? code_type_traits(code, code_owner(code, row)) : TYPE_STARTS_TESTS;
-    process->has_run_user_code |= (traits & TYPE_STARTS_TESTS) == 0;
+    if ((traits & TYPE_STARTS_TESTS) == 0)
+        process->has_run_user_code = process->has_run_it_for_request = true;
     if ((traits & TYPE_IS_REGISTRATION) != 0 ||
         g_hash_table_contains(assembly->methods, GUINT_TO_POINTER(row)))
         return;
@@ -169,6 +172,7 @@ static Assembly *load(CodeUses *uses, Process *process, const char *path)
 {
     FileCache *files = uses->current->files;
     process->is_platform |= path_is_test_platform(path);
+    process->is_nunit |= g_str_has_suffix(path, "/NUnit3.TestAdapter.dll");
     Code *built = file_cache_built_code(files, path);
     Code *code =
         built != NULL || path_is_test_platform(path) ? built : file_cache_code(files, path);
@@ -206,10 +210,11 @@ void code_uses_add(CodeUses *uses, const InputLogEntry *entry, const char *path)
     g_hash_table_remove(process->early, id);
 }
 
-bool code_uses_is_starting(const CodeUses *uses, int pid)
+bool code_uses_is_exploring(const CodeUses *uses, int pid, const char *folder)
 {
     const Process *process = g_hash_table_lookup(uses->by_pid, GINT_TO_POINTER(pid));
-    return process != NULL && process->is_platform && !process->has_run_user_code;
+    return process != NULL && process->is_nunit && !process->has_run_it_for_request &&
+           uses->test_assembly != NULL && path_inside(uses->test_assembly, folder) != NULL;
 }
 
 void code_uses_add_read(CodeUses *uses, int pid, const char *path, Code *code)
@@ -218,12 +223,13 @@ void code_uses_add_read(CodeUses *uses, int pid, const char *path, Code *code)
     Assembly *assembly = assembly_at(uses, path, code, true);
     if (process == NULL)
         assembly->is_read = true;
-    else if (!code_uses_is_starting(uses, pid))
+    else if (!process->is_platform ||
+             (assembly->is_tested ? process->has_run_it_for_request : process->has_run_user_code))
         count_opens(process, assembly, 1);
 }
 
-/* An adapter may explore the assembly for each request. No test of a new class can run before some
- * of its code is compiled. */
+/* An adapter may read the test assembly at the start of each request. No test of a new class can
+ * run before some of its code is compiled, and NUnit runs all data sources in its first request. */
 void code_uses_begin_request(CodeUses *uses, const GPtrArray *tests)
 {
     bool are_all_new = tests != NULL;
@@ -232,7 +238,7 @@ void code_uses_begin_request(CodeUses *uses, const GPtrArray *tests)
     for (EACH(const Test, test, tests))
         g_hash_table_add(uses->classes, g_strdup(test->class_name));
     for (EACH(Process, process, are_all_new ? uses->processes : NULL))
-        process->has_run_user_code = false;
+        process->has_run_it_for_request = false;
 }
 
 static bool is_read_as_file(const CodeUses *uses, const Assembly *assembly)

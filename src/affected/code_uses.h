@@ -18,9 +18,8 @@ void code_uses_free(CodeUses *uses);
 void code_uses_add(CodeUses *uses, const InputLogEntry *entry, const char *path);
 /* That process has opened an assembly for which file_cache_built_code gave `code`. */
 void code_uses_add_read(CodeUses *uses, int pid, const char *path, Code *code);
-/* Whether the process belongs to the test platform, and has run none of the user's code for its
- * request so far. */
-bool code_uses_is_starting(const CodeUses *uses, int pid);
+/* Whether it is NUnit that lists that folder, as it looks for code beside and above the tests. */
+bool code_uses_is_exploring(const CodeUses *uses, int pid, const char *folder);
 /* The host is asked for these Tests, which may be NULL. */
 void code_uses_begin_request(CodeUses *uses, const GPtrArray *tests);
 

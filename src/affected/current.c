@@ -77,6 +77,12 @@ static uint64_t status_at(const Current *current, const char *path)
     return current_status(current, path, stat(path, &status) == 0 ? status.st_mode : 0, true);
 }
 
+static uint64_t size_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : 0;
+}
+
 static uint64_t listing_at(const Current *current, const char *folder, bool is_of_code)
 {
     uint64_t value = g_file_test(folder, G_FILE_TEST_IS_DIR);
@@ -122,6 +128,8 @@ static uint64_t value_of(Current *current, const Input *input)
     switch (input->kind) {
     case INPUT_CONTENT:
         return file_cache_hash(current->files, path);
+    case INPUT_SIZE:
+        return size_at(path);
     case INPUT_STATUS:
         return status_at(current, path);
     case INPUT_LISTING:

@@ -3,11 +3,18 @@
 #include "base/collections.h"
 #include "base/hash.h"
 #include "base/private_files.h"
+#include "base/secrets.h"
 #include "base/slow_digest.h"
 #include "base/text.h"
 #include "project/paths.h"
 
+#include <unistd.h>
+
 #define PRIVATE_FOLDER "digests"
+/* By its name, or by a long value with a digit in it and no dot or slash. */
+#define SECRET_VARIABLE                                                                            \
+    "^[^=]*(TOKEN|SECRET|PASSW|KEY|CREDENTIAL|AUTH|_PAT(?==)|_PWD)[^=]*=[^/"                       \
+    "].{7}|^[^=]*=(?=.*\\d)[^./]{20,}$"
 
 static const struct {
     const char *sign; /* a variable that is set where these are; NULL for anywhere */
@@ -108,4 +115,20 @@ char *environment_difference(const char *work_tree, uint64_t earlier, uint64_t l
             (strstr(before, *line) == NULL || strstr(now, *line) == NULL))
             return g_strdup(strchr(*line, ' ') + 1);
     return NULL;
+}
+
+bool text_holds_secret(const char *text)
+{
+    static GPtrArray *values;
+    if (values == NULL) {
+        values = g_ptr_array_new();
+        for (char **pair = environ; *pair != NULL; pair++)
+            if (text_matches(SECRET_VARIABLE, *pair))
+                g_ptr_array_add(values, g_strdup(strchr(*pair, '=') + 1));
+    }
+    for (EACH(const char, value, values))
+        if (strstr(text, value) != NULL)
+            return true;
+    g_autofree char *scrubbed = secrets_scrub(text);
+    return !g_str_equal(scrubbed, text);
 }

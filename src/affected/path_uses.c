@@ -1,23 +1,23 @@
 #include "affected/path_uses.h"
 
+#include "affected/environment.h"
 #include "base/collections.h"
 #include "base/files.h"
-#include "base/secrets.h"
-#include "base/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Guids, times, process ids, and the temporary names of .NET and of mktemp. */
-#define RANDOM_NAME                                                                                \
+/* A guid that was drawn at random. */
+#define RANDOM_NAME "[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
+/* Hexadecimal, times, process ids, and the names that .NET and mktemp make up. */
+#define TEMPORARY_NAME                                                                             \
     "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{4}|^tmp\\.?\\w{6,}|^(?=.*\\d)[a-z0-5]{8}\\.[a-z0-5]{3}$|^\\." \
     "?[a-z]*[._-]?(?-i:(?=\\w*[a-z]\\w*[A-Z0-9]|\\w*[A-Z]\\w*[A-Z0-9]))\\w{6}$"
-#define SECRET_VARIABLE "TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIAL"
 
 enum {
     MAX_PATHS = 100000,
     MAX_SCRIPT_HEADING = 256,
-    LEAST_SECRET_BYTES = 8,
+    MAX_LOOKED_AT_BYTES = 1 << 20, /* of a larger file that is only looked at, the size counts */
 };
 
 /* What a host needs of one path, as it spelled that. */
@@ -31,10 +31,10 @@ enum {
 };
 
 typedef struct {
-    InputLogEntry first;  /* what the host found there */
+    InputLogEntry first;  /* what the host found there; empty for a folder that it only wrote in */
     const unsigned *done; /* of its resolved path */
-    unsigned needs;
-    /* What it came to, for the needs and deeds in `settled`. */
+    unsigned needs, earlier_needs; /* the second, before its latest entry */
+                                   /* What it came to, for the needs and deeds in `settled`. */
     unsigned settled;
     Trace trace;
 } Use;
@@ -155,6 +155,11 @@ static bool is_platform_search(const PathUses *uses, const InputLogEntry *entry,
 bool path_uses_add(PathUses *uses, const InputLogEntry *entry, const char *given,
                    const char *resolved, ReadBy by)
 {
+    Use *known = g_hash_table_lookup(uses->uses, given);
+    if (known != NULL && entry->token == PATH_WAS_NOT_READ && (entry->mode & S_IWUSR) != 0)
+        known->needs = known->earlier_needs;
+    else if (known != NULL)
+        known->earlier_needs = known->needs;
     if (is_own(uses, resolved) || is_platform_search(uses, entry, given))
         return false;
     unsigned *done = deeds_of(uses, resolved);
@@ -167,14 +172,16 @@ bool path_uses_add(PathUses *uses, const InputLogEntry *entry, const char *given
         return false;
     }
     use->needs |= needs_of(entry, by);
-    if ((entry->uses & USE_CREATES) != 0 && entry->mode == 0) {
+    if ((entry->uses & (USE_CREATES | USE_REPLACES)) != 0) {
         g_autofree char *folder = g_path_get_dirname(given);
-        use_of(uses, folder, &(InputLogEntry){.uses = PATH_IS_PRIVATE}, deeds_of(uses, folder))
-            ->needs |= NEEDS_STATUS;
+        if (!is_own(uses, folder))
+            use_of(uses, folder, &(InputLogEntry){0}, deeds_of(uses, folder))->needs |=
+                NEEDS_STATUS;
     }
     /* Another process has put it there, or changed it, since the host first looked. */
     if ((entry->uses & USE_READS) != 0 && S_ISREG(entry->mode) && (*done & IS_WRITTEN) == 0 &&
-        (!S_ISREG(use->first.mode) || entry->modified_usec != use->first.modified_usec))
+        (!S_ISREG(use->first.mode) || use->done != done ||
+         entry->modified_usec != use->first.modified_usec))
         use->first = (InputLogEntry){.mode = entry->mode, .size = -1};
     *done |= deeds_in(entry);
     return true;
@@ -205,13 +212,24 @@ static void add_current(const PathUses *uses, Use *use, const char *path, InputK
         current_input(uses->current, kind, places_shorten(&uses->current->places, path), key));
 }
 
-/* What another host left in the lane says nothing about the machine, from which the next run
- * starts. */
+/* What another host has left in the lane says nothing about the machine, from which the next run
+ * starts. But the machine may have changed since the host looked. */
+static bool goes_by_machine(const PathUses *uses, const Use *use, const char *path)
+{
+    const InputLogEntry *first = &use->first;
+    struct stat now;
+    if ((first->uses & PATH_IS_PRIVATE) == 0 || first->length == 0)
+        return first->length == 0 && first->mode == 0;
+    if (lstat(path, &now) != 0)
+        return first->mode == 0 || first->modified_usec >= uses->started_at;
+    return timespec_usec(now.st_ctim) < uses->started_at;
+}
+
 static void add_status(const PathUses *uses, Use *use, const char *path)
 {
     const InputLogEntry *first = &use->first;
     Current *current = uses->current;
-    if ((first->uses & PATH_IS_PRIVATE) != 0)
+    if (goes_by_machine(uses, use, path))
         add_current(uses, use, path, INPUT_STATUS, 0);
     else
         add(uses, use, path,
@@ -255,57 +273,48 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
 {
     unsigned needs = use->needs, mode = use->first.mode;
     /* A program may go by the time or the size of a file that it only looks at. */
-    bool is_looked_at = needs == NEEDS_STATUS && S_ISREG(mode) && *use->done == 0 &&
-                        !path_is_code(path) && use->first.size <= MAX_INPUT_BYTES;
+    bool is_looked_at =
+        needs == NEEDS_STATUS && S_ISREG(mode) && *use->done == 0 && !path_is_code(path);
     if ((needs == NEEDS_STATUS && !is_looked_at) || is_symbols(uses, path))
         return;
     if ((needs & NEEDS_CONTENT) != 0 && !S_ISREG(mode))
         spoil(use, "it reads ", path, ", which is no ordinary file");
-    if (S_ISREG(mode) && use->first.size > MAX_INPUT_BYTES)
+    if (!is_looked_at && S_ISREG(mode) && use->first.size > MAX_INPUT_BYTES)
         spoil(use, "it reads ", path, ", which is over 1 GiB");
     if (use->trace.fault != NULL)
         return;
     if ((needs & NEEDS_CONTENT) != 0 || is_looked_at)
-        add_current(uses, use, path, INPUT_CONTENT, 0);
+        add_current(
+            uses, use, path,
+            is_looked_at && use->first.size > MAX_LOOKED_AT_BYTES ? INPUT_SIZE : INPUT_CONTENT, 0);
     if ((needs & NEEDS_CONTENT) != 0)
         add_interpreter(uses, use, path);
     if ((needs & (NEEDS_LISTING | NEEDS_CODE_LISTING)) != 0)
         add_current(uses, use, path, INPUT_LISTING, (needs & NEEDS_LISTING) == 0);
     bool may_differ = (needs & ~NEEDS_STATUS) == NEEDS_CODE_LISTING ||
-                      (is_looked_at && (use->first.uses & PATH_IS_PRIVATE) != 0);
+                      (is_looked_at && goes_by_machine(uses, use, path));
     if ((needs & NEEDS_ALL_BELOW) != 0)
         spoil(use, "it moves the folder ", path, "");
     else if (!may_differ && !is_unchanged(uses, use, path))
         spoil(use, "it reads ", path, ", which changed during the run");
 }
 
-static bool holds_secret(const char *name)
+/* The next run makes up another name. */
+static bool is_scratch(const Places *places, const Use *use, const char *path)
 {
-    static GPtrArray *values;
-    if (values == NULL) {
-        values = g_ptr_array_new();
-        for (char **pair = environ; *pair != NULL; pair++) {
-            g_autofree char *variable = g_strndup(*pair, strcspn(*pair, "="));
-            const char *value = g_getenv(variable);
-            if (value != NULL && strlen(value) >= LEAST_SECRET_BYTES && value[0] != '/' &&
-                text_matches(SECRET_VARIABLE, variable))
-                g_ptr_array_add(values, (char *)value);
-        }
-    }
-    for (EACH(const char, value, values))
-        if (strstr(name, value) != NULL)
-            return true;
-    g_autofree char *scrubbed = secrets_scrub(name);
-    return !g_str_equal(scrubbed, name);
-}
-
-static bool has_random_name(const char *path)
-{
-    static GRegex *names;
-    if (names == NULL)
-        names =
+    static GRegex *random, *temporary;
+    if (random == NULL) {
+        random =
             g_regex_new(RANDOM_NAME, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
-    return g_regex_match(names, strrchr(path, '/') + 1, 0, NULL);
+        temporary =
+            g_regex_new(TEMPORARY_NAME, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+    }
+    if (use->first.mode != 0 || (*use->done & IS_MADE) == 0)
+        return false;
+    bool is_temporary =
+        places_shorten(places, path)[0] == '/' &&
+        (path_inside(path, "/tmp") != NULL || path_inside(path, g_get_tmp_dir()) != NULL);
+    return g_regex_match(is_temporary ? temporary : random, strrchr(path, '/') + 1, 0, NULL);
 }
 
 static void settle(const PathUses *uses, Use *use, const char *path)
@@ -313,13 +322,11 @@ static void settle(const PathUses *uses, Use *use, const char *path)
     const Places *places = &uses->current->places;
     g_ptr_array_set_size(use->trace.inputs, 0);
     g_clear_pointer(&use->trace.fault, g_free);
-    /* The next run makes up another name. */
-    bool is_scratch = use->first.mode == 0 && (*use->done & IS_MADE) != 0 && has_random_name(path);
-    if (use->needs == 0 || is_scratch || places_ignore(places, path) ||
+    if (use->needs == 0 || is_scratch(places, use, path) || places_ignore(places, path) ||
         (use->needs == NEEDS_STATUS && places_are_below(places, path)) ||
         (use->needs == (NEEDS_STATUS | NEEDS_CODE_LISTING) && is_above_tree(uses, path)))
         return;
-    if (holds_secret(places_shorten(places, path))) {
+    if (text_holds_secret(places_shorten(places, path))) {
         trace_spoil(&use->trace, "it uses a path that holds the value of a variable or a setting");
         return;
     }

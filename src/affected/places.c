@@ -13,7 +13,7 @@
     "^/tmp/(\\.dotnet[^/]*|\\.coreclr[^/]*|\\.(X11|ICE)-unix|\\.t?X\\d+-lock|\\.s\\.PGSQL[^/]*)(/" \
     "|$)|"                                                                                         \
     "/(\\.dotnet/corefx|\\.aspnet|DataProtection-Keys|cache/fontconfig|\\.cache/fontconfig)(/|$)|" \
-    "^/var/lib/xkb(/|$)"
+    "^/var/lib/xkb(/|$)|/NUnit\\.Engine$"
 
 enum {
     BASES = 3

@@ -92,7 +92,8 @@ GBytes *record_file_format(const Records *records)
 
     put_number(out = parts[3], used.items->len);
     for (EACH(const Record, record, used.items)) {
-        int64_t numbers[] = {record->has_failed, record->at, record->flaky_at, record->mended_at};
+        int64_t numbers[] = {record->has_failed, record->is_skipped, record->at, record->flaky_at,
+                             record->mended_at};
         for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
             put_number(out, numbers[i]);
         put_set(out, record->traces, &traces);
@@ -201,6 +202,7 @@ static GPtrArray *take_records(Reader *reader, Records *records)
     for (size_t left = take_count(reader); left > 0; left--) {
         Record *record = records_add_record(records, 0);
         record->has_failed = take_number(reader) != 0;
+        record->is_skipped = take_number(reader) != 0;
         int64_t *times[] = {&record->at, &record->flaky_at, &record->mended_at};
         for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
             *times[i] = (int64_t)(take_number(reader) & INT64_MAX);

@@ -11,6 +11,7 @@ typedef enum {
     INPUT_METHOD,   /* of the assembly at `name`; `key` is as in code.h */
     INPUT_TYPE,
     INPUT_CONTENT,
+    INPUT_SIZE,
     INPUT_STATUS,   /* whether anything is at that path, and of what kind */
     INPUT_SUMMARY,  /* `key` is a SummaryKind */
     INPUT_LISTING,  /* `key` tells whether only the files of code count */
@@ -36,6 +37,7 @@ typedef struct {
 typedef struct {
     GPtrArray *traces; /* borrowed */
     bool has_failed;
+    bool is_skipped; /* its tests were, in a unit that has another record for the rest */
     int64_t at;
     int64_t flaky_at;  /* when it last passed with the inputs of a failure; or 0 */
     int64_t mended_at; /* the same, with other inputs */

@@ -53,9 +53,9 @@ static void add_path(Tracer *tracer, InputLogEntry entry, const char *given_in_l
     Code *code = (entry.uses & USE_READS) != 0 && S_ISREG(entry.mode)
                      ? file_cache_built_code(tracer->setup.current->files, resolved)
                      : NULL;
-    ReadBy by = code != NULL                                     ? READ_AS_CODE
-                : code_uses_is_starting(tracer->code, entry.pid) ? READ_BY_PLATFORM
-                                                                 : READ_BY_TESTS;
+    ReadBy by = code != NULL                                                ? READ_AS_CODE
+                : code_uses_is_exploring(tracer->code, entry.pid, resolved) ? READ_BY_PLATFORM
+                                                                            : READ_BY_TESTS;
     /* A link may come to lead elsewhere, so what is read through one counts whole, under that name.
      */
     if (path_uses_add(tracer->paths, &entry, path, resolved, by) && code != NULL)
@@ -86,7 +86,7 @@ static void add_module(Tracer *tracer, const InputLogEntry *entry, const char *b
 /* Returns whether the entry makes sense. */
 static bool add_entry(Tracer *tracer, const InputLogEntry *entry, const char *rest, size_t length)
 {
-    bool has_texts = entry->kind <= LOG_SERVER;
+    bool has_texts = entry->kind <= LOG_UNMARKED;
     const char *first_end =
         length > 1 && rest[length - 1] == '\0' ? memchr(rest, '\0', length - 1) : NULL;
     if ((has_texts && first_end == NULL) || tracer->has_begun == (entry->kind == LOG_BEGUN))
@@ -96,6 +96,10 @@ static bool add_entry(Tracer *tracer, const InputLogEntry *entry, const char *re
         add_path(tracer, *entry, rest, first_end + 1);
     else if (entry->kind == LOG_DIALED || entry->kind == LOG_SERVER)
         add_server(tracer, rest, entry->kind == LOG_SERVER);
+    else if (entry->kind == LOG_UNMARKED)
+        text_set(
+            &tracer->fault,
+            "a process in its lane changed its limit on file locks, by which lanes follows it");
     else if (entry->kind == LOG_MODULE)
         add_module(tracer, entry, rest, length);
     else if (!has_texts)

@@ -10,10 +10,10 @@
 #include "drivers/diag_log.h"
 #include "drivers/driver.h"
 #include "drivers/moved_paths.h"
+#include "drivers/profiler.h"
 #include "drivers/startup/variables.h"
 #include "formats/crash_report.h"
 
-#include "drivers/profiler.h"
 #include <glib-unix.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

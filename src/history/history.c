@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "history/writer.h"
+
 #include <string.h>
 #include <sys/stat.h>
 

@@ -17,10 +17,11 @@
 typedef enum {
     /* From the keeper. */
     LOG_BEGUN = 1,
-    LOG_PATH,   /* two texts: the path as it was given, and without links */
-    LOG_DIALED, /* a text: an address outside, at which nothing need answer */
-    LOG_SERVER, /* a text: a server outside */
-    /* From the profiler. */
+    LOG_PATH,     /* two texts: the path as it was given, and without links */
+    LOG_DIALED,   /* a text: an address outside, at which nothing need answer */
+    LOG_SERVER,   /* a text: a server outside */
+    LOG_UNMARKED, /* a process in the lane has lost its id, so nothing shows whose it is */
+                  /* From the profiler. */
     LOG_PROFILED,
     LOG_MODULE, /* its path, in UTF-16 */
     LOG_METHOD, /* is compiled, or inlined into one that is */
@@ -39,6 +40,9 @@ enum {
     PATH_IS_LINK = 64,
     PATH_IS_PRIVATE = 128,
 };
+
+/* The `token` of an entry that empties a file which was opened just before, and not read since. */
+#define PATH_WAS_NOT_READ 1
 
 typedef struct {
     uint32_t length; /* with what follows it */

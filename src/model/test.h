@@ -80,6 +80,7 @@ typedef struct {
     bool is_ignored;      /* an attribute skips it, whatever the machine */
     bool has_live_data;   /* code makes its arguments, so each host has to make them anew */
     bool is_unconfirmed;  /* only an earlier run has discovered it */
+    bool was_skipped;     /* by the record of --affected */
     int64_t wait_usec;    /* the sleeps and delays that its code spells out */
     char *wire;           /* what the driver sends to select it, if more than the id */
 } Test;

@@ -19,6 +19,7 @@ sources = files(
   'monitor/coverage_sum.c',
   'monitor/input_logs.c',
   'monitor/inputs.c',
+  'monitor/misses.c',
   'monitor/monitors.c',
   'monitor/record_keeping.c',
   'monitor/servers.c',

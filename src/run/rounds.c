@@ -52,7 +52,9 @@ static bool has_next_round(Recorder *recorder, int rounds)
         (settings->until_fail && recorder->tally.failed + recorder->tally.not_run > 0))
         return false;
     return !recorder_must_stop(recorder) &&
-           tally_total(&recorder->tally) > recorder->tally.unaffected;
+           tally_total(&recorder->tally) >
+               recorder->tally.unaffected +
+                   (run_skips_unaffected(recorder->info) ? recorder->tally.skipped : 0);
 }
 
 RoundTotals rounds_run(Dispatcher *dispatcher)

@@ -4,13 +4,13 @@
 #include "base/interrupt.h"
 #include "base/loop.h"
 #include "project/paths.h"
+#include "run/monitor/input_logs.h"
 #include "run/slot/lanes.h"
 #include "run/slot/mounts.h"
 #include "run/slot/pool.h"
 #include "run/slot/services.h"
 #include "run/warm_folder.h"
 
-#include "run/monitor/input_logs.h"
 #include <glib-unix.h>
 #include <sys/stat.h>
 

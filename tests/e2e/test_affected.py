@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from affected_suite import reasons
-from harness import WITHOUT_ISOLATION, Finished, Lanes, assembly, shell_suite
+from harness import WITHOUT_ISOLATION, Finished, Gate, Lanes, assembly, shell_suite
 from redis_server import Redis
 
 
@@ -58,10 +58,51 @@ def test_what_a_test_makes_is_no_input_but_what_it_finds_is(lanes: Lanes) -> Non
     assert reasons(lanes)["looks"] == "looked has changed"
 
 
+def test_calls_that_fail_or_redirect_hide_no_input(lanes: Lanes) -> None:
+    scripts(
+        lanes,
+        snapshot="[ -e issue1234 ] || echo a >issue1234; grep a issue1234",
+        overwrites="echo a >out/log",
+        keeps="echo b >new; mv -n new kept || true; rm new; grep a kept",
+        lacks="mv missing target || true; grep a target",
+        relinks='d=$(mktemp -d); for v in v1 v2; do ln -sfn "$PWD/$v" $d/v; grep a $d/v/f; done',
+        unmarks="bash -c 'ulimit -x 100; cat v1/f'",
+    )
+    for name in ("out/log", "kept", "target", "v1/f", "v2/f"):
+        lanes.write(name, "a")
+    run(lanes).expect(0)
+    assert sorted(reasons(lanes)) == ["snapshot", "unmarks"]
+    shutil.rmtree(lanes.folder / "out")
+    for name in ("kept", "target", "v2/f"):
+        lanes.write(name, "b")
+    assert run(lanes).expect(2).names("failed") == ["keeps", "lacks", "overwrites", "relinks"]
+
+
+def test_a_temporary_file_that_appears_during_the_run_is_a_change(lanes: Lanes) -> None:
+    gate, temp = Gate(lanes.folder), lanes.folder.with_name(f"{lanes.folder.name}-temp")
+    temp.mkdir()
+    lanes.env["TMPDIR"] = str(temp)
+    scripts(lanes, a='[ ! -e "$TMPDIR/flag" ]', b=gate.command)
+    process = lanes.start("run", "--affected", "-j", 1)
+    gate.await_arrival(process)
+    (temp / "flag").touch()
+    gate.open()
+    lanes.finish(process).expect(0)
+    assert reasons(lanes)["a"].endswith("flag has appeared")
+
+
+def test_a_skipped_test_stays_skipped(lanes: Lanes) -> None:
+    dll = assembly("conformance", "Mstest4")
+    selection = ["--filter", "Name=Skipped|ClassName=Conformance.Foo"]
+    first, second = (run(lanes, dll, *selection).expect(0) for _ in range(2))
+    assert second.names("skipped") == first.names("skipped") != []
+    assert second.names("unaffected") == first.names("passed") != []
+
+
 def test_variables_and_settings_count_and_leave_no_trace(lanes: Lanes) -> None:
-    scripts(lanes, a="cat secrets.json", b='[ ! -e "$API_TOKEN.txt" ]')
+    scripts(lanes, a="cat secrets.json", b='[ ! -e "$GH_PAT.txt" ]')
     lanes.write("secrets.json", "first")
-    lanes.env.update(API_TOKEN="hunter2hunter2", MODE="a")
+    lanes.env.update(GH_PAT="hunter2hunter2", MODE="a")
     run(lanes).expect(0)
     [records] = (lanes.folder / ".lanes/affected").iterdir()
     assert b"hunter2" not in records.read_bytes() and b"secrets.json" in records.read_bytes()

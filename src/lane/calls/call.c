@@ -4,9 +4,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "lane/calls/caller_user.h"
+#include "lane/calls/input_writer.h"
 #include "lane/channel.h"
 
-#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <signal.h>
 

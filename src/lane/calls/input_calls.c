@@ -8,8 +8,24 @@
 #include "lane/proc_file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* The latest file that was opened in the way of .NET's File.Create, which empties it only then. */
+static struct {
+    char *path;
+    pid_t thread;
+    int64_t reads;
+} opened;
+
+/* How often the thread has called read and its like; -1 where the kernel does not count that. */
+static int64_t reads_of(pid_t thread)
+{
+    g_autofree char *counts = proc_file_read("/proc/%d/task/%d/io", thread, thread);
+    const char *line = counts != NULL ? strstr(counts, "syscr:") : NULL;
+    return line != NULL ? g_ascii_strtoll(line + strlen("syscr:"), NULL, 10) : -1;
+}
 
 /* The last on its line is that of the innermost namespace. */
 static int own_pid_of(pid_t thread)
@@ -22,16 +38,20 @@ static int own_pid_of(pid_t thread)
     return (int)g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
 }
 
-static void note_path(const TrappedCall *call, int process, char *given, unsigned uses)
+/* `token` is that of its entry. Returns whether anything is there, unless it is a use that may have
+ * been logged before. */
+static bool note_path(const TrappedCall *call, int process, char *given, unsigned uses,
+                      uint32_t token)
 {
-    if (g_str_has_prefix(given, "/proc/") || g_str_has_prefix(given, "/sys/"))
-        return;
     LanePath path;
-    if (input_writer_has_path(process, uses, given) || !lane_path_find(given, false, &path))
-        return;
+    if (g_str_has_prefix(given, "/proc/") || g_str_has_prefix(given, "/sys/") ||
+        input_writer_has_path(process, uses, given) || !lane_path_find(given, false, &path))
+        return false;
     bool is_link = path.exists && S_ISLNK(path.status.st_mode);
-    if (is_link && (uses & USE_REMOVES) == 0 && !lane_path_find(given, true, &path))
-        return;
+    bool is_about_name =
+        (uses & USE_REMOVES) != 0 || (uses & (USE_WRITES | USE_REPLACES)) == USE_REPLACES;
+    if (is_link && !is_about_name && !lane_path_find(given, true, &path))
+        return false;
     /* Who reads an assembly or a folder, and how often, tells a test from its runtime and
      * framework. */
     bool is_counted = uses == USE_READS && path.exists &&
@@ -47,12 +67,19 @@ static void note_path(const TrappedCall *call, int process, char *given, unsigne
                         .pid = is_counted && strstr(given, "/shared/Microsoft.") == NULL
                                    ? own_pid_of(call->thread)
                                    : 0,
+                        .token = token,
                         .size = path.status.st_size,
                         .modified_usec = timespec_usec(path.status.st_mtim)},
         given, path.text);
+    if (uses == (USE_READS | USE_WRITES | USE_CREATES)) {
+        text_set(&opened.path, path.text);
+        opened.thread = call->thread;
+        opened.reads = reads_of(call->thread);
+    }
+    return path.exists;
 }
 
-static void note_argument(const TrappedCall *call, int process, PathArguments where, unsigned uses)
+static bool note_argument(const TrappedCall *call, int process, PathArguments where, unsigned uses)
 {
     char first = '\0';
     /* An empty path stands for a descriptor. */
@@ -60,8 +87,7 @@ static void note_argument(const TrappedCall *call, int process, PathArguments wh
         where.folder >= 0 && trap_read(call, where.text, &first, 1) == 1 && first == '\0'
             ? NULL
             : lane_path_absolute(call, where);
-    if (given != NULL)
-        note_path(call, process, given, uses);
+    return given != NULL && note_path(call, process, given, uses, 0);
 }
 
 static unsigned uses_of_open(uint64_t flags)
@@ -82,8 +108,11 @@ static void note_truncation(const TrappedCall *call, int process)
     g_autofree char *link =
         g_strdup_printf("/proc/%d/fd/%d", call->thread, (int)call->arguments[0]);
     g_autofree char *path = call->arguments[1] == 0 ? g_file_read_link(link, NULL) : NULL;
-    if (path != NULL && path[0] == '/' && !g_str_has_suffix(path, " (deleted)"))
-        note_path(call, process, path, USE_WRITES | USE_REPLACES);
+    if (path == NULL || path[0] != '/' || g_str_has_suffix(path, " (deleted)"))
+        return;
+    bool is_unread = opened.thread == call->thread && g_str_equal(opened.path, path) &&
+                     opened.reads >= 0 && opened.reads == reads_of(call->thread);
+    note_path(call, process, path, USE_WRITES | USE_REPLACES, is_unread ? PATH_WAS_NOT_READ : 0);
 }
 
 static void note_connection(const TrappedCall *call, int process, bool has_network)
@@ -97,36 +126,59 @@ static void note_connection(const TrappedCall *call, int process, bool has_netwo
     g_autofree char *link = g_strdup_printf("/proc/%d/cwd", call->thread);
     g_autofree char *here = g_file_read_link(link, NULL);
     g_autofree char *given = g_canonicalize_filename(name, here != NULL ? here : "/");
-    note_path(call, process, given, 0);
+    note_path(call, process, given, 0, 0);
     LanePath path;
     if (!has_network && lane_path_find(given, true, &path) && path.exists && !path.is_private &&
         !connect_trap_sees_name(call, name))
         input_writer_add_server(process, CLAIM_SERVER, path.text);
 }
 
+static void note_rename(const TrappedCall *call, int process, const Shape *shape)
+{
+    const unsigned moves = USE_READS | USE_REMOVES | USE_MOVES;
+    uint64_t flags = shape->flags != 0 ? call->arguments[shape->flags] : 0;
+    bool has_source = note_argument(call, process, shape->path, moves);
+    note_argument(call, process, shape->target,
+                  !has_source                 ? 0
+                  : flags == 0                ? USE_CREATES | USE_REPLACES
+                  : flags == RENAME_NOREPLACE ? USE_CREATES
+                                              : moves);
+}
+
+/* Only the agent has no mark, unless a process has replaced its own, as `sudo` may. */
+static void note_unmarked(const TrappedCall *call)
+{
+    g_autofree char *name = proc_file_read("/proc/%d/comm", call->thread);
+    if (name != NULL && !g_str_has_prefix(name, "lanes-"))
+        input_writer_add_once(-1, LOG_UNMARKED, "");
+}
+
 void input_calls_note(const TrappedCall *call, bool has_network)
 {
     const Shape *shape = input_writer_is_open() ? call_shape(call->number) : NULL;
-    bool connects = input_writer_is_open() && call->number == SYS_connect;
-    int process = shape != NULL || connects ? trap_mark_of(call->thread) : 0;
-    if (process == 0)
+    if (shape == NULL && (!input_writer_is_open() || call->number != SYS_connect))
         return;
-    if (connects) {
-        note_connection(call, process, has_network);
-        return;
-    }
     static const unsigned uses[] = {[ACTION_REPLACE] = USE_CREATES,
                                     [ACTION_DELETE] = USE_REMOVES,
                                     [ACTION_MAKE_FOLDER] = USE_CREATES,
-                                    [ACTION_RENAME] = USE_READS | USE_REMOVES | USE_MOVES,
                                     [ACTION_EXECUTE] = USE_READS};
-    if (shape->action == ACTION_TRUNCATE_OPEN)
+    int process = trap_mark_of(call->thread);
+    if (process == 0)
+        note_unmarked(call);
+    else if (shape == NULL)
+        note_connection(call, process, has_network);
+    else if (shape->action == ACTION_TRUNCATE_OPEN)
         note_truncation(call, process);
+    else if (shape->action == ACTION_RENAME)
+        note_rename(call, process, shape);
     else
         note_argument(call, process, shape->path,
                       shape->action <= ACTION_OPEN_HOW ? uses_of_open(call_open_flags(call, shape))
                                                        : uses[shape->action]);
-    if (shape->target.folder != shape->target.text)
-        note_argument(call, process, shape->target,
-                      shape->action == ACTION_RENAME ? USE_CREATES | USE_REPLACES : USE_READS);
+    if (process != 0 && shape != NULL && shape->action == ACTION_REPLACE &&
+        shape->target.folder != shape->target.text)
+        note_argument(call, process, shape->target, USE_READS);
+    /* A path that has been logged may lead elsewhere from now on. */
+    if (shape != NULL && (shape->action == ACTION_REPLACE || shape->action == ACTION_RENAME))
+        input_writer_forget_paths();
 }

@@ -62,20 +62,22 @@ static void remember(void *key)
     g_hash_table_add(seen, key);
 }
 
-void input_writer_add_server(int process, ClaimKind kind, const char *name)
+void input_writer_add_once(int process, InputLogKind kind, const char *text)
 {
-    if (folder == NULL || process == 0 || (kind != CLAIM_DIAL && kind != CLAIM_SERVER))
-        return;
-    InputLogKind logged = kind == CLAIM_DIAL ? LOG_DIALED : LOG_SERVER;
     g_autoptr(GList) all =
         process < 0 ? g_hash_table_get_keys(begun) : g_list_append(NULL, GINT_TO_POINTER(process));
     for (const GList *each = all; each != NULL; each = each->next) {
-        void *key = key_of(GPOINTER_TO_INT(each->data), logged << 8, name);
+        void *key = key_of(GPOINTER_TO_INT(each->data), kind << 8, text);
         if (!g_hash_table_contains(seen, key))
-            input_writer_add(GPOINTER_TO_INT(each->data), (InputLogEntry){.kind = logged}, name,
-                             "");
+            input_writer_add(GPOINTER_TO_INT(each->data), (InputLogEntry){.kind = kind}, text, "");
         remember(key);
     }
+}
+
+void input_writer_add_server(int process, ClaimKind kind, const char *name)
+{
+    if (folder != NULL && process != 0 && (kind == CLAIM_DIAL || kind == CLAIM_SERVER))
+        input_writer_add_once(process, kind == CLAIM_DIAL ? LOG_DIALED : LOG_SERVER, name);
 }
 
 bool input_writer_is_open(void)
@@ -91,4 +93,9 @@ bool input_writer_has_path(int process, unsigned uses, const char *path)
 void input_writer_remember_path(int process, unsigned uses, const char *path)
 {
     remember(key_of(process, uses, path));
+}
+
+void input_writer_forget_paths(void)
+{
+    g_hash_table_remove_all(seen);
 }

@@ -1,6 +1,7 @@
 #include "lane/calls/trap.h"
 
 #include "model/input_log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>

@@ -2,6 +2,8 @@
 
 #include "lane/calls/caller_user.h"
 #include "lane/calls/file_calls.h"
+#include "lane/calls/input_calls.h"
+#include "lane/calls/input_writer.h"
 #include "lane/calls/lane_path.h"
 #include "lane/calls/signals.h"
 #include "lane/calls/written_names.h"
@@ -13,8 +15,6 @@
 #include "lane/ports/connect.h"
 #include "lane/ports/socket_ends.h"
 
-#include "lane/calls/input_calls.h"
-#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <poll.h>
 #include <sys/syscall.h>

@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "lane/calls/input_writer.h"
 #include "lane/files/overlay.h"
 #include "lane/net/connect_trap.h"
 #include "lane/net/inbound.h"
@@ -11,7 +12,6 @@
 #include "lane/net/relay.h"
 #include "lane/net/server_answer.h"
 
-#include "lane/calls/input_writer.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

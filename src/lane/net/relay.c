@@ -1,9 +1,9 @@
 #include "lane/net/relay.h"
 
 #include "base/files.h"
+#include "lane/calls/input_writer.h"
 #include "lane/net/netlink.h"
 
-#include "lane/calls/input_writer.h"
 #include <glib-unix.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>

@@ -1,6 +1,7 @@
 #include "lane/ports/connect.h"
 
 #include "base/files.h"
+#include "lane/calls/input_writer.h"
 #include "lane/net/connect_trap.h"
 #include "lane/net/netlink.h"
 #include "lane/net/reservations.h"
@@ -9,7 +10,6 @@
 #include "lane/ports/socket_ends.h"
 #include "lane/ports/unix_names.h"
 
-#include "lane/calls/input_writer.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

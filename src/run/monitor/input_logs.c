@@ -2,10 +2,10 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "model/input_log.h"
 
-#include "base/scratch.h"
 #include <unistd.h>
 
 static char *path_of(const Slot *slot, int process)

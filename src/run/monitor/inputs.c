@@ -3,6 +3,7 @@
 #include "base/collections.h"
 #include "base/text.h"
 #include "run/monitor/input_logs.h"
+#include "run/monitor/misses.h"
 #include "run/monitor/record_keeping.h"
 
 typedef struct {
@@ -48,7 +49,7 @@ static void take_result(Sink *sink, const Delivery *delivery)
     if (monitor->pool->plan->files != NULL && delivery->event->kind == EVENT_TEST_FINISHED &&
         !result->adopted) {
         if (delivery->unit != NULL)
-            tally_add(&execution_of(monitor, delivery->unit)->results, result);
+            execution_add(execution_of(monitor, delivery->unit), delivery->test, result);
         else if (result_is_red(result))
             g_hash_table_add(monitor->faulty_suites, g_strdup(result->suite));
         if (delivery->unit != NULL && delivery->unit->is_unaffected &&
@@ -193,5 +194,5 @@ void input_monitor_finish(InputMonitor *monitor)
         records_keep(plan, planned, monitor->executions,
                      g_hash_table_contains(monitor->faulty_suites, planned->suite->label));
     if (plan->info->settings->affected == AFFECTED_VERIFY)
-        records_report_misses(plan, monitor->executions, monitor->missed);
+        misses_report(plan, monitor->executions, monitor->missed);
 }

@@ -3,20 +3,27 @@
 #include "affected/decision.h"
 #include "base/collections.h"
 #include "base/secrets.h"
-#include "base/text.h"
 #include "run/plan/discovery_cache.h"
-
-#include <inttypes.h>
 
 Execution *execution_new(void)
 {
-    return NEW(Execution, .traces = g_ptr_array_new());
+    return NEW(Execution, .traces = g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+               g_hash_table_new(NULL, NULL));
 }
 
 void execution_free(Execution *execution)
 {
     g_ptr_array_unref(execution->traces);
+    g_hash_table_unref(execution->skipped);
+    g_hash_table_unref(execution->unskipped);
     g_free(execution);
+}
+
+void execution_add(Execution *execution, const Test *test, const TestFinished *result)
+{
+    tally_add(&execution->results, result);
+    g_hash_table_add(result->outcome == OUTCOME_SKIPPED ? execution->skipped : execution->unskipped,
+                     (Test *)test);
 }
 
 static Record *record_of(Records *records, const Execution *execution, const char *fault)
@@ -42,9 +49,14 @@ static bool keep_unit(SuiteRecords *recorded, const Unit *unit, const Execution 
     if (fault == NULL &&
         (results->not_run > 0 || results->passed + results->skipped + results->failed == 0))
         fault = "it did not finish when it last ran";
-    Record *record = record_of(recorded->records, execution, fault);
-    for (EACH(const Test, test, unit->tests))
-        decision_replace_record(&recorded->current, test->name, record);
+    Record *record = record_of(recorded->records, execution, fault),
+           *of_skipped = record_of(recorded->records, execution, fault);
+    of_skipped->is_skipped = true;
+    for (EACH(const Test, test, unit->tests)) {
+        bool is_skipped = g_hash_table_contains(execution->skipped, test) &&
+                          !g_hash_table_contains(execution->unskipped, test);
+        decision_replace_record(&recorded->current, test->name, is_skipped ? of_skipped : record);
+    }
     return true;
 }
 
@@ -105,34 +117,4 @@ void records_keep(const Plan *plan, const PlannedSuite *planned, GHashTable *exe
         recorder_warn(plan->recorder, "affected-records",
                       "the records of %s are not kept, so the next run has all its tests: %s",
                       planned->suite->label, error->message);
-}
-
-void records_report_misses(const Plan *plan, GHashTable *executions, const GPtrArray *missed)
-{
-    int64_t unaffected = 0, all = 0;
-    for (EACH(const PlannedSuite, planned, plan->suites)) {
-        for (EACH(const Unit, unit, planned->units)) {
-            const Execution *execution = g_hash_table_lookup(executions, unit);
-            int64_t count = execution != NULL && execution->traces->len > 0 ? unit->tests->len : 0;
-            all += count;
-            unaffected += unit->is_unaffected ? count : 0;
-        }
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "--affected would have left out %" PRId64 " of %" PRId64 " test%s",
-                    unaffected, all, text_plural(all));
-    if (missed->len > 0)
-        g_string_append_printf(text, ", and so missed %u failure%s:", missed->len,
-                               text_plural(missed->len));
-    else if (unaffected > 0)
-        g_string_append(text, ", and none of those failed");
-    for (EACH(const char, name, missed))
-        text_append_printable(g_string_append(text, "\n  "), name, TEXT_LINE);
-    if (missed->len > 0)
-        g_string_append(text,
-                        "\nSuch a test is flaky, or depends on the clock, on chance or on another "
-                        "test. `lanes why` finds out, and --always-run keeps it in every run.");
-    if (all > 0)
-        recorder_notice(plan->recorder, NOTICE_ADVICE,
-                        missed->len > 0 ? "affected-missed" : "affected-verified", "%s", text->str);
 }

@@ -160,11 +160,12 @@ static void mark_unit(const Plan *plan, const PlannedSuite *planned, Unit *unit,
     const Test *first = NULL;
     const char *reason = NULL;
     size_t alike = 0;
-    for (EACH(const Test, test, unit->tests)) {
+    for (EACH(Test, test, unit->tests)) {
         const char *own = reason_to_run(plan, planned, test, failed);
         const Record *record = record_of(planned, test);
         unit->failed_last |=
             g_hash_table_contains(failed, test) || (record != NULL && record->has_failed);
+        test->was_skipped = record != NULL && record->is_skipped;
         if (reason == NULL && own != NULL) {
             first = test;
             reason = own;

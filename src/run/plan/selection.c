@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "drivers/coverage/output_copy.h"
 #include "drivers/frameworks/framework.h"
+#include "run/plan/affected.h"
 #include "run/plan/needs.h"
 #include "run/plan/polluters.h"
 #include "run/plan/shard.h"
 #include "schedule/units.h"
 
-#include "run/plan/affected.h"
 #include <string.h>
 
 static bool check_matched(const Plan *plan, const GPtrArray *all_tests, GError **error)

@@ -23,7 +23,8 @@ typedef struct {
     /* By affected.c. */
     SuiteRecords *recorded; /* NULL unless the run has --affected, and can keep records */
     GPtrArray *unaffected;  /* the Units that it has taken out of `units`; may be NULL */
-                            /* By batch_timing.c. */
+
+    /* By batch_timing.c. */
     Overheads overheads;
 
     /* By selection.c. */

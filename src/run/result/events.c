@@ -1,9 +1,9 @@
 #include "run/result/events.h"
 
+#include "base/collections.h"
 #include "base/excerpt.h"
 #include "run/result/commands.h"
 
-#include "base/collections.h"
 #include <string.h>
 
 void *event_keep(ResultEvent *event, void *memory)
@@ -96,7 +96,11 @@ void emit_outcome(Recorder *recorder, int lane, const Test *test, const Unit *un
 void emit_unaffected(Recorder *recorder, const Unit *unit)
 {
     for (EACH(const Test, test, unit->tests))
-        emit_outcome(recorder, 0, test, unit, OUTCOME_UNAFFECTED, NULL);
+        emit_outcome(recorder, 0, test, unit,
+                     test->was_skipped ? OUTCOME_SKIPPED : OUTCOME_UNAFFECTED,
+                     test->was_skipped
+                         ? "It was skipped when it last ran, and nothing that it uses has changed."
+                         : NULL);
 }
 
 void emit_error(Recorder *recorder, const Suite *suite, const SuiteError *error)
