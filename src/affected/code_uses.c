@@ -125,7 +125,8 @@ static void add_method(CodeUses *uses, Process *process, Assembly *assembly, uin
         g_hash_table_contains(assembly->methods, GUINT_TO_POINTER(row)))
         return;
     /* The user's own code is likelier to look up a test class than a library is. */
-    unsigned reflection = code_reflection(code, row);
+    unsigned reflection =
+        code_reflection(code, row) & ~(assembly->is_built ? 0 : REFLECTS_ON_GENERICS);
     uses->reflection |=
         reflection |
         ((reflection & REFLECTS_BY_NAME) != 0 && assembly->is_tested ? REFLECTS_ON_ALL : 0);
@@ -178,8 +179,9 @@ static Assembly *load(CodeUses *uses, Process *process, const char *path)
         built != NULL || path_is_test_platform(path) ? built : file_cache_code(files, path);
     if (code == NULL || (built == NULL && code_reflection(code, 0) == 0))
         return NULL;
-    if (code_is_precompiled(code))
-        uses->reflection |= code_reflection(code, 0);
+    if (built != NULL || code_is_precompiled(code))
+        uses->reflection |= code_reflection(code, 0) &
+                            (built != NULL ? REFLECTS_ON_GENERICS : ~REFLECTS_ON_GENERICS);
     Assembly *assembly = assembly_at(uses, path, code, built != NULL);
     assembly->is_loaded = true;
     count_opens(process, assembly, -1);
@@ -246,7 +248,7 @@ static bool is_read_as_file(const CodeUses *uses, const Assembly *assembly)
     for (EACH(const Process, process, uses->processes))
         if (g_hash_table_lookup(process->opens, assembly) != NULL)
             return true;
-    return assembly->is_read;
+    return assembly->is_read || (uses->reflection & REFLECTS_ON_BODIES) != 0;
 }
 
 /* This also shows a search by the shared frameworks, whose code is not logged. */
@@ -254,7 +256,8 @@ static bool seems_searched(const Assembly *assembly)
 {
     uint32_t public = 0, loaded = 0;
     for (uint32_t type = 1; type <= code_count(assembly->code, PART_TYPE); type++) {
-        bool is_public = (code_type_traits(assembly->code, type) & TYPE_IS_PUBLIC) != 0;
+        bool is_public = (code_type_traits(assembly->code, type) &
+                          (TYPE_IS_PUBLIC | TYPE_IS_GENERIC)) == TYPE_IS_PUBLIC;
         public += is_public;
         loaded += is_public && (assembly->types[type] & IS_LOADED) != 0;
     }
@@ -282,28 +285,37 @@ static void add_summary(const CodeUses *uses, const Assembly *assembly, SummaryK
 
 /* A framework loads every test class. Another unit's counts only where the host's other code names
  * it, or could search for it. */
+static bool is_used(const Assembly *assembly, uint32_t type, bool has_test_classes,
+                    bool has_generics)
+{
+    unsigned state = assembly->types[type], traits = code_type_traits(assembly->code, type);
+    bool is_named = (state & IS_NAMED) != 0, is_generic = (traits & TYPE_IS_GENERIC) != 0;
+    if ((traits & TYPE_IS_REGISTRATION) != 0)
+        return false;
+    if (is_named)
+        return (state & IS_LOADED) != 0 || is_generic || assembly->is_tested;
+    return ((state & IS_LOADED) != 0 || (is_generic && has_generics)) &&
+           (traits & (TYPE_IS_GENERATED | (has_test_classes ? 0 : TYPE_IS_TEST_CLASS))) == 0;
+}
+
 static void add_types(const CodeUses *uses, Assembly *assembly, bool is_discovery, Trace *trace)
 {
-    bool has_all = !assembly->is_tested || is_discovery ||
-                   (uses->reflection & REFLECTS_ON_ALL) != 0 || !name_own_classes(uses, assembly);
+    unsigned reflection = uses->reflection;
+    bool has_all = !assembly->is_tested || is_discovery || (reflection & REFLECTS_ON_ALL) != 0 ||
+                   !name_own_classes(uses, assembly);
+    bool is_searched = (reflection & REFLECTS_ON_ALL) != 0 ||
+                       (!assembly->is_tested &&
+                        ((reflection & REFLECTS_BY_NAME) != 0 || seems_searched(assembly)));
     name_type(assembly, 0);
-    for (uint32_t type = 1; type <= code_count(assembly->code, PART_TYPE); type++) {
-        unsigned state = assembly->types[type],
-                 traits = state != 0 ? code_type_traits(assembly->code, type) : 0;
-        bool is_named = (state & IS_NAMED) != 0,
-             needs_name = (traits & (TYPE_IS_GENERATED | (has_all ? 0 : TYPE_IS_TEST_CLASS))) != 0;
-        bool is_used =
-            (state & IS_LOADED) != 0 ? is_named || !needs_name : is_named && assembly->is_tested;
-        if (is_used && (traits & TYPE_IS_REGISTRATION) == 0)
+    for (uint32_t type = 1; type <= code_count(assembly->code, PART_TYPE); type++)
+        if (is_used(assembly, type, has_all,
+                    is_searched || (reflection & REFLECTS_ON_GENERICS) != 0))
             g_ptr_array_add(trace->inputs,
                             (Input *)current_input(uses->current, INPUT_TYPE, assembly->name,
                                                    code_key(assembly->code, PART_TYPE, type)));
-    }
     if (assembly->is_tested)
         add_summary(uses, assembly, has_all ? SUMMARY_ALL_TYPES : SUMMARY_SHARED_TYPES, trace);
-    if (assembly->is_tested ? (uses->reflection & REFLECTS_ON_ALL) != 0
-                            : (uses->reflection & (REFLECTS_BY_NAME | REFLECTS_ON_ALL)) != 0 ||
-                                  seems_searched(assembly))
+    if (is_searched)
         add_summary(uses, assembly, SUMMARY_NAMES, trace);
 }
 

@@ -167,7 +167,8 @@ static char *describe_code(Current *current, const Input *input)
         [SUMMARY_NAMES] = "it searches %s, whose types or references have changed",
         [SUMMARY_SHARED_TYPES] = "a type that the tests of %s may share has changed",
         [SUMMARY_ALL_TYPES] = "it searches %s, in which a type has changed",
-        [SUMMARY_WHOLE] = "it reads %s as a file, and that has changed"};
+        [SUMMARY_WHOLE] =
+            "it reads %s as a file, or the bodies of its methods, and that has changed"};
     g_autofree char *file = g_path_get_basename(input->name);
     Code *code = code_named(current, input->name);
     if (code == NULL || (input->kind == INPUT_SUMMARY && input->key >= SUMMARY_KINDS))

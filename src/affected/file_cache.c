@@ -81,6 +81,21 @@ static File *file_at(FileCache *cache, const char *path)
     return file;
 }
 
+static bool is_web_manifest(const char *path)
+{
+    return path_ends_in_any(path,
+                            WORDS(".staticwebassets.runtime.json", "/MvcTestingAppManifest.json"));
+}
+
+/* The build writes the paths of the projects there. */
+static uint64_t hash_without_tree(const FileCache *cache, const char *bytes, size_t length)
+{
+    g_autoptr(GString) text = g_string_new_len(bytes, (gssize)length);
+    g_autofree char *start = g_strconcat("\"", cache->tree, "/", NULL);
+    g_string_replace(text, start, "\"{tree}/", 0);
+    return hash_bytes(text->str, text->len, 0);
+}
+
 uint64_t file_cache_hash(FileCache *cache, const char *path)
 {
     static GRegex *names;
@@ -93,6 +108,8 @@ uint64_t file_cache_hash(FileCache *cache, const char *path)
         g_str_has_suffix(path, ".deps.json") ? json_read_file(path, NULL) : NULL;
     if (deps != NULL && (bytes = deps_without_project_versions(deps)) != NULL)
         file->hash = hash_text(bytes, 0);
+    else if (is_web_manifest(path) && g_file_get_contents(path, &bytes, &length, NULL))
+        file->hash = hash_without_tree(cache, bytes, length);
     else if (file->status.st_size > MAX_PASSWORD_FILE_BYTES ||
              !matches(&names, PASSWORD_FILES, path))
         file->hash = hash_file(path, &file->hash) ? file->hash : 0;

@@ -3,16 +3,19 @@
 #include "affected/environment.h"
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 /* A guid that was drawn at random. */
 #define RANDOM_NAME "[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
-/* Hexadecimal, times, process ids, and the names that .NET and mktemp make up. */
+/* Hexadecimal, times, process ids, and the names of Path.GetRandomFileName. */
 #define TEMPORARY_NAME                                                                             \
-    "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{4}|^tmp\\.?\\w{6,}|^(?=.*\\d)[a-z0-5]{8}\\.[a-z0-5]{3}$|^\\." \
-    "?[a-z]*[._-]?(?-i:(?=\\w*[a-z]\\w*[A-Z0-9]|\\w*[A-Z]\\w*[A-Z0-9]))\\w{6}$"
+    "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{4}|^[a-z0-5]{8}\\.(?!txt|xml|log|tmp|dat|bin|csv|pid|ini|"    \
+    "cfg|zip|sql|lck|out)[a-z0-5]{3}$"
+/* What mkstemp and mkdtemp put in the place of XXXXXX. */
+#define TEMPLATE_NAME "[[:alnum:]]{6}(\\.\\w+)?$"
 
 enum {
     MAX_PATHS = 100000,
@@ -314,6 +317,8 @@ static bool is_scratch(const Places *places, const Use *use, const char *path)
     bool is_temporary =
         places_shorten(places, path)[0] == '/' &&
         (path_inside(path, "/tmp") != NULL || path_inside(path, g_get_tmp_dir()) != NULL);
+    if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY && text_matches(TEMPLATE_NAME, path))
+        return true;
     return g_regex_match(is_temporary ? temporary : random, strrchr(path, '/') + 1, 0, NULL);
 }
 
@@ -322,7 +327,11 @@ static void settle(const PathUses *uses, Use *use, const char *path)
     const Places *places = &uses->current->places;
     g_ptr_array_set_size(use->trace.inputs, 0);
     g_clear_pointer(&use->trace.fault, g_free);
-    if (use->needs == 0 || is_scratch(places, use, path) || places_ignore(places, path) ||
+    /* A shell looks at the folder that its user was in before. */
+    if (use->needs == 0 ||
+        (use->needs == NEEDS_STATUS && g_strcmp0(path, g_getenv("OLDPWD")) == 0 &&
+         places_shorten(places, path)[0] == '/') ||
+        is_scratch(places, use, path) || places_ignore(places, path) ||
         (use->needs == NEEDS_STATUS && places_are_below(places, path)) ||
         (use->needs == (NEEDS_STATUS | NEEDS_CODE_LISTING) && is_above_tree(uses, path)))
         return;

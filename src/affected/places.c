@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "project/workspace.h"
 
+#include "base/collections.h"
 #include <string.h>
 
 /* What differs from one start of a machine or a process to the next. */
@@ -51,7 +52,8 @@ char *places_expand(const Places *places, const char *name)
     return g_strdup(name);
 }
 
-/* Tools keep their own things in /tmp and in the home's hidden folders, and go there directly. */
+/* Tools keep their own things in the system's folders and in the home's hidden folders, and go
+ * there directly. */
 const char *places_by_going_up(const Places *places, const char *path)
 {
     if (places_shorten(places, path)[0] != '/')
@@ -64,7 +66,7 @@ const char *places_by_going_up(const Places *places, const char *path)
         g_string_append(steps, "/..");
         const char *rest = path_inside(path, above);
         if (rest != NULL)
-            return g_str_equal(above, "/tmp") ||
+            return g_strv_contains(WORDS("/tmp", "/var", "/usr", "/etc"), above) ||
                            (rest[0] == '.' && g_str_equal(above, g_get_home_dir()))
                        ? NULL
                        : intern_joined(steps->str, rest);
@@ -87,7 +89,8 @@ bool places_ignore(const Places *places, const char *path)
         volatile_paths = g_regex_new(VOLATILE_PATHS, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     const char *in_tree = strcmp(places->tree, "/") != 0 ? path_inside(path, places->tree) : NULL;
     /* Only the folder itself, since the user may keep other things there. */
-    if (g_strcmp0(path, places->results) == 0 && !places_are_below(places, path))
+    if ((g_strcmp0(path, places->results) == 0 || g_str_has_suffix(path, "/TestResults")) &&
+        !places_are_below(places, path))
         return true;
     return in_tree != NULL ? path_inside(in_tree, WORKSPACE_STATE) != NULL
                            : g_regex_match(volatile_paths, path, 0, NULL);

@@ -79,6 +79,7 @@ static const Field fields[] = {
     {TESTS_SELECTED(lanes), FIELD_INTEGER},
     {TESTS_SELECTED(isolated), FIELD_BOOL},
     {TESTS_SELECTED(ports_mapped), FIELD_OPTIONAL_BOOL},
+    {TESTS_SELECTED(left_out), FIELD_OPTIONAL_INTEGER},
     {TESTS_SELECTED(expected_usec), FIELD_INTEGER},
     {TESTS_SELECTED(is_auto), FIELD_OPTIONAL_BOOL},
     {TESTS_SELECTED(threads), FIELD_OPTIONAL_INTEGER},

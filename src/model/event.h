@@ -112,6 +112,7 @@ typedef struct {
     int64_t threads; /* the most tests at once, over all lanes; 0 when left to the frameworks */
     int64_t memory_bytes; /* the budget; 0 for none */
     bool ports_mapped;    /* in the place of namespaces */
+    int64_t left_out;     /* of the selected, by --affected, and so in no unit */
 } TestsSelected;
 
 typedef struct {

@@ -43,6 +43,8 @@ enum {
 
 /* The `token` of an entry that empties a file which was opened just before, and not read since. */
 #define PATH_WAS_NOT_READ 1
+/* That of one which makes something new for its owner alone, as mkstemp and mkdtemp do. */
+#define PATH_IS_OWNER_ONLY 2
 
 typedef struct {
     uint32_t length; /* with what follows it */

@@ -30,7 +30,7 @@ def test_it_is_off_unless_asked_for_and_unaffected_is_never_passed(lanes: Lanes)
     assert lanes("list", "--affected").stdout == "checks\n  a: a.txt has changed\n"
     some = run(lanes).expect(0)
     assert (some.names("passed"), some.names("unaffected")) == (["a"], ["b"])
-    assert "1 passed, 1 unaffected" in some.stdout
+    assert "Running 1 of 2 tests" in some.stdout and "1 passed, 1 unaffected" in some.stdout
     trx, junit = some.reports().values()
     assert sorted(result.get("outcome", "") for result in trx.iterfind(".//{*}UnitTestResult")) \
         == ["NotExecuted", "Passed"]

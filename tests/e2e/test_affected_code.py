@@ -49,8 +49,8 @@ def test_a_fresh_host_runs_just_the_classes_that_a_change_breaks(
     found = suite.reasons(*selection)
     assert sorted(found) == sorted(kinds)
     for kind in kinds:
-        # A search loads the types that the other changes are to.
-        assert CHANGES[kind].reason in found[kind] or kind == "ScannedType", kind
+        # A search also depends on the types that other changes are to.
+        assert CHANGES[kind].reason in found[kind] or kind in ("ScannedType", "NamedType"), kind
     run = suite.run("--hosts", "reuse", "-j", 1, "--split", "class", *selection).expect(2)
     assert (classes_in(run, "failed"), classes_in(run, "unaffected")) == (set(kinds), {"Bystander"})
 

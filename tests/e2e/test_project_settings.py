@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from fixture_build import use_precompiled
-from harness import FIXTURES, Finished, Gate, Lanes, processes_in, wait_until
+from harness import FIXTURES, Finished, Gate, Lanes, processes_in, wait_until, write_project
 from reference import read_trx
 
 # One worker runs them all, so that `tree` is built once.
@@ -247,3 +247,12 @@ def test_dotnet_may_be_a_shim_that_goes_by_its_name(user: Lanes, tmp_path: Path)
     (tmp_path / "dotnet").symlink_to(manager)
     user.run("Older", "--no-build", "-j", "1", PATH=f"{tmp_path}:{user.env['PATH']}").expect(0)
     assert Path(user.env["DIARY"]).read_text() == "test blue\n"
+
+
+def test_an_application_that_is_not_called_a_test_project_still_runs(lanes: Lanes) -> None:
+    """The VSTest target passes over it, which does not mean that a target of its own has run it."""
+    write_project(lanes, "Xunit3Mtp1", 'public class T { [Fact] void A() => Assert.Fail(); }')
+    lanes.write("Directory.Build.targets",
+                '<Project><Target Name="Before" BeforeTargets="VSTest" /></Project>')
+    run = lanes.run().expect(2)
+    assert run.names("failed") == ["T.A"]

@@ -155,8 +155,7 @@ static bool take_counts(Given *given, SuiteGates *gates, GError **error)
         gates->may_be_empty = gates->minimum_source == NULL;
         return true;
     }
-    gates->empty_source =
-        g_strdup("Microsoft.Testing.Platform, unless it has --ignore-exit-code 8");
+    gates->empty_source = g_strdup("Microsoft.Testing.Platform (without --ignore-exit-code 8)");
     if (text_is_word(policy, "strict"))
         gates->unrun_source = g_strdup("--zero-tests-policy strict");
     else if (!is_recent)

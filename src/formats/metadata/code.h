@@ -59,18 +59,22 @@ enum {
     TYPE_STARTS_TESTS = 4,    /* either that, or the generated entry point of a test program */
     TYPE_IS_TEST_CLASS = 8,   /* or is inside one; and has no hook for the tests of other classes */
     TYPE_IS_PUBLIC = 16,
+    TYPE_IS_GENERIC = 32,
 };
 
 unsigned code_type_traits(Code *code, uint32_t type);
 
-/* How a method reaches what it does not name: types, or the versions of assemblies. */
+/* How a method reaches what it does not name: types, bodies, or the versions of assemblies. */
 enum {
     REFLECTS_BY_NAME = 1,
     REFLECTS_ON_ALL = 2,
     REFLECTS_ON_VERSIONS = 4,
+    REFLECTS_ON_BODIES = 8,
+    REFLECTS_ON_GENERICS =
+        16, /* on one without its type arguments, whose loading no profiler is told of */
 };
 
-/* With 0, how any of its methods may. */
+/* With 0, how any of its methods may, but REFLECTS_ON_GENERICS for its attributes. */
 unsigned code_reflection(Code *code, uint32_t method);
 /* Adds those of a method's string literals that could name a variable, such as "BUILD_ID", to a
  * set that owns them. */

@@ -1,5 +1,6 @@
 /* What an assembly's types are for, and what its methods can reach. */
 #include "base/collections.h"
+#include "base/text.h"
 #include "formats/metadata/code.h"
 #include "formats/metadata/code_state.h"
 #include "formats/metadata/digest.h"
@@ -54,6 +55,15 @@ static bool is_test_class(Code *code, uint32_t type)
             (code_type_traits(code, image->names.outer_types[type]) & TYPE_IS_TEST_CLASS) != 0);
 }
 
+static bool is_generic(Image *image, uint32_t type)
+{
+    for (const Link *link = image_first_child(image, (Token){TABLE_TYPE_DEF, type}); link != NULL;
+         link = image_next_child(image, link))
+        if (link->row.table == TABLE_GENERIC_PARAM)
+            return true;
+    return false;
+}
+
 unsigned code_type_traits(Code *code, uint32_t type)
 {
     Part *part = &code->parts[PART_TYPE][type];
@@ -63,7 +73,8 @@ unsigned code_type_traits(Code *code, uint32_t type)
     image->pool.allowance = image->allowance;
     const char *name = image_type_name(image, (Token){TABLE_TYPE_DEF, type});
     part->traits =
-        TRAITS_ARE_KNOWN | (image_is_generated(image, type) ? TYPE_IS_GENERATED : 0) |
+        TRAITS_ARE_KNOWN | (is_generic(image, type) ? TYPE_IS_GENERIC : 0) |
+        (image_is_generated(image, type) ? TYPE_IS_GENERATED : 0) |
         (image_is_registration(image, type) ? TYPE_IS_REGISTRATION | TYPE_STARTS_TESTS : 0) |
         (contains_any(name,
                       WORDS("<Module>", "TestingPlatformEntryPoint", "SelfRegisteredExtensions",
@@ -109,6 +120,8 @@ static unsigned reflection_of_member(Image *image, uint32_t member)
         (g_str_equal(name, "get_Version") &&
          attribute_is_version(image_owner_name(image, (Token){TABLE_MEMBER_REF, member}))))
         return REFLECTS_ON_VERSIONS;
+    if (g_str_equal(name, "GetMethodBody"))
+        return REFLECTS_ON_BODIES;
     bool may_look_up = g_strv_contains(WORDS("GetType", "CreateInstance", "CreateInstanceFrom",
                                              "CreateInstanceAndUnwrap"),
                                        name) &&
@@ -134,6 +147,31 @@ static char *word_at(const Image *image, uint32_t offset)
     return length > 1 && text.left == 0 ? g_strndup(word, length) : NULL;
 }
 
+/* An instance of a generic type has a TypeSpec, so this is one without its arguments. */
+static bool is_foreign_generic(Image *image, Token type)
+{
+    TypeName name =
+        type.table == TABLE_TYPE_REF && type.row <= tables_rows(&image->tables, TABLE_TYPE_REF)
+            ? names_get(&image->names, type)
+            : (TypeName){0};
+    return name.name != NULL && strchr(name.name, '`') != NULL &&
+           !text_matches(
+               "^(System|Microsoft\\.(Extensions|AspNetCore))\\.|^(netstandard|mscorlib)$",
+               name.assembly);
+}
+
+/* A typeof there is a name, such as "Shop.Handler`1". */
+static bool attributes_name_generics(Image *image)
+{
+    for (uint32_t row = 1; row <= tables_rows(&image->tables, TABLE_ATTRIBUTE); row++) {
+        Span value = tables_blob(&image->tables, ATTRIBUTE_VALUE, row);
+        for (size_t i = 0; i + 2 < value.left; i++)
+            if (value.at[i] == '`' && g_ascii_isdigit(value.at[i + 1]) && value.at[i + 2] == ',')
+                return true;
+    }
+    return false;
+}
+
 static unsigned reflection_of_method(Image *image, uint32_t method)
 {
     unsigned found = 0;
@@ -149,6 +187,8 @@ static unsigned reflection_of_method(Image *image, uint32_t method)
         if (instruction.has_token && instruction.token.table == TABLE_TYPE_REF &&
             attribute_is_version(image_type_name(image, instruction.token)))
             found |= REFLECTS_ON_VERSIONS;
+        if (instruction.has_token && is_foreign_generic(image, instruction.token))
+            found |= REFLECTS_ON_GENERICS;
     }
     return found;
 }
@@ -159,7 +199,9 @@ unsigned code_reflection(Code *code, uint32_t method)
     Part *part = &code->parts[PART_METHOD][method];
     if (part->traits == 0) {
         image->pool.allowance = image->allowance;
-        part->traits = TRAITS_ARE_KNOWN | (method != 0 ? reflection_of_method(image, method) : 0);
+        part->traits = TRAITS_ARE_KNOWN | (method != 0 ? reflection_of_method(image, method)
+                                           : attributes_name_generics(image) ? REFLECTS_ON_GENERICS
+                                                                             : 0);
         for (uint32_t member = 1;
              method == 0 && member <= tables_rows(&image->tables, TABLE_MEMBER_REF); member++)
             part->traits |= reflection_of_member(image, member);

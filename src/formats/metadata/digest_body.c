@@ -53,6 +53,30 @@ static bool calls_registration(Image *image, Instruction instruction)
            image_is_registration(image, image->method_owners[called.row]);
 }
 
+/* A lambda is in no shape. Code that is handed one may read its parameters and attributes, and
+ * never call it. */
+static void add_lambda(Digest *digest, Token method)
+{
+    Image *image = digest->image;
+    if (method.table == TABLE_METHOD_SPEC)
+        method = tables_token(&image->tables, METHOD_SPEC_METHOD, method.row);
+    const char *name = method.table == TABLE_METHOD ? image_text(image, METHOD_NAME, method.row)
+                       : method.table == TABLE_MEMBER_REF
+                           ? image_text(image, MEMBER_REF_NAME, method.row)
+                           : "";
+    if (name[0] == '<' && method.table == TABLE_METHOD)
+        digest_row(digest, method);
+    if (name[0] != '<' || method.table == TABLE_METHOD)
+        return;
+    /* It is a member of a generic closure. */
+    RowList methods =
+        tables_list(&image->tables, TYPE_DEF_METHODS,
+                    names_find(&image->names, TABLE_TYPE_DEF, image_owner_name(image, method)));
+    for (uint32_t row; (row = tables_next(&image->tables, &methods)) != 0;)
+        if (tables_text_is(&image->tables, METHOD_NAME, row, name))
+            digest_row(digest, (Token){TABLE_METHOD, row});
+}
+
 static void add_instructions(Digest *digest, Span code, bool is_initializer)
 {
     while (code.left > 0 && !digest->is_damaged) {
@@ -67,6 +91,8 @@ static void add_instructions(Digest *digest, Span code, bool is_initializer)
             add_literal(digest, instruction.token.row);
         else if (instruction.has_token)
             digest_reference(digest, instruction.token);
+        if (instruction.has_token)
+            add_lambda(digest, instruction.token);
     }
     digest->is_damaged |= code.broken;
 }

@@ -79,6 +79,15 @@ static bool note_path(const TrappedCall *call, int process, char *given, unsigne
     return path.exists;
 }
 
+static bool makes_for_owner(const TrappedCall *call)
+{
+    const Shape *shape = call_shape(call->number);
+    int mode = shape->action == ACTION_MAKE_FOLDER ? shape->path.text + 1
+               : shape->action == ACTION_OPEN      ? shape->flags + 1
+                                                   : 0;
+    return mode != 0 && (call->arguments[mode] & (S_IRWXG | S_IRWXO)) == 0;
+}
+
 static bool note_argument(const TrappedCall *call, int process, PathArguments where, unsigned uses)
 {
     char first = '\0';
@@ -87,7 +96,9 @@ static bool note_argument(const TrappedCall *call, int process, PathArguments wh
         where.folder >= 0 && trap_read(call, where.text, &first, 1) == 1 && first == '\0'
             ? NULL
             : lane_path_absolute(call, where);
-    return given != NULL && note_path(call, process, given, uses, 0);
+    return given != NULL &&
+           note_path(call, process, given, uses,
+                     uses == USE_CREATES && makes_for_owner(call) ? PATH_IS_OWNER_ONLY : 0);
 }
 
 static unsigned uses_of_open(uint64_t flags)

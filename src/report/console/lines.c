@@ -24,7 +24,6 @@ struct ConsoleLines {
     Reason reasons[MAX_REASONS]; /* why tests did not run */
     size_t reason_count;
     GPtrArray *advice; /* of text */
-    bool has_batch;
 };
 
 ConsoleLines *console_lines_new(const Totals *totals, ConsoleFailures *failures,
@@ -68,8 +67,11 @@ static void print_start(ConsoleText *out, const Totals *totals)
         console_text_add_line(out, STYLE_PLAIN, ", and none needs to run");
         return;
     }
-    console_text_add(out, STYLE_BOLD, "%s %" PRId64 " test%s",
-                     totals->is_worker ? "Sharing" : "Running", selection->selected,
+    console_text_add(out, STYLE_BOLD, "%s ", totals->is_worker ? "Sharing" : "Running");
+    if (selection->left_out > 0)
+        console_text_add(out, STYLE_BOLD, "%" PRId64 " of ",
+                         selection->selected - selection->left_out);
+    console_text_add(out, STYLE_BOLD, "%" PRId64 " test%s", selection->selected,
                      text_plural(selection->selected));
     console_text_add(out, STYLE_PLAIN, " in %" PRId64 " unit%s on %s%" PRId64 " lane%s",
                      selection->units, text_plural(selection->units),
@@ -88,18 +90,6 @@ static void print_start(ConsoleText *out, const Totals *totals)
         console_text_add_duration(out, STYLE_DIM, selection->expected_usec);
     }
     console_text_end_line(out);
-}
-
-/* Unaffected results come between the selection and the first batch; in a queue, at any time. */
-static void print_unaffected(ConsoleLines *lines, ConsoleText *out)
-{
-    const Totals *totals = lines->totals;
-    int64_t count = totals->tally.unaffected;
-    if (!lines->has_batch && count > 0 && !totals->is_merge && !totals->is_worker)
-        console_text_add_line(out, STYLE_PLAIN,
-                              "%" PRId64 " of them %s unaffected, and will not run", count,
-                              count == 1 ? "is" : "are");
-    lines->has_batch = true;
 }
 
 static void count_reason(ConsoleLines *lines, const char *text)
@@ -298,8 +288,7 @@ void console_lines_print(ConsoleLines *lines, ConsoleText *out, const Event *eve
         print_round(out, &event->round_started);
     else if (event->kind == EVENT_TESTS_SELECTED && lines->totals->round <= 1)
         print_start(out, lines->totals);
-    else if (event->kind == EVENT_BATCH_STARTED)
-        print_unaffected(lines, out);
+
     else if (event->kind == EVENT_TEST_FINISHED)
         print_result(lines, out, event);
     else if (event->kind == EVENT_NOTICE)

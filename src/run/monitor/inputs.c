@@ -10,6 +10,7 @@ typedef struct {
     size_t begins_at; /* in its host's log */
     GPtrArray *tests; /* NULL for a discovery */
     bool is_answered;
+    bool has_services; /* it, or an earlier one of its host */
 } LoggedRequest;
 
 typedef struct {
@@ -94,7 +95,8 @@ static char *blind_spot(const Slot *slot)
         return g_strdup(
             "it runs on the machine's network, where lanes cannot see which servers it uses");
     for (EACH_AT(const SlotService, entry, slot->services))
-        if (entry->service != NULL && service_is_outside(entry->config))
+        if (entry->service != NULL && service_is_outside(entry->config) &&
+            (slot->work.needs.services & needs_bit(entry - slot_service(slot, 0))) != 0)
             return g_strdup_printf("it has [service %s], which runs outside its lane",
                                    entry->config->name);
     return NULL;
@@ -117,6 +119,9 @@ void input_monitor_on_request(InputMonitor *monitor, const Slot *slot, const GPt
     LoggedRequest request = {input_log_length(slot, process),
                              tests != NULL ? g_ptr_array_new() : NULL,
                              planned->suite->protocol == PROTOCOL_COMMAND};
+    request.has_services = tests != NULL && slot->work.needs.services != 0;
+    for (EACH_AT(const LoggedRequest, earlier, host->requests))
+        request.has_services |= earlier->has_services;
     if (tests != NULL)
         g_ptr_array_extend(request.tests, (GPtrArray *)tests, NULL, NULL);
     g_array_append_val(host->requests, request);
@@ -163,13 +168,13 @@ static void trace_host(const InputMonitor *monitor, const LoggedHost *host)
                                    : records_add_trace(current->records);
         trace_spoil(own, fault);
         add_traces(monitor, host, request, &(GPtrArray){(void **)&own, 1});
-        if (request->tests != NULL && of_services == NULL) {
+        if (request->has_services && of_services == NULL) {
             input_logs_trace_services(host->slot, current, built_at,
                                       of_services = g_ptr_array_new());
             if (of_services->len > 0)
                 input_logs_trace_services(monitor->pool->preparing, current, built_at, of_services);
         }
-        if (request->tests != NULL)
+        if (request->has_services)
             add_traces(monitor, host, request, of_services);
     }
 }

@@ -33,12 +33,13 @@ static TestsSelected count_selection(const Plan *plan)
         selection.discovered += planned->catalog->tests->len - (reported ? 0 : explicit);
         selection.selected += g_hash_table_size(planned->unit_of) + (reported ? explicit : 0);
         for (EACH(const Unit, unit, planned->unaffected))
-            selection.selected += unit->tests->len;
+            selection.left_out += unit->tests->len;
         selection.units += planned->units->len;
         joined += planned->units->len - planned_scheduled(planned)->len;
         for (EACH(Unit, unit, planned->units))
             displays += (unit->needs.resources & needs_bit(RESOURCE_DISPLAYS)) != 0;
     }
+    selection.selected += selection.left_out;
     int64_t most = selection.units - joined - displays +
                    MIN(displays, needs_limit(plan->info, RESOURCE_DISPLAYS));
     selection.lanes = plan->info->request->replay != NULL ? 1 : MIN(plan->width, most);

@@ -58,9 +58,9 @@ static void test_own_files(void)
     put(log, LOG_PATH, USE_WRITES | USE_CREATES, 0, "/nowhere/written");
     put(log, LOG_PATH, USE_WRITES | USE_REPLACES, FILE_MODE, "/nowhere/written");
     put(log, LOG_PATH, USE_READS, FILE_MODE, "/nowhere/written");
-    put(log, LOG_PATH, USE_CREATES, 0, "/nowhere/run-4f9a01bc");
-    put(log, LOG_PATH, USE_READS, FILE_MODE, "/nowhere/run-4f9a01bc/inner");
-    check(log, "");
+    put(log, LOG_PATH, USE_CREATES, 0, "/tmp/run-4f9a01bc");
+    put(log, LOG_PATH, USE_READS, FILE_MODE, "/tmp/run-4f9a01bc/inner");
+    check(log, "/tmp");
 
     /* An earlier file would have been added to, and read. */
     put(log = log_new(), LOG_PATH, USE_WRITES | USE_CREATES, 0, "/nowhere/appended");

@@ -362,11 +362,7 @@ static void test_unaffected_is_only_counted(void)
     printed(&screen);
     send_result(console_on_event, screen.console, "Cart.A", OUTCOME_UNAFFECTED, NULL);
     send_result(console_on_event, screen.console, "Cart.B", OUTCOME_UNAFFECTED, NULL);
-    Event batch = {EVENT_BATCH_STARTED, .lane = 1,
-                   .batch_started = {"Shop", (const char *[]){NULL}}};
-    console_on_event(&batch, screen.console);
-    console_on_event(&batch, screen.console);
-    g_assert_cmpstr(printed(&screen), ==, "2 of them are unaffected, and will not run\n");
+    g_assert_cmpstr(printed(&screen), ==, "");
     send_result(console_on_event, screen.console, "Cart.C", OUTCOME_PASSED, NULL);
     finish_run(console_on_event, screen.console, VERDICT_PASSED, NULL);
     const char *text = printed(&screen);
