@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from extended import RUNS_ALL, is_extended
 from fixture_build import build_fixtures
 from harness import NOBODY, Lanes
 from machine import Machine
@@ -40,7 +41,10 @@ def start_compiler_server() -> "subprocess.Popen[bytes]":
         env={**os.environ, "DOTNET_gcServer": "0", "DOTNET_TieredPGO": "0"})
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not RUNS_ALL:
+        config.hook.pytest_deselected(items=[item for item in items if is_extended(item.nodeid)])
+        items[:] = [item for item in items if not is_extended(item.nodeid)]
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
 
 

@@ -1,20 +1,18 @@
-"""--affected sees each kind of change, in every framework. With AFFECTED=all, each framework gets
+"""--affected sees each kind of change, in every framework. With TESTS=all, each framework gets
 every kind. Otherwise they divide the kinds among them, and share one project to edit."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 from affected_suite import CHANGES, FRAMEWORKS, OF_OUTLINE, Suite, classes_in, only, reasons
+from extended import RUNS_ALL
 from harness import FIXTURES, WITHOUT_NAMESPACES, Lanes, write_project
-
-IS_WHOLE = os.environ.get("AFFECTED") == "all"
 
 
 def kinds_for(framework: str, shift: int) -> list[str]:
     first = (FRAMEWORKS.index(framework) + shift) % len(FRAMEWORKS)
-    return list(CHANGES) if IS_WHOLE else list(CHANGES)[first::len(FRAMEWORKS)]
+    return list(CHANGES) if RUNS_ALL else list(CHANGES)[first::len(FRAMEWORKS)]
 
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
@@ -54,7 +52,7 @@ def test_a_fresh_host_runs_just_the_classes_that_a_change_breaks(
     run = suite.run("--hosts", "reuse", "-j", 1, "--split", "class", *selection).expect(2)
     assert (classes_in(run, "failed"), classes_in(run, "unaffected")) == (set(kinds), {"Bystander"})
 
-    if IS_WHOLE:
+    if RUNS_ALL:
         for kind in OF_OUTLINE:
             suite.change(kind)
             assert CHANGES[kind].reason in suite.reasons(*selection)["Bystander"]
@@ -76,7 +74,7 @@ static class Shop {
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("framework", FRAMEWORKS if IS_WHOLE else ["Xunit3Vstest"])
+@pytest.mark.parametrize("framework", FRAMEWORKS if RUNS_ALL else ["Xunit3Vstest"])
 def test_edits_to_a_project_run_only_the_slow_classes_that_reach_them(
     lanes: Lanes, tmp_path_factory: pytest.TempPathFactory, framework: str
 ) -> None:

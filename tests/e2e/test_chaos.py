@@ -9,6 +9,7 @@ import time
 from collections import Counter
 
 import pytest
+from extended import RUNS_ALL
 from harness import (
     PUPPETS,
     WITHOUT_ISOLATION,
@@ -64,7 +65,10 @@ def check_accounts(run: Finished, bodies: Counter[str], was_killed: bool) -> Non
         assert run.names("passed") == TESTS and len(run.results) == len(TESTS), "a false green"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CHAOS_ROUNDS", 2 * len(PUPPETS)))))
+ROUNDS = int(os.environ.get("CHAOS_ROUNDS", len(PUPPETS) * (2 if RUNS_ALL else 1)))
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
 def test_no_false_green_no_lost_result_and_no_process_left(lanes: Lanes, seed: int) -> None:
     chance = random.Random(seed)
     lanes.prefix = chance.choice([*[(), WITHOUT_NAMESPACES] * 2, WITHOUT_ISOLATION])

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from affected_suite import Suite, only
 from harness import ROOT, Lanes, shell_suite
 
 
@@ -23,7 +24,9 @@ def complete(share: Path, line: str) -> list[str]:
 
 
 @pytest.mark.long
-def test_every_way_to_install_gives_a_lanes_that_works(ordinary: Lanes, tmp_path: Path) -> None:
+def test_every_way_to_install_gives_a_lanes_that_works(
+    ordinary: Lanes, lanes: Lanes, tmp_path: Path
+) -> None:
     """One test, since the build is most of its time. That build is not optimised."""
     build, home = tmp_path / "build-dist", ordinary.folder
     output(sys.executable, "scripts/configure.py", build, "--prefix=/usr", "-Dprefer_static=true",
@@ -48,6 +51,10 @@ def test_every_way_to_install_gives_a_lanes_that_works(ordinary: Lanes, tmp_path
         run = ordinary.run().expect(0)
         assert "<canvas" in (run.folder / "report.html").read_text()
     assert "There is no dynamic section" in output("readelf", "--dynamic", ordinary.binary)
+    lanes.binary, suite = ordinary.binary, Suite(lanes, "Mstest4")
+    suite.run(*only("Body")).expect(0)
+    suite.change("Body")
+    assert suite.reasons(*only("Body")) == {"Body": "the method Library.Body.Holds has changed"}
 
     share = unpacked / "share"
     assert complete(share, "lanes du") == ["durations"]

@@ -1,5 +1,7 @@
 #include "affected/decision.h"
 
+#include "base/files.h"
+
 #define DAY G_TIME_SPAN_DAY
 #define NOW (100 * DAY)
 
@@ -59,8 +61,13 @@ static void test_flakes(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+    /* A changed setting is looked up in the private files. */
+    g_autofree char *folder = g_dir_make_tmp("lanes-test-XXXXXX", NULL);
+    g_setenv("RUNNER_TEMP", folder, true);
     g_test_add_func("/decision/reasons", test_reasons);
     g_test_add_func("/decision/flakes", test_flakes);
-    return g_test_run();
+    int code = g_test_run();
+    tree_remove(folder);
+    return code;
 }

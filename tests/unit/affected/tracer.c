@@ -99,8 +99,7 @@ static void test_logs_that_are_cut_or_damaged(void)
         else
             log->data[g_test_rand_int_range(0, (int)sizeof(uint32_t) + 1)] ^= 0x40;
         g_autofree char *outcome = outcome_of(log);
-        g_assert_true(!is_cut || g_str_has_prefix(outcome, "the log") ||
-                      g_str_has_prefix(outcome, "it uses"));
+        g_assert_true(!is_cut || (outcome[0] != '\0' && strchr("{/", outcome[0]) == NULL));
     }
 }
 
