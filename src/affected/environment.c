@@ -40,10 +40,7 @@ static const struct {
 static bool matches(const char *patterns, const char *name)
 {
     g_auto(GStrv) words = g_strsplit_set(patterns != NULL ? patterns : "", ", \t\n", -1);
-    for (char **word = words; *word != NULL; word++)
-        if (g_pattern_match_simple(*word, name))
-            return true;
-    return false;
+    return text_matches_any_glob((const char *const *)words, name);
 }
 
 bool variable_is_volatile(const char *name, char **environment)

@@ -4,6 +4,7 @@
 #include "base/collections.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "project/assembly.h"
 #include "project/deps.h"
 #include "project/paths.h"
@@ -55,18 +56,10 @@ void file_cache_free(FileCache *cache)
     g_free(cache);
 }
 
-static bool matches(GRegex **compiled, const char *pattern, const char *path)
-{
-    if (*compiled == NULL)
-        *compiled =
-            g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
-    return g_regex_match(*compiled, path, 0, NULL);
-}
-
 bool path_is_test_platform(const char *path)
 {
     static GRegex *names;
-    return matches(&names, TEST_PLATFORMS, path);
+    return text_matches_cached(&names, TEST_PLATFORMS, path);
 }
 
 static File *file_at(FileCache *cache, const char *path)
@@ -111,7 +104,7 @@ uint64_t file_cache_hash(FileCache *cache, const char *path)
     else if (is_web_manifest(path) && g_file_get_contents(path, &bytes, &length, NULL))
         file->hash = hash_without_tree(cache, bytes, length);
     else if (file->status.st_size > MAX_PASSWORD_FILE_BYTES ||
-             !matches(&names, PASSWORD_FILES, path))
+             !text_matches_cached(&names, PASSWORD_FILES, path))
         file->hash = hash_file(path, &file->hash) ? file->hash : 0;
     else if (g_file_get_contents(path, &bytes, &length, NULL))
         file->hash = digest_of_secrets(cache->tree, bytes, length, NULL);

@@ -306,12 +306,6 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
 static bool is_scratch(const Places *places, const Use *use, const char *path)
 {
     static GRegex *random, *temporary;
-    if (random == NULL) {
-        random =
-            g_regex_new(RANDOM_NAME, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
-        temporary =
-            g_regex_new(TEMPORARY_NAME, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
-    }
     if (use->first.mode != 0 || (*use->done & IS_MADE) == 0)
         return false;
     bool is_temporary =
@@ -319,7 +313,9 @@ static bool is_scratch(const Places *places, const Use *use, const char *path)
         (path_inside(path, "/tmp") != NULL || path_inside(path, g_get_tmp_dir()) != NULL);
     if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY && text_matches(TEMPLATE_NAME, path))
         return true;
-    return g_regex_match(is_temporary ? temporary : random, strrchr(path, '/') + 1, 0, NULL);
+    const char *name = strrchr(path, '/') + 1;
+    return is_temporary ? text_matches_cached(&temporary, TEMPORARY_NAME, name)
+                        : text_matches_cached(&random, RANDOM_NAME, name);
 }
 
 static void settle(const PathUses *uses, Use *use, const char *path)

@@ -160,6 +160,22 @@ bool text_matches(const char *pattern, const char *text)
     return text != NULL && g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
+bool text_matches_cached(GRegex **compiled, const char *pattern, const char *text)
+{
+    if (*compiled == NULL)
+        *compiled =
+            g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+    return text != NULL && g_regex_match(*compiled, text, 0, NULL);
+}
+
+bool text_matches_any_glob(const char *const *patterns, const char *text)
+{
+    for (; *patterns != NULL; patterns++)
+        if (g_pattern_match_simple(*patterns, text))
+            return true;
+    return false;
+}
+
 void text_set(char **text, const char *value)
 {
     g_autofree char *old = *text; /* `value` may point into it */

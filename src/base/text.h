@@ -73,6 +73,12 @@ bool text_is_word(const char *text, const char *word);
 /* Whether the regular expression is found in it, without regard to case. `text` may be NULL. */
 bool text_matches(const char *pattern, const char *text);
 
+/* The same, for a pattern that is used often. `*compiled` starts as NULL, and keeps it. */
+bool text_matches_cached(GRegex **compiled, const char *pattern, const char *text);
+
+/* Whether all of it fits one of the patterns, which may have * and ?. */
+bool text_matches_any_glob(const char *const *patterns, const char *text);
+
 /* Frees *text, and sets it to a copy of `value`, which may be NULL. */
 void text_set(char **text, const char *value);
 

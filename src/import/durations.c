@@ -46,8 +46,7 @@ static Fixtures *fixtures_of(DurationReader *reader, ClassDuration *class)
 /* A test that was cut short, or left out, says nothing about its length. */
 static void add_result(DurationReader *reader, const TestFinished *result)
 {
-    if (result->outcome == OUTCOME_NOT_RUN || result->outcome == OUTCOME_UNAFFECTED ||
-        (result_has_failed(result) && result->failure != FAILURE_TEST) ||
+    if (!result_has_run(result) || (result_has_failed(result) && result->failure != FAILURE_TEST) ||
         whole_runs(reader, result->suite) >= reader->most)
         return;
     Durations *durations = reader->out->durations;

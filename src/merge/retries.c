@@ -145,7 +145,7 @@ void retries_judge(Retries *retries, const ReportFile *report, const Event *even
         !result->flaky && !result_is_service_fault(result))
         pass_as_flaky(event, &(RetryMatch){retries, report, record->passed_in, sink, data});
     else if (record != NULL && !record->fails_now && record->failure != NULL &&
-             result->outcome != OUTCOME_NOT_RUN && result->outcome != OUTCOME_UNAFFECTED)
+             result_has_run(result))
         pass_earlier_failure(record, (RetryMatch){retries, record->failed_in,
                                                   result->outcome == OUTCOME_PASSED ? report : NULL,
                                                   sink, data});

@@ -55,11 +55,6 @@ static char *attempt_key(const ReportFile *report, const TestFinished *result)
     return g_strconcat(report->id, "\n", result->suite, NULL);
 }
 
-static bool has_run(const TestFinished *result)
-{
-    return result->outcome != OUTCOME_NOT_RUN && result->outcome != OUTCOME_UNAFFECTED;
-}
-
 static void note_what_counts(const Event *event, void *data)
 {
     StandIns *stand_ins = data;
@@ -68,7 +63,7 @@ static void note_what_counts(const Event *event, void *data)
         !completeness_counts(stand_ins->completeness, stand_ins->current, result))
         return;
     Name *name = ensure(stand_ins->names, name_key(result), sizeof *name);
-    name->has_run |= has_run(result);
+    name->has_run |= result_has_run(result);
     if (result->outcome == OUTCOME_UNAFFECTED) {
         name->is_unaffected = true;
         ensure(stand_ins->methods, method_key(result), sizeof(Method));
@@ -80,7 +75,7 @@ static void note_other_attempt(const Event *event, void *data)
     StandIns *stand_ins = data;
     const ReportFile *report = stand_ins->current;
     const TestFinished *result = &event->test_finished;
-    if (event->kind != EVENT_TEST_FINISHED || !has_run(result) ||
+    if (event->kind != EVENT_TEST_FINISHED || !result_has_run(result) ||
         completeness_counts(stand_ins->completeness, report, result))
         return;
     Name *name = ensure(stand_ins->names, name_key(result), sizeof *name);
@@ -135,7 +130,7 @@ bool stand_ins_counts(const StandIns *stand_ins, const ReportFile *report,
 {
     if (completeness_counts(stand_ins->completeness, report, result))
         return true;
-    if (!has_run(result) || g_hash_table_size(stand_ins->attempts) == 0)
+    if (!result_has_run(result) || g_hash_table_size(stand_ins->attempts) == 0)
         return false;
     /* A failure outside the tests, as of a teardown, stands if nothing around it has run again. */
     if (result->outcome == OUTCOME_FAILED && result->failure == FAILURE_ERROR) {

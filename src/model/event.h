@@ -165,6 +165,11 @@ typedef struct {
     bool interrupted;      /* it was running when its run was stopped, and so is not run */
 } TestFinished;
 
+static inline bool result_has_run(const TestFinished *result)
+{
+    return result->outcome != OUTCOME_NOT_RUN && result->outcome != OUTCOME_UNAFFECTED;
+}
+
 static inline bool result_is_red(const TestFinished *result)
 {
     return result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_NOT_RUN;

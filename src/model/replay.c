@@ -69,8 +69,7 @@ void replay_on_event(const Event *event, void *data)
         replay->batches++;
         replay->threads = event->batch_started.threads;
     } else if (event->lane == replay->lane && event_is_live_result(event) &&
-               result->outcome != OUTCOME_NOT_RUN && result->outcome != OUTCOME_UNAFFECTED &&
-               result->failure != FAILURE_ERROR) {
+               result_has_run(result) && result->failure != FAILURE_ERROR) {
         add_result(replay, result);
     }
 }

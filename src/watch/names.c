@@ -1,14 +1,7 @@
 #include "watch/names.h"
 
 #include "base/collections.h"
-
-static bool matches_any(const char *name, const char *const *patterns)
-{
-    for (; *patterns != NULL; patterns++)
-        if (g_pattern_match_simple(*patterns, name))
-            return true;
-    return false;
-}
+#include "base/text.h"
 
 FolderRole name_folder_role(const char *name)
 {
@@ -21,20 +14,21 @@ FolderRole name_folder_role(const char *name)
 
 bool name_makes_output(const char *file, const char *folder)
 {
-    return matches_any(file, WORDS("*.*proj")) ||
+    return text_matches_any_glob(WORDS("*.*proj"), file) ||
            (g_str_equal(folder, "artifacts") &&
-            matches_any(file, WORDS("*.sln", "*.slnx", "Directory.Build.props", ".git")));
+            text_matches_any_glob(WORDS("*.sln", "*.slnx", "Directory.Build.props", ".git"), file));
 }
 
 bool name_is_noise(const char *name)
 {
-    return matches_any(name, WORDS(".*.sw?", "*.swp", "4913", "*~", ".#*", "#*#", "*.kate-swp",
-                                   "*___jb_???___", ".goutputstream-*", "*.crswap", "*.tmp",
-                                   "*.TMP", "*.bak", "*.orig", ".DS_Store", ".nfs*", ".lanes-*",
-                                   "*.log", "*.binlog", "nohup.out"));
+    return text_matches_any_glob(WORDS(".*.sw?", "*.swp", "4913", "*~", ".#*", "#*#", "*.kate-swp",
+                                       "*___jb_???___", ".goutputstream-*", "*.crswap", "*.tmp",
+                                       "*.TMP", "*.bak", "*.orig", ".DS_Store", ".nfs*", ".lanes-*",
+                                       "*.log", "*.binlog", "nohup.out"),
+                                 name);
 }
 
 bool name_is_source(const char *name)
 {
-    return matches_any(name, WORDS("*.cs", "*.fs", "*.vb"));
+    return text_matches_any_glob(WORDS("*.cs", "*.fs", "*.vb"), name);
 }

@@ -34,10 +34,7 @@ int outbound_published_port(const OutboundConfig *config, const Address *to)
 
 bool outbound_is_reserved_name(const OutboundConfig *config, const char *name)
 {
-    for (const char *const *pattern = config->reserved; *pattern != NULL; pattern++)
-        if (g_pattern_match_simple(*pattern, name))
-            return true;
-    return false;
+    return text_matches_any_glob(config->reserved, name);
 }
 
 static uint64_t namespace_of(int fd)

@@ -116,9 +116,10 @@ static int connect_tcp(Attempt *attempt, const Address *to, bool is_far)
 /* It waits while another host has that port bound, so that its datagrams do not go there. */
 static int connect_udp(Call *call, const Address *to, bool is_far)
 {
-    g_autofree char *server = address_text(to);
-    if (is_far && !is_sealed)
+    if (is_far && !is_sealed) {
+        g_autofree char *server = address_text(to);
         input_writer_add_server(call_process(call), CLAIM_SERVER, server);
+    }
     if (is_far)
         return is_sealed ? ENETUNREACH : CALL_PROCEED;
     g_autofree char *name = port_claim_name(address_port(to), true);

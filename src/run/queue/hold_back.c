@@ -161,8 +161,7 @@ static void take_result(HoldBack *hold_back, const Event *event)
     }
     const char *earlier = g_hash_table_lookup(piece->failures, result->name);
     /* A lost worker's failure stands unless the test has run again. */
-    if (earlier != NULL &&
-        (result->outcome == OUTCOME_NOT_RUN || result->outcome == OUTCOME_UNAFFECTED))
+    if (earlier != NULL && !result_has_run(result))
         return;
     if (earlier != NULL && result->outcome != OUTCOME_FAILED) {
         held_results_visit(earlier, hold_as_flaky, &(Holding){hold_back, piece});

@@ -2,6 +2,7 @@
 
 #include "base/collections.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "lane/files/versions.h"
 #include "run/plan/needs.h"
 #include "run/slot/output_copies.h"
@@ -135,10 +136,8 @@ static bool is_private_now(const SlotPool *pool, const SharingFound *found)
     }
     const char *name = found->name;
     name += g_str_has_prefix(name, "localhost:") ? strlen("localhost:") : 0;
-    for (char **pattern = pool->reserved; found->kind == SHARED_SERVER && *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, name))
-            return true;
-    return false;
+    return found->kind == SHARED_SERVER &&
+           text_matches_any_glob((const char *const *)pool->reserved, name);
 }
 
 /* Of the units that shared the thing, those that have not since got a database of their own. */
