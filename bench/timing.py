@@ -43,7 +43,8 @@ def end_session(session: int) -> None:
 def desk_environment() -> dict[str, str]:
     """LANES_JOBS and its like would change what is measured."""
     kept = {key: value for key, value in os.environ.items() if not key.startswith("LANES_")}
-    return {**kept, "DOTNET_CLI_UI_LANGUAGE": "en", "CI": "", "MSBUILDDISABLENODEREUSE": "0"}
+    return {**kept, "DOTNET_CLI_UI_LANGUAGE": "en", "CI": "", "MSBUILDDISABLENODEREUSE": "0",
+            "UseSharedCompilation": "true"}
 
 
 def timed(command: list[str], folder: Path, sessions: list[int] | None = None) -> tuple[float, str]:

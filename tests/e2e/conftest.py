@@ -34,6 +34,7 @@ def start_compiler_server() -> "subprocess.Popen[bytes]":
     """For every build of the tests. A new compiler takes seconds over its first file."""
     version = subprocess.check_output(["dotnet", "--version"], text=True).strip()
     sdk = Path(shutil.which("dotnet") or "").resolve().parent / "sdk" / version
+    os.environ["UseSharedCompilation"] = "true"  # a build machine may have it switched off
     name = os.environ["SharedCompilationId"] = f"lanes-tests-{os.getpid()}"
     return subprocess.Popen(
         ["dotnet", "exec", sdk / "Roslyn/bincore/VBCSCompiler.dll", f"-pipename:{name}"],

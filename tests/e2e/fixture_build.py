@@ -27,6 +27,7 @@ LEFT_ALONE = re.compile(r"Puppet|Covered|Product|ApplicationInsights|CodeCoverag
 def dotnet(*arguments: str) -> bool:
     """One compiler server of its own serves every project, and ends with the command's group."""
     command = ["dotnet", *arguments, "-v:q", "--nologo", "-nodeReuse:false",
+               "-p:UseSharedCompilation=true",
                f"-p:SharedCompilationId=lanes-fixtures-{os.getpid()}"]
     with subprocess.Popen(command, cwd=FIXTURES, start_new_session=True) as process:
         try:

@@ -7,10 +7,12 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from harness import (FIXTURES, Gate, Lanes, act, case, classes, puppet, shell_suite, wait_until)
+from harness import (FIXTURES, Gate, Lanes, act, case, classes, puppet, read_events, shell_suite,
+                     wait_until)
 
 DEBUGGER = Path(__file__).with_name("debugger.py")
 
@@ -68,8 +70,12 @@ def test_one_cause_is_printed_once_and_a_long_text_is_cut(lanes: Lanes) -> None:
 def test_a_cancelled_run_names_the_running_test_with_its_stacks(lanes: Lanes) -> None:
     reached = lanes.folder / "reached"
     process = lanes.start("run", puppet(), *classes(1), "-j", "1",
-                          **act({"C1.B": f"sh sleep 1; touch {reached}; sleep 999"}))
+                          **act({"C1.B": f"sh touch {reached}; sleep 999"}))
     wait_until(reached.exists, "the test")
+    # Stacks are for a test that has run for a second, counted from when lanes heard of its start.
+    wait_until(lambda: any(event["event"] == "test_started" and event["name"] == "Puppet.C1.B"
+                           for event in read_events(lanes.folder / "TestResults")), "its start")
+    time.sleep(1)
     process.send_signal(signal.SIGINT)
     run = lanes.finish(process).expect(3)
 
