@@ -2,13 +2,13 @@
 
 #include "affected/environment.h"
 #include "base/collections.h"
+#include "base/files.h"
+#include "formats/metadata/tables.h"
 #include "model/test.h"
 
-#include "base/files.h"
 #include <unistd.h>
 
 enum {
-    ROW_MASK = 0xFFFFFF,
     /* A search loads every public type, but for those that cannot be loaded. */
     SEARCHED_PERCENT = 75,
 };
@@ -151,7 +151,7 @@ static void add_part(CodeUses *uses, Process *process, const InputLogEntry *entr
         return;
     }
     Assembly *assembly = found;
-    uint32_t row = entry->token & ROW_MASK;
+    uint32_t row = token_unpack(entry->token).row;
     if (assembly == NULL || row == 0)
         return;
     if (row > code_count(assembly->code, entry->kind == LOG_METHOD ? PART_METHOD : PART_TYPE))

@@ -7,7 +7,6 @@
 enum {
     CLI_FLAGS_AT = 16,
     CLI_NATIVE_HEADER_AT = 64,
-    MODULE_TYPE = 1,
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(((Code *)NULL)->parts) == PART_KINDS);
@@ -162,7 +161,7 @@ static void add_outline(Digest *digest)
     Image *image = digest->image;
     Span header = span_from(image->streams.cli_header, CLI_FLAGS_AT);
     digest_number(digest, span_read(&header, 4));
-    uint32_t entry_point = span_read(&header, 4) & 0xFFFFFF;
+    uint32_t entry_point = token_unpack(span_read(&header, 4)).row;
     if (entry_point <= tables_rows(&image->tables, TABLE_METHOD) &&
         !image_is_registration(image, image->method_owners[entry_point]))
         digest_reference(digest, token_of(PART_METHOD, entry_point));

@@ -15,13 +15,7 @@ enum {
     SECTION_HAS_MORE = 0x80,
     SECTION_HEADER_SIZE = 4,
     CLAUSE_CATCHES_TYPE = 0,
-    MODULE_TYPE = 1,
 };
-
-static void add_token(Digest *digest, uint32_t token)
-{
-    digest_reference(digest, (Token){MIN(token >> 24, TABLE_NONE), token & 0xFFFFFF});
-}
 
 Span digest_literal_at(const Image *image, uint32_t offset)
 {
@@ -112,7 +106,7 @@ static void add_clauses(Digest *digest, Span sections)
             uint32_t last = span_read(&clauses, 4);
             digest_bytes(digest, start);
             if (span_peek(start) == CLAUSE_CATCHES_TYPE)
-                add_token(digest, last);
+                digest_reference(digest, token_unpack(last));
             else
                 digest_number(digest, last);
         }
@@ -129,7 +123,7 @@ void digest_body(Digest *digest, uint32_t method)
          code = instructions_of(&image->streams, &image->tables, method);
     unsigned flags = (span_peek(header) & FORMAT_MASK) == FORMAT_FAT ? span_peek(header) : 0;
     Span locals = span_from(header, FAT_LOCALS_AT);
-    add_token(digest, flags != 0 ? span_read(&locals, 4) : 0);
+    digest_reference(digest, token_unpack(flags != 0 ? span_read(&locals, 4) : 0));
     digest_number(digest, flags & INITIALISES_LOCALS);
     add_instructions(digest, code, image->method_owners[method] == MODULE_TYPE);
     if ((flags & HAS_SECTIONS) != 0)

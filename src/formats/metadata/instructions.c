@@ -126,9 +126,6 @@ Instruction instruction_read(Span *code)
         span_take(code, operand * 4);
     bool is_number = opcode == LDC_I4 || opcode == LDC_R4 || (opcode >= BR && opcode <= SWITCH) ||
                      opcode == LEAVE;
-    return (Instruction){opcodes[i].kind,
-                         number_of(opcode, operand),
-                         {MIN((uint32_t)operand >> 24, TABLE_NONE), operand & 0xFFFFFF},
-                         opcode,
+    return (Instruction){opcodes[i].kind, number_of(opcode, operand), token_unpack(operand), opcode,
                          opcodes[i].operand_size == 4 && !is_number};
 }

@@ -124,6 +124,15 @@ typedef struct {
     uint32_t row;
 } Token;
 
+/* The row of <Module>, which owns global methods and fields. */
+#define MODULE_TYPE 1
+
+/* A token as instructions and the runtime write it. */
+static inline Token token_unpack(uint32_t packed)
+{
+    return (Token){MIN(packed >> 24, TABLE_NONE), packed & 0xFFFFFF};
+}
+
 /* The fields, methods, parameters or properties of one owner. */
 typedef struct {
     TableId table;
