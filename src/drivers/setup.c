@@ -75,7 +75,7 @@ bool host_setup_make(HostSetup *setup, const Catalog *catalog, HostMode mode, in
         g_strv_builder_add(setup->variables, "DOTNET_DbgEnableMiniDump=1");
         strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpType=%d",
                         catalog->given->crash_dump.type);
-        g_autofree char *path = dump_path_in(&catalog->given->crash_dump, results_folder, "crash");
+        g_autofree char *path = crash_dump_path(&catalog->given->crash_dump, results_folder);
         strv_add_printf(setup->variables, "DOTNET_DbgMiniDumpName=%s", path);
     }
     if (catalog->suite->variables != NULL)

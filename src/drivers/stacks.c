@@ -4,11 +4,13 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "drivers/driver.h"
+#include "drivers/settings/outputs.h"
 #include "formats/crash_report.h"
 #include "lane/unix_sockets.h"
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #define TIMEOUT_USEC (20 * G_TIME_SPAN_SECOND)
@@ -58,15 +60,16 @@ static void ask_for_report(int fd, const char *path, int dump_type)
 }
 
 /* The first that is free, so that no dump replaces another. */
-static char *kept_dump_path(const Host *host, const Stacks *stacks)
+static char *kept_dump_path(const Host *host, const Stacks *stacks, int connection)
 {
-    const char *given = host->catalog->given->hang_dump.name;
-    g_autofree char *name = g_path_get_basename(text_is_empty(given) ? "hang.dmp" : given);
+    g_autofree char *name =
+        dump_file_name(&host->catalog->given->hang_dump, "hang",
+                       DECIMAL(unix_socket_peer(connection)), DECIMAL(time(NULL)));
     g_strdelimit(name, "%", '_');
     for (int number = 1;; number++) {
-        g_autofree char *path = g_strdup_printf(
-            "%s/%s%s%s%s", host->site->results_folder, number > 1 ? DECIMAL(number) : "",
-            number > 1 ? "-" : "", name, g_str_has_suffix(name, DUMP_SUFFIX) ? "" : DUMP_SUFFIX);
+        g_autofree char *path =
+            g_strdup_printf("%s/%s%s%s", host->site->results_folder,
+                            number > 1 ? DECIMAL(number) : "", number > 1 ? "-" : "", name);
         if (access(path, F_OK) != 0 &&
             !g_ptr_array_find_with_equal_func(stacks->paths, path, g_str_equal, NULL))
             return g_steal_pointer(&path);
@@ -84,7 +87,7 @@ static Stacks *request(const Lane *lane, const Host *host, int dump_type, int64_
         g_get_monotonic_time() + timeout_usec);
     for (EACH_AT(const int, fd, stacks->connections)) {
         char *path = dump_type != 0
-                         ? kept_dump_path(host, stacks)
+                         ? kept_dump_path(host, stacks, *fd)
                          : g_strdup_printf("%s/stacks-%u", lane_exchange_folder(lane), ++requests);
         g_ptr_array_add(stacks->paths, path);
         g_autoptr(GString) template = g_string_new(path);

@@ -8,17 +8,22 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+pid_t unix_socket_peer(int fd)
+{
+    struct ucred peer = {0};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
+}
+
 static int connect_to(int folder_fd, const char *name, const char *variable)
 {
     /* The folder's own path may be too long for an address. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder_fd, name);
     autofd int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct ucred peer;
-    if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
         return -1;
-    g_auto(GStrv) environment = proc_environment(peer.pid);
+    g_auto(GStrv) environment = proc_environment(unix_socket_peer(fd));
     return g_strv_contains((const char *const *)environment, variable) ? g_steal_fd(&fd) : -1;
 }
 

@@ -1,6 +1,7 @@
 """A table of settings by framework, each run under the real `dotnet test` and under lanes."""
 
 import json
+import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field
@@ -241,6 +242,16 @@ def test_reports_get_the_names_and_the_folder_that_settings_ask_for(lanes: Lanes
 def test_nunit_s_own_report_has_every_test(lanes: Lanes) -> None:
     lanes.run(puppet(), "-j", 3, "--", f"NUnit.TestOutputXml={lanes.folder}/xml").expect(0)
     assert (lanes.folder / "xml" / "PuppetNunit.xml").read_text().count("<test-case ") == 24
+
+
+def test_a_hang_leaves_a_dump_by_the_name_that_was_asked_for(lanes: Lanes) -> None:
+    lanes.run(puppet("Mstest4Mtp"), "-j", 1, "--filter", "C1.A", "--hangdump",
+              "--hangdump-timeout", "1s", "--hangdump-type", "Mini",
+              "--hangdump-filename", "stuck_{pid}_{time}",
+              **act({"C1.A": "sh sleep 999"})).expect(2)
+    [dump] = (lanes.folder / "TestResults").glob("lane-1/*.dmp")
+    assert re.fullmatch(r"stuck_[1-9]\d*_\d{10}\.dmp", dump.name)
+    assert dump.stat().st_size > 0
 
 
 def test_a_crash_leaves_the_dump_that_was_asked_for(lanes: Lanes) -> None:

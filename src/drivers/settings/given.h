@@ -4,9 +4,6 @@
 
 #define CONFIG_OPTIONS "commandLineOptions"
 
-/* Every dump has it, so that a pipeline can keep them from being published. */
-#define DUMP_SUFFIX ".dmp"
-
 typedef struct {
     int type;   /* as the runtime numbers them; 0 for no dump */
     char *name; /* that the user gives its file; may be NULL */

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+/* Every dump has it, so that a pipeline can keep them from being published. */
+#define DUMP_SUFFIX ".dmp"
+
 void suite_add_logger(Suite *suite, char *logger)
 {
     size_t count = suite->loggers != NULL ? g_strv_length(suite->loggers) : 0;
@@ -19,15 +22,22 @@ int dump_type_number(const char *name)
                                           : 4;
 }
 
-char *dump_path_in(const Dump *dump, const char *folder, const char *cause)
+char *dump_file_name(const Dump *dump, const char *otherwise, const char *pid, const char *time)
+{
+    g_autofree char *given =
+        g_path_get_basename(text_is_empty(dump->name) ? otherwise : dump->name);
+    GString *name = g_string_new(given);
+    g_string_append(name, g_str_has_suffix(given, DUMP_SUFFIX) ? "" : DUMP_SUFFIX);
+    g_string_replace(name, "{pid}", pid, 0);
+    g_string_replace(name, "{time}", time, 0);
+    return g_string_free(name, false);
+}
+
+char *crash_dump_path(const Dump *dump, const char *folder)
 {
     GString *path = g_string_new(folder);
     g_string_replace(path, "%", "%%", 0);
-    g_autofree char *name = text_is_empty(dump->name) ? g_strconcat(cause, "-%p-%t.dmp", NULL)
-                                                      : g_path_get_basename(dump->name);
-    g_string_append_printf(path, "/%s%s", name,
-                           g_str_has_suffix(name, DUMP_SUFFIX) ? "" : DUMP_SUFFIX);
-    g_string_replace(path, "{pid}", "%p", 0);
-    g_string_replace(path, "{time}", "%t", 0);
+    g_autofree char *name = dump_file_name(dump, "crash-{pid}-{time}", "%p", "%t");
+    g_string_append_printf(path, "/%s", name);
     return g_string_free(path, false);
 }
