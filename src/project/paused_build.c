@@ -33,11 +33,16 @@ struct PausedBuild {
     bool is_paused, has_paused;
 };
 
-/* These stand in for the SDK's. A project that replaces one of them replaces these too. */
+/* These stand in for the SDK's. A project that replaces one of them replaces these too. Unlike
+ * the SDK's, they also stop for an application that does not call itself a test project. */
 static const char vstest_targets[] =
     "<Target Name='VSTest'><CallTarget Targets='_VSTestConsole'/></Target>\n"
     "<Target Name='BuildProject'/>\n"
-    "<Target Name='_VSTestConsole' Condition=\"'$(IsTestProject)' == 'true'\">\n"
+    "<Target Name='_VSTestConsole' DependsOnTargets='_LanesClassify'>\n"
+    "  <CallTarget Targets='_LanesAtTests'/>\n"
+    "</Target>\n"
+    "<Target Name='_LanesAtTests' Condition=\"'$(IsTestProject)' == 'true'\n"
+    "  or ('$(_LanesTest)' == 'true' and '$(_LanesRunner)' == 'vstest')\">\n"
     "  <CallTarget Targets='BuildProject' Condition=\"'$(VSTestNoBuild)' != 'true'\"/>\n"
     "  <CallTarget Targets='" HOOK_RECORD_TARGET ";_LanesPause'/>\n"
     "</Target>\n";

@@ -96,11 +96,7 @@ static bool choose(TestTargets *targets, const ProjectRequest *request, json_t *
 {
     bool has_own = record_field_is(record, "targets", "true");
     bool has_framework = !text_is_empty(request->framework);
-    /* The VSTest target passes over an application that does not call itself a test project. */
-    bool is_passed_over = record_field_is(record, "test", "true") &&
-                          record_field_is(record, "declared", "") &&
-                          record_field_is(record, "runner", "vstest");
-    if ((!has_own && !uses_coverlet(targets, record)) || is_passed_over ||
+    if ((!has_own && !uses_coverlet(targets, record)) ||
         (has_framework && !record_field_is(record, "framework", request->framework)) ||
         record_field_is(record, "family", ".NETFramework") ||
         record_field_is(record, "assembly", "") || !test_properties_use_vstest_target(record))

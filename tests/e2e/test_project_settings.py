@@ -249,10 +249,16 @@ def test_dotnet_may_be_a_shim_that_goes_by_its_name(user: Lanes, tmp_path: Path)
     assert Path(user.env["DIARY"]).read_text() == "test blue\n"
 
 
-def test_an_application_that_is_not_called_a_test_project_still_runs(lanes: Lanes) -> None:
+def test_an_application_that_is_not_called_a_test_project_runs_between_its_targets(
+    lanes: Lanes
+) -> None:
     """The VSTest target passes over it, which does not mean that a target of its own has run it."""
-    write_project(lanes, "Xunit3Mtp1", 'public class T { [Fact] void A() => Assert.Fail(); }')
-    lanes.write("Directory.Build.targets",
-                '<Project><Target Name="Before" BeforeTargets="VSTest" /></Project>')
+    write_project(lanes, "Xunit3Mtp1", """public class T {
+        [Fact] void A() => Assert.True(File.Exists(AppContext.BaseDirectory + "made")); }""")
+    lanes.write("Directory.Build.targets", """<Project>
+        <Target Name="Make" BeforeTargets="VSTest">
+          <Touch Files="$(OutDir)made" AlwaysCreate="true" /></Target>
+        <Target Name="Gate" AfterTargets="VSTest"><Error Text="the gate is shut" /></Target>
+        </Project>""")
     run = lanes.run().expect(2)
-    assert run.names("failed") == ["T.A"]
+    assert run.names("passed") == ["T.A"] and "the gate is shut" in run.stdout
