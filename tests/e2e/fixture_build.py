@@ -8,9 +8,10 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 import signal
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,15 +59,15 @@ def precompile(dlls: Iterable[Path]) -> None:
         list(pool.map(make, [output for output in wanted if not output.exists()]))
 
 
-def use_precompiled(dlls: Iterable[Path]) -> None:
-    """Replaces each assembly that has a precompiled form."""
+def use_precompiled(
+    dlls: Iterable[Path], place: Callable[[Path, Path], object] = shutil.copyfile
+) -> None:
+    """Replaces each assembly that has a precompiled form. A test must not link to one: that counts
+    as a change to the fixtures' files, which another test may be recording."""
     for dll in dlls:
         if dll.stat().st_nlink == 1 and (faster := precompiled(dll)).exists():
             dll.unlink()
-            try:
-                os.link(faster, dll)
-            except OSError:
-                dll.write_bytes(faster.read_bytes())
+            place(faster, dll)
 
 
 def build_fixtures() -> None:
@@ -78,7 +79,8 @@ def build_fixtures() -> None:
     precompile(dll for suite in suites for dll in suite.parent.glob("*.dll")
                if not LEFT_ALONE.search(dll.name))
     output = "bin/Debug/net10.0/*.dll"
-    use_precompiled([*FIXTURES.glob(f"*/*/{output}"), *ROOT.glob(f"examples/*/{output}")])
+    use_precompiled([*FIXTURES.glob(f"*/*/{output}"), *ROOT.glob(f"examples/*/{output}")],
+                    os.link)
 
 
 if __name__ == "__main__":
