@@ -125,8 +125,7 @@ static void add_method(CodeUses *uses, Process *process, Assembly *assembly, uin
         g_hash_table_contains(assembly->methods, GUINT_TO_POINTER(row)))
         return;
     /* The user's own code is likelier to look up a test class than a library is. */
-    unsigned reflection =
-        code_reflection(code, row) & ~(assembly->is_built ? 0 : REFLECTS_ON_GENERICS);
+    unsigned reflection = code_reflection(code, row);
     uses->reflection |=
         reflection |
         ((reflection & REFLECTS_BY_NAME) != 0 && assembly->is_tested ? REFLECTS_ON_ALL : 0);
@@ -179,9 +178,8 @@ static Assembly *load(CodeUses *uses, Process *process, const char *path)
         built != NULL || path_is_test_platform(path) ? built : file_cache_code(files, path);
     if (code == NULL || (built == NULL && code_reflection(code, 0) == 0))
         return NULL;
-    if (built != NULL || code_is_precompiled(code))
-        uses->reflection |= code_reflection(code, 0) &
-                            (built != NULL ? REFLECTS_ON_GENERICS : ~REFLECTS_ON_GENERICS);
+    if (built == NULL && code_is_precompiled(code))
+        uses->reflection |= code_reflection(code, 0);
     Assembly *assembly = assembly_at(uses, path, code, built != NULL);
     assembly->is_loaded = true;
     count_opens(process, assembly, -1);
@@ -284,17 +282,17 @@ static void add_summary(const CodeUses *uses, const Assembly *assembly, SummaryK
 }
 
 /* A framework loads every test class. Another unit's counts only where the host's other code names
- * it, or could search for it. */
-static bool is_used(const Assembly *assembly, uint32_t type, bool has_test_classes,
-                    bool has_generics)
+ * it, or could search for it. No profiler is told when reflection loads a generic type without its
+ * type arguments, so each of those counts as loaded. */
+static bool is_used(const Assembly *assembly, uint32_t type, bool has_test_classes)
 {
     unsigned state = assembly->types[type], traits = code_type_traits(assembly->code, type);
-    bool is_named = (state & IS_NAMED) != 0, is_generic = (traits & TYPE_IS_GENERIC) != 0;
+    bool is_loaded = (state & IS_LOADED) != 0 || (traits & TYPE_IS_GENERIC) != 0;
     if ((traits & TYPE_IS_REGISTRATION) != 0)
         return false;
-    if (is_named)
-        return (state & IS_LOADED) != 0 || is_generic || assembly->is_tested;
-    return ((state & IS_LOADED) != 0 || (is_generic && has_generics)) &&
+    if ((state & IS_NAMED) != 0)
+        return is_loaded || assembly->is_tested;
+    return is_loaded &&
            (traits & (TYPE_IS_GENERATED | (has_test_classes ? 0 : TYPE_IS_TEST_CLASS))) == 0;
 }
 
@@ -308,8 +306,7 @@ static void add_types(const CodeUses *uses, Assembly *assembly, bool is_discover
                         ((reflection & REFLECTS_BY_NAME) != 0 || seems_searched(assembly)));
     name_type(assembly, 0);
     for (uint32_t type = 1; type <= code_count(assembly->code, PART_TYPE); type++)
-        if (is_used(assembly, type, has_all,
-                    is_searched || (reflection & REFLECTS_ON_GENERICS) != 0))
+        if (is_used(assembly, type, has_all))
             g_ptr_array_add(trace->inputs,
                             (Input *)current_input(uses->current, INPUT_TYPE, assembly->name,
                                                    code_key(assembly->code, PART_TYPE, type)));

@@ -91,7 +91,7 @@ static uint64_t listing_at(const Current *current, const char *folder, bool is_o
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         struct stat status;
         if ((!is_of_code || path_is_code(*name)) && !places_ignore(&current->places, path) &&
-            lstat(path, &status) == 0)
+            !places_is_for_results(&current->places, path) && lstat(path, &status) == 0)
             value = hash_text(*name, value + (status.st_mode & S_IFMT));
     }
     return value;

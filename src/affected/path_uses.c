@@ -12,8 +12,8 @@
 #define RANDOM_NAME "[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
 /* Hexadecimal, times, process ids, and the names of Path.GetRandomFileName. */
 #define TEMPORARY_NAME                                                                             \
-    "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{4}|^[a-z0-5]{8}\\.(?!txt|xml|log|tmp|dat|bin|csv|pid|ini|"    \
-    "cfg|zip|sql|lck|out)[a-z0-5]{3}$"
+    "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{5}|^[a-z0-5]{8}\\.(?!txt|xml|yml|log|tmp|dat|bin|csv|pid|"    \
+    "ini|cfg|zip|sql|lck|out)[a-z0-5]{3}$"
 /* What mkstemp and mkdtemp put in the place of XXXXXX. */
 #define TEMPLATE_NAME "[[:alnum:]]{6}(\\.\\w+)?$"
 
@@ -228,18 +228,25 @@ static bool goes_by_machine(const PathUses *uses, const Use *use, const char *pa
     return timespec_usec(now.st_ctim) < uses->started_at;
 }
 
-static void add_status(const PathUses *uses, Use *use, const char *path)
+/* `value` is what the host found, before it changed anything. */
+static void add_as_found(const PathUses *uses, Use *use, const char *path, InputKind kind,
+                         uint64_t value)
 {
-    const InputLogEntry *first = &use->first;
     Current *current = uses->current;
     if (goes_by_machine(uses, use, path))
-        add_current(uses, use, path, INPUT_STATUS, 0);
+        add_current(uses, use, path, kind, 0);
     else
         add(uses, use, path,
             records_input(current->records,
-                          (Input){INPUT_STATUS, places_shorten(&current->places, path), 0,
-                                  current_status(current, path, first->mode,
-                                                 (first->uses & PATH_IS_LINK) != 0)}));
+                          (Input){kind, places_shorten(&current->places, path), 0, value}));
+}
+
+static void add_status(const PathUses *uses, Use *use, const char *path)
+{
+    const InputLogEntry *first = &use->first;
+    add_as_found(
+        uses, use, path, INPUT_STATUS,
+        current_status(uses->current, path, first->mode, (first->uses & PATH_IS_LINK) != 0));
 }
 
 static bool is_unchanged(const PathUses *uses, const Use *use, const char *path)
@@ -276,10 +283,13 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
 {
     unsigned needs = use->needs, mode = use->first.mode;
     /* A program may go by the time or the size of a file that it only looks at. */
-    bool is_looked_at =
-        needs == NEEDS_STATUS && S_ISREG(mode) && *use->done == 0 && !path_is_code(path);
+    bool is_looked_at = needs == NEEDS_STATUS && S_ISREG(mode) && !path_is_code(path);
     if ((needs == NEEDS_STATUS && !is_looked_at) || is_symbols(uses, path))
         return;
+    if (is_looked_at && *use->done != 0) {
+        add_as_found(uses, use, path, INPUT_SIZE, use->first.size);
+        return;
+    }
     if ((needs & NEEDS_CONTENT) != 0 && !S_ISREG(mode))
         spoil(use, "it reads ", path, ", which is no ordinary file");
     if (!is_looked_at && S_ISREG(mode) && use->first.size > MAX_INPUT_BYTES)
@@ -302,7 +312,9 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
         spoil(use, "it reads ", path, ", which changed during the run");
 }
 
-/* The next run makes up another name. */
+/* The next run makes up another name. One that only looks random is taken for a fixed one if the
+ * host looked for it before it made it.
+ */
 static bool is_scratch(const Places *places, const Use *use, const char *path)
 {
     static GRegex *random, *temporary;
@@ -314,8 +326,9 @@ static bool is_scratch(const Places *places, const Use *use, const char *path)
     if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY && text_matches(TEMPLATE_NAME, path))
         return true;
     const char *name = strrchr(path, '/') + 1;
-    return is_temporary ? text_matches_cached(&temporary, TEMPORARY_NAME, name)
-                        : text_matches_cached(&random, RANDOM_NAME, name);
+    return text_matches_cached(&random, RANDOM_NAME, name) ||
+           (is_temporary && (use->first.uses & USE_CREATES) != 0 &&
+            text_matches_cached(&temporary, TEMPORARY_NAME, name));
 }
 
 static void settle(const PathUses *uses, Use *use, const char *path)
@@ -328,6 +341,7 @@ static void settle(const PathUses *uses, Use *use, const char *path)
         (use->needs == NEEDS_STATUS && g_strcmp0(path, g_getenv("OLDPWD")) == 0 &&
          places_shorten(places, path)[0] == '/') ||
         is_scratch(places, use, path) || places_ignore(places, path) ||
+        ((use->needs & NEEDS_LISTING) == 0 && places_is_for_results(places, path)) ||
         (use->needs == NEEDS_STATUS && places_are_below(places, path)) ||
         (use->needs == (NEEDS_STATUS | NEEDS_CODE_LISTING) && is_above_tree(uses, path)))
         return;

@@ -88,10 +88,13 @@ bool places_ignore(const Places *places, const char *path)
     if (volatile_paths == NULL)
         volatile_paths = g_regex_new(VOLATILE_PATHS, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     const char *in_tree = strcmp(places->tree, "/") != 0 ? path_inside(path, places->tree) : NULL;
-    /* Only the folder itself, since the user may keep other things there. */
-    if ((g_strcmp0(path, places->results) == 0 || g_str_has_suffix(path, "/TestResults")) &&
-        !places_are_below(places, path))
-        return true;
     return in_tree != NULL ? path_inside(in_tree, WORKSPACE_STATE) != NULL
                            : g_regex_match(volatile_paths, path, 0, NULL);
+}
+
+bool places_is_for_results(const Places *places, const char *path)
+{
+    return (g_strcmp0(path, places->results) == 0 ||
+            g_strcmp0(path_inside(path, places->tree), "TestResults") == 0) &&
+           !places_are_below(places, path);
 }

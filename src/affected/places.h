@@ -23,3 +23,7 @@ const char *places_by_going_up(const Places *places, const char *path);
 bool places_are_below(const Places *places, const char *path);
 /* Whether what is there is no test's input: it is the kernel's, the runtime's or lanes' own. */
 bool places_ignore(const Places *places, const char *path);
+
+/* The run's folder of results, or the usual one. Whether that exists yet is no input, but the user
+ * may keep other things in it. */
+bool places_is_for_results(const Places *places, const char *path);

@@ -39,8 +39,6 @@ CHANGES = {
                         "[Obsolete] public void Run"),
     "LambdaAttribute": Change("the method Library.LambdaAttribute.IsPlain has", "(unused =>",
                               "([Obsolete] (unused) =>"),
-    "OpenGeneric": Change("the type Library.OpenGeneric+Box`1 has", "Box<T> {",
-                          "Box<T> : IComparable { public int CompareTo(object? other) => 0;"),
     "Instructions": Change("or the bodies of its methods", "80 + 1", "80"),
     "Overload": Change("the method Library.Overload.", "// An overload goes here.",
                        'private static string Kind(string value) => "";'),
@@ -60,13 +58,15 @@ CHANGES = {
     "Link": Change("data/link has changed", "", "printf bad >other; ln -sfn other link"),
     "Program": Change("data/program has changed", "", "echo exit 1 >>program"),
     "ChildRead": Change("data/child has changed", "", "printf evil >child"),
-    # These two concern every user of the library.
+    # These concern every user of the library.
+    "OpenGeneric": Change("the type Library.OpenGeneric+Box`1 has", "Box<T> {",
+                          "Box<T> : IComparable { public int CompareTo(object? other) => 0;"),
     "Resource": Change("resources or module initializer of", "// A type goes", "// resource"),
     "Initializer": Change(
         "resources or module initializer of", "// An initializer goes here.",
         '[ModuleInitializer] internal static void Run() => AppContext.SetData("initialized", 1);'),
 }
-OF_OUTLINE = ["Resource", "Initializer"]
+FOR_ALL_USERS = ["OpenGeneric", "Resource", "Initializer"]
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,42 @@ def test_calls_that_fail_or_redirect_hide_no_input(lanes: Lanes) -> None:
     for name in ("kept", "target", "v2/f"):
         lanes.write(name, "b")
     assert run(lanes).expect(2).names("failed") == ["keeps", "lacks", "overwrites", "relinks"]
+
+
+READ_ELSEWHERE = """
+import os, threading
+fd = os.open("queue", os.O_RDWR | os.O_CREAT)
+reader = threading.Thread(target=os.pread, args=(fd, 9, 0))
+reader.start()
+reader.join()
+os.ftruncate(fd, 0)
+"""
+
+
+def test_a_file_counts_whatever_its_name_and_whatever_the_test_does_to_it(lanes: Lanes) -> None:
+    temp = lanes.folder.with_name(f"{lanes.folder.name}-temp")
+    temp.mkdir()
+    lanes.env["TMPDIR"] = str(temp)
+    seeds = 'f="$TMPDIR/{}"; [ -e "$f" ] || echo good >"$f"; grep good "$f" && rm "$f"'
+    scripts(
+        lanes,
+        dated=seeds.format("rates-20240131.json"),
+        short=seeds.format("settings.cnf"),
+        lists="! grep -r bad samples/TestResults",
+        awaits="[ ! -e more/TestResults ]",
+        measures='[ "$(stat -c %s seed)" = 1 ]; printf b >seed',
+        empties=f"{sys.executable} -IS empty.py",
+    )
+    lanes.write("empty.py", READ_ELSEWHERE)
+    for name in ("samples/TestResults/a.trx", "more/a", "seed", "queue"):
+        lanes.write(name, "a")
+    run(lanes).expect(0)
+    assert reasons(lanes) == {"empties": "it reads queue, which changed during the run"}
+    for name in ("samples/TestResults/b.trx", "more/TestResults/a", "seed"):
+        lanes.write(name, "bad")
+    for name in ("rates-20240131.json", "settings.cnf"):
+        (temp / name).write_text("bad")
+    assert run(lanes).expect(2).names("failed") == ["awaits", "dated", "lists", "measures", "short"]
 
 
 def test_a_temporary_file_that_appears_during_the_run_is_a_change(lanes: Lanes) -> None:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from affected_suite import CHANGES, FRAMEWORKS, OF_OUTLINE, Suite, classes_in, only, reasons
+from affected_suite import CHANGES, FOR_ALL_USERS, FRAMEWORKS, Suite, classes_in, only, reasons
 from extended import RUNS_ALL
 from harness import FIXTURES, WITHOUT_NAMESPACES, Lanes, write_project
 
@@ -39,7 +39,7 @@ def test_a_shared_host_misses_no_change(lanes: Lanes, framework: str) -> None:
 def test_a_fresh_host_runs_just_the_classes_that_a_change_breaks(
     lanes: Lanes, framework: str
 ) -> None:
-    kinds = [kind for kind in kinds_for(framework, 1) if kind not in OF_OUTLINE]
+    kinds = [kind for kind in kinds_for(framework, 1) if kind not in FOR_ALL_USERS]
     suite, selection = Suite(lanes, framework), only("Bystander", *kinds)
     suite.run("--hosts", "fresh", *selection).expect(0)
 
@@ -53,11 +53,11 @@ def test_a_fresh_host_runs_just_the_classes_that_a_change_breaks(
     assert (classes_in(run, "failed"), classes_in(run, "unaffected")) == (set(kinds), {"Bystander"})
 
     if RUNS_ALL:
-        for kind in OF_OUTLINE:
+        for kind in FOR_ALL_USERS:
             suite.change(kind)
             assert CHANGES[kind].reason in suite.reasons(*selection)["Bystander"]
-        suite.change(*OF_OUTLINE)
-        assert classes_in(suite.run(*only(*OF_OUTLINE)), "failed") == set(OF_OUTLINE)
+        suite.change(*FOR_ALL_USERS)
+        assert classes_in(suite.run(*only(*FOR_ALL_USERS)), "failed") == set(FOR_ALL_USERS)
 
 
 TESTS = """namespace Root;
@@ -107,6 +107,13 @@ def test_packages_and_the_files_of_the_runtime_count_whole(lanes: Lanes) -> None
         path.write_bytes(original + b" ")
         assert suite.reasons(*only("Body")) == {"Body": f"out/{name} has changed"}
         path.write_bytes(original)
+
+
+def test_a_generic_type_counts_though_no_code_names_it(lanes: Lanes) -> None:
+    suite, selection = Suite(lanes, "Mstest4"), only("OpenGeneric")
+    suite.run(*selection).expect(0)
+    suite.change("OpenGeneric")
+    assert classes_in(suite.run(*selection).expect(2), "failed") == {"OpenGeneric"}
 
 
 def test_a_version_counts_only_for_the_code_that_reads_it(lanes: Lanes) -> None:

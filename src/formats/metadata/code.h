@@ -70,11 +70,9 @@ enum {
     REFLECTS_ON_ALL = 2,
     REFLECTS_ON_VERSIONS = 4,
     REFLECTS_ON_BODIES = 8,
-    REFLECTS_ON_GENERICS =
-        16, /* on one without its type arguments, whose loading no profiler is told of */
 };
 
-/* With 0, how any of its methods may, but REFLECTS_ON_GENERICS for its attributes. */
+/* With 0, how any of its methods may. */
 unsigned code_reflection(Code *code, uint32_t method);
 /* Adds those of a method's string literals that could name a variable, such as "BUILD_ID", to a
  * set that owns them. */

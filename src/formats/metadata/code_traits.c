@@ -147,31 +147,6 @@ static char *word_at(const Image *image, uint32_t offset)
     return length > 1 && text.left == 0 ? g_strndup(word, length) : NULL;
 }
 
-/* An instance of a generic type has a TypeSpec, so this is one without its arguments. */
-static bool is_foreign_generic(Image *image, Token type)
-{
-    TypeName name =
-        type.table == TABLE_TYPE_REF && type.row <= tables_rows(&image->tables, TABLE_TYPE_REF)
-            ? names_get(&image->names, type)
-            : (TypeName){0};
-    return name.name != NULL && strchr(name.name, '`') != NULL &&
-           !text_matches(
-               "^(System|Microsoft\\.(Extensions|AspNetCore))\\.|^(netstandard|mscorlib)$",
-               name.assembly);
-}
-
-/* A typeof there is a name, such as "Shop.Handler`1". */
-static bool attributes_name_generics(Image *image)
-{
-    for (uint32_t row = 1; row <= tables_rows(&image->tables, TABLE_ATTRIBUTE); row++) {
-        Span value = tables_blob(&image->tables, ATTRIBUTE_VALUE, row);
-        for (size_t i = 0; i + 2 < value.left; i++)
-            if (value.at[i] == '`' && g_ascii_isdigit(value.at[i + 1]) && value.at[i + 2] == ',')
-                return true;
-    }
-    return false;
-}
-
 static unsigned reflection_of_method(Image *image, uint32_t method)
 {
     unsigned found = 0;
@@ -187,8 +162,6 @@ static unsigned reflection_of_method(Image *image, uint32_t method)
         if (instruction.has_token && instruction.token.table == TABLE_TYPE_REF &&
             attribute_is_version(image_type_name(image, instruction.token)))
             found |= REFLECTS_ON_VERSIONS;
-        if (instruction.has_token && is_foreign_generic(image, instruction.token))
-            found |= REFLECTS_ON_GENERICS;
     }
     return found;
 }
@@ -199,9 +172,7 @@ unsigned code_reflection(Code *code, uint32_t method)
     Part *part = &code->parts[PART_METHOD][method];
     if (part->traits == 0) {
         image->pool.allowance = image->allowance;
-        part->traits = TRAITS_ARE_KNOWN | (method != 0 ? reflection_of_method(image, method)
-                                           : attributes_name_generics(image) ? REFLECTS_ON_GENERICS
-                                                                             : 0);
+        part->traits = TRAITS_ARE_KNOWN | (method != 0 ? reflection_of_method(image, method) : 0);
         for (uint32_t member = 1;
              method == 0 && member <= tables_rows(&image->tables, TABLE_MEMBER_REF); member++)
             part->traits |= reflection_of_member(image, member);

@@ -19,10 +19,11 @@ static struct {
     int64_t reads;
 } opened;
 
-/* How often the thread has called read and its like; -1 where the kernel does not count that. */
+/* How often the thread's process has called read and its like, since .NET reads asynchronously on
+ * another thread; -1 where the kernel does not count that. */
 static int64_t reads_of(pid_t thread)
 {
-    g_autofree char *counts = proc_file_read("/proc/%d/task/%d/io", thread, thread);
+    g_autofree char *counts = proc_file_read("/proc/%d/io", thread);
     const char *line = counts != NULL ? strstr(counts, "syscr:") : NULL;
     return line != NULL ? g_ascii_strtoll(line + strlen("syscr:"), NULL, 10) : -1;
 }
