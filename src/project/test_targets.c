@@ -99,9 +99,18 @@ static bool choose(TestTargets *targets, const ProjectRequest *request, json_t *
     if ((!has_own && !uses_coverlet(targets, record)) ||
         (has_framework && !record_field_is(record, "framework", request->framework)) ||
         record_field_is(record, "family", ".NETFramework") ||
-        record_field_is(record, "assembly", "") || !test_properties_use_vstest_target(record))
+        record_field_is(record, "assembly", "") || record_field_is(record, "runner", "mtp"))
         return true;
     g_autofree char *shown = path_for_display(record_field(record, "project"));
+    if (!test_properties_use_vstest_target(record)) {
+        progress_say(
+            request,
+            "Not run: the targets of %s around VSTest, which version 2 of "
+            "Microsoft.Testing.Platform does not allow. Put a target before ComputeRunArguments, "
+            "with the MTP runner in global.json, or in a step of its own",
+            shown);
+        return true;
+    }
     if (targets->options.is_part && uses_coverlet(targets, record) &&
         strpbrk(record_field(record, "Threshold"), "123456789") != NULL)
         return fail(error, EXIT_USAGE,

@@ -262,3 +262,11 @@ def test_an_application_that_is_not_called_a_test_project_runs_between_its_targe
         </Project>""")
     run = lanes.run().expect(2)
     assert run.names("passed") == ["T.A"] and "the gate is shut" in run.stdout
+
+
+def test_targets_that_the_platform_does_not_allow_are_named(lanes: Lanes) -> None:
+    write_project(lanes, "Xunit3Mtp", "public class T { [Fact] public void A() { } }")
+    lanes.write("Directory.Build.targets",
+                '<Project><Target Name="Before" BeforeTargets="VSTest" /></Project>')
+    run = lanes.run().expect(0)
+    assert "Not run: the targets of Own.csproj around VSTest" in run.stdout + run.stderr
