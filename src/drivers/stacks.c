@@ -6,6 +6,7 @@
 #include "drivers/driver.h"
 #include "drivers/settings/outputs.h"
 #include "formats/crash_report.h"
+#include "lane/proc_file.h"
 #include "lane/unix_sockets.h"
 
 #include <poll.h>
@@ -64,7 +65,7 @@ static char *kept_dump_path(const Host *host, const Stacks *stacks, int connecti
 {
     g_autofree char *name =
         dump_file_name(&host->catalog->given->hang_dump, "hang",
-                       DECIMAL(unix_socket_peer(connection)), DECIMAL(time(NULL)));
+                       DECIMAL(proc_own_pid(unix_socket_peer(connection))), DECIMAL(time(NULL)));
     g_strdelimit(name, "%", '_');
     for (int number = 1;; number++) {
         g_autofree char *path =

@@ -119,3 +119,14 @@ pid_t proc_process_of(pid_t thread)
 {
     return (pid_t)proc_status_number(thread, "Tgid");
 }
+
+/* The last on its line is that of the innermost namespace. */
+pid_t proc_own_pid(pid_t thread)
+{
+    g_autofree char *status = proc_file_read("/proc/%d/status", thread);
+    char *line = status != NULL ? strstr(status, "\nNStgid:") : NULL;
+    if (line == NULL)
+        return 0;
+    line[strcspn(line + 1, "\n") + 1] = '\0';
+    return (pid_t)g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
+}

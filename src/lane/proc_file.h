@@ -30,6 +30,7 @@ bool proc_status(pid_t pid, ProcStatus *out);
 pid_t proc_parent(pid_t pid);
 long proc_status_number(pid_t pid, const char *name); /* the first on that line of `status` */
 pid_t proc_process_of(pid_t thread);
+pid_t proc_own_pid(pid_t thread); /* the id that its process knows itself by */
 
 /* The caller owns these lists, which are empty for a process that has gone. */
 char **proc_arguments(pid_t pid);

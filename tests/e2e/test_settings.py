@@ -245,12 +245,13 @@ def test_nunit_s_own_report_has_every_test(lanes: Lanes) -> None:
 
 
 def test_a_hang_leaves_a_dump_by_the_name_that_was_asked_for(lanes: Lanes) -> None:
+    host = lanes.folder / "host"
     lanes.run(puppet("Mstest4Mtp"), "-j", 1, "--filter", "C1.A", "--hangdump",
-              "--hangdump-timeout", "1s", "--hangdump-type", "Mini",
+              "--hangdump-timeout", "3s", "--hangdump-type", "Mini",
               "--hangdump-filename", "stuck_{pid}_{time}",
-              **act({"C1.A": "sh sleep 999"})).expect(2)
+              **act({"C1.A": f"sh printf $PPID >{host}; sleep 999"})).expect(2)
     [dump] = (lanes.folder / "TestResults").glob("lane-1/*.dmp")
-    assert re.fullmatch(r"stuck_[1-9]\d*_\d{10}\.dmp", dump.name)
+    assert re.fullmatch(rf"stuck_{host.read_text()}_\d{{10}}\.dmp", dump.name)
     assert dump.stat().st_size > 0
 
 

@@ -28,17 +28,6 @@ static int64_t reads_of(pid_t thread)
     return line != NULL ? g_ascii_strtoll(line + strlen("syscr:"), NULL, 10) : -1;
 }
 
-/* The last on its line is that of the innermost namespace. */
-static int own_pid_of(pid_t thread)
-{
-    g_autofree char *status = proc_file_read("/proc/%d/status", thread);
-    char *line = status != NULL ? strstr(status, "\nNStgid:") : NULL;
-    if (line == NULL)
-        return 0;
-    line[strcspn(line + 1, "\n") + 1] = '\0';
-    return (int)g_ascii_strtoll(strrchr(line, '\t'), NULL, 10);
-}
-
 /* `token` is that of its entry. Returns whether anything is there, unless it is a use that may have
  * been logged before. */
 static bool note_path(const TrappedCall *call, int process, char *given, unsigned uses,
@@ -66,7 +55,7 @@ static bool note_path(const TrappedCall *call, int process, char *given, unsigne
                                 (path.is_private ? PATH_IS_PRIVATE : 0),
                         .mode = path.exists ? path.status.st_mode : 0,
                         .pid = is_counted && strstr(given, "/shared/Microsoft.") == NULL
-                                   ? own_pid_of(call->thread)
+                                   ? proc_own_pid(call->thread)
                                    : 0,
                         .token = token,
                         .size = path.status.st_size,
