@@ -10,10 +10,13 @@
 
 /* A guid that was drawn at random. */
 #define RANDOM_NAME "[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
-/* Hexadecimal, times, process ids, and the names of Path.GetRandomFileName. */
-#define TEMPORARY_NAME                                                                             \
-    "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{5}|^[a-z0-5]{8}\\.(?!txt|xml|yml|log|tmp|dat|bin|csv|pid|"    \
-    "ini|cfg|zip|sql|lck|out)[a-z0-5]{3}$"
+/* The form of Path.GetRandomFileName. */
+#define SHORT_NAME                                                                                 \
+    "[a-z0-5]{8}\\.(?!txt|xml|yml|log|tmp|dat|bin|csv|pid|ini|cfg|zip|sql|lck|out)[a-z0-5]{3}$"
+/* A time to the millisecond, or such a name that is no word. */
+#define GENERATED_NAME "\\d{13}|^(?=.*(\\d[a-z]|[b-df-hj-np-tv-z0-5]{4}))" SHORT_NAME
+/* These may be fixed names too. */
+#define TEMPORARY_NAME "(?=[0-9a-f]*\\d)[0-9a-f]{8}|\\d{5}|^" SHORT_NAME
 /* What mkstemp and mkdtemp put in the place of XXXXXX. */
 #define TEMPLATE_NAME "[[:alnum:]]{6}(\\.\\w+)?$"
 
@@ -49,6 +52,7 @@ enum {
     IS_OWN = 4, /* all that is there is the host's work */
     IS_MADE = 8,
     IS_OPENED_NEW = 16, /* by a call that would have opened an earlier file too */
+    IS_LOOKED_AT = 32,  /* by a call that tells its size */
 };
 
 struct PathUses {
@@ -134,6 +138,7 @@ static unsigned deeds_in(const InputLogEntry *entry)
     bool is_replaced = (uses & USE_REPLACES) != 0 && S_ISREG(mode) && (mode & S_IWUSR) != 0;
     return ((uses & (USE_WRITES | USE_REPLACES)) != 0 ? IS_WRITTEN : 0) |
            ((uses & USE_REMOVES) != 0 ? IS_REMOVED : 0) | (is_made ? IS_MADE : 0) |
+           ((uses & ~(PATH_IS_LINK | PATH_IS_PRIVATE)) == 0 && mode != 0 ? IS_LOOKED_AT : 0) |
            (is_made && is_unsure     ? IS_OPENED_NEW
             : is_made || is_replaced ? IS_OWN
                                      : 0);
@@ -283,10 +288,11 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
 {
     unsigned needs = use->needs, mode = use->first.mode;
     /* A program may go by the time or the size of a file that it only looks at. */
-    bool is_looked_at = needs == NEEDS_STATUS && S_ISREG(mode) && !path_is_code(path);
+    bool is_looked_at = needs == NEEDS_STATUS && S_ISREG(mode) && !path_is_code(path) &&
+                        (*use->done == 0 || (*use->done & IS_LOOKED_AT) != 0);
     if ((needs == NEEDS_STATUS && !is_looked_at) || is_symbols(uses, path))
         return;
-    if (is_looked_at && *use->done != 0) {
+    if (is_looked_at && (*use->done & ~IS_LOOKED_AT) != 0) {
         add_as_found(uses, use, path, INPUT_SIZE, use->first.size);
         return;
     }
@@ -317,7 +323,7 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
  */
 static bool is_scratch(const Places *places, const Use *use, const char *path)
 {
-    static GRegex *random, *temporary;
+    static GRegex *random, *generated, *temporary;
     if (use->first.mode != 0 || (*use->done & IS_MADE) == 0)
         return false;
     bool is_temporary =
@@ -326,9 +332,11 @@ static bool is_scratch(const Places *places, const Use *use, const char *path)
     if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY && text_matches(TEMPLATE_NAME, path))
         return true;
     const char *name = strrchr(path, '/') + 1;
-    return text_matches_cached(&random, RANDOM_NAME, name) ||
-           (is_temporary && (use->first.uses & USE_CREATES) != 0 &&
-            text_matches_cached(&temporary, TEMPORARY_NAME, name));
+    if (text_matches_cached(&random, RANDOM_NAME, name))
+        return true;
+    return is_temporary && (text_matches_cached(&generated, GENERATED_NAME, name) ||
+                            ((use->first.uses & USE_CREATES) != 0 &&
+                             text_matches_cached(&temporary, TEMPORARY_NAME, name)));
 }
 
 static void settle(const PathUses *uses, Use *use, const char *path)

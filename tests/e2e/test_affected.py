@@ -21,6 +21,13 @@ def run(lanes: Lanes, *flags: object, **env: str) -> Finished:
     return lanes.run("--affected", *flags, **env)
 
 
+def use_own_temp_folder(lanes: Lanes) -> Path:
+    temp = lanes.folder.with_name(f"{lanes.folder.name}-temp")
+    temp.mkdir()
+    lanes.env["TMPDIR"] = str(temp)
+    return temp
+
+
 def test_it_is_off_unless_asked_for_and_unaffected_is_never_passed(lanes: Lanes) -> None:
     scripts(lanes, a="grep -q 1 a.txt", b="grep -q 1 b.txt")
     for name in ("a.txt", "b.txt"):
@@ -47,10 +54,14 @@ def test_what_a_test_makes_is_no_input_but_what_it_finds_is(lanes: Lanes) -> Non
         lanes,
         scratch='d=$(mktemp -d); date +%N >$d/a; cat $d/a; date +%N >made; cat made',
         appends="echo line >>log.txt",
+        leaves='cd "$TMPDIR"; for f in $(date +%s%N) k3xq0wzp.m1d; do [ -e $f ] || : >$f; done',
+        rewrites="unlink report; echo longer >report",
         counts="echo $(($(cat count) + 1)) >count.new; mv count.new count",
         looks="[ -s looked ]",
         beside="[ ! -e ../lanes-absent ]",
     )
+    use_own_temp_folder(lanes)
+    lanes.write("report", "a")
     lanes.write("count", "0")
     lanes.write("looked", "a")
     run(lanes).expect(0)
@@ -90,9 +101,7 @@ os.ftruncate(fd, 0)
 
 
 def test_a_file_counts_whatever_its_name_and_whatever_the_test_does_to_it(lanes: Lanes) -> None:
-    temp = lanes.folder.with_name(f"{lanes.folder.name}-temp")
-    temp.mkdir()
-    lanes.env["TMPDIR"] = str(temp)
+    temp = use_own_temp_folder(lanes)
     seeds = 'f="$TMPDIR/{}"; [ -e "$f" ] || echo good >"$f"; grep good "$f" && rm "$f"'
     scripts(
         lanes,
@@ -116,9 +125,7 @@ def test_a_file_counts_whatever_its_name_and_whatever_the_test_does_to_it(lanes:
 
 
 def test_a_temporary_file_that_appears_during_the_run_is_a_change(lanes: Lanes) -> None:
-    gate, temp = Gate(lanes.folder), lanes.folder.with_name(f"{lanes.folder.name}-temp")
-    temp.mkdir()
-    lanes.env["TMPDIR"] = str(temp)
+    gate, temp = Gate(lanes.folder), use_own_temp_folder(lanes)
     scripts(lanes, a='[ ! -e "$TMPDIR/flag" ]', b=gate.command)
     process = lanes.start("run", "--affected", "-j", 1)
     gate.await_arrival(process)
