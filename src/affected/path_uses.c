@@ -287,12 +287,13 @@ static bool is_symbols(const PathUses *uses, const char *path)
 static void add_contents(const PathUses *uses, Use *use, const char *path)
 {
     unsigned needs = use->needs, mode = use->first.mode;
+    bool is_changed_by_host = (*use->done & ~IS_LOOKED_AT) != 0;
     /* A program may go by the time or the size of a file that it only looks at. */
     bool is_looked_at = needs == NEEDS_STATUS && S_ISREG(mode) && !path_is_code(path) &&
-                        (*use->done == 0 || (*use->done & IS_LOOKED_AT) != 0);
+                        (!is_changed_by_host || (*use->done & IS_LOOKED_AT) != 0);
     if ((needs == NEEDS_STATUS && !is_looked_at) || is_symbols(uses, path))
         return;
-    if (is_looked_at && (*use->done & ~IS_LOOKED_AT) != 0) {
+    if (is_looked_at && is_changed_by_host) {
         add_as_found(uses, use, path, INPUT_SIZE, use->first.size);
         return;
     }
@@ -319,17 +320,17 @@ static void add_contents(const PathUses *uses, Use *use, const char *path)
 }
 
 /* The next run makes up another name. One that only looks random is taken for a fixed one if the
- * host looked for it before it made it.
- */
+ * host looked for it before it made it. */
 static bool is_scratch(const Places *places, const Use *use, const char *path)
 {
-    static GRegex *random, *generated, *temporary;
+    static GRegex *template, *random, *generated, *temporary;
     if (use->first.mode != 0 || (*use->done & IS_MADE) == 0)
         return false;
     bool is_temporary =
         places_shorten(places, path)[0] == '/' &&
         (path_inside(path, "/tmp") != NULL || path_inside(path, g_get_tmp_dir()) != NULL);
-    if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY && text_matches(TEMPLATE_NAME, path))
+    if (is_temporary && use->first.token == PATH_IS_OWNER_ONLY &&
+        text_matches_cached(&template, TEMPLATE_NAME, path))
         return true;
     const char *name = strrchr(path, '/') + 1;
     if (text_matches_cached(&random, RANDOM_NAME, name))

@@ -30,6 +30,7 @@ static void test_ignored(void)
     g_assert_true(places_ignore(&places, "/src/shop/.lanes/history.db"));
     g_assert_true(places_is_for_results(&places, "/src/shop/TestResults"));
     g_assert_false(places_is_for_results(&places, "/src/shop/samples/TestResults"));
+    g_assert_false(places_is_for_results(&places, "/src/shop/TestResults/baseline.json"));
     g_assert_false(places_ignore(&places, "/src/shop/TestResults/baseline.json"));
     g_assert_false(places_ignore(&places, "/run/secrets/key"));
     g_assert_false(places_ignore(&(Places){"/dev/shm/shop"}, "/dev/shm/shop/a"));
