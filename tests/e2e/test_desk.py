@@ -47,7 +47,9 @@ def test_a_debugger_attaches_to_the_one_process_that_runs_the_tests(
 
 def test_output_shows_while_its_test_runs(lanes: Lanes) -> None:
     gate = Gate(lanes.folder)
-    shell_suite(lanes, f"set +x; echo early; {gate.command}")
+    shell_suite(lanes, "")
+    # With no trace on stderr, which may show in the middle of a line of stdout.
+    lanes.write("check.sh", f"echo early; {gate.command}")
     process = lanes.start("run", "--live-output")
     read_until(process, "(?m)^early$")
     gate.open()
